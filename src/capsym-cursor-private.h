@@ -19,6 +19,22 @@ capsym_cursor (gconstpointer data, gsize size, gboolean swap)
   return (CapsymCursor){ .at = data, .left = size, .swap = swap };
 }
 
+/* Of input that does or does not need swapping. */
+static inline gboolean
+capsym_is_little_endian (gboolean swap)
+{
+  return swap != (G_BYTE_ORDER == G_LITTLE_ENDIAN);
+}
+
+/* @bytes may be NULL. */
+static inline CapsymCursor
+capsym_cursor_for_bytes (GBytes *bytes, gboolean swap)
+{
+  gsize size = 0;
+  gconstpointer data = bytes != NULL ? g_bytes_get_data (bytes, &size) : NULL;
+  return capsym_cursor (data, size, swap);
+}
+
 /* Returns the next @size bytes, or NULL. */
 static inline const guint8 *
 capsym_cursor_take (CapsymCursor *self, guint64 size)
@@ -42,6 +58,14 @@ capsym_cursor_take_array (CapsymCursor *self, guint64 count, guint64 item_size)
   guint64 size;
   return capsym_cursor_take (self,
                              g_uint64_checked_mul (&size, count, item_size) ? size : G_MAXUINT64);
+}
+
+/* The same as a cursor of its own, which is empty if there are not that many bytes. */
+static inline CapsymCursor
+capsym_cursor_take_part (CapsymCursor *self, guint64 count, guint64 item_size)
+{
+  const guint8 *part = capsym_cursor_take_array (self, count, item_size);
+  return capsym_cursor (part, part != NULL ? count * item_size : 0, self->swap);
 }
 
 static inline guint8

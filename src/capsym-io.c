@@ -80,6 +80,27 @@ capsym_copy_range (int from_fd, guint64 from_offset, int to_fd, guint64 to_offse
   return TRUE;
 }
 
+int
+capsym_open_temporary (GError **error)
+{
+  g_autofree char *path = NULL;
+  const int fd = g_file_open_tmp ("capsym-XXXXXX", &path, error);
+
+  if (fd >= 0)
+    {
+      unlink (path);
+      fcntl (fd, F_SETFD, FD_CLOEXEC);
+    }
+  return fd;
+}
+
+gboolean
+capsym_path_is_file (const char *path, const struct stat *status)
+{
+  struct stat there;
+  return stat (path, &there) == 0 && capsym_is_same_file (&there, status);
+}
+
 GBytes *
 capsym_read_file (const char *path, GError **error)
 {

@@ -49,6 +49,13 @@ capsym_now (void)
   return capsym_clock_ns (CLOCK_MONOTONIC);
 }
 
+/* The wall time at which this machine started. */
+static inline gint64
+capsym_boot_wall_ns (void)
+{
+  return capsym_clock_ns (CLOCK_REALTIME) - capsym_clock_ns (CLOCK_BOOTTIME);
+}
+
 /* Times and addresses come from files, so sums of them saturate. */
 static inline gint64
 capsym_time_add (gint64 time, gint64 duration_ns)

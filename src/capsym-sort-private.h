@@ -14,6 +14,9 @@ typedef struct
 /* Stable. */
 void capsym_sort_keyed (CapsymKeyed *items, gsize n_items);
 
+/* For sorting any items that begin with a guint64 key. */
+int capsym_compare_keys (gconstpointer a, gconstpointer b);
+
 /* Counts the items whose key is at most @key. Items are sorted and begin with a guint64 key. */
 static inline gsize
 capsym_count_up_to (gconstpointer items, gsize n_items, gsize item_size, guint64 key)

@@ -1,5 +1,7 @@
 #include "capsym-sort-private.h"
 
+#include "capsym-private.h"
+
 #include <string.h>
 
 #define FEW_ITEMS 48
@@ -60,4 +62,10 @@ capsym_sort_keyed (CapsymKeyed *items, gsize n_items)
 {
   g_autofree CapsymKeyed *spare = n_items > FEW_ITEMS ? g_new (CapsymKeyed, n_items) : NULL;
   radix_sort (items, spare, n_items);
+}
+
+int
+capsym_compare_keys (gconstpointer a, gconstpointer b)
+{
+  return CAPSYM_COMPARE (*(const guint64 *)a, *(const guint64 *)b);
 }

@@ -187,8 +187,7 @@ capsym_detail_new_from_bytes (GBytes *bytes, GError **error)
       return NULL;
     }
 
-  CapsymCursor prefix = capsym_cursor (g_bytes_get_data (plain, NULL), g_bytes_get_size (plain),
-                                       G_BYTE_ORDER == G_BIG_ENDIAN);
+  CapsymCursor prefix = capsym_cursor_for_bytes (plain, G_BYTE_ORDER == G_BIG_ENDIAN);
   const guint32 version = capsym_cursor_u32 (&prefix);
   capsym_cursor_u32 (&prefix);
   if (version > CAPSYM_DETAIL_VERSION)

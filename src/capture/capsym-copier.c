@@ -3,7 +3,6 @@
 #include "capture/capsym-counters-private.h"
 #include "capture/capsym-note-private.h"
 
-#define JITMAP_BASE G_GUINT64_CONSTANT (0xE000000000000000)
 #define LAST_JITMAP_KEY "capsym-last-jitmap-number"
 
 struct _CapsymCopier
@@ -82,7 +81,7 @@ capsym_copier_map_address (CapsymCopier *self, guint64 address)
       g_object_set_data (writer, LAST_JITMAP_KEY, number);
       g_hash_table_insert (self->jitmap_numbers, g_memdup2 (&address, sizeof address), number);
     }
-  return JITMAP_BASE + GPOINTER_TO_SIZE (number);
+  return CAPSYM_FIRST_JITMAP_ADDRESS + GPOINTER_TO_SIZE (number);
 }
 
 static guint32

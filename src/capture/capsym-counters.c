@@ -40,13 +40,13 @@ capsym_counter_take_id (CapsymWriter *writer)
 guint32
 capsym_counter_pack_id (guint32 id, guint8 type, gboolean swap)
 {
-  return swap != (G_BYTE_ORDER == G_LITTLE_ENDIAN) ? id | (guint32)type << 24 : id << 8 | type;
+  return capsym_is_little_endian (swap) ? id | (guint32)type << 24 : id << 8 | type;
 }
 
 guint32
 capsym_counter_unpack_id (guint32 word, gboolean swap, guint8 *type)
 {
-  const gboolean is_little_endian = swap != (G_BYTE_ORDER == G_LITTLE_ENDIAN);
+  const gboolean is_little_endian = capsym_is_little_endian (swap);
 
   *type = is_little_endian ? word >> 24 : word;
   return is_little_endian ? word & CAPSYM_MAX_COUNTER_ID : word >> 8;

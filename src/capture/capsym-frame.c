@@ -80,7 +80,7 @@ static void
 decode_chunk (CapsymFrame *frame, CapsymCursor *body)
 {
   /* A C bit field, so its place in the byte follows the writer's byte order. */
-  const gboolean little_endian = body->swap != (G_BYTE_ORDER == G_LITTLE_ENDIAN);
+  const gboolean little_endian = capsym_is_little_endian (body->swap);
 
   frame->chunk.is_last = (capsym_cursor_u8 (body) & (little_endian ? 0x01 : 0x80)) != 0;
   capsym_cursor_u8 (body);

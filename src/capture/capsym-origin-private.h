@@ -41,6 +41,7 @@ void capsym_origin_describe_this_boot (CapsymOrigin *self);
 
 /* Whether the capture was recorded since this machine last started. */
 gboolean capsym_origin_is_this_boot (const CapsymOrigin *self);
+gboolean capsym_origin_is_same_boot (const CapsymOrigin *one, const CapsymOrigin *other);
 
 /* Wall time less CLOCK_MONOTONIC, now. */
 gint64 capsym_get_wall_offset_ns (void);

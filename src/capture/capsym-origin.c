@@ -106,6 +106,13 @@ capsym_get_wall_offset_ns (void)
   return capsym_clock_ns (CLOCK_REALTIME) - capsym_now ();
 }
 
+static gboolean
+have_same_start (gint64 wall_offset_ns, gint64 other_wall_offset_ns)
+{
+  const gint64 distance = capsym_time_between (wall_offset_ns, other_wall_offset_ns);
+  return distance > -BOOT_TOLERANCE_NS && distance < BOOT_TOLERANCE_NS;
+}
+
 gboolean
 capsym_origin_is_this_boot (const CapsymOrigin *self)
 {
@@ -115,6 +122,18 @@ capsym_origin_is_this_boot (const CapsymOrigin *self)
       return boot_id != NULL && g_strcmp0 (boot_id, self->boot_id) == 0;
     }
 
-  const gint64 distance = capsym_time_between (self->wall_offset_ns, capsym_get_wall_offset_ns ());
-  return self->has_wall_time && distance > -BOOT_TOLERANCE_NS && distance < BOOT_TOLERANCE_NS;
+  return self->has_wall_time
+         && have_same_start (self->wall_offset_ns, capsym_get_wall_offset_ns ());
+}
+
+gboolean
+capsym_origin_is_same_boot (const CapsymOrigin *one, const CapsymOrigin *other)
+{
+  if (capsym_origin_is_this_boot (one) || capsym_origin_is_this_boot (other))
+    return capsym_origin_is_this_boot (one) && capsym_origin_is_this_boot (other);
+  if (one->recorder != NULL || other->recorder != NULL)
+    return one->boot_id != NULL && g_strcmp0 (one->boot_id, other->boot_id) == 0;
+
+  return one->has_wall_time && other->has_wall_time
+         && have_same_start (one->wall_offset_ns, other->wall_offset_ns);
 }

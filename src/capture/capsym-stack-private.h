@@ -11,6 +11,10 @@
 #define CAPSYM_MARKER_GUEST_KERNEL ((guint64)-2176)
 #define CAPSYM_MARKER_GUEST_USER ((guint64)-2560)
 
+/* Addresses that stand for the names in jitmap frames. */
+#define CAPSYM_FIRST_JITMAP_ADDRESS G_GUINT64_CONSTANT (0xE000000000000000)
+#define CAPSYM_LAST_JITMAP_ADDRESS G_GUINT64_CONSTANT (0xEFFFFFFFFFFFFFFF)
+
 /* Stored in `__symbols_detail__`: the values stay. */
 typedef enum
 {
@@ -21,6 +25,12 @@ typedef enum
   CAPSYM_CONTEXT_HYPERVISOR,
   CAPSYM_N_CONTEXTS
 } CapsymContext;
+
+static inline gboolean
+capsym_context_is_kernel (CapsymContext context)
+{
+  return context == CAPSYM_CONTEXT_KERNEL || context == CAPSYM_CONTEXT_GUEST_KERNEL;
+}
 
 /* From `start` up to, but without, `end`. */
 typedef struct
@@ -54,7 +64,7 @@ capsym_range_contains (CapsymRange range, guint64 address)
 static inline gboolean
 capsym_address_is_jitmap (guint64 address)
 {
-  return address >> 60 == 0xE;
+  return address >= CAPSYM_FIRST_JITMAP_ADDRESS && address <= CAPSYM_LAST_JITMAP_ADDRESS;
 }
 
 /* The address to look up. */

@@ -117,8 +117,7 @@ capsym_writer_add_file (CapsymWriter *self, gint64 time, const char *path, GByte
   g_return_if_fail (CAPSYM_IS_WRITER (self) && path != NULL && contents != NULL);
   g_return_if_fail (strlen (path) < CAPSYM_CHUNK_PATH_SIZE);
 
-  const gboolean little_endian
-      = capsym_writer_is_swapped (self) != (G_BYTE_ORDER == G_LITTLE_ENDIAN);
+  const gboolean little_endian = capsym_is_little_endian (capsym_writer_is_swapped (self));
   gsize size, done = 0;
   const guint8 *data = g_bytes_get_data (contents, &size);
 

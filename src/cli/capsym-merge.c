@@ -2,7 +2,7 @@
 
 #include "capsym-io-private.h"
 #include "capture/capsym-output-private.h"
-#include "record/capsym-merger-private.h"
+#include "record/merge/capsym-merger-private.h"
 
 #include <stdio.h>
 
@@ -39,7 +39,7 @@ int
 capsym_cli_merge_to_stdout (char **paths, gboolean user_only)
 {
   g_autoptr (GError) error = NULL;
-  g_autofree char *spool_path = NULL;
+  const char *spool_path = g_get_tmp_dir ();
   CapsymBundleSummary summary = { 0 };
   char buffer[BUFSIZ];
   gssize size;
@@ -48,9 +48,7 @@ capsym_cli_merge_to_stdout (char **paths, gboolean user_only)
     return capsym_cli_fail_usage (_ ("A capture is not for a terminal; redirect the output"));
 
   /* The symbols come of reading the merged frames again, which a pipe does not allow. */
-  capsym_autofd int fd = g_file_open_tmp ("capsym-XXXXXX", &spool_path, &error);
-  if (fd >= 0)
-    unlink (spool_path);
+  capsym_autofd int fd = capsym_open_temporary (&error);
   if (fd < 0 || !merge (paths, user_only, fd, spool_path, &summary, &error))
     return capsym_cli_fail (error);
 

@@ -1,5 +1,6 @@
 #include "files/capsym-debug-search-private.h"
 
+#include "capsym-io-private.h"
 #include "capsym-text-private.h"
 #include "files/capsym-root-private.h"
 
@@ -196,8 +197,7 @@ is_debug_file (const Choice *choice, const CapsymElf *elf)
 static gboolean
 is_own_file (const Choice *choice, const CapsymFile *file)
 {
-  return choice->code != NULL && choice->code->file->status.st_ino == file->status.st_ino
-         && choice->code->file->status.st_dev == file->status.st_dev;
+  return choice->code != NULL && capsym_is_same_file (&choice->code->file->status, &file->status);
 }
 
 static gboolean

@@ -64,6 +64,13 @@ GBytes *capsym_elf_read_section (const CapsymElf *self, const CapsymSection *sec
 /* The same for what is loaded at @vaddr: @size bytes, or fewer where the segment ends. */
 GBytes *capsym_elf_read_loaded (const CapsymElf *self, guint64 vaddr, guint64 size);
 
+/* @ident is the start of an ELF file. */
+static inline gboolean
+capsym_elf_is_swapped (const guint8 ident[EI_NIDENT])
+{
+  return (ident[EI_DATA] == ELFDATA2LSB) != (G_BYTE_ORDER == G_LITTLE_ENDIAN);
+}
+
 /* Reads @bytes, which may be NULL, in the file's byte order. */
 CapsymCursor capsym_elf_cursor (const CapsymElf *self, GBytes *bytes);
 

@@ -74,9 +74,5 @@ capsym_elf_read_section (const CapsymElf *self, const CapsymSection *section)
 CapsymCursor
 capsym_elf_cursor (const CapsymElf *self, GBytes *bytes)
 {
-  gsize size = 0;
-  gconstpointer data = bytes != NULL ? g_bytes_get_data (bytes, &size) : NULL;
-  return capsym_cursor (data, size,
-                        (self->header.e_ident[EI_DATA] == ELFDATA2LSB)
-                            != (G_BYTE_ORDER == G_LITTLE_ENDIAN));
+  return capsym_cursor_for_bytes (bytes, capsym_elf_is_swapped (self->header.e_ident));
 }

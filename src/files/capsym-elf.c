@@ -105,7 +105,7 @@ has_too_many_headers (const CapsymFile *file)
     return FALSE;
 
   const gsize word_size = bytes[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-  const gboolean swap = (bytes[EI_DATA] == ELFDATA2LSB) != (G_BYTE_ORDER == G_LITTLE_ENDIAN);
+  const gboolean swap = capsym_elf_is_swapped (bytes);
   CapsymCursor header = capsym_cursor (bytes, sizeof bytes, swap);
   capsym_cursor_take (&header, 24 + 2 * word_size); /* up to e_shoff */
   const guint64 offset = take_word (&header, word_size);

@@ -5,6 +5,7 @@
 #include "files/capsym-mapped-file-private.h"
 #include "files/capsym-root-private.h"
 #include "process/capsym-map-kind-private.h"
+#include "process/capsym-proc-text-private.h"
 
 #include <fcntl.h>
 
@@ -121,21 +122,6 @@ add_entry (CapsymJitFiles *self, const CapsymMap *map, CapsymFile *jitdump)
   return entry;
 }
 
-/* Number @index, or the last if there are fewer, of those that follow @label on its line. */
-static guint64
-get_field (const char *text, const char *label, guint index, guint64 fallback)
-{
-  const char *found = g_strrstr (text, label);
-  if (found == NULL)
-    return fallback;
-
-  g_autofree char *line
-      = g_strndup (found + strlen (label), strcspn (found + strlen (label), "\n"));
-  g_auto (GStrv) fields = g_strsplit_set (line, " \t", 0);
-  const guint count = g_strv_length (fields);
-  return count > 0 ? g_ascii_strtoull (fields[MIN (index, count - 1)], NULL, 10) : fallback;
-}
-
 static Watch *
 start_watch (CapsymJitFiles *self, const CapsymMap *map)
 {
@@ -145,14 +131,15 @@ start_watch (CapsymJitFiles *self, const CapsymMap *map)
   if (root_fd < 0 || status == NULL || statistics == NULL)
     return NULL;
 
-  const gint64 boot_wall_ns = capsym_clock_ns (CLOCK_REALTIME) - capsym_clock_ns (CLOCK_BOOTTIME);
-  const gint64 start_ticks = (gint64)get_field (statistics, ") ", 19, 0);
+  const gint64 start_ticks = (gint64)capsym_proc_find_number (statistics, ") ", 19);
+  const gint32 own_pid = (gint32)capsym_proc_find_number (status, "\nNSpid:\t", G_MAXUINT);
   Watch *watch = g_new (Watch, 1);
   *watch = (Watch){
     .pid = map->pid,
-    .own_pid = (gint32)get_field (status, "\nNSpid:\t", G_MAXUINT, map->pid),
-    .uid = get_field (status, "\nUid:\t", 1, 0),
-    .start_wall_ns = boot_wall_ns + start_ticks * (CAPSYM_NS_PER_SECOND / sysconf (_SC_CLK_TCK)),
+    .own_pid = own_pid != 0 ? own_pid : map->pid,
+    .uid = capsym_proc_find_number (status, "\nUid:\t", 1),
+    .start_wall_ns
+    = capsym_boot_wall_ns () + start_ticks * (CAPSYM_NS_PER_SECOND / sysconf (_SC_CLK_TCK)),
     .folder_fd = capsym_root_locate (root_fd, "/tmp"),
     .perf_map = add_entry (self, map, NULL),
     .jitdumps = g_ptr_array_new (),

@@ -21,17 +21,14 @@ CapsymSnapshots *
 capsym_snapshots_new (guint64 budget)
 {
   CapsymSnapshots *self = g_new0 (CapsymSnapshots, 1);
-  g_autofree char *path = NULL;
-  const int fd = g_file_open_tmp ("capsym-XXXXXX", &path, NULL);
+  const int fd = capsym_open_temporary (NULL);
   struct statvfs space;
 
   g_mutex_init (&self->mutex);
   if (fd < 0)
     return self;
 
-  unlink (path);
-  fcntl (fd, F_SETFD, FD_CLOEXEC);
-  self->pack = capsym_file_new_take_fd (fd, path);
+  self->pack = capsym_file_new_take_fd (fd, g_get_tmp_dir ());
   self->pack->is_private = TRUE;
   self->budget
       = fstatvfs (fd, &space) == 0 ? MIN (budget, (guint64)space.f_bavail * space.f_frsize / 2) : 0;

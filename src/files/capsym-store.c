@@ -1,5 +1,6 @@
 #include "files/capsym-store-private.h"
 
+#include "capsym-io-private.h"
 #include "capsym-text-private.h"
 #include "files/capsym-elf-private.h"
 #include "files/capsym-mapped-file-private.h"
@@ -60,8 +61,7 @@ equal_held (gconstpointer a, gconstpointer b)
 {
   const struct stat *left = &((const CapsymHeld *)a)->status,
                     *right = &((const CapsymHeld *)b)->status;
-  return left->st_dev == right->st_dev && left->st_ino == right->st_ino
-         && left->st_size == right->st_size
+  return capsym_is_same_file (left, right) && left->st_size == right->st_size
          && capsym_timespec_ns (left->st_ctim) == capsym_timespec_ns (right->st_ctim);
 }
 

@@ -67,7 +67,7 @@ dup_usual_name (guint32 type, guint64 config)
 static gboolean
 has_flag (const guint8 *flags, AttrFlag flag, gboolean swap)
 {
-  const gboolean little_endian = swap != (G_BYTE_ORDER == G_LITTLE_ENDIAN);
+  const gboolean little_endian = capsym_is_little_endian (swap);
   return flags != NULL
          && (flags[flag / 8] & (little_endian ? 1 << flag % 8 : 0x80 >> flag % 8)) != 0;
 }
@@ -250,18 +250,12 @@ read_section (const CapsymFile *file, CapsymCursor *place, guint64 max_size)
              : g_bytes_new (NULL, 0);
 }
 
-static CapsymCursor
-open_bytes (const CapsymPerfHeader *self, GBytes *bytes)
-{
-  return capsym_cursor (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), self->swap);
-}
-
 /* Each entry is an attr and then the place of its ids. */
 static void
 read_attrs (CapsymPerfHeader *self, const CapsymFile *file, CapsymCursor *place, guint64 entry_size)
 {
   g_autoptr (GBytes) bytes = read_section (file, place, CAPSYM_MAX_UNPACKED_SIZE);
-  CapsymCursor entries = open_bytes (self, bytes);
+  CapsymCursor entries = capsym_cursor_for_bytes (bytes, self->swap);
   guint64 room_for_ids = MIN (file->size, CAPSYM_MAX_UNPACKED_SIZE / 16);
 
   while (entry_size >= PERF_ATTR_SIZE_VER0 + 16 && entries.left >= entry_size
@@ -271,7 +265,7 @@ read_attrs (CapsymPerfHeader *self, const CapsymFile *file, CapsymCursor *place,
                                                entry_size - 16, self->swap);
       g_autoptr (GBytes) ids = read_section (file, &entries, room_for_ids);
       room_for_ids -= g_bytes_get_size (ids);
-      add_event (self, attr, open_bytes (self, ids));
+      add_event (self, attr, capsym_cursor_for_bytes (ids, self->swap));
     }
 }
 
@@ -299,7 +293,7 @@ read_features (CapsymPerfHeader *self, const CapsymFile *file, guint64 features)
 
       g_autoptr (GBytes) data = read_section (
           file, &(CapsymCursor){ place, sizeof place, self->swap }, CAPSYM_MAX_UNPACKED_SIZE / 16);
-      read_feature (self, feature, open_bytes (self, data));
+      read_feature (self, feature, capsym_cursor_for_bytes (data, self->swap));
       offset += sizeof place;
     }
 }

@@ -9,14 +9,12 @@
 static CapsymFile *
 spool (int fd, const char *name, GCancellable *cancellable, GError **error)
 {
-  g_autofree char *path = NULL;
-  capsym_autofd int spool_fd = g_file_open_tmp ("capsym-XXXXXX", &path, error);
+  capsym_autofd int spool_fd = capsym_open_temporary (error);
   if (spool_fd < 0)
     return NULL;
 
   g_autoptr (GInputStream) input = g_unix_input_stream_new (fd, FALSE);
   g_autoptr (GOutputStream) output = g_unix_output_stream_new (spool_fd, FALSE);
-  unlink (path);
   if (g_output_stream_splice (output, input, G_OUTPUT_STREAM_SPLICE_NONE, cancellable, error) >= 0)
     return capsym_file_new_take_fd (g_steal_fd (&spool_fd), name);
 

@@ -48,10 +48,9 @@ static gboolean
 is_from_this_boot (const CapsymOrigin *origin, const CapsymOrigin *here, CapsymRange text,
                    const CapsymPerfHeader *header, const CapsymFile *file)
 {
-  const gint64 boot_wall_ns = capsym_clock_ns (CLOCK_REALTIME) - capsym_clock_ns (CLOCK_BOOTTIME);
   g_autofree char *build_id = capsym_kernel_dup_running_build_id ();
 
-  if (capsym_timespec_ns (file->status.st_mtim) < boot_wall_ns
+  if (capsym_timespec_ns (file->status.st_mtim) < capsym_boot_wall_ns ()
       || (origin->kernel_build_id != NULL
           && !capsym_build_id_matches (origin->kernel_build_id, build_id)))
     return FALSE;

@@ -65,13 +65,6 @@ skip_branches (CapsymCursor *body, guint64 type)
   capsym_cursor_take_array (body, count, type & BRANCH_COUNTERS ? 32 : 24);
 }
 
-static CapsymCursor
-take_part (CapsymCursor *body, guint64 count, guint64 item_size)
-{
-  const guint8 *part = capsym_cursor_take_array (body, count, item_size);
-  return capsym_cursor (part, part != NULL ? count * item_size : 0, body->swap);
-}
-
 /* What follows the user stack is of no use here, so it is not read. */
 static void
 parse_user_state (CapsymPerfSample *sample, CapsymCursor *body, const CapsymPerfLayout *layout)
@@ -86,11 +79,11 @@ parse_user_state (CapsymPerfSample *sample, CapsymCursor *body, const CapsymPerf
   if (sample->regs_abi != PERF_SAMPLE_REGS_ABI_NONE)
     {
       sample->regs_mask = layout->sample_regs_user;
-      sample->regs = take_part (body, __builtin_popcountll (sample->regs_mask), 8);
+      sample->regs = capsym_cursor_take_part (body, __builtin_popcountll (sample->regs_mask), 8);
     }
 
   const guint64 stack_size = read_if (body, fields & PERF_SAMPLE_STACK_USER);
-  sample->stack = take_part (body, stack_size, 1);
+  sample->stack = capsym_cursor_take_part (body, stack_size, 1);
   const guint64 filled_size = read_if (body, stack_size);
   sample->stack.left = MIN (sample->stack.left, filled_size);
 }
@@ -108,7 +101,8 @@ parse_sample (CapsymPerfRecord *record, CapsymCursor *body, const CapsymPerfLayo
   read_if (body, fields & PERF_SAMPLE_PERIOD);
   if (fields & PERF_SAMPLE_READ)
     skip_counter_values (body, layout->read_format);
-  sample->addresses = take_part (body, read_if (body, fields & PERF_SAMPLE_CALLCHAIN), 8);
+  sample->addresses
+      = capsym_cursor_take_part (body, read_if (body, fields & PERF_SAMPLE_CALLCHAIN), 8);
   sample->n_addresses = sample->addresses.left / 8;
   if (fields & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER))
     parse_user_state (sample, body, layout);
@@ -117,7 +111,7 @@ parse_sample (CapsymPerfRecord *record, CapsymCursor *body, const CapsymPerfLayo
 static void
 parse_file_identity (CapsymPerfRecord *record, CapsymCursor *body)
 {
-  CapsymCursor identity = take_part (body, 24, 1);
+  CapsymCursor identity = capsym_cursor_take_part (body, 24, 1);
 
   if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
     {

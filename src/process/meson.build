@@ -2,6 +2,8 @@ lib_sources += files(
   'capsym-history.c',
   'capsym-live-maps.c',
   'capsym-map-kind.c',
+  'capsym-proc-text.c',
+  'capsym-proc.c',
   'capsym-process.c',
   'capsym-processes.c',
 )

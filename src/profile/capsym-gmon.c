@@ -1,6 +1,7 @@
 /* For each sampled file, gprof's histogram of the addresses at which stacks end. */
 #include "profile/capsym-export-private.h"
 
+#include "capsym-sort-private.h"
 #include "profile/capsym-lookup-private.h"
 
 #define BIN_SIZE 2 /* gprof tells no finer addresses apart */
@@ -103,7 +104,7 @@ choose_layout (const CapsymExport *export, const Histogram *histogram)
       = architecture != NULL
             ? g_strv_contains (narrow, architecture)
             : histogram->highest_address >= 0x8000000 && histogram->highest_address <= G_MAXUINT32;
-  Layout layout = { .is_big_endian = capture->swap != (G_BYTE_ORDER == G_BIG_ENDIAN),
+  Layout layout = { .is_big_endian = !capsym_is_little_endian (capture->swap),
                     .address_size = is_narrow ? 4 : 8,
                     .rate = 1,
                     .dimension = "samples",
@@ -150,19 +151,13 @@ append_record (const Layout *layout, const Bin *first, const Bin *last)
     append_integer (layout, first->index == index ? first++->weight : 0, 2);
 }
 
-static int
-compare_bins (gconstpointer a, gconstpointer b)
-{
-  return CAPSYM_COMPARE (((const Bin *)a)->index, ((const Bin *)b)->index);
-}
-
 static void
 sort_and_scale (GArray *array, guint64 unit)
 {
   Bin *bins = (Bin *)array->data;
   guint n_kept = 0;
 
-  g_array_sort (array, compare_bins);
+  g_array_sort (array, capsym_compare_keys);
   for (guint i = 0; i < array->len; i++)
     if (n_kept > 0 && bins[n_kept - 1].index == bins[i].index)
       capsym_weight_add (&bins[n_kept - 1].weight, bins[i].weight);

@@ -216,8 +216,8 @@ GPtrArray *capsym_profile_lookup (CapsymProfile *self, gint32 pid, guint64 addre
  * Reads all stacks again to tell how well each module is named. Each frame of the capture is in
  * exactly one of them, so their counts add up to the capture's.
  *
- * Returns: (transfer container) (element-type CapsymModuleInfo): most frames first, or %NULL on
- * error Since: 0.1
+ * Returns: (transfer container) (element-type CapsymModuleInfo): most frames first, or %NULL
+ * Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1
 GPtrArray *capsym_profile_list_modules (CapsymProfile *self, GCancellable *cancellable,

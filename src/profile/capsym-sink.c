@@ -21,12 +21,6 @@ is_recording (const char *path)
 }
 
 static gboolean
-is_same_file (const struct stat *left, const struct stat *right)
-{
-  return left->st_dev == right->st_dev && left->st_ino == right->st_ino;
-}
-
-static gboolean
 refuse (const CapsymSink *self, const char *why, GError **error)
 {
   g_autofree char *shown = g_filename_display_name (self->path);
@@ -58,12 +52,14 @@ open_target (CapsymSink *self, const char *path, const CapsymCapture *input, GEr
       = (path != NULL ? stat (path, &status) : fstat (STDOUT_FILENO, &status)) == 0;
   const gboolean is_file = exists && S_ISREG (status.st_mode);
 
-  if (is_file && (is_same_file (&status, &input->status) || (path != NULL && is_recording (path))))
+  if (is_file
+      && (capsym_is_same_file (&status, &input->status) || (path != NULL && is_recording (path))))
     return refuse (self, IS_CAPTURE, error);
 
   /* Replacing what /dev/stdout leads to would cut the file off from whoever opened it. */
   if (path == NULL
-      || (exists && fstat (STDOUT_FILENO, &out_status) == 0 && is_same_file (&status, &out_status)))
+      || (exists && fstat (STDOUT_FILENO, &out_status) == 0
+          && capsym_is_same_file (&status, &out_status)))
     return take_fd (self, fcntl (STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), error);
   if (exists && !is_file)
     return take_fd (self, open (path, O_WRONLY | O_CLOEXEC | O_NOCTTY), error);

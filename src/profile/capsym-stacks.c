@@ -1,4 +1,4 @@
-#include "profile/capsym-merge-private.h"
+#include "profile/capsym-combine-private.h"
 
 #include "capsym-jobs-private.h"
 
@@ -20,8 +20,8 @@ count_words (const CapsymPart *part)
 static void
 translate_stacks (guint index, guint worker, gpointer data)
 {
-  const CapsymMerge *merge = data;
-  CapsymPart *part = &merge->parts[index];
+  const CapsymCombining *combining = data;
+  CapsymPart *part = &combining->parts[index];
   const CapsymInterner *stacks = &part->tally.stacks;
   guint32 *next = part->words = g_new (guint32, count_words (part));
 
@@ -36,24 +36,23 @@ translate_stacks (guint index, guint worker, gpointer data)
       for (guint i = depth; i-- > 0;)
         for (guint frame = part->first_frames[locations[i] + 1];
              frame-- > part->first_frames[locations[i]];)
-          *next++ = merge->frame_sites[frame];
-      if (depth == 0 && merge->keep & CAPSYM_KEEP_MODULE)
-        *next++ = merge->frame_sites[0];
+          *next++ = combining->frame_sites[frame];
+      if (depth == 0 && combining->keep & CAPSYM_KEEP_MODULE)
+        *next++ = combining->frame_sites[0];
       part->stack_ids[id] = LEFT_OUT;
       g_array_append_vals (part->stacks, &(CapsymStack){ start, next - start }, 1);
       if (next > start || depth == 0)
         g_array_append_vals (part->order, &(CapsymKeyed){ .value = id }, 1);
     }
-  if (merge->keep & CAPSYM_KEEP_PROCESS)
-    capsym_stacks_sort_order ((const CapsymStack *)part->stacks->data, merge->result->sites->len,
-                              part->order);
+  if (combining->keep & CAPSYM_KEEP_PROCESS)
+    capsym_stacks_sort_order ((const CapsymStack *)part->stacks->data,
+                              combining->result->sites->len, part->order);
 }
 
 static guint
 peek_id (const CapsymPart *part, guint ahead)
 {
-  return g_array_index (part->order, CapsymKeyed,
-                        MIN (part->n_merged + ahead, part->order->len - 1))
+  return g_array_index (part->order, CapsymKeyed, MIN (part->n_taken + ahead, part->order->len - 1))
       .value;
 }
 
@@ -64,15 +63,16 @@ peek_stack (const CapsymPart *part, guint ahead)
 }
 
 static void
-merge_stacks (const CapsymMerge *merge)
+combine_stacks (const CapsymCombining *combining)
 {
-  GArray *stacks = merge->result->stacks;
+  GArray *stacks = combining->result->stacks;
 
   for (;;)
     {
       CapsymPart *least = NULL;
-      for (CapsymPart *part = merge->parts; part < merge->parts + merge->n_parts; part++)
-        if (part->n_merged < part->order->len
+      for (CapsymPart *part = combining->parts; part < combining->parts + combining->n_parts;
+           part++)
+        if (part->n_taken < part->order->len
             && (least == NULL
                 || capsym_stack_compare (peek_stack (part, 0), peek_stack (least, 0)) < 0))
           least = part;
@@ -83,21 +83,23 @@ merge_stacks (const CapsymMerge *merge)
       __builtin_prefetch (peek_stack (least, 2 * PREFETCH_DISTANCE));
       capsym_stack_prefetch (peek_stack (least, PREFETCH_DISTANCE));
       if (stacks->len == 0
-          || capsym_stack_compare (own, capsym_stacks_get_stack (merge->result, stacks->len - 1))
+          || capsym_stack_compare (own,
+                                   capsym_stacks_get_stack (combining->result, stacks->len - 1))
                  != 0)
         g_array_append_vals (stacks, own, 1);
       least->stack_ids[peek_id (least, 0)] = stacks->len - 1;
-      least->n_merged++;
+      least->n_taken++;
     }
 }
 
 /* Without tasks, a tally has one row for each stack, and sums are all that can be wanted. */
 static void
-join_stacks (const CapsymMerge *merge)
+join_stacks (const CapsymCombining *combining)
 {
-  CapsymStacks *self = merge->result;
+  CapsymStacks *self = combining->result;
 
-  for (const CapsymPart *part = merge->parts; part < merge->parts + merge->n_parts; part++)
+  for (const CapsymPart *part = combining->parts; part < combining->parts + combining->n_parts;
+       part++)
     for (guint i = 0; i < part->order->len; i++)
       {
         const CapsymStack *own = peek_stack (part, i);
@@ -134,12 +136,12 @@ keep_string (CapsymStacks *self, const char *string)
 }
 
 static void
-merge_tasks (const CapsymMerge *merge)
+combine_tasks (const CapsymCombining *combining)
 {
-  CapsymStacks *self = merge->result;
+  CapsymStacks *self = combining->result;
   g_autoptr (GArray) all = g_array_new (FALSE, FALSE, sizeof (OwnTask));
 
-  for (CapsymPart *part = merge->parts; part < merge->parts + merge->n_parts; part++)
+  for (CapsymPart *part = combining->parts; part < combining->parts + combining->n_parts; part++)
     {
       const CapsymInterner *tasks = &part->tally.tasks;
 
@@ -167,15 +169,15 @@ merge_tasks (const CapsymMerge *merge)
 }
 
 static void
-merge_rows (const CapsymMerge *merge)
+combine_rows (const CapsymCombining *combining)
 {
-  CapsymStacks *self = merge->result;
+  CapsymStacks *self = combining->result;
   g_autoptr (GArray) order = g_array_new (FALSE, FALSE, sizeof (CapsymKeyed));
 
-  for (guint index = 0; index < merge->n_parts; index++)
-    for (guint i = 0; i < merge->parts[index].tally.rows->len; i++)
+  for (guint index = 0; index < combining->n_parts; index++)
+    for (guint i = 0; i < combining->parts[index].tally.rows->len; i++)
       {
-        const CapsymPart *part = &merge->parts[index];
+        const CapsymPart *part = &combining->parts[index];
         const CapsymRow *row = &g_array_index (part->tally.rows, CapsymRow, i);
         const CapsymKeyed item
             = { (guint64)part->task_ids[row->task] << 32 | part->stack_ids[row->stack], i, index };
@@ -188,12 +190,12 @@ merge_rows (const CapsymMerge *merge)
     {
       const CapsymKeyed *item = &g_array_index (order, CapsymKeyed, i);
       const CapsymRow *own
-          = &g_array_index (merge->parts[item->extra].tally.rows, CapsymRow, item->value);
+          = &g_array_index (combining->parts[item->extra].tally.rows, CapsymRow, item->value);
 
       const CapsymKeyed *later = item + MIN (2 * PREFETCH_DISTANCE, order->len - 1 - i);
 
       __builtin_prefetch (
-          &g_array_index (merge->parts[later->extra].tally.rows, CapsymRow, later->value));
+          &g_array_index (combining->parts[later->extra].tally.rows, CapsymRow, later->value));
       if (i == 0 || item[-1].key != item->key)
         g_array_append_vals (self->rows, &(CapsymRow){ item->key >> 32, (guint32)item->key }, 1);
       CapsymRow *row = &g_array_index (self->rows, CapsymRow, self->rows->len - 1);
@@ -213,20 +215,20 @@ add_frames (const CapsymFrame *frames, guint n_frames, guint worker, gpointer pa
 }
 
 static void
-clear_merge (CapsymMerge *merge)
+clear_combining (CapsymCombining *combining)
 {
-  for (CapsymPart *part = merge->parts; part < merge->parts + merge->n_parts; part++)
+  for (CapsymPart *part = combining->parts; part < combining->parts + combining->n_parts; part++)
     {
       capsym_tally_clear (&part->tally);
-      g_ptr_array_add (merge->result->storage, part->words);
+      g_ptr_array_add (combining->result->storage, part->words);
       g_clear_pointer (&part->stacks, g_array_unref);
       g_clear_pointer (&part->order, g_array_unref);
       g_free (part->first_frames);
       g_free (part->stack_ids);
       g_free (part->task_ids);
     }
-  g_free (merge->parts);
-  g_free (merge->frame_sites);
+  g_free (combining->parts);
+  g_free (combining->frame_sites);
 }
 
 CapsymStacks *
@@ -235,7 +237,7 @@ capsym_stacks_new (const CapsymStackReader *reader, const CapsymFilter *filter, 
 {
   g_autoptr (CapsymStacks) self = g_new0 (CapsymStacks, 1);
   const guint n_parts = capsym_jobs_count (0);
-  CapsymMerge merge = { self, reader, filter, keep, g_new0 (CapsymPart, n_parts), n_parts };
+  CapsymCombining combining = { self, reader, filter, keep, g_new0 (CapsymPart, n_parts), n_parts };
 
   self->weight = capsym_filter_get_weight (filter, reader->capture);
   self->routines = g_array_new (FALSE, FALSE, sizeof (CapsymRoutine));
@@ -245,24 +247,24 @@ capsym_stacks_new (const CapsymStackReader *reader, const CapsymFilter *filter, 
   self->rows = g_array_new (FALSE, FALSE, sizeof (CapsymRow));
   self->storage = g_ptr_array_new_with_free_func (g_free);
   for (guint i = 0; i < n_parts; i++)
-    capsym_tally_init (&merge.parts[i].tally, reader, filter, keep);
+    capsym_tally_init (&combining.parts[i].tally, reader, filter, keep);
 
-  const gboolean is_read
-      = capsym_stack_reader_foreach (reader, n_parts, add_frames, merge.parts, cancellable, error);
+  const gboolean is_read = capsym_stack_reader_foreach (reader, n_parts, add_frames,
+                                                        combining.parts, cancellable, error);
   if (is_read)
     {
-      capsym_merge_sites (&merge);
-      capsym_jobs_run (n_parts, n_parts, translate_stacks, &merge, NULL);
+      capsym_combine_sites (&combining);
+      capsym_jobs_run (n_parts, n_parts, translate_stacks, &combining, NULL);
       if (keep & CAPSYM_KEEP_PROCESS)
         {
-          merge_stacks (&merge);
-          merge_tasks (&merge);
-          merge_rows (&merge);
+          combine_stacks (&combining);
+          combine_tasks (&combining);
+          combine_rows (&combining);
         }
       else
-        join_stacks (&merge);
+        join_stacks (&combining);
     }
-  clear_merge (&merge);
+  clear_combining (&combining);
   return is_read ? g_steal_pointer (&self) : NULL;
 }
 

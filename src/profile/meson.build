@@ -1,6 +1,7 @@
 lib_sources += files(
   'capsym-callgrind.c',
   'capsym-census.c',
+  'capsym-combine-sites.c',
   'capsym-entry.c',
   'capsym-export.c',
   'capsym-filter.c',
@@ -8,7 +9,6 @@ lib_sources += files(
   'capsym-gmon.c',
   'capsym-interner.c',
   'capsym-lookup.c',
-  'capsym-merge-sites.c',
   'capsym-module-info.c',
   'capsym-perf-map-export.c',
   'capsym-profile.c',

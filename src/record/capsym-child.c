@@ -1,7 +1,7 @@
 #include "record/capsym-child-private.h"
 
 #include "capsym-io-private.h"
-#include "record/capsym-proc-private.h"
+#include "process/capsym-proc-private.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 #include "record/capsym-events-private.h"
 
+#include "process/capsym-proc-private.h"
 #include "record/capsym-event-attrs-private.h"
-#include "record/capsym-proc-private.h"
 
 #include <sys/ioctl.h>
 

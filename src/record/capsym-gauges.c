@@ -1,15 +1,9 @@
 #include "record/capsym-gauges-private.h"
 
 #include "capsym-io-private.h"
+#include "process/capsym-proc-text-private.h"
 
 #define COMBINED "Combined"
-
-/* A line of a table in /proc: a name and the numbers after it. */
-typedef struct
-{
-  char name[32];
-  gint64 numbers[10];
-} Row;
 
 void
 capsym_gauges_init (CapsymGauges *self, CapsymWriter *writer)
@@ -25,28 +19,11 @@ capsym_gauges_clear (CapsymGauges *self)
   g_clear_pointer (&self->totals, g_hash_table_unref);
 }
 
-/* The name is each line's word number @name_column, less any colon. */
 static GArray *
 read_table (const char *path, guint name_column)
 {
-  GArray *rows = g_array_new (FALSE, FALSE, sizeof (Row));
   g_autofree char *text = capsym_read_text ("%s", path);
-
-  for (char *rest = text; rest != NULL;)
-    {
-      char *line = strsep (&rest, "\n"), *after, *word = strtok_r (line, " :", &after);
-      Row row = { 0 };
-
-      for (guint i = 0; i < name_column && word != NULL; i++)
-        word = strtok_r (NULL, " :", &after);
-      if (word == NULL)
-        continue;
-      g_strlcpy (row.name, word, sizeof row.name);
-      for (gsize i = 0; i < G_N_ELEMENTS (row.numbers); i++)
-        row.numbers[i] = g_ascii_strtoll (after, &after, 10);
-      g_array_append_val (rows, row);
-    }
-  return rows;
+  return capsym_proc_parse_table (text, name_column);
 }
 
 /* How much a running total has grown since the last reading; 0 at the first. */
@@ -103,7 +80,7 @@ capsym_gauges_read_cpu (CapsymGauges *self)
 
   for (guint i = 0; i < rows->len; i++)
     {
-      const Row *row = &g_array_index (rows, Row, i);
+      const CapsymProcRow *row = &g_array_index (rows, CapsymProcRow, i);
       const gint64 *ticks = row->numbers;
       if (!g_str_has_prefix (row->name, "cpu"))
         continue;
@@ -134,7 +111,7 @@ capsym_gauges_read_memory (CapsymGauges *self)
 
   for (guint i = 0; i < rows->len; i++)
     {
-      const Row *row = &g_array_index (rows, Row, i);
+      const CapsymProcRow *row = &g_array_index (rows, CapsymProcRow, i);
       if (g_str_equal (row->name, "MemTotal"))
         total = row->numbers[0] * 1024;
       else if (g_str_equal (row->name, "MemAvailable"))
@@ -180,7 +157,7 @@ capsym_gauges_read_disk (CapsymGauges *self)
 
   for (guint i = 0; i < rows->len; i++)
     {
-      const Row *row = &g_array_index (rows, Row, i);
+      const CapsymProcRow *row = &g_array_index (rows, CapsymProcRow, i);
       const gint64 reads = get_growth (self, row->name, "reads", row->numbers[READS]);
       const gint64 writes = get_growth (self, row->name, "writes", row->numbers[WRITES]);
       if (row->numbers[READS] + row->numbers[WRITES] == 0
@@ -217,7 +194,7 @@ capsym_gauges_read_network (CapsymGauges *self)
   /* The headings have no numbers, like an interface that was never used. */
   for (guint i = 0; i < rows->len; i++)
     {
-      const Row *row = &g_array_index (rows, Row, i);
+      const CapsymProcRow *row = &g_array_index (rows, CapsymProcRow, i);
       if (row->numbers[RECEIVED] + row->numbers[SENT] == 0)
         continue;
 

@@ -2,13 +2,11 @@
 
 #include "capture/capsym-output-private.h"
 #include "capture/capsym-writer-private.h"
-#include "record/capsym-child-private.h"
-#include "record/capsym-proc-private.h"
-#include "record/capsym-session-private.h"
+#include "record/capsym-targets-private.h"
+#include "record/capsym-timer-private.h"
 
 #include <glib-unix.h>
 #include <sys/file.h>
-#include <sys/syscall.h>
 
 /* How often the file is brought up to date, and the recorded processes are looked for. */
 #define TICK_MS 100
@@ -20,16 +18,9 @@ struct _CapsymRecorder
   char *path;
   CapsymOutputFlags flags;
   GPtrArray *sources;
-  GArray *pids;
-  CapsymSpawn *spawn;
-  gboolean whole_system;
+  CapsymTargets targets;
   GMainContext *context;
-
-  /* Only on the thread that runs. */
-  CapsymChild *child;
   gboolean has_run;
-  gboolean command_has_ended;
-  int wait_status;
 
   GMutex mutex; /* guards all that follows */
   CapsymWriter *writer;
@@ -46,7 +37,7 @@ static void
 capsym_recorder_init (CapsymRecorder *self)
 {
   self->sources = g_ptr_array_new_with_free_func (g_object_unref);
-  self->pids = g_array_new (FALSE, FALSE, sizeof (gint32));
+  self->targets.pids = g_array_new (FALSE, FALSE, sizeof (gint32));
   self->context = g_main_context_new ();
   self->awaited = g_hash_table_new (NULL, NULL);
   g_mutex_init (&self->mutex);
@@ -59,8 +50,8 @@ capsym_recorder_finalize (GObject *object)
 
   g_free (self->path);
   g_ptr_array_unref (self->sources);
-  g_array_unref (self->pids);
-  g_clear_object (&self->spawn);
+  g_array_unref (self->targets.pids);
+  g_clear_object (&self->targets.spawn);
   g_clear_object (&self->writer);
   g_main_context_unref (self->context);
   g_hash_table_unref (self->awaited);
@@ -137,21 +128,21 @@ void
 capsym_recorder_set_command (CapsymRecorder *self, CapsymSpawn *spawn)
 {
   g_return_if_fail (CAPSYM_IS_RECORDER (self) && CAPSYM_IS_SPAWN (spawn) && !self->has_run);
-  g_set_object (&self->spawn, spawn);
+  g_set_object (&self->targets.spawn, spawn);
 }
 
 void
 capsym_recorder_add_pid (CapsymRecorder *self, gint32 pid)
 {
   g_return_if_fail (CAPSYM_IS_RECORDER (self) && pid > 0 && !self->has_run);
-  g_array_append_val (self->pids, pid);
+  g_array_append_val (self->targets.pids, pid);
 }
 
 void
 capsym_recorder_set_whole_system (CapsymRecorder *self, gboolean whole_system)
 {
   g_return_if_fail (CAPSYM_IS_RECORDER (self) && !self->has_run);
-  self->whole_system = whole_system;
+  self->targets.whole_system = whole_system;
 }
 
 static gboolean
@@ -192,68 +183,6 @@ take_step_and_wait (CapsymRecorder *self, void (*step) (CapsymSource *), GCancel
     g_main_context_iteration (self->context, TRUE);
 }
 
-/* A thread's id stands for its process, and each process counts once. */
-static gboolean
-check_pids (CapsymRecorder *self, GError **error)
-{
-  g_autoptr (GArray) given = g_steal_pointer (&self->pids);
-  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
-
-  self->pids = g_array_new (FALSE, FALSE, sizeof (gint32));
-  for (guint i = 0; i < given->len; i++)
-    {
-      const gint32 pid = capsym_proc_get_process_of (g_array_index (given, gint32, i));
-      if (!capsym_proc_is_running (pid))
-        {
-          g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, _ ("There is no process %d"),
-                       g_array_index (given, gint32, i));
-          return FALSE;
-        }
-      if (g_hash_table_add (seen, GINT_TO_POINTER (pid)))
-        g_array_append_val (self->pids, pid);
-    }
-  return TRUE;
-}
-
-static gboolean
-introduce_targets (CapsymRecorder *self, CapsymSession *session, GError **error)
-{
-  for (guint i = 0; i < self->sources->len; i++)
-    {
-      capsym_source_set_writer (self->sources->pdata[i], self->writer);
-      g_ptr_array_add (session->watchers, self->sources->pdata[i]);
-    }
-  if (self->spawn != NULL)
-    {
-      for (guint i = 0; i < self->sources->len; i++)
-        capsym_source_modify_spawn (self->sources->pdata[i], self->spawn);
-      if ((self->child = capsym_child_fork (self->spawn, error)) == NULL)
-        return FALSE;
-      session->command_pid = capsym_child_get_pid (self->child);
-      session->command_line = g_strjoinv (" ", self->spawn->argv);
-    }
-  for (guint i = 0; !self->whole_system && i < self->sources->len; i++)
-    {
-      if (self->child != NULL)
-        capsym_source_add_pid (self->sources->pdata[i], session->command_pid);
-      for (guint n = 0; n < self->pids->len; n++)
-        capsym_source_add_pid (self->sources->pdata[i], g_array_index (self->pids, gint32, n));
-    }
-  return TRUE;
-}
-
-static gboolean
-targets_have_ended (CapsymRecorder *self)
-{
-  if (self->child != NULL)
-    return self->command_has_ended = capsym_child_poll (self->child, &self->wait_status);
-
-  for (guint i = 0; i < self->pids->len; i++)
-    if (capsym_proc_is_running (g_array_index (self->pids, gint32, i)))
-      return FALSE;
-  return self->pids->len > 0;
-}
-
 static gboolean
 on_tick (gpointer data)
 {
@@ -262,7 +191,7 @@ on_tick (gpointer data)
 
   if (!capsym_writer_flush (self->writer, &error))
     fail (self, error);
-  else if (!should_stop (self) && targets_have_ended (self))
+  else if (!should_stop (self) && capsym_targets_have_ended (&self->targets))
     capsym_recorder_stop (self);
   return G_SOURCE_CONTINUE;
 }
@@ -278,14 +207,10 @@ static void
 wait_for_end (CapsymRecorder *self)
 {
   /* Where the kernel has no pidfd, the tick notices the end a little later. */
-  capsym_autofd int pid_fd
-      = self->child != NULL ? (int)syscall (SYS_pidfd_open, capsym_child_get_pid (self->child), 0)
-                            : -1;
+  capsym_autofd int pid_fd = capsym_targets_open_ending (&self->targets);
   g_autoptr (GSource) ending = pid_fd >= 0 ? g_unix_fd_source_new (pid_fd, G_IO_IN) : NULL;
-  g_autoptr (GSource) tick = g_timeout_source_new (TICK_MS);
+  GSource *tick = capsym_timer_start (TICK_MS, on_tick, self);
 
-  g_source_set_callback (tick, on_tick, self, NULL);
-  g_source_attach (tick, self->context);
   if (ending != NULL)
     {
       g_source_set_callback (ending, G_SOURCE_FUNC (on_command_ended), self, NULL);
@@ -293,7 +218,7 @@ wait_for_end (CapsymRecorder *self)
     }
   while (!should_stop (self))
     g_main_context_iteration (self->context, TRUE);
-  g_source_destroy (tick);
+  capsym_timer_stop (tick);
   if (ending != NULL)
     g_source_destroy (ending);
 }
@@ -316,7 +241,7 @@ record (CapsymRecorder *self, CapsymOutput *output, GCancellable *cancellable, G
   for (guint i = 0; i < self->sources->len; i++)
     capsym_source_start (self->sources->pdata[i]);
   if (!check_failure (self, error) || !capsym_writer_flush (self->writer, error)
-      || (self->child != NULL && !capsym_child_release (self->child, error))
+      || (self->targets.child != NULL && !capsym_child_release (self->targets.child, error))
       || !capsym_output_publish (output, FALSE, error))
     return FALSE;
 
@@ -351,14 +276,21 @@ supplement (CapsymRecorder *self, GCancellable *cancellable, GError **error)
 static gboolean
 run_sources (CapsymRecorder *self, CapsymOutput *output, GCancellable *cancellable, GError **error)
 {
-  if (!introduce_targets (self, capsym_session_ensure (self->writer), error))
+  CapsymSession *session = capsym_session_ensure (self->writer);
+
+  for (guint i = 0; i < self->sources->len; i++)
+    {
+      capsym_source_set_writer (self->sources->pdata[i], self->writer);
+      g_ptr_array_add (session->watchers, self->sources->pdata[i]);
+    }
+  if (!capsym_targets_introduce (&self->targets, self->sources, session, error))
     return FALSE;
 
   const gboolean has_recorded = record (self, output, cancellable, error);
   take_step_and_wait (self, capsym_source_stop, NULL);
 
   /* Before the supplement step, since a JIT may write its map only as it exits. */
-  g_clear_pointer (&self->child, capsym_child_free);
+  g_clear_pointer (&self->targets.child, capsym_child_free);
   return has_recorded && supplement (self, cancellable, error) && check_failure (self, error);
 }
 
@@ -375,7 +307,7 @@ capsym_recorder_run (CapsymRecorder *self, GCancellable *cancellable, GError **e
 
   self->has_run = TRUE;
   g_autoptr (CapsymOutput) output
-      = check_pids (self, error)
+      = capsym_targets_check (&self->targets, error)
             ? capsym_output_new (self->path, (self->flags & CAPSYM_OUTPUT_REPLACE) != 0, error)
             : NULL;
   CapsymWriter *writer
@@ -472,6 +404,6 @@ gboolean
 capsym_recorder_get_command_status (CapsymRecorder *self, int *wait_status)
 {
   g_return_val_if_fail (CAPSYM_IS_RECORDER (self) && wait_status != NULL, FALSE);
-  *wait_status = self->wait_status;
-  return self->command_has_ended;
+  *wait_status = self->targets.wait_status;
+  return self->targets.command_has_ended;
 }

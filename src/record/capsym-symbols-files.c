@@ -1,6 +1,7 @@
 /* CapsymSymbolsSource's work on whole files. */
 #include "record/capsym-symbols-source-private.h"
 
+#include "capsym-io-private.h"
 #include "capture/capsym-output-private.h"
 #include "capture/capsym-writer-private.h"
 #include "perf/capsym-perf-import-private.h"
@@ -16,14 +17,6 @@ supplement_with (CapsymSymbolsSource *self, CapsymWriter *writer, CapsymCapture 
       = capsym_source_supplement (CAPSYM_SOURCE (self), capture, cancellable, error);
   g_clear_object (&self->writer);
   return has_symbols && capsym_writer_flush (writer, error);
-}
-
-static gboolean
-is_same_file (const char *path, const struct stat *other)
-{
-  struct stat status;
-  return stat (path, &status) == 0 && status.st_dev == other->st_dev
-         && status.st_ino == other->st_ino;
 }
 
 /* A capture that is still being recorded would lose what was added since we read it. */
@@ -96,7 +89,7 @@ capsym_symbols_source_bundle (CapsymSymbolsSource *self, const char *path, const
   if (!supplement_with (self, writer, capture, cancellable, error))
     return FALSE;
   g_clear_object (&writer);
-  if (!is_same_file (target, &capture->status))
+  if (!capsym_path_is_file (target, &capture->status))
     return capsym_output_publish (output, FALSE, error);
 
   capsym_output_copy_access (output, &capture->status);
@@ -106,7 +99,7 @@ capsym_symbols_source_bundle (CapsymSymbolsSource *self, const char *path, const
 static gboolean
 check_not_input (const char *output_path, const CapsymFile *input, GError **error)
 {
-  if (!is_same_file (output_path, &input->status))
+  if (!capsym_path_is_file (output_path, &input->status))
     return TRUE;
 
   g_autofree char *shown = g_filename_display_name (output_path);

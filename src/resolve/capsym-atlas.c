@@ -3,9 +3,6 @@
 #include "bundle/capsym-jitmap-private.h"
 #include "process/capsym-map-kind-private.h"
 
-#define FIRST_JITMAP_ADDRESS G_GUINT64_CONSTANT (0xE000000000000000)
-#define LAST_JITMAP_ADDRESS G_GUINT64_CONSTANT (0xEFFFFFFFFFFFFFFF)
-
 typedef struct
 {
   gsize is_loaded;
@@ -181,10 +178,10 @@ locate_in_jitmap (CapsymAtlas *self, CapsymRegion *region, guint64 address)
   if (g_hash_table_size (self->jitmap) == 0)
     return FALSE;
 
-  if (address < FIRST_JITMAP_ADDRESS)
-    capsym_span_narrow_addresses (&region->span, 0, FIRST_JITMAP_ADDRESS - 1);
-  else if (address > LAST_JITMAP_ADDRESS)
-    capsym_span_narrow_addresses (&region->span, LAST_JITMAP_ADDRESS + 1, G_MAXUINT64);
+  if (address < CAPSYM_FIRST_JITMAP_ADDRESS)
+    capsym_span_narrow_addresses (&region->span, 0, CAPSYM_FIRST_JITMAP_ADDRESS - 1);
+  else if (address > CAPSYM_LAST_JITMAP_ADDRESS)
+    capsym_span_narrow_addresses (&region->span, CAPSYM_LAST_JITMAP_ADDRESS + 1, G_MAXUINT64);
   else
     {
       capsym_span_narrow_addresses (&region->span, address, address);
@@ -239,7 +236,7 @@ capsym_atlas_locate (CapsymAtlas *self, gint32 pid, CapsymContext context, guint
                                                                        : CAPSYM_REGION_PREVIOUS;
   else if (context == CAPSYM_CONTEXT_USER)
     locate_in_process (self, &wanted, address, time);
-  else if (context == CAPSYM_CONTEXT_KERNEL || context == CAPSYM_CONTEXT_GUEST_KERNEL)
+  else if (capsym_context_is_kernel (context))
     locate_in_kernel (self, &wanted, address, time);
   else if (context == CAPSYM_CONTEXT_GUEST_USER)
     wanted.type = CAPSYM_REGION_GUEST_USER;

@@ -1,6 +1,7 @@
 #include "resolve/capsym-bundler-private.h"
 
 #include "capsym-jobs-private.h"
+#include "capsym-sort-private.h"
 #include "capsym-text-private.h"
 #include "capture/capsym-writer-private.h"
 #include "resolve/capsym-adopt-private.h"
@@ -275,13 +276,6 @@ capsym_bundle_known_symbols (const CapsymBundling *bundling, const CapsymDetail 
   return write_symbols (bundling, &survey, known, error);
 }
 
-static int
-compare_symbols (gconstpointer a, gconstpointer b)
-{
-  return CAPSYM_COMPARE (((const CapsymKernelSymbol *)a)->start,
-                         ((const CapsymKernelSymbol *)b)->start);
-}
-
 static GArray *
 list_kernel_symbols (const GArray *pids)
 {
@@ -306,7 +300,7 @@ list_kernel_symbols (const GArray *pids)
             g_array_append_val (symbols, symbol);
         }
     }
-  g_array_sort (symbols, compare_symbols);
+  g_array_sort (symbols, capsym_compare_keys);
   return symbols;
 }
 

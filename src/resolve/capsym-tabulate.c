@@ -137,8 +137,7 @@ choose_label (const Tabulation *self, const CapsymSite *const *sites, guint coun
 static gboolean
 is_kernel (const CapsymSite *site)
 {
-  return site->region->context == CAPSYM_CONTEXT_KERNEL
-         || site->region->context == CAPSYM_CONTEXT_GUEST_KERNEL;
+  return capsym_context_is_kernel (site->region->context);
 }
 
 static gboolean

@@ -1,6 +1,7 @@
 #include "resolve/capsym-units-private.h"
 
 #include "capsym-jobs-private.h"
+#include "files/capsym-vdso-private.h"
 #include "process/capsym-map-kind-private.h"
 #include "resolve/elf/capsym-elf-resolver-private.h"
 
@@ -39,8 +40,7 @@ get_key (CapsymUnits *self, const CapsymRegion *region, gboolean keeps_pids_apar
       key.source = capsym_finder_identify (self->finder, region->map);
       break;
     case CAPSYM_REGION_VDSO:
-      /* A 32-bit process has another, and lives below 4 GiB. */
-      key.variant = region->map->end <= G_MAXUINT32;
+      key.variant = capsym_vdso_is_compat (region->map);
       break;
     case CAPSYM_REGION_SPECIAL:
       key.source = g_intern_string (region->map->path);

@@ -3,7 +3,7 @@
 
 #include "capsym.h"
 #include "capture/capsym-writer-private.h"
-#include "record/capsym-merger-private.h"
+#include "record/merge/capsym-merger-private.h"
 
 static guint64
 read_total (CapsymCapture *capture)

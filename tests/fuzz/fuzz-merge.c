@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "capture/capsym-capture.h"
-#include "record/capsym-merger-private.h"
+#include "record/merge/capsym-merger-private.h"
 
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)

@@ -2,6 +2,7 @@
 #include "resolve/elf/capsym-dwarf-private.h"
 
 #include "capsym-jobs-private.h"
+#include "capsym-sort-private.h"
 #include "resolve/elf/capsym-download-private.h"
 #include "resolve/elf/capsym-elf-frames-private.h"
 
@@ -26,12 +27,6 @@ complain (const CapsymElfJob *job, const char *reason)
     module->lines_problem = capsym_module_intern (module, reason);
 }
 
-static int
-compare_vaddrs (gconstpointer a, gconstpointer b)
-{
-  return CAPSYM_COMPARE (*(const guint64 *)a, *(const guint64 *)b);
-}
-
 static GArray *
 list_code (const CapsymElf *elf)
 {
@@ -42,7 +37,7 @@ list_code (const CapsymElf *elf)
     if ((section->header.sh_flags & SHF_EXECINSTR) && section->header.sh_size > 0)
       g_array_append_vals (extents,
                            &(CapsymExtent){ section->header.sh_addr, section->header.sh_size }, 1);
-  g_array_sort (extents, compare_vaddrs);
+  g_array_sort (extents, capsym_compare_keys);
   return extents;
 }
 
@@ -95,7 +90,7 @@ take_spots (Lines *lines, Dwarf_Die *unit)
           }
     }
   lines->reader.is_damaged |= next < 0;
-  g_array_sort (lines->reader.spots, compare_vaddrs);
+  g_array_sort (lines->reader.spots, capsym_compare_keys);
 }
 
 /* libdw keeps many times a table's size in memory. */

@@ -28,14 +28,6 @@ capsym_dwarf_package_free (CapsymDwarfPackage *self)
   g_free (self);
 }
 
-/* Empty if there are not that many bytes. */
-static CapsymCursor
-take_part (CapsymCursor *cursor, guint64 count, guint item_size)
-{
-  const guint8 *part = capsym_cursor_take_array (cursor, count, item_size);
-  return capsym_cursor (part, part != NULL ? count * item_size : 0, cursor->swap);
-}
-
 static guint32
 get_cell (CapsymCursor table, guint64 index)
 {
@@ -52,11 +44,11 @@ read_index (CapsymDwarfPackage *self)
   self->n_columns = capsym_cursor_u32 (&cursor);
   self->n_rows = capsym_cursor_u32 (&cursor);
   self->n_slots = capsym_cursor_u32 (&cursor);
-  self->ids = take_part (&cursor, self->n_slots, 8);
-  self->rows = take_part (&cursor, self->n_slots, 4);
-  self->columns = take_part (&cursor, self->n_columns, 4);
-  self->offsets = take_part (&cursor, (guint64)self->n_rows * self->n_columns, 4);
-  self->sizes = take_part (&cursor, (guint64)self->n_rows * self->n_columns, 4);
+  self->ids = capsym_cursor_take_part (&cursor, self->n_slots, 8);
+  self->rows = capsym_cursor_take_part (&cursor, self->n_slots, 4);
+  self->columns = capsym_cursor_take_part (&cursor, self->n_columns, 4);
+  self->offsets = capsym_cursor_take_part (&cursor, (guint64)self->n_rows * self->n_columns, 4);
+  self->sizes = capsym_cursor_take_part (&cursor, (guint64)self->n_rows * self->n_columns, 4);
   return !cursor.overrun;
 }
 
@@ -103,9 +95,9 @@ get_share (const CapsymDwarfPackage *self, guint32 row, guint32 column, CapsymLi
       {
         const guint64 cell = (guint64)(row - 1) * self->n_columns + i;
         capsym_cursor_take (&section, get_cell (self->offsets, cell));
-        return take_part (&section, get_cell (self->sizes, cell), 1);
+        return capsym_cursor_take_part (&section, get_cell (self->sizes, cell), 1);
       }
-  return take_part (&section, 0, 1);
+  return capsym_cursor_take_part (&section, 0, 1);
 }
 
 /* All units share the strings, and a copy of them all for each unit would be far too much. */

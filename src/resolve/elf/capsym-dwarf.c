@@ -119,7 +119,7 @@ carry_out (Plan *plan, guint n_workers, GError **error)
       is_whole &= part->error == NULL;
       self->sections[part->kind]
           = capsym_cursor (self->image + part->image_offset, part->packed.size,
-                           capsym_elf_cursor (plan->elf, NULL).swap);
+                           capsym_elf_is_swapped (plan->elf->header.e_ident));
     }
   if (!is_whole)
     return NULL;

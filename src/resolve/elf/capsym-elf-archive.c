@@ -13,8 +13,7 @@ measure_member (const CapsymFile *archive, guint64 start)
     return 0;
 
   const gboolean is_64 = header[EI_CLASS] == ELFCLASS64;
-  CapsymCursor cursor = capsym_cursor (
-      header, sizeof header, (header[EI_DATA] == ELFDATA2LSB) != (G_BYTE_ORDER == G_LITTLE_ENDIAN));
+  CapsymCursor cursor = capsym_cursor (header, sizeof header, capsym_elf_is_swapped (header));
   capsym_cursor_take (&cursor,
                       is_64 ? offsetof (Elf64_Ehdr, e_shoff) : offsetof (Elf32_Ehdr, e_shoff));
   const guint64 table_offset = is_64 ? capsym_cursor_u64 (&cursor) : capsym_cursor_u32 (&cursor);

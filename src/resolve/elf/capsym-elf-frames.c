@@ -34,7 +34,7 @@ take_encoded (const CapsymElf *elf, CapsymCursor *cursor, guint8 encoding, guint
 static CapsymCursor
 cursor_at (const CapsymElf *elf, const guint8 *at, gsize size)
 {
-  return capsym_cursor (at, size, capsym_elf_cursor (elf, NULL).swap);
+  return capsym_cursor (at, size, capsym_elf_is_swapped (elf->header.e_ident));
 }
 
 static guint8

@@ -1,5 +1,6 @@
 #include "resolve/elf/capsym-elf-resolver-private.h"
 
+#include "capsym-sort-private.h"
 #include "files/capsym-vdso-private.h"
 #include "resolve/elf/capsym-download-private.h"
 #include "resolve/elf/capsym-elf-archive-private.h"
@@ -64,12 +65,6 @@ add_spots_by_previous (CapsymElfJob *job)
     }
 }
 
-static int
-compare_spots (gconstpointer a, gconstpointer b)
-{
-  return CAPSYM_COMPARE (((const CapsymSpot *)a)->vaddr, ((const CapsymSpot *)b)->vaddr);
-}
-
 static gboolean
 has_symbols (const CapsymElf *elf)
 {
@@ -120,7 +115,7 @@ run_job (CapsymElfJob *job)
 {
   CapsymModule *module = job->request->module;
 
-  g_array_sort (job->spots, compare_spots);
+  g_array_sort (job->spots, capsym_compare_keys);
   module->architecture = capsym_elf_get_architecture (job->code != NULL ? job->code : job->debug);
   module->debug_file
       = job->debug != NULL ? capsym_module_intern (module, job->debug->file->path) : NULL;

@@ -106,9 +106,8 @@ add_remaining_perf_map (Loading *loading)
     return;
 
   const gint64 slack_ns = finder->capture->origin.clock != NULL ? 2 * CAPSYM_NS_PER_SECOND : 0;
-  const gint64 boot_wall_ns = capsym_clock_ns (CLOCK_REALTIME) - capsym_clock_ns (CLOCK_BOOTTIME);
   const gint64 start_wall_ns = process->from == G_MININT64
-                                   ? boot_wall_ns
+                                   ? capsym_boot_wall_ns ()
                                    : capsym_finder_get_wall_time (finder, process->from);
 
   /* Once a process has ended, a later one may get its pid and write a map of its own. */

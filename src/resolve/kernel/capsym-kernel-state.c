@@ -2,6 +2,7 @@
 
 #include "capsym-cursor-private.h"
 #include "capsym-io-private.h"
+#include "capsym-sort-private.h"
 #include "capsym-text-private.h"
 
 #include <elf.h>
@@ -17,13 +18,6 @@ static void
 clear_module (gpointer data)
 {
   g_free (((CapsymKernelModule *)data)->name);
-}
-
-static int
-compare_modules (gconstpointer a, gconstpointer b)
-{
-  return CAPSYM_COMPARE (((const CapsymKernelModule *)a)->start,
-                         ((const CapsymKernelModule *)b)->start);
 }
 
 /* A line is `NAME SIZE USERS DEPENDENTS STATE ADDRESS`, perhaps with taint flags after it. */
@@ -71,7 +65,7 @@ capsym_kernel_modules_parse (GBytes *text, char **odd_line, GError **error)
                               "or UTF-8, as those of /proc/modules do"));
       return NULL;
     }
-  g_array_sort (modules, compare_modules);
+  g_array_sort (modules, capsym_compare_keys);
 
   /* A size may count data that lies elsewhere. A module that comes or goes must not take the next
    * one's addresses with it. */
@@ -113,9 +107,7 @@ char *
 capsym_kernel_dup_running_build_id (void)
 {
   g_autoptr (GBytes) bytes = capsym_read_file ("/sys/kernel/notes", NULL);
-  CapsymCursor notes = bytes != NULL ? capsym_cursor (g_bytes_get_data (bytes, NULL),
-                                                      g_bytes_get_size (bytes), FALSE)
-                                     : (CapsymCursor){ 0 };
+  CapsymCursor notes = capsym_cursor_for_bytes (bytes, FALSE);
 
   while (notes.left > 0)
     {

@@ -97,12 +97,6 @@ list_noted_placings (CapsymKernel *self, GArray *placings, const CapsymCapture *
     }
 }
 
-static int
-compare_placings (gconstpointer a, gconstpointer b)
-{
-  return CAPSYM_COMPARE (((const Placing *)a)->start, ((const Placing *)b)->start);
-}
-
 /* The running kernel's symbols fit a module only if it is still where it was. */
 static const CapsymKallsyms *
 find_symbols_of (const CapsymKernel *self, const Placing *placing)
@@ -130,7 +124,7 @@ place_modules (CapsymKernel *self, const CapsymCapture *capture, const GArray *g
     list_placings (placings, get_state (self, 0)->modules);
 
   /* Since Linux 6.4 a module's size counts data that lies elsewhere, so the next start ends it. */
-  g_array_sort (placings, compare_placings);
+  g_array_sort (placings, capsym_compare_keys);
   for (guint i = 0; i < placings->len; i++)
     {
       const Placing *placing = &g_array_index (placings, Placing, i);

@@ -1,6 +1,7 @@
-#include "record/capsym-proc-private.h"
+#include "process/capsym-proc-private.h"
 
 #include "capsym-io-private.h"
+#include "process/capsym-proc-text-private.h"
 
 static GArray *
 list_numbers (const char *path)
@@ -30,19 +31,11 @@ capsym_proc_list_threads (gint32 pid)
   return list_numbers (path);
 }
 
-/* What follows @label in @status, which may be NULL. */
-static const char *
-find_field (const char *status, const char *label)
-{
-  const char *found = status != NULL ? strstr (status, label) : NULL;
-  return found != NULL ? found + strlen (label) : "";
-}
-
 static gint32
 read_status_number (gint32 pid, const char *label)
 {
   g_autofree char *status = capsym_read_text ("/proc/%d/status", pid);
-  return (gint32)g_ascii_strtoll (find_field (status, label), NULL, 10);
+  return (gint32)capsym_proc_find_number (status, label, 0);
 }
 
 GArray *
@@ -69,11 +62,11 @@ gboolean
 capsym_proc_is_running (gint32 pid)
 {
   g_autofree char *status = capsym_read_text ("/proc/%d/status", pid);
-  const char state = *find_field (status, "\nState:\t");
+  const char state = *capsym_proc_find_field (status, "\nState:\t");
 
   return state != '\0'
          && ((state != 'Z' && state != 'X')
-             || g_ascii_strtoll (find_field (status, "\nThreads:\t"), NULL, 10) > 1);
+             || capsym_proc_find_number (status, "\nThreads:\t", 0) > 1);
 }
 
 gint32

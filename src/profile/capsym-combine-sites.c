@@ -1,4 +1,4 @@
-#include "profile/capsym-merge-private.h"
+#include "profile/capsym-combine-private.h"
 
 #include "profile/capsym-entry-private.h"
 
@@ -48,13 +48,13 @@ compare_frames (gconstpointer a, gconstpointer b)
 }
 
 static void
-append_frames (const CapsymMerge *merge, GArray *frames, CapsymLocation location)
+append_frames (const CapsymCombining *combining, GArray *frames, CapsymLocation location)
 {
   const CapsymFunction *function = location.function;
 
-  if (!merge->filter->kernel && capsym_kind_of_module (function->module) == CAPSYM_KIND_KERNEL)
+  if (!combining->filter->kernel && capsym_kind_of_module (function->module) == CAPSYM_KIND_KERNEL)
     return;
-  for (; merge->filter->inlines && location.line != NULL && location.line->caller != NULL;
+  for (; combining->filter->inlines && location.line != NULL && location.line->caller != NULL;
        location.line = location.line->caller)
     g_array_append_vals (
         frames, &(Frame){ { location.line->inlined, function->module }, location, frames->len }, 1);
@@ -63,18 +63,18 @@ append_frames (const CapsymMerge *merge, GArray *frames, CapsymLocation location
 }
 
 static GArray *
-list_frames (const CapsymMerge *merge)
+list_frames (const CapsymCombining *combining)
 {
   GArray *frames = g_array_new (FALSE, FALSE, sizeof (Frame));
   gboolean has_empty_stack = FALSE;
 
-  for (CapsymPart *part = merge->parts; part < merge->parts + merge->n_parts; part++)
+  for (CapsymPart *part = combining->parts; part < combining->parts + combining->n_parts; part++)
     for (guint i = 0; i < part->tally.stacks.n_keys; i++)
       has_empty_stack |= capsym_interner_get_n_words (&part->tally.stacks, i) == 0;
   if (has_empty_stack)
-    append_frames (merge, frames, (CapsymLocation){ merge->reader->unknown });
+    append_frames (combining, frames, (CapsymLocation){ combining->reader->unknown });
 
-  for (CapsymPart *part = merge->parts; part < merge->parts + merge->n_parts; part++)
+  for (CapsymPart *part = combining->parts; part < combining->parts + combining->n_parts; part++)
     {
       const CapsymInterner *locations = &part->tally.locator.locations;
 
@@ -82,7 +82,7 @@ list_frames (const CapsymMerge *merge)
       part->first_frames[0] = frames->len;
       for (guint i = 0; i < locations->n_keys; i++)
         {
-          append_frames (merge, frames,
+          append_frames (combining, frames,
                          *(const CapsymLocation *)capsym_interner_get (locations, i));
           part->first_frames[i + 1] = frames->len;
         }
@@ -91,20 +91,20 @@ list_frames (const CapsymMerge *merge)
 }
 
 void
-capsym_merge_sites (CapsymMerge *merge)
+capsym_combine_sites (CapsymCombining *combining)
 {
   const gboolean keeps_places
-      = merge->keep & (CAPSYM_KEEP_LINE | CAPSYM_KEEP_OFFSET | CAPSYM_KEEP_BIAS);
-  GArray *routines = merge->result->routines, *sites = merge->result->sites;
-  g_autoptr (GArray) frames = list_frames (merge);
+      = combining->keep & (CAPSYM_KEEP_LINE | CAPSYM_KEEP_OFFSET | CAPSYM_KEEP_BIAS);
+  GArray *routines = combining->result->routines, *sites = combining->result->sites;
+  g_autoptr (GArray) frames = list_frames (combining);
 
   g_array_sort (frames, compare_frames);
-  merge->frame_sites = g_new (guint32, frames->len);
+  combining->frame_sites = g_new (guint32, frames->len);
   for (guint i = 0; i < frames->len; i++)
     {
       const Frame *frame = &g_array_index (frames, Frame, i);
       const gboolean is_new = i == 0
-                              || (merge->keep & CAPSYM_KEEP_MODULE
+                              || (combining->keep & CAPSYM_KEEP_MODULE
                                       ? compare_routines (&frame[-1].routine, &frame->routine)
                                       : strcmp (frame[-1].routine.name, frame->routine.name))
                                      != 0;
@@ -114,6 +114,6 @@ capsym_merge_sites (CapsymMerge *merge)
       if (is_new
           || (keeps_places && compare_locations (&frame[-1].location, &frame->location) != 0))
         g_array_append_vals (sites, &(CapsymCodeSite){ frame->location, routines->len - 1 }, 1);
-      merge->frame_sites[frame->index] = sites->len - 1;
+      combining->frame_sites[frame->index] = sites->len - 1;
     }
 }

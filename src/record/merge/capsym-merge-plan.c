@@ -1,9 +1,6 @@
-#include "record/capsym-merge-plan-private.h"
+#include "record/merge/capsym-merge-plan-private.h"
 
 #include "capture/capsym-writer-private.h"
-
-/* A header's wall time has whole seconds, and clocks are slewed. */
-#define SAME_BOOT_TOLERANCE_NS (2 * CAPSYM_NS_PER_SECOND)
 
 static void
 clear_input (gpointer data)
@@ -49,19 +46,6 @@ add_input (CapsymMergePlan *self, CapsymCapture *capture)
   g_array_append_val (self->inputs, input);
 }
 
-static gboolean
-is_same_boot (const CapsymOrigin *one, const CapsymOrigin *other)
-{
-  if (capsym_origin_is_this_boot (one) || capsym_origin_is_this_boot (other))
-    return capsym_origin_is_this_boot (one) && capsym_origin_is_this_boot (other);
-  if (one->recorder != NULL || other->recorder != NULL)
-    return one->boot_id != NULL && g_strcmp0 (one->boot_id, other->boot_id) == 0;
-
-  const gint64 distance = capsym_time_between (one->wall_offset_ns, other->wall_offset_ns);
-  return one->has_wall_time && other->has_wall_time && distance > -SAME_BOOT_TOLERANCE_NS
-         && distance < SAME_BOOT_TOLERANCE_NS;
-}
-
 gboolean
 capsym_merge_plan_init (CapsymMergePlan *self, const char *const *paths, GCancellable *cancellable,
                         GError **error)
@@ -77,8 +61,9 @@ capsym_merge_plan_init (CapsymMergePlan *self, const char *const *paths, GCancel
         return FALSE;
 
       add_input (self, capture);
-      self->is_one_boot
-          &= i == 0 || is_same_boot (&get_input (self, 0)->capture->origin, &capture->origin);
+      self->is_one_boot &= i == 0
+                           || capsym_origin_is_same_boot (&get_input (self, 0)->capture->origin,
+                                                          &capture->origin);
       event = event != NULL ? event : capture->origin.event;
       self->has_mixed_events
           |= capture->origin.event != NULL && !g_str_equal (event, capture->origin.event);

@@ -1,7 +1,7 @@
-#include "record/capsym-join-private.h"
+#include "record/merge/capsym-join-private.h"
 
 #include "bundle/capsym-address-table-private.h"
-#include "record/capsym-join-modules-private.h"
+#include "record/merge/capsym-join-modules-private.h"
 
 /* One address over the time that it meant one thing, in the terms of the result. */
 typedef struct
@@ -63,12 +63,6 @@ capsym_join_begin_input (CapsymJoin *self, const CapsymJoinInput *input)
   capsym_join_modules_begin_input (self->modules);
 }
 
-static gboolean
-is_kernel (CapsymContext context)
-{
-  return context == CAPSYM_CONTEXT_KERNEL || context == CAPSYM_CONTEXT_GUEST_KERNEL;
-}
-
 /* Whether several inputs may have something at its addresses. */
 static gboolean
 is_shared (const CapsymMapping *mapping)
@@ -106,7 +100,7 @@ add_entry (CapsymJoin *self, const CapsymFrame *frame, gint32 new_pid, CapsymAdd
   if (target != old_target && function.is_named)
     function.offset = function.vaddr = target;
 
-  if (self->user_only && is_kernel (in_result.context))
+  if (self->user_only && capsym_context_is_kernel (in_result.context))
     entry.function = capsym_join_modules_add_skipped_kernel (self->modules, in_result.context,
                                                              entry.mapping.offset = target);
   else
@@ -175,7 +169,8 @@ check_kernel_names (const Entry *earlier, const Entry *later, GError **error)
   const guint64 distance = later->mapping.span.start - earlier->mapping.span.start;
   const guint64 into = earlier->mapping.offset - function->offset;
 
-  if (!is_kernel (later->mapping.context) || earlier->mapping.context != later->mapping.context
+  if (!capsym_context_is_kernel (later->mapping.context)
+      || earlier->mapping.context != later->mapping.context
       || earlier->input_name == later->input_name
       || !(function->is_named || later->function->is_named)
       || g_str_equal (function->name, later->function->name)
@@ -199,7 +194,7 @@ settle (const CapsymJoin *self, Entry *last, Entry *next)
   const gboolean overlap = next->mapping.span.from <= last->mapping.span.until;
   const gboolean one_knows_better
       = last->function->is_named != next->function->is_named
-        && (overlap || (self->is_one_kernel && is_kernel (next->mapping.context)));
+        && (overlap || (self->is_one_kernel && capsym_context_is_kernel (next->mapping.context)));
   const CapsymSpan both
       = { last->mapping.span.start, last->mapping.span.last, last->mapping.span.from,
           MAX (last->mapping.span.until, next->mapping.span.until) };

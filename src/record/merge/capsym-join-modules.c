@@ -1,4 +1,6 @@
-#include "record/capsym-join-modules-private.h"
+#include "record/merge/capsym-join-modules-private.h"
+
+#include "capsym-sort-private.h"
 
 typedef struct _Variant Variant;
 
@@ -164,19 +166,13 @@ capsym_join_modules_add_skipped_kernel (CapsymJoinModules *self, CapsymContext c
       self, address, capsym_module_add_placeholder (source, address, 0, address), NULL);
 }
 
-static int
-compare_places (gconstpointer a, gconstpointer b)
-{
-  return CAPSYM_COMPARE (((const CapsymPlace *)a)->start, ((const CapsymPlace *)b)->start);
-}
-
 void
 capsym_join_modules_finish (CapsymJoinModules *self)
 {
   for (guint i = 0; i < self->variants->len; i++)
     {
       CapsymModule *module = ((Variant *)self->variants->pdata[i])->module;
-      g_array_sort (module->places, compare_places);
+      g_array_sort (module->places, capsym_compare_keys);
       capsym_module_join_places (module);
     }
 }

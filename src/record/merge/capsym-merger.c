@@ -1,9 +1,9 @@
-#include "record/capsym-merger-private.h"
+#include "record/merge/capsym-merger-private.h"
 
 #include "bundle/capsym-kallsyms-private.h"
 #include "capture/capsym-note-private.h"
-#include "record/capsym-join-private.h"
-#include "record/capsym-merge-plan-private.h"
+#include "record/merge/capsym-join-private.h"
+#include "record/merge/capsym-merge-plan-private.h"
 
 /* An id that is taken gets a multiple of this added. That keeps it readable, and puts it above any
  * that Linux gives out, so that it cannot be taken for a process of this machine. */

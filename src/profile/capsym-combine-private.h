@@ -12,7 +12,7 @@ typedef struct
   guint32 *words;      /* of `stacks` */
   GArray *stacks;      /* CapsymStack, under the tally's numbers */
   GArray *order;       /* CapsymKeyed: those that are not left out, sorted */
-  guint n_merged;
+  guint n_taken;
   guint32 *stack_ids;
   guint32 *task_ids;
 } CapsymPart;
@@ -26,7 +26,7 @@ typedef struct
   CapsymPart *parts;
   guint n_parts;
   guint32 *frame_sites; /* each location's, innermost first; before all, an empty stack's */
-} CapsymMerge;
+} CapsymCombining;
 
 /* Fills `frame_sites`, `first_frames`, and the result's routines and sites. */
-void capsym_merge_sites (CapsymMerge *merge);
+void capsym_combine_sites (CapsymCombining *combining);

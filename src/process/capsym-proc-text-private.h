@@ -1,0 +1,32 @@
+/* The text formats of /proc. Each function takes NULL as a text that could not be read. */
+#pragma once
+
+#include "capsym-private.h"
+#include "capture/capsym-map.h"
+
+/* A line of /proc/PID/maps. */
+typedef struct
+{
+  CapsymMap map;
+  guint64 device;
+  gboolean is_executable;
+} CapsymProcMap;
+
+/* Cuts @text up, and returns CapsymProcMap whose paths lie in it. */
+GArray *capsym_proc_parse_maps (char *text, gint32 pid, gint64 time);
+
+/* A line of a table such as /proc/stat: a name and the numbers after it. */
+typedef struct
+{
+  char name[32];
+  gint64 numbers[10];
+} CapsymProcRow;
+
+/* Cuts @text up, and returns CapsymProcRow. The name is word @name_column, less any colon. */
+GArray *capsym_proc_parse_table (char *text, guint name_column);
+
+/* What follows the last @label, or "". A process's own name comes first, and may look like one. */
+const char *capsym_proc_find_field (const char *text, const char *label);
+
+/* Number @index, or the last if there are fewer, of those that follow @label on its line; or 0. */
+guint64 capsym_proc_find_number (const char *text, const char *label, guint index);

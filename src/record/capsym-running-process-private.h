@@ -1,0 +1,8 @@
+/* What /proc tells of a process whose start the kernel did not report. */
+#pragma once
+
+#include "record/capsym-session-private.h"
+
+/* Writes its command line, threads, mounts and executable maps as of @time, and takes hold of its
+ * files. For the thread that has the session's maps. */
+void capsym_describe_running_process (CapsymSession *session, gint32 pid, gint64 time);

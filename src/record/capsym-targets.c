@@ -1,0 +1,70 @@
+#include "record/capsym-targets-private.h"
+
+#include "process/capsym-proc-private.h"
+
+#include <sys/syscall.h>
+
+gboolean
+capsym_targets_check (CapsymTargets *self, GError **error)
+{
+  g_autoptr (GArray) given = g_steal_pointer (&self->pids);
+  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
+
+  self->pids = g_array_new (FALSE, FALSE, sizeof (gint32));
+  for (guint i = 0; i < given->len; i++)
+    {
+      const gint32 pid = capsym_proc_get_process_of (g_array_index (given, gint32, i));
+      if (!capsym_proc_is_running (pid))
+        {
+          g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, _ ("There is no process %d"),
+                       g_array_index (given, gint32, i));
+          return FALSE;
+        }
+      if (g_hash_table_add (seen, GINT_TO_POINTER (pid)))
+        g_array_append_val (self->pids, pid);
+    }
+  return TRUE;
+}
+
+gboolean
+capsym_targets_introduce (CapsymTargets *self, const GPtrArray *sources, CapsymSession *session,
+                          GError **error)
+{
+
+  if (self->spawn != NULL)
+    {
+      for (guint i = 0; i < sources->len; i++)
+        capsym_source_modify_spawn (sources->pdata[i], self->spawn);
+      if ((self->child = capsym_child_fork (self->spawn, error)) == NULL)
+        return FALSE;
+      session->command_pid = capsym_child_get_pid (self->child);
+      session->command_line = g_strjoinv (" ", self->spawn->argv);
+    }
+  for (guint i = 0; !self->whole_system && i < sources->len; i++)
+    {
+      if (self->child != NULL)
+        capsym_source_add_pid (sources->pdata[i], session->command_pid);
+      for (guint n = 0; n < self->pids->len; n++)
+        capsym_source_add_pid (sources->pdata[i], g_array_index (self->pids, gint32, n));
+    }
+  return TRUE;
+}
+
+int
+capsym_targets_open_ending (const CapsymTargets *self)
+{
+  return self->child != NULL ? (int)syscall (SYS_pidfd_open, capsym_child_get_pid (self->child), 0)
+                             : -1;
+}
+
+gboolean
+capsym_targets_have_ended (CapsymTargets *self)
+{
+  if (self->child != NULL)
+    return self->command_has_ended = capsym_child_poll (self->child, &self->wait_status);
+
+  for (guint i = 0; i < self->pids->len; i++)
+    if (capsym_proc_is_running (g_array_index (self->pids, gint32, i)))
+      return FALSE;
+  return self->pids->len > 0;
+}
