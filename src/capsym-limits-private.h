@@ -79,6 +79,10 @@
 /* Threads of a command that write marks at the same time, each to a ring of its own. */
 #define CAPSYM_MAX_COLLECTOR_RINGS 1024
 
+/* Forks without an exec that a process inherits code through. For files' code, only ancestors that
+ * mapped something themselves count. */
+#define CAPSYM_MAX_GENERATIONS 1024
+
 /* Symbolic links followed for one path. */
 #define CAPSYM_MAX_SYMLINKS 40
 

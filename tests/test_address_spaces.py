@@ -22,13 +22,15 @@ def play(events, shuffle=False):
                 out.sample(time * MS, pid, [rest[0], mark + 1], *rest[1:])
             elif kind == "map":
                 out.map(time * MS, pid, rest[0], rest[1], 0, "/gone/" + rest[2] if rest[2][0] != "[" else rest[2])
+            elif kind == "gap":
+                out.note(time * MS, pid, kind, duration_ns=(rest[0] - time) * MS)
             elif kind in ("exec", "in-exec"):
                 out.note(time * MS, pid, kind)
             else:
                 getattr(out, kind)(time * MS, pid, *rest)
     capsym("bundle", "c")
     leaves = dict(stack.split(";")[1:] for stack in folded("c"))
-    return [leaves[f"{n}+0x0"] for n in range(len(samples))]
+    return [leaves.get(f"{n}+0x0") or leaves["(unknown)"] for n in range(len(samples))]
 
 
 A = ("map", 100, 7, 0x1000, 0x4000, "a")
@@ -67,6 +69,14 @@ CASES = {
         [A, ("fork", 200, 7, 8), ("fork", 210, 8, 9), ("map", 300, 7, 0x1000, 0x2000, "b"), ("fork", 310, 9, 10),
          ("sample", 400, 7, 0x1010, 8), ("sample", 401, 10, 0x1010)],
         ["b+0x10", "b+0x10"]),
+    "no map is believed across a gap": (
+        [A, ("sample", 150, 7, 0x1010), ("gap", 200, -1, 300), ("map", 250, 7, 0x2000, 0x3000, "b"),
+         ("fork", 350, 7, 8), ("sample", 400, 7, 0x1010), ("sample", 401, 7, 0x2010), ("sample", 402, 8, 0x1010),
+         ("map", 500, 7, 0x1000, 0x2000, "c"), ("sample", 600, 7, 0x1010)],
+        ["a+0x10", "(unknown)", "(unknown)", "(unknown)", "c+0x10"]),
+    "a gap within a gap does not end it": (
+        [("gap", 50, -1, 300), ("gap", 60, -1, 70), A, ("sample", 150, 7, 0x1010), ("sample", 400, 7, 0x1010)],
+        ["(unknown)", "(unknown)"]),
     "a thread that was already running forks its process": (
         [A, ("sample", 200, 7, 0x1010, 8), ("fork", 300, 8, 9), ("sample", 400, 9, 0x1020)], ["a+0x10", "a+0x20"]),
 }
@@ -111,3 +121,14 @@ def test_a_long_line_of_forks_inherits_what_was_there_at_the_first():
             out.sample(pid * MS + 1, pid + 1, [0x1010])
     capsym("bundle", "c")
     assert {stack.rpartition(";")[2] for stack in folded("c")} == {"a+0x10"}
+
+
+def test_inheritance_ends_after_1024_generations_that_each_map_something():
+    with syscap.Writer("c") as out:
+        out.map(1, 7, 0x1000, 0x2000, 0, "/gone/a")
+        for pid in range(7, 20007):
+            out.fork(pid * MS, pid, pid + 1)
+            out.map(pid * MS + 1, pid + 1, 0x5000, 0x6000, 0, "/gone/own")
+            out.sample(pid * MS + 2, pid + 1, [0x1010])
+    capsym("bundle", "c")
+    assert table_names("c") == [["a+0x10"]] * 1024 + [["(unknown)"]] * (20000 - 1024)

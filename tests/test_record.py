@@ -193,18 +193,6 @@ def test_exits_as_its_command_did(script, status):
     assert info(record("sh", "-c", script, status=status))["bundled"]
 
 
-def test_lost_samples_are_counted_and_reported():
-    machine.need("perf_event")
-    # The command stops the recorder, and then maps far more than a ring holds.
-    program = build("prog", """int main(void) {
-      kill(getppid(), SIGSTOP);
-      for (int i = 0; i < 60000; i++) munmap(mmap(NULL, 4096, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
-      kill(getppid(), SIGCONT); usleep(200000); mmap(NULL, 4096, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }""")
-    result = capsym("record", "out.syscap", "--", program)
-    lost = info("out.syscap")["lost"]
-    assert 1000 < lost < 70000 and f"{lost} samples or events were lost" in result.stderr
-
-
 def test_an_ordinary_user_records_or_learns_the_setting_to_change(folder):
     machine.need("perf_event")
     result = run(*capsym_for_nobody(folder, may_sample=False), "record", "--", build("prog", FORKING), status=None)

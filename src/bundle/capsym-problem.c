@@ -38,6 +38,9 @@ static const Text texts[CAPSYM_N_PROBLEMS] = {
       N_ ("bundle on the machine that recorded it, before that restarts") },
   [CAPSYM_PROBLEM_NO_FILE] = { "no-file", N_ ("the kernel provides this code, without symbols") },
   [CAPSYM_PROBLEM_UNMAPPED] = { "unmapped", N_ ("no recorded mapping covers these addresses") },
+  [CAPSYM_PROBLEM_MAPS_LOST]
+  = { "maps-lost", N_ ("records of mappings were lost, so what was at these addresses is not sure"),
+      N_ ("record again with a larger --buffer-size") },
   [CAPSYM_PROBLEM_NO_JIT_NAMES]
   = { "no-jit-names", N_ ("no perf map or jitdump describes this generated code"),
       N_ ("record with node --perf-basic-prof, java -XX:+UnlockDiagnosticVMOptions "

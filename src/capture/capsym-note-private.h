@@ -13,6 +13,7 @@
 #define CAPSYM_NOTE_KERNEL_MAP CAPSYM_NOTE_PREFIX "kernel-map"
 #define CAPSYM_NOTE_KERNEL_SYMBOL CAPSYM_NOTE_PREFIX "kernel-symbol"
 #define CAPSYM_NOTE_LOST CAPSYM_NOTE_PREFIX "lost"
+#define CAPSYM_NOTE_GAP CAPSYM_NOTE_PREFIX "gap"
 
 /* Whether @frame is the note @id, in the version that this code reads. */
 gboolean capsym_note_is (const CapsymFrame *frame, const char *id);

@@ -28,6 +28,10 @@ void capsym_store_start_unpacking (CapsymStore *self);
 void capsym_store_note_map (CapsymStore *self, const CapsymMap *map, guint64 device);
 void capsym_store_note_fork (CapsymStore *self, gint32 parent_pid, gint32 child_pid);
 
+/* For a caller that cannot keep up. Gives @map the file that its path and its build id or inode
+ * last led to, without opening it, and returns TRUE; unless that path has been written to since. */
+gboolean capsym_store_note_repeated_map (CapsymStore *self, const CapsymMap *map, guint64 device);
+
 /* Ends the background work. What was not copied yet stays open. */
 void capsym_store_finish (CapsymStore *self);
 

@@ -42,8 +42,9 @@ struct _CapsymStore
   CapsymSeeker *seeker;
   gboolean unpacks;
   CapsymFile *compat_vdso;
-  GHashTable *files; /* a set of CapsymHeld */
-  GHashTable *maps;  /* from MapKey to CapsymHeld */
+  GHashTable *files;  /* a set of CapsymHeld */
+  GHashTable *maps;   /* from MapKey to CapsymHeld */
+  GHashTable *latest; /* from what the kernel reports of a file to its CapsymHeld */
   GHashTable *parents;
   guint n_open;
   guint max_open;
@@ -102,6 +103,7 @@ capsym_store_new (guint64 snapshot_budget, guint max_open)
   self->finishing = g_cancellable_new ();
   self->files = g_hash_table_new_full (hash_held, equal_held, free_held, NULL);
   self->maps = g_hash_table_new_full (hash_map_key, equal_map_keys, g_free, NULL);
+  self->latest = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->parents = g_hash_table_new (NULL, NULL);
   return self;
 }
@@ -134,6 +136,7 @@ capsym_store_free (CapsymStore *self)
   g_clear_pointer (&self->compat_vdso, capsym_file_unref);
   g_object_unref (self->finishing);
   g_hash_table_unref (self->maps);
+  g_hash_table_unref (self->latest);
   g_hash_table_unref (self->files);
   g_hash_table_unref (self->parents);
   g_mutex_clear (&self->mutex);
@@ -275,6 +278,42 @@ keep_compat_vdso (CapsymStore *self, const CapsymMap *map)
     self->compat_vdso = capsym_vdso_read_compat (map);
 }
 
+static char *
+dup_report (const CapsymMap *map, guint64 device)
+{
+  return g_strdup_printf ("%s %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %s",
+                          map->build_id != NULL ? map->build_id : "", device, map->inode,
+                          map->path);
+}
+
+static void
+assign (CapsymStore *self, const CapsymMap *map, CapsymHeld *held)
+{
+  const MapKey key = { map->pid, map->time, map->start };
+  g_hash_table_insert (self->maps, g_memdup2 (&key, sizeof key), held);
+}
+
+gboolean
+capsym_store_note_repeated_map (CapsymStore *self, const CapsymMap *map, guint64 device)
+{
+  /* A memfd has no path to look at, and may be a JIT's. */
+  if (capsym_map_get_kind (map) != CAPSYM_MAP_FILE)
+    return FALSE;
+
+  g_autofree char *report = dup_report (map, device);
+  struct stat status;
+  const gboolean exists = stat (map->path, &status) == 0;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  CapsymHeld *held = g_hash_table_lookup (self->latest, report);
+
+  if (held == NULL
+      || (exists ? capsym_timespec_ns (status.st_ctim) > capsym_timespec_ns (held->status.st_ctim)
+                 : map->build_id == NULL))
+    return FALSE;
+  assign (self, map, held);
+  return TRUE;
+}
+
 void
 capsym_store_note_map (CapsymStore *self, const CapsymMap *map, guint64 device)
 {
@@ -298,9 +337,9 @@ capsym_store_note_map (CapsymStore *self, const CapsymMap *map, guint64 device)
   CapsymHeld *held = identify (self, file);
   keep (self, held, file, map->pid);
 
-  const MapKey key = { map->pid, map->time, map->start };
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
-  g_hash_table_insert (self->maps, g_memdup2 (&key, sizeof key), held);
+  assign (self, map, held);
+  g_hash_table_insert (self->latest, dup_report (map, device), held);
 }
 
 void

@@ -19,6 +19,7 @@ struct _CapsymProcess
   gboolean has_frames; /* a process, map or exit frame, which stock readers need */
   GPtrArray *maps;     /* its own CapsymMap, by time */
   GArray *names;
+  const CapsymHistory *gaps; /* the capture's, or NULL */
   CapsymHistory *history;
   CapsymHistory *early_history; /* the first snapshot, for the time just before it */
 };

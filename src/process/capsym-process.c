@@ -1,6 +1,7 @@
 #include "process/capsym-process-private.h"
 
 #include "capsym-text-private.h"
+#include "process/capsym-gaps-private.h"
 
 /* Stock recorders read /proc after sampling has begun, one line at a time. */
 #define SNAPSHOT_MAX_DELAY_NS (10 * CAPSYM_NS_PER_SECOND)
@@ -133,19 +134,37 @@ find_own_map (const CapsymProcess *self, guint64 address, gint64 time, CapsymSpa
   return map != NULL ? map : capsym_history_lookup (self->early_history, address, time, span);
 }
 
-const CapsymMap *
-capsym_process_find_map (const CapsymProcess *self, guint64 address, gint64 time, CapsymSpan *span)
+static const CapsymMap *
+find_inherited_map (const CapsymProcess *self, guint64 address, CapsymSpan *span)
 {
-  capsym_span_narrow_times (span, self->from, self->until);
+  const CapsymMap *map = NULL;
 
-  const CapsymMap *map = find_own_map (self, address, time, span);
-  for (self = self->heir; map == NULL && self->parent != NULL; self = self->parent->heir)
+  self = self->heir;
+  for (guint n = 0; map == NULL && self->parent != NULL && n < CAPSYM_MAX_GENERATIONS; n++)
     {
       CapsymSpan inherited = CAPSYM_SPAN_ALL;
       map = find_own_map (self->parent, address, self->from, &inherited);
       capsym_span_narrow_addresses (span, inherited.start, inherited.last);
+      self = self->parent->heir;
     }
   return map;
+}
+
+const CapsymMap *
+capsym_process_find_map (const CapsymProcess *self, guint64 address, gint64 time, CapsymSpan *span)
+{
+  CapsymSpan between_gaps = CAPSYM_SPAN_ALL;
+  const gboolean is_in_gap = capsym_gaps_contain (self->gaps, time, &between_gaps);
+
+  capsym_span_narrow_times (span, self->from, self->until);
+  capsym_span_narrow_times (span, between_gaps.from, between_gaps.until);
+  if (is_in_gap)
+    return NULL;
+
+  const CapsymMap *map = find_own_map (self, address, time, span);
+  if (map == NULL)
+    map = find_inherited_map (self, address, span);
+  return map != NULL && capsym_span_has_time (&between_gaps, map->time) ? map : NULL;
 }
 
 const char *

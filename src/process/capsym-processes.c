@@ -1,6 +1,7 @@
 #include "process/capsym-processes-private.h"
 
 #include "capture/capsym-note-private.h"
+#include "process/capsym-gaps-private.h"
 
 /* From a new program's process frame to its first map. */
 #define MAX_MAPPING_DELAY_NS (50 * CAPSYM_NS_PER_MS)
@@ -48,6 +49,7 @@ struct _CapsymProcesses
   CapsymCapture *capture;
   GHashTable *pids;
   GPtrArray *processes;
+  CapsymHistory *gaps;
 };
 
 static void
@@ -88,6 +90,7 @@ add_process (CapsymProcesses *self, Pid *pid, gint64 from)
 {
   CapsymProcess *process = capsym_process_new (pid->id, from);
   process->index = self->processes->len;
+  process->gaps = self->gaps;
   g_ptr_array_add (pid->processes, process);
   g_ptr_array_add (self->processes, process);
   return process;
@@ -332,6 +335,7 @@ capsym_processes_new (CapsymCapture *capture)
   g_autoptr (GArray) steps = list_steps (capture);
 
   self->capture = g_object_ref (capture);
+  self->gaps = capsym_gaps_read (capture);
   self->pids = g_hash_table_new_full (NULL, NULL, NULL, free_pid);
   self->processes = g_ptr_array_new_with_free_func ((GDestroyNotify)capsym_process_free);
   note_sampled_threads (self);
@@ -347,6 +351,7 @@ capsym_processes_free (CapsymProcesses *self)
 {
   g_hash_table_unref (self->pids);
   g_ptr_array_unref (self->processes);
+  g_clear_pointer (&self->gaps, capsym_history_free);
   g_object_unref (self->capture);
   g_free (self);
 }

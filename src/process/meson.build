@@ -1,4 +1,5 @@
 lib_sources += files(
+  'capsym-gaps.c',
   'capsym-history.c',
   'capsym-live-maps.c',
   'capsym-map-kind.c',

@@ -1,6 +1,5 @@
-/* Empties the rings into the capture, on two threads. The first only copies records out and takes
- * hold of mapped files, so that nothing slow makes the kernel drop records. The second puts them in
- * order, decodes and writes. */
+/* Empties the rings into a CapsymLiveDecoder. Its thread only copies records out and takes hold of
+ * mapped files, so that nothing slow makes the kernel drop records. */
 #pragma once
 
 #include "perf/capsym-perf-decoder-private.h"
@@ -13,14 +12,15 @@ typedef struct
 {
   guint64 n_lost;
   guint64 n_throttles;
+  guint64 n_gaps;        /* in the records of maps, forks and execs */
   guint64 n_not_unwound; /* because too many samples were waiting */
   CapsymPerfTotals decoded;
 } CapsymDrainTotals;
 
-/* Borrows both, and starts the first thread. */
+/* Borrows both, and starts its thread. */
 CapsymDrain *capsym_drain_new (CapsymEvents *events, CapsymSession *session, GError **error);
 
-/* Starts the second thread, which takes over the session's maps. */
+/* Starts the decoder, which takes over the session's maps. */
 void capsym_drain_start_decoding (CapsymDrain *self);
 
 /* Writes all that the rings hold, and frees the drain. */

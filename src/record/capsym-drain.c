@@ -1,8 +1,9 @@
 #include "record/capsym-drain-private.h"
 
-#include "perf/capsym-perf-queue-private.h"
+#include "capture/capsym-writer-private.h"
+#include "process/capsym-gaps-private.h"
 #include "process/capsym-map-kind-private.h"
-#include "record/capsym-held-code-private.h"
+#include "record/capsym-live-decoder-private.h"
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -13,6 +14,9 @@
 /* A record is stamped a little before it is in its ring. */
 #define ORDERING_SLACK_NS (20 * CAPSYM_NS_PER_MS)
 
+/* More than the largest record of a tracking ring, which is a map with a whole path. */
+#define TRACKING_RECORD_ROOM (PATH_MAX + 512)
+
 struct _CapsymDrain
 {
   CapsymEvents *events;
@@ -20,24 +24,23 @@ struct _CapsymDrain
   int epoll_fd;
   int stop_fd;
   GThread *reader;
-  GThread *decoder;
+  CapsymLiveDecoder *decoder;
   char *own_mounts; /* the name of our mount namespace */
 
   /* The reader's. */
   CapsymPerfQueue *fresh;
-  const CapsymPerfLayout *layout;
+  const CapsymPerfLayout *layout; /* of the ring that is being read */
+  const CapsymRing *ring;
+  gint64 complete_until; /* its last record before any loss */
+  gboolean has_lost;
+  gint64 last_drain;
+  gint64 gap_end;
   GHashTable *first_events;      /* by thread and processor, where samples may repeat */
   CapsymPerfLayout chain_layout; /* of a sample that is cut after its chain */
   gint64 last_handover;
   guint64 backlog; /* the bytes that the decoder had yet to finish at the last handover */
   guint64 n_dropped;
   CapsymDrainTotals totals;
-
-  GMutex mutex; /* guards all that follows */
-  GCond has_work;
-  CapsymPerfQueue *handed_over;
-  guint64 decoding_size;
-  gint64 complete_until; /* G_MAXINT64 once the reader has ended */
 };
 
 static gboolean
@@ -84,7 +87,11 @@ act_at_once (CapsymDrain *self, const CapsymPerfRecord *record)
     return;
   else if (record->type == PERF_RECORD_MMAP2 && record->mmap.is_executable)
     {
-      capsym_session_announce_map (self->session, &record->mmap.map, record->mmap.device);
+      const gboolean is_behind
+          = capsym_ring_get_room (self->ring) < capsym_ring_get_size (self->ring) / 8 * 7;
+
+      capsym_session_announce_map (self->session, &record->mmap.map, record->mmap.device,
+                                   is_behind);
       if (capsym_map_get_kind (&record->mmap.map) == CAPSYM_MAP_VDSO)
         describe_container (self, &record->mmap.map);
     }
@@ -128,6 +135,10 @@ take_record (const guint8 *bytes, gsize size, gpointer data)
 
   if (!capsym_perf_record_parse (&record, bytes, size, self->layout))
     return;
+  self->has_lost |= record.type == PERF_RECORD_LOST;
+  if (!self->has_lost)
+    self->complete_until = record.time;
+
   if (record.type != PERF_RECORD_SAMPLE)
     {
       act_at_once (self, &record);
@@ -137,13 +148,37 @@ take_record (const guint8 *bytes, gsize size, gpointer data)
     take_sample (self, &record, bytes, size);
 }
 
+/* The kernel reports a loss only with the next record that fits, which may never come. So a ring
+ * that has been full is taken to have lost something. */
 static void
-drain_rings (CapsymDrain *self, const GPtrArray *rings, const CapsymPerfLayout *layout)
+drain_tracking_ring (CapsymDrain *self, CapsymRing *ring)
 {
-  self->layout = layout;
-  for (guint cpu = 0; cpu < rings->len; cpu++)
-    if (rings->pdata[cpu] != NULL)
-      capsym_ring_drain (rings->pdata[cpu], take_record, self);
+  self->ring = ring;
+  self->has_lost = FALSE;
+  self->complete_until = self->last_drain;
+  if (capsym_ring_drain (ring, take_record, self) >= TRACKING_RECORD_ROOM)
+    return;
+
+  self->gap_end = capsym_now ();
+  self->totals.n_gaps++;
+  capsym_gap_write (self->session->writer, self->complete_until, self->gap_end);
+}
+
+/* In this order, the maps that a sample lies in are always read with it or before it. */
+static void
+drain_rings (CapsymDrain *self)
+{
+  const CapsymEvents *events = self->events;
+
+  self->layout = &events->sample_layout;
+  for (guint cpu = 0; cpu < events->sample_rings->len; cpu++)
+    if ((self->ring = events->sample_rings->pdata[cpu]) != NULL)
+      capsym_ring_drain (events->sample_rings->pdata[cpu], take_record, self);
+
+  self->layout = &events->tracking_layout;
+  for (guint cpu = 0; cpu < events->tracking_rings->len; cpu++)
+    if (events->tracking_rings->pdata[cpu] != NULL)
+      drain_tracking_ring (self, events->tracking_rings->pdata[cpu]);
 }
 
 static void
@@ -152,20 +187,16 @@ drain (CapsymDrain *self, gboolean is_last)
   CapsymJitFiles *jit_files = capsym_store_get_jit_files (self->session->store);
   const gint64 now = capsym_now ();
 
-  /* In this order, the maps that a sample lies in are always read with it or before it. */
-  drain_rings (self, self->events->sample_rings, &self->events->sample_layout);
-  drain_rings (self, self->events->tracking_rings, &self->events->tracking_layout);
+  drain_rings (self);
+  self->last_drain = now;
   if (jit_files != NULL)
     capsym_jit_files_poll (jit_files);
   if (!is_last && now - self->last_handover < DECODE_INTERVAL_NS)
     return;
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   self->last_handover = now;
-  capsym_perf_queue_take_all (self->handed_over, self->fresh);
-  self->backlog = capsym_perf_queue_get_size (self->handed_over) + self->decoding_size;
-  self->complete_until = is_last ? G_MAXINT64 : now - ORDERING_SLACK_NS;
-  g_cond_signal (&self->has_work);
+  self->backlog = capsym_live_decoder_push (self->decoder, self->fresh, now - ORDERING_SLACK_NS,
+                                            self->gap_end);
 }
 
 static gpointer
@@ -188,59 +219,6 @@ run_reader (gpointer data)
         }
       drain (self, is_last);
     }
-  return NULL;
-}
-
-static void
-decode_record (const CapsymPerfRecord *record, gpointer decoder)
-{
-  capsym_perf_decoder_add (decoder, record);
-}
-
-static gint64
-wait_for_records (CapsymDrain *self, CapsymPerfQueue *queue, gint64 done_until)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
-
-  self->decoding_size = capsym_perf_queue_get_size (queue);
-  while (self->complete_until == done_until)
-    g_cond_wait (&self->has_work, &self->mutex);
-  capsym_perf_queue_take_all (queue, self->handed_over);
-  self->decoding_size = capsym_perf_queue_get_size (queue);
-  return self->complete_until;
-}
-
-static gpointer
-run_decoder (gpointer data)
-{
-  CapsymDrain *self = data;
-  const CapsymSession *session = self->session;
-  const CapsymUnwindFiles files = capsym_held_code_get_files (session->store);
-  g_autoptr (CapsymUnwinder) unwinder = capsym_unwinder_new (self->events->system.machine, &files);
-  const CapsymPerfDecoding decoding
-      = { session->writer,      session->maps,         session->store, session->kernel_watch,
-          session->command_pid, session->command_line, unwinder };
-  g_autoptr (CapsymPerfDecoder) decoder = capsym_perf_decoder_new (&decoding);
-  g_autoptr (CapsymPerfQueue) queue = capsym_perf_queue_new ();
-
-  for (gint64 until = 0; until != G_MAXINT64;)
-    {
-      until = wait_for_records (self, queue, until);
-      capsym_perf_queue_flush (queue, until, decode_record, decoder);
-    }
-
-  /* A loss is reported with the next record that fits, and after the last there is none. */
-  const guint64 n_lost
-      = MAX (capsym_events_count_lost (self->events), self->totals.n_lost) + self->n_dropped;
-  if (n_lost > self->totals.n_lost)
-    {
-      capsym_perf_decoder_add (decoder,
-                               &(CapsymPerfRecord){ .type = PERF_RECORD_LOST,
-                                                    .time = capsym_now (),
-                                                    .n_lost = n_lost - self->totals.n_lost });
-      self->totals.n_lost = n_lost;
-    }
-  self->totals.decoded = capsym_perf_decoder_get_totals (decoder);
   return NULL;
 }
 
@@ -276,10 +254,10 @@ capsym_drain_new (CapsymEvents *events, CapsymSession *session, GError **error)
   self->chain_layout = events->sample_layout;
   self->chain_layout.sample_type &= ~(guint64)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
   self->fresh = capsym_perf_queue_new ();
-  self->handed_over = capsym_perf_queue_new ();
+  self->decoder = capsym_live_decoder_new (session, events->system.machine);
+  self->last_drain = capsym_writer_get_begin_time (session->writer);
   self->first_events = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, g_free);
-  g_mutex_init (&self->mutex);
-  g_cond_init (&self->has_work);
+
   self->reader = g_thread_new ("capsym-rings", run_reader, self);
   return self;
 }
@@ -287,27 +265,25 @@ capsym_drain_new (CapsymEvents *events, CapsymSession *session, GError **error)
 void
 capsym_drain_start_decoding (CapsymDrain *self)
 {
-  if (self->decoder == NULL)
-    self->decoder = g_thread_new ("capsym-decode", run_decoder, self);
+  capsym_live_decoder_start (self->decoder);
 }
 
 CapsymDrainTotals
 capsym_drain_finish (CapsymDrain *self)
 {
-  capsym_drain_start_decoding (self);
   eventfd_write (self->stop_fd, 1);
   g_thread_join (self->reader);
-  g_thread_join (self->decoder);
 
-  const CapsymDrainTotals totals = self->totals;
+  /* A loss is reported with the next record that fits, and after the last there is none. */
+  CapsymDrainTotals totals = self->totals;
+  totals.n_lost = MAX (capsym_events_count_lost (self->events), totals.n_lost) + self->n_dropped;
+  totals.decoded = capsym_live_decoder_finish (self->decoder, totals.n_lost - self->totals.n_lost);
+
   capsym_close (&self->epoll_fd);
   capsym_close (&self->stop_fd);
   g_free (self->own_mounts);
   capsym_perf_queue_free (self->fresh);
-  capsym_perf_queue_free (self->handed_over);
   g_hash_table_unref (self->first_events);
-  g_mutex_clear (&self->mutex);
-  g_cond_clear (&self->has_work);
   g_free (self);
   return totals;
 }

@@ -212,6 +212,9 @@ choose_sample_attr (CapsymEvents *self, const CapsymEventsRequest *request, GErr
     return FALSE;
 
   choose_rate (self, kind, request->frequency);
+  if (request->n_pages > 0)
+    attr->wakeup_watermark
+        = MIN (attr->wakeup_watermark, request->n_pages * sysconf (_SC_PAGESIZE) / 4);
   if (request->stack_size > 0)
     ask_for_stacks (self, request->stack_size);
 

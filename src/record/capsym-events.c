@@ -149,18 +149,22 @@ static gboolean
 connect_rings (CapsymEvents *self, const GArray *opened, const CapsymEventsRequest *request,
                GError **error)
 {
+  const gsize asked_size = (gsize)request->n_pages * sysconf (_SC_PAGESIZE);
   gboolean is_mapped = FALSE;
 
   for (guint growth = self->sample_attr.sample_stack_user > 0 || !self->sample_attr.freq
                           ? HEAVY_RING_GROWTH
                           : RING_GROWTH;
        !is_mapped && growth > 0; growth /= 2)
-    is_mapped = map_rings (
-        self, opened,
-        request->n_pages > 0 ? count_pages (MAX (request->n_pages * sysconf (_SC_PAGESIZE),
-                                                 2 * self->sample_attr.sample_stack_user))
-                             : count_pages (CAPSYM_MODEST_SAMPLE_RING_SIZE * growth),
-        count_pages (CAPSYM_MODEST_TRACKING_RING_SIZE * MIN (growth, RING_GROWTH)));
+    {
+      const gsize sample_size = asked_size > 0
+                                    ? MAX (asked_size, 2 * self->sample_attr.sample_stack_user)
+                                    : CAPSYM_MODEST_SAMPLE_RING_SIZE * growth;
+      const gsize tracking_size = MAX (CAPSYM_MODEST_TRACKING_RING_SIZE * MIN (growth, RING_GROWTH),
+                                       growth >= RING_GROWTH ? asked_size / 2 : 0);
+
+      is_mapped = map_rings (self, opened, count_pages (sample_size), count_pages (tracking_size));
+    }
   if (!is_mapped)
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED,

@@ -28,6 +28,7 @@ start (CapsymSource *source)
 
   /* Stamped with the very start, so that whatever the kernel has reported since comes after. */
   const gint64 time = capsym_writer_get_begin_time (self->writer);
+  session->has_process_source = TRUE;
   capsym_session_embed (session, "/proc/cpuinfo", time);
   capsym_session_embed (session, "/proc/mounts", time);
   for (guint i = 0; i < pids->len; i++)

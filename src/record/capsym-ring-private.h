@@ -13,5 +13,9 @@ void capsym_ring_free (CapsymRing *self);
 
 int capsym_ring_get_fd (const CapsymRing *self);
 
-/* Hands over each record that is there now. */
-void capsym_ring_drain (CapsymRing *self, CapsymRingFunc func, gpointer user_data);
+/* The bytes that the kernel can still write, and all that the ring holds. */
+gsize capsym_ring_get_room (const CapsymRing *self);
+gsize capsym_ring_get_size (const CapsymRing *self);
+
+/* Hands over each record that is there now. Returns the least room since the last call. */
+gsize capsym_ring_drain (CapsymRing *self, CapsymRingFunc func, gpointer user_data);

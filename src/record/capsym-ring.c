@@ -40,15 +40,36 @@ capsym_ring_get_fd (const CapsymRing *self)
   return self->event_fd;
 }
 
-void
+static gsize
+get_room_after (const CapsymRing *self, guint64 tail)
+{
+  return self->size
+         - MIN (__atomic_load_n (&self->control->data_head, __ATOMIC_SEQ_CST) - tail, self->size);
+}
+
+gsize
+capsym_ring_get_room (const CapsymRing *self)
+{
+  return get_room_after (self, self->control->data_tail);
+}
+
+gsize
+capsym_ring_get_size (const CapsymRing *self)
+{
+  return self->size;
+}
+
+gsize
 capsym_ring_drain (CapsymRing *self, CapsymRingFunc func, gpointer user_data)
 {
   const guint64 head = __atomic_load_n (&self->control->data_head, __ATOMIC_ACQUIRE);
   guint64 tail = self->control->data_tail;
+  gsize least_room = self->size;
 
   /* Records are 8-aligned, so a header never wraps, though the rest may. */
   while (tail != head)
     {
+      const guint64 old_tail = tail;
       const gsize at = tail & (self->size - 1);
       const gsize size = capsym_perf_record_get_size (self->data + at, FALSE);
 
@@ -67,6 +88,10 @@ capsym_ring_drain (CapsymRing *self, CapsymRingFunc func, gpointer user_data)
           func (whole, size, user_data);
           tail += size;
         }
-      __atomic_store_n (&self->control->data_tail, tail, __ATOMIC_RELEASE);
+      __atomic_store_n (&self->control->data_tail, tail, __ATOMIC_SEQ_CST);
+
+      /* After the store, so that no record that the kernel wrote by the old tail is missed. */
+      least_room = MIN (least_room, get_room_after (self, old_tail));
     }
+  return least_room;
 }

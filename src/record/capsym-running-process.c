@@ -32,7 +32,7 @@ add_map (CapsymSession *session, GArray *lines, guint index)
     restore_from (line, line + 1);
 
   CapsymMap map = line->map;
-  capsym_session_announce_map (session, &map, line->device);
+  capsym_session_announce_map (session, &map, line->device, FALSE);
   capsym_store_complete_map (session->store, &map);
   capsym_live_maps_add (session->maps, &map);
   capsym_writer_add_map (session->writer, &map);

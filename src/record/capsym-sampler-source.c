@@ -171,6 +171,10 @@ stop (CapsymSource *source)
                              (gulong)totals.n_lost);
       capsym_source_emit_warning (source, message);
     }
+  if (totals.n_gaps > 0)
+    capsym_source_emit_warning (source,
+                                _ ("Code was mapped faster than could be followed, so the samples "
+                                   "of those moments have no names; use larger buffers"));
   if (totals.n_throttles > 0)
     capsym_source_emit_warning (
         source,

@@ -11,8 +11,10 @@ typedef struct
 {
   CapsymWriter *writer; /* borrowed */
   CapsymStore *store;
-  CapsymLiveMaps
-      *maps; /* the process source's until the sources have started, then the sampler's */
+  /* The process source's until the sources have started, then the sampler's. */
+  CapsymLiveMaps *maps;
+  gboolean has_process_source;
+
   CapsymKernelWatch *kernel_watch; /* or NULL */
 
   /* The command, which waits before its exec until the sources have started; else 0 and NULL. */
@@ -32,7 +34,8 @@ CapsymSession *capsym_session_peek (CapsymWriter *writer);
 void capsym_session_end (CapsymWriter *writer);
 
 /* Takes hold of the map's file and tells the watchers. Any thread may call these two. */
-void capsym_session_announce_map (CapsymSession *self, const CapsymMap *map, guint64 device);
+void capsym_session_announce_map (CapsymSession *self, const CapsymMap *map, guint64 device,
+                                  gboolean is_in_haste);
 
 /* Embeds the process's mountinfo, once, by which a container's files can be found later. */
 void capsym_session_describe_mounts (CapsymSession *self, gint32 pid, gint64 time);

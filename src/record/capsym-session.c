@@ -55,9 +55,11 @@ capsym_session_end (CapsymWriter *writer)
 }
 
 void
-capsym_session_announce_map (CapsymSession *self, const CapsymMap *map, guint64 device)
+capsym_session_announce_map (CapsymSession *self, const CapsymMap *map, guint64 device,
+                             gboolean is_in_haste)
 {
-  capsym_store_note_map (self->store, map, device);
+  if (!is_in_haste || !capsym_store_note_repeated_map (self->store, map, device))
+    capsym_store_note_map (self->store, map, device);
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   for (guint i = 0; i < self->watchers->len; i++)

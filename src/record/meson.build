@@ -17,6 +17,7 @@ lib_sources += files(
   'capsym-events.c',
   'capsym-gauges.c',
   'capsym-held-code.c',
+  'capsym-live-decoder.c',
   'capsym-process-source.c',
   'capsym-recorder.c',
   'capsym-ring.c',

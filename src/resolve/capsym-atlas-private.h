@@ -9,6 +9,7 @@
 typedef enum
 {
   CAPSYM_REGION_UNMAPPED,
+  CAPSYM_REGION_MAPS_LOST, /* unmapped, in a capture that has gaps */
   CAPSYM_REGION_FILE,
   CAPSYM_REGION_VDSO,
   CAPSYM_REGION_SPECIAL,

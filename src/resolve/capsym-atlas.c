@@ -152,9 +152,9 @@ locate_in_jit (CapsymAtlas *self, CapsymRegion *region, const CapsymProcess *pro
   const CapsymJitSymbol *symbol
       = jit != NULL ? capsym_history_lookup (jit->history, address, time, &region->span) : NULL;
 
-  for (; symbol == NULL && region->map != NULL && region->map->pid != process->pid
-         && process->parent != NULL;
-       process = process->parent)
+  for (guint n = 0; symbol == NULL && region->map != NULL && region->map->pid != process->pid
+                    && process->parent != NULL && n < CAPSYM_MAX_GENERATIONS;
+       n++, process = process->parent)
     {
       CapsymSpan inherited = CAPSYM_SPAN_ALL;
       jit = get_jit (self, process->parent);
@@ -209,8 +209,10 @@ locate_in_process (CapsymAtlas *self, CapsymRegion *region, guint64 address, gin
   else if (capsym_map_kind_may_hold_jit_code (kind)
            && locate_in_jit (self, region, process, address, time))
     return;
+  else if (map == NULL && had_names (region))
+    region->type = CAPSYM_REGION_PREVIOUS;
   else if (map == NULL)
-    region->type = had_names (region) ? CAPSYM_REGION_PREVIOUS : CAPSYM_REGION_UNMAPPED;
+    region->type = process->gaps != NULL ? CAPSYM_REGION_MAPS_LOST : CAPSYM_REGION_UNMAPPED;
   else if (kind == CAPSYM_MAP_ANONYMOUS)
     region->type = CAPSYM_REGION_ANONYMOUS;
   else

@@ -59,6 +59,7 @@ get_key (CapsymUnits *self, const CapsymRegion *region, gboolean keeps_pids_apar
       key.source = region->jit;
       G_GNUC_FALLTHROUGH;
     case CAPSYM_REGION_UNMAPPED:
+    case CAPSYM_REGION_MAPS_LOST:
       key.variant = keeps_pids_apart ? (guint32)region->pid : 0;
       break;
     default:
@@ -224,6 +225,9 @@ call_resolver (const CapsymUnits *self, const CapsymUnit *unit)
       break;
     case CAPSYM_REGION_SKIPPED_KERNEL:
       module->problem = CAPSYM_PROBLEM_KERNEL_SKIPPED;
+      break;
+    case CAPSYM_REGION_MAPS_LOST:
+      module->problem = CAPSYM_PROBLEM_MAPS_LOST;
       break;
     default:
       module->problem = CAPSYM_PROBLEM_UNMAPPED;

@@ -1,8 +1,8 @@
 unit_tests = [
-  'backlog',
   'capture',
   'history',
   'kernel-watch',
+  'sampler',
   'store',
   'table',
 ]

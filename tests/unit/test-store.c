@@ -54,6 +54,29 @@ test_overwritten (gconstpointer data)
 }
 
 static void
+test_repeated (void)
+{
+  g_autoptr (CapsymStore) store = capsym_store_new (CAPSYM_MIB, 0);
+  g_autofree char *path = NULL;
+  capsym_autofd int fd = g_file_open_tmp (NULL, &path, NULL);
+  struct stat status;
+
+  g_assert_no_errno (fstat (fd, &status));
+  const CapsymMap again = { 1, 1, 0x1000, 0x2000, 0, status.st_ino, path };
+  g_assert_false (capsym_store_note_repeated_map (store, &again, status.st_dev));
+  const CapsymHeld *held = hold (store, path);
+  g_assert_true (capsym_store_note_repeated_map (store, &again, status.st_dev));
+  g_assert_true (held != NULL && capsym_store_find (store, &again) == held);
+
+  /* A file's times move in clock ticks. */
+  g_usleep (30000);
+  g_assert_cmpint (pwrite (fd, "rebuilt", 7, 0), ==, 7);
+  g_assert_false (capsym_store_note_repeated_map (store, &again, status.st_dev));
+  g_unlink (path);
+  g_assert_false (capsym_store_note_repeated_map (store, &again, status.st_dev));
+}
+
+static void
 test_elf_cut_while_open (void)
 {
   g_autofree char *path = NULL;
@@ -79,5 +102,6 @@ main (int argc, char **argv)
   for (gsize i = 0; i < G_N_ELEMENTS (rows); i++)
     g_test_add_data_func (rows[i].path, &rows[i], test_overwritten);
   g_test_add_func ("/store/elf-cut-while-open", test_elf_cut_while_open);
+  g_test_add_func ("/store/repeated-until-rebuilt", test_repeated);
   return g_test_run ();
 }

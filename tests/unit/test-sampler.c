@@ -1,6 +1,8 @@
-/* A recording whose decoding stalls, here because its writer is held. */
+/* The sampler in states that a recorder cannot be put into at will. */
+#include "capsym-io-private.h"
 #include "capsym.h"
 #include "capture/capsym-writer-private.h"
+#include "process/capsym-processes-private.h"
 
 #define FREQUENCY 2000
 #define STACK_SIZE 60000
@@ -27,17 +29,16 @@ burn (gint64 duration_ns)
       ;
 }
 
+/* Decoding stalls because the writer is held. */
 static void
 test_stalled (void)
 {
-  g_autofree char *path = NULL;
-  capsym_autofd int fd = g_file_open_tmp (NULL, &path, NULL);
-  g_autoptr (CapsymWriter) writer = capsym_writer_new_for_fd (fd, path, NULL);
+  capsym_autofd int fd = capsym_open_temporary (NULL);
+  g_autoptr (CapsymWriter) writer = capsym_writer_new_for_fd (fd, "capture", NULL);
   g_autoptr (CapsymSource) sampler = CAPSYM_SOURCE (capsym_sampler_source_new ());
   g_autoptr (GString) warnings = g_string_new (NULL);
   const guint64 n_fitting = CAPSYM_MAX_BACKLOG_BYTES / STACK_SIZE;
 
-  unlink (path);
   g_object_set (sampler, "unwind", CAPSYM_UNWIND_DWARF, "stack-size", STACK_SIZE, "frequency",
                 FREQUENCY, NULL);
   g_signal_connect (sampler, "warning", G_CALLBACK (on_warning), warnings);
@@ -64,10 +65,42 @@ test_stalled (void)
         strstr (warnings->str, "stacks follow frame pointers because unwinding fell behind"));
 }
 
+/* As when a process forks and exits while /proc is being listed. */
+static void
+test_missed (void)
+{
+  capsym_autofd int fd = capsym_open_temporary (NULL);
+  g_autoptr (CapsymWriter) writer = capsym_writer_new_for_fd (fd, "capture", NULL);
+  g_autoptr (CapsymSource) sampler = CAPSYM_SOURCE (capsym_sampler_source_new ());
+  g_autoptr (CapsymSource) processes = CAPSYM_SOURCE (capsym_process_source_new ());
+
+  g_signal_connect (sampler, "failed", G_CALLBACK (on_failed), NULL);
+  capsym_source_set_writer (sampler, writer);
+  capsym_source_set_writer (processes, writer);
+  capsym_source_add_pid (sampler, getpid ());
+  capsym_source_add_pid (processes, G_MAXINT32);
+  capsym_source_prepare (sampler);
+  if (g_test_failed ())
+    return;
+
+  capsym_source_start (processes);
+  capsym_source_start (sampler);
+  burn (100 * CAPSYM_NS_PER_MS);
+  capsym_source_stop (sampler);
+
+  g_autoptr (CapsymCapture) capture = capsym_writer_dup_capture (writer, NULL, NULL);
+  g_autoptr (CapsymProcesses) seen = capsym_processes_new (capture);
+  const CapsymMap *map
+      = capsym_process_find_map (capsym_processes_find (seen, getpid (), capsym_now ()),
+                                 (guintptr)burn, capsym_now (), &CAPSYM_SPAN_ALL);
+  g_assert_true (map != NULL && g_str_has_suffix (map->path, "/test-sampler"));
+}
+
 int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
-  g_test_add_func ("/backlog/stalled-samples-keep-their-chains", test_stalled);
+  g_test_add_func ("/sampler/stalled-samples-keep-their-chains", test_stalled);
+  g_test_add_func ("/sampler/a-process-that-was-missed-is-described", test_missed);
   return g_test_run ();
 }
