@@ -83,6 +83,10 @@
  * mapped something themselves count. */
 #define CAPSYM_MAX_GENERATIONS 1024
 
+/* The lines of all of a capture's different mount tables, and the bytes of one line. */
+#define CAPSYM_MAX_MOUNTS 1000000
+#define CAPSYM_MAX_MOUNT_LENGTH (CAPSYM_MIB / 4)
+
 /* Symbolic links followed for one path. */
 #define CAPSYM_MAX_SYMLINKS 40
 

@@ -10,8 +10,8 @@ import pytest
 
 from support import machine, syscap
 from support.syscap import KERNEL, USER
-from support.tools import (CAPSYM, CAPTURES, Elf, build, capsym, capsym_for_nobody, folded, info, limit_memory, run,
-                           stock_names, table_names)
+from support.tools import (CAPSYM, CAPTURES, Elf, build, capsym, capsym_for_nobody, folded, info, run, stock_names,
+                           table_names)
 
 STOCK_CAPTURES = sorted(CAPTURES.glob("sysprof-*.syscap"))
 KALLSYMS = b"ffffffff81000000 T kernel_one\nffffffff81000100 T kernel_two\nffffffff81000200 T _etext\n"
@@ -293,13 +293,11 @@ def test_a_kill_at_any_step_leaves_the_input_whole_and_no_stray_file(lib, call):
     assert Path("in.syscap").read_bytes() == before and sorted(os.listdir()) == ["in.syscap", "lib.so"]
 
 
-def test_an_embedded_gzip_bomb_is_refused_in_little_memory(lib):
-    packer = gzip.zlib.compressobj(9, wbits=31)
-    block = packer.compress(bytes(1 << 20)) + packer.flush(gzip.zlib.Z_FULL_FLUSH)
-    more = packer.compress(bytes(1 << 20)) + packer.flush(gzip.zlib.Z_FULL_FLUSH)
-    with syscap.Writer("c") as out:
-        out.embed(1, "/proc/kallsyms.gz", block + more * 4000)
+def test_an_unfinished_capture_is_replaced_only_once_its_writer_has_gone(lib):
+    with syscap.Writer("c", end=0) as out:
         lib.map(out, 1, 7)
-        out.sample(5, 7, [KERNEL, K, USER, lib["one"]])
-    result = capsym("bundle", "c", "--jobs=1", preexec_fn=limit_memory)
-    assert "larger than the limit" in result.stderr and table_names("c") == [["(kernel)", "one"]]
+        out.sample(5, 7, [lib["one"]])
+        out.file.flush()
+        assert "still writing" in capsym("bundle", "c", status=1).stderr
+    capsym("bundle", "c")
+    assert table_names("c") == [["one"]]

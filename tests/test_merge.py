@@ -166,3 +166,13 @@ def test_bad_input_changes_nothing_and_a_cut_one_gives_what_it_has():
 
     Path("cut").write_bytes(Path("a").read_bytes()[:-9])
     assert "cut short" in merge("a", "cut").stderr and folded("merged") == total("a", "a")
+
+
+def test_an_input_that_is_replaced_keeps_its_mode_and_loses_no_unreadable_bytes():
+    cut = Path(write_input("a")).read_bytes()[:-9]
+    Path("cut").write_bytes(cut)
+    Path("cut").chmod(0o640)
+    assert "cut.orig" in capsym("merge", "a", "cut", "-f", "-o", "cut").stderr
+    assert Path("cut.orig").read_bytes() == cut and Path("cut").stat().st_mode & 0o777 == 0o640
+    capsym("merge", "a", "cut", "-f", "-o", "a")
+    assert not Path("a.orig").exists() and info("a")["samples"] == 3 * info("cut.orig")["samples"]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support import machine, syscap
-from support.tools import build, capsym, capsym_for_nobody, count_ending, folded, record, run
+from support.tools import CAPSYM, build, capsym, capsym_for_nobody, count_ending, folded, record, run
 
 DWARF = ["--unwind=dwarf"]
 NO_FP = "-fomit-frame-pointer"
@@ -46,6 +46,20 @@ def assert_all_from_main(stacks, callers, at_least=30):
 def test_frames_of_any_shape(size, flags):
     stacks = folded(record(build_for(size, NESTED, *flags), options=DWARF))
     assert_all_from_main(stacks, ["main", "outer", "middle", "leaf"])
+
+
+@pytest.mark.parametrize("section", [".debug_loclists", ".debug_frame"])
+def test_a_bomb_in_a_debug_section_is_not_unpacked(section):
+    machine.need("perf_event", "time")
+    program = build_for("-m64", NESTED, "-g", "-fno-asynchronous-unwind-tables")
+    with open("zeros", "wb") as zeros:
+        zeros.truncate(300 << 20)
+    run("objcopy", "--update-section", f"{section}=zeros", program)
+    run("objcopy", "--compress-debug-sections=zlib", program)
+
+    peak_kib = int(run("time", "-f%M", CAPSYM, "record", *DWARF, "c", "--", program).stderr.split()[-1])
+    assert peak_kib < 250 << 10 or os.environ.get("CAPSYM_SANITIZED")
+    assert count_ending(folded("c"), "leaf" if section == ".debug_frame" else "main;outer;middle;leaf") > 30
 
 
 def test_a_thread_reaches_its_entry():

@@ -23,6 +23,7 @@ typedef struct
   GPtrArray *modules;
   GArray *mappings;
   CapsymRange kernel_range; /* for stacks without markers */
+  GStringChunk *strings;    /* those of the rows that were read, which modules share */
   GHashTable *histories;    /* by context and pid, once indexed */
 } CapsymDetail;
 

@@ -4,6 +4,10 @@
 #include "capsym-io-private.h"
 #include "capsym-limits-private.h"
 
+/* Less than its keys alone take. A module costs far more memory, so smaller ones would be a bomb.
+ */
+#define MIN_MODULE_SIZE 64
+
 /* An array of a dictionary. One that is absent, or of another type, is empty. */
 typedef struct
 {
@@ -31,16 +35,31 @@ get_rows (GVariant *dictionary, const char *key, const char *row_type, gsize row
   return rows;
 }
 
-/* NULL for offset 0, an offset that is out of bounds, and a string past the limit, since each of
- * countless rows could ask for a copy of another tail of it. */
-static const char *
-get_string (const Rows *strings, guint32 offset)
+/* Each string is looked at and copied once, however many rows and modules name it. */
+typedef struct
 {
-  if (offset == 0 || offset >= strings->count)
-    return NULL;
+  Rows rows;
+  GStringChunk *copies;
+  GHashTable *names; /* these two by offset */
+  GHashTable *files;
+} Strings;
 
-  const char *string = (const char *)strings->data + offset;
-  return strnlen (string, CAPSYM_MAX_NAME_LENGTH + 1) <= CAPSYM_MAX_NAME_LENGTH ? string : NULL;
+/* NULL for offset 0, a string past the limit, and an offset at which no string starts. */
+static const char *
+get_string (const Strings *strings, guint32 offset, gboolean is_name)
+{
+  GHashTable *known = is_name ? strings->names : strings->files;
+  const char *all = strings->rows.data, *copy = NULL;
+
+  if (offset == 0 || offset >= strings->rows.count || all[offset - 1] != '\0'
+      || g_hash_table_lookup_extended (known, GUINT_TO_POINTER (offset), NULL, (gpointer *)&copy))
+    return copy;
+
+  if (strnlen (all + offset, CAPSYM_MAX_NAME_LENGTH + 1) <= CAPSYM_MAX_NAME_LENGTH)
+    copy = is_name ? capsym_name_clean (all + offset, strings->copies)
+                   : g_string_chunk_insert_const (strings->copies, all + offset);
+  g_hash_table_insert (known, GUINT_TO_POINTER (offset), (gpointer)copy);
+  return copy;
 }
 
 static const char *
@@ -52,7 +71,7 @@ get_text (CapsymModule *module, GVariant *dictionary, const char *key)
 
 /* A module merges equal rows, so these return what each row became, or NULL if one is bad. */
 static GPtrArray *
-read_functions (CapsymModule *module, GVariant *dictionary, const Rows *strings)
+read_functions (CapsymModule *module, GVariant *dictionary, const Strings *strings)
 {
   g_auto (Rows) rows = get_rows (dictionary, "functions", CAPSYM_STORED_FUNCTION_TYPE,
                                  sizeof (CapsymStoredFunction));
@@ -62,21 +81,21 @@ read_functions (CapsymModule *module, GVariant *dictionary, const Rows *strings)
     {
       const CapsymStoredFunction *row = (const CapsymStoredFunction *)rows.data + i;
       const CapsymFunction function
-          = { .name = get_string (strings, row->name),
+          = { .name = get_string (strings, row->name, TRUE),
               .offset = row->offset,
               .size = row->size,
               .vaddr = row->vaddr,
               .is_named = (row->flags & CAPSYM_STORED_FUNCTION_IS_NAMED) != 0 };
       if (function.name == NULL)
         return NULL;
-      g_ptr_array_add (functions, (gpointer)capsym_module_copy_function (module, &function));
+      g_ptr_array_add (functions, (gpointer)capsym_module_share_function (module, function));
     }
   return g_steal_pointer (&functions);
 }
 
 /* Item 0 is NULL, so that a stored reference is an index. */
 static GPtrArray *
-read_lines (CapsymModule *module, GVariant *dictionary, const Rows *strings)
+read_lines (CapsymModule *module, GVariant *dictionary, const Strings *strings)
 {
   g_auto (Rows) rows
       = get_rows (dictionary, "lines", CAPSYM_STORED_LINE_TYPE, sizeof (CapsymStoredLine));
@@ -90,10 +109,12 @@ read_lines (CapsymModule *module, GVariant *dictionary, const Rows *strings)
       if (row->caller > i || depths[row->caller] > CAPSYM_MAX_INLINE_DEPTH)
         return NULL;
       depths[i + 1] = depths[row->caller] + 1;
-      g_ptr_array_add (lines,
-                       (gpointer)capsym_module_add_line (module, get_string (strings, row->inlined),
-                                                         get_string (strings, row->file), row->line,
-                                                         lines->pdata[row->caller]));
+
+      CapsymLine line
+          = { NULL, get_string (strings, row->file, FALSE), row->line, lines->pdata[row->caller] };
+      if (line.caller != NULL && (line.inlined = get_string (strings, row->inlined, TRUE)) == NULL)
+        line.inlined = CAPSYM_UNKNOWN_PLACEHOLDER;
+      g_ptr_array_add (lines, (gpointer)capsym_module_share_line (module, line));
     }
   return g_steal_pointer (&lines);
 }
@@ -121,7 +142,7 @@ read_places (CapsymModule *module, GVariant *dictionary, const GPtrArray *functi
 }
 
 static gboolean
-read_module (CapsymDetail *self, GVariant *dictionary, const Rows *strings)
+read_module (CapsymDetail *self, GVariant *dictionary, const Strings *strings)
 {
   CapsymModule *module = capsym_detail_add_module (self, CAPSYM_MODULE_UNKNOWN, NULL);
 
@@ -159,12 +180,15 @@ read_mappings (CapsymDetail *self, GVariant *root)
 static gboolean
 read_root (CapsymDetail *self, GVariant *root)
 {
-  g_auto (Rows) strings = get_rows (root, "strings", "y", 1);
+  g_auto (Rows) rows = get_rows (root, "strings", "y", 1);
+  g_autoptr (GHashTable) names = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) files = g_hash_table_new (NULL, NULL);
+  const Strings strings = { rows, self->strings, names, files };
   g_autoptr (GVariant) modules
       = g_variant_lookup_value (root, "modules", G_VARIANT_TYPE ("aa{sv}"));
 
-  if (modules == NULL || strings.count == 0
-      || ((const char *)strings.data)[strings.count - 1] != '\0')
+  if (modules == NULL || rows.count == 0 || ((const char *)rows.data)[rows.count - 1] != '\0'
+      || g_variant_n_children (modules) > g_variant_get_size (modules) / MIN_MODULE_SIZE)
     return FALSE;
   for (gsize i = 0; i < g_variant_n_children (modules); i++)
     {

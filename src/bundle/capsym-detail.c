@@ -6,6 +6,7 @@ capsym_detail_new (void)
   CapsymDetail *self = g_new0 (CapsymDetail, 1);
   self->modules = g_ptr_array_new_with_free_func ((GDestroyNotify)capsym_module_free);
   self->mappings = g_array_new (FALSE, FALSE, sizeof (CapsymMapping));
+  self->strings = g_string_chunk_new (65536);
   self->histories = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free,
                                            (GDestroyNotify)capsym_history_free);
   return self;
@@ -17,6 +18,7 @@ capsym_detail_free (CapsymDetail *self)
   g_hash_table_unref (self->histories);
   g_array_unref (self->mappings);
   g_ptr_array_unref (self->modules);
+  g_string_chunk_free (self->strings);
   g_free (self);
 }
 

@@ -107,10 +107,17 @@ const CapsymFunction *capsym_module_add_placeholder (CapsymModule *self, guint64
 const CapsymLine *capsym_module_add_line (CapsymModule *self, const char *inlined, const char *file,
                                           guint32 line, const CapsymLine *caller);
 
-/* These two take over another module's, or a stored, object. */
+/* These two take over another module's object. */
 const CapsymFunction *capsym_module_copy_function (CapsymModule *self,
                                                    const CapsymFunction *function);
 const CapsymLine *capsym_module_copy_line (CapsymModule *self, const CapsymLine *line);
+
+/* These two copy no strings. Those must outlast the module, and names must be clean. */
+const CapsymFunction *capsym_module_share_function (CapsymModule *self, CapsymFunction wanted);
+const CapsymLine *capsym_module_share_line (CapsymModule *self, CapsymLine wanted);
+
+/* Returns @name, printable and within the limit, as kept in @strings. */
+const char *capsym_name_clean (const char *name, GStringChunk *strings);
 
 /* Joins the places that say the same. */
 void capsym_module_join_places (CapsymModule *self);

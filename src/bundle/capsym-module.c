@@ -76,21 +76,22 @@ capsym_module_intern (CapsymModule *self, const char *string)
   return string != NULL ? g_string_chunk_insert_const (self->strings, string) : NULL;
 }
 
-static const char *
-intern_name (CapsymModule *self, const char *name)
+const char *
+capsym_name_clean (const char *name, GStringChunk *strings)
 {
   const gsize length = strnlen (name, CAPSYM_MAX_NAME_LENGTH + 1);
+
   if (length == 0)
-    return capsym_module_intern (self, CAPSYM_UNKNOWN_PLACEHOLDER);
+    return g_string_chunk_insert_const (strings, CAPSYM_UNKNOWN_PLACEHOLDER);
   if (length <= CAPSYM_MAX_NAME_LENGTH && capsym_text_is_printable (name))
-    return capsym_module_intern (self, name);
+    return g_string_chunk_insert_const (strings, name);
 
   g_autofree char *head = g_strndup (name, length);
   g_autofree char *printable = capsym_text_dup_printable (head);
   if (strlen (printable) > CAPSYM_MAX_NAME_LENGTH)
     memcpy (g_utf8_prev_char (printable + CAPSYM_MAX_NAME_LENGTH - strlen (ELLIPSIS) + 1), ELLIPSIS,
             sizeof ELLIPSIS);
-  return capsym_module_intern (self, printable);
+  return g_string_chunk_insert_const (strings, printable);
 }
 
 void
@@ -101,12 +102,9 @@ capsym_module_set_problem (CapsymModule *self, CapsymProblem problem, const char
 }
 
 const CapsymFunction *
-capsym_module_copy_function (CapsymModule *self, const CapsymFunction *function)
+capsym_module_share_function (CapsymModule *self, CapsymFunction wanted)
 {
-  CapsymFunction wanted = *function;
-
   wanted.module = self;
-  wanted.name = intern_name (self, function->name);
   wanted.index = self->functions->len;
   CapsymFunction *own = g_hash_table_lookup (self->function_set, &wanted);
   if (own == NULL)
@@ -116,6 +114,15 @@ capsym_module_copy_function (CapsymModule *self, const CapsymFunction *function)
       g_ptr_array_add (self->functions, own);
     }
   return own;
+}
+
+const CapsymFunction *
+capsym_module_copy_function (CapsymModule *self, const CapsymFunction *function)
+{
+  CapsymFunction wanted = *function;
+
+  wanted.name = capsym_name_clean (function->name, self->strings);
+  return capsym_module_share_function (self, wanted);
 }
 
 const CapsymFunction *
@@ -153,16 +160,9 @@ capsym_module_add_placeholder (CapsymModule *self, guint64 offset, guint64 size,
 }
 
 const CapsymLine *
-capsym_module_add_line (CapsymModule *self, const char *inlined, const char *file, guint32 line,
-                        const CapsymLine *caller)
+capsym_module_share_line (CapsymModule *self, CapsymLine wanted)
 {
-  const CapsymLine wanted = {
-    .inlined = caller != NULL ? intern_name (self, inlined != NULL ? inlined : "") : NULL,
-    .file = capsym_module_intern (self, file),
-    .line = line,
-    .caller = caller,
-    .index = self->lines->len,
-  };
+  wanted.index = self->lines->len;
 
   CapsymLine *own = g_hash_table_lookup (self->line_set, &wanted);
   if (own == NULL)
@@ -172,6 +172,16 @@ capsym_module_add_line (CapsymModule *self, const char *inlined, const char *fil
       g_ptr_array_add (self->lines, own);
     }
   return own;
+}
+
+const CapsymLine *
+capsym_module_add_line (CapsymModule *self, const char *inlined, const char *file, guint32 line,
+                        const CapsymLine *caller)
+{
+  const char *name
+      = caller != NULL ? capsym_name_clean (inlined != NULL ? inlined : "", self->strings) : NULL;
+  return capsym_module_share_line (
+      self, (CapsymLine){ name, capsym_module_intern (self, file), line, caller });
 }
 
 const CapsymLine *

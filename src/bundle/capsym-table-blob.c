@@ -82,7 +82,8 @@ unpack_string (Unpacking *unpacking, guint32 offset)
 {
   gpointer pooled;
 
-  if (offset == 0 || offset >= unpacking->strings_end)
+  /* No writer shares the tails of strings, and a copy of each would be a bomb. */
+  if (offset == 0 || offset >= unpacking->strings_end || unpacking->blob[offset - 1] != '\0')
     return 0;
   if (!g_hash_table_lookup_extended (unpacking->pooled, GUINT_TO_POINTER (offset), NULL, &pooled))
     {

@@ -11,6 +11,7 @@ lib_sources += files(
   'capsym-note.c',
   'capsym-origin.c',
   'capsym-output.c',
+  'capsym-replace.c',
   'capsym-writer-frames.c',
   'capsym-writer.c',
 )

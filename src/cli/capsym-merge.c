@@ -19,12 +19,12 @@ on_progress (const char *activity, double fraction, gpointer user_data)
 }
 
 static gboolean
-merge (char **paths, gboolean user_only, int fd, const char *name, CapsymBundleSummary *summary,
-       GError **error)
+merge (char **paths, gboolean user_only, CapsymOutput *output, int fd, const char *name,
+       CapsymBundleSummary *summary, GError **error)
 {
   CapsymProgress progress = { on_progress, on_warning, NULL, capsym_cli_cancel_on_signal (FALSE) };
-  return capsym_merge (&(CapsymMerging){ (const char *const *)paths, user_only, &progress }, fd,
-                       name, summary, error);
+  return capsym_merge (&(CapsymMerging){ (const char *const *)paths, user_only, &progress, output },
+                       fd, name, summary, error);
 }
 
 static void
@@ -49,7 +49,7 @@ capsym_cli_merge_to_stdout (char **paths, gboolean user_only)
 
   /* The symbols come of reading the merged frames again, which a pipe does not allow. */
   capsym_autofd int fd = capsym_open_temporary (&error);
-  if (fd < 0 || !merge (paths, user_only, fd, spool_path, &summary, &error))
+  if (fd < 0 || !merge (paths, user_only, NULL, fd, spool_path, &summary, &error))
     return capsym_cli_fail (error);
 
   for (guint64 offset = 0; (size = capsym_read_at (fd, buffer, sizeof buffer, offset)) > 0;
@@ -93,8 +93,8 @@ capsym_cli_merge (int argc, char **argv)
 
   g_autoptr (CapsymOutput) output = capsym_output_new (path, force, &error);
   if (output == NULL
-      || !merge (argv + 1, user_only, capsym_output_get_fd (output), path, &summary, &error)
-      || !capsym_output_publish (output, force, &error))
+      || !merge (argv + 1, user_only, output, capsym_output_get_fd (output), path, &summary,
+                 &error))
     return capsym_cli_fail (error);
   say_summary (&summary, path);
   return EXIT_SUCCESS;

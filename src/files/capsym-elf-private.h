@@ -54,6 +54,12 @@ const CapsymSection *capsym_elf_find_debug_section (const CapsymElf *self, const
 
 gboolean capsym_elf_find_segment (const CapsymElf *self, GElf_Word type, GElf_Phdr *segment);
 
+gboolean capsym_section_is_plt (const CapsymSection *section);
+
+/* Keeps libelf and libdw from a section, which they would read or unpack whatever its size. Our own
+ * functions still see it. */
+void capsym_elf_hide_section (const CapsymElf *self, const CapsymSection *section);
+
 /* FALSE for a debug file, whose program headers say nothing true about offsets. */
 gboolean capsym_elf_has_code (const CapsymElf *self);
 

@@ -73,7 +73,6 @@ list_sections (CapsymElf *self)
   size_t names_index = SHN_UNDEF;
   CapsymSection section;
 
-  /* libelf would read or unpack the names whatever their size. */
   elf_getshdrstrndx (self->elf, &names_index);
   const gboolean has_names
       = gelf_getshdr (elf_getscn (self->elf, names_index), &section.header) != NULL
@@ -87,6 +86,8 @@ list_sections (CapsymElf *self)
       section.name = name != NULL ? name : "";
       g_array_append_val (self->sections, section);
     }
+  if (!has_names && names_index < self->sections->len)
+    capsym_elf_hide_section (self, capsym_elf_get_section (self, names_index));
 }
 
 static guint64

@@ -22,7 +22,8 @@ struct _CapsymMounts
   GArray *host_mounts;
   GHashTable *overlays; /* from a pid to its overlay frames, by layer */
   GHashTable *mounts_by_pid;
-  GHashTable *mounts_by_text; /* most processes share one mountinfo */
+  GHashTable *mounts_by_checksum; /* most processes share one mountinfo */
+  guint n_lines;
 };
 
 static void
@@ -106,17 +107,18 @@ parse_mounts_line (CapsymText line)
 }
 
 static GArray *
-parse (GBytes *bytes, Mount (*parse_line) (CapsymText))
+parse (CapsymMounts *self, GBytes *bytes, Mount (*parse_line) (CapsymText))
 {
   GArray *mounts = g_array_new (FALSE, FALSE, sizeof (Mount));
   CapsymText text = bytes != NULL ? capsym_text_from_bytes (bytes) : (CapsymText){ 0 }, line;
 
   g_array_set_clear_func (mounts, clear_mount);
-  while (capsym_text_next_line (&text, &line))
-    {
-      const Mount mount = parse_line (line);
-      g_array_append_val (mounts, mount);
-    }
+  for (; self->n_lines < CAPSYM_MAX_MOUNTS && capsym_text_next_line (&text, &line); self->n_lines++)
+    if (line.length <= CAPSYM_MAX_MOUNT_LENGTH)
+      {
+        const Mount mount = parse_line (line);
+        g_array_append_val (mounts, mount);
+      }
   return mounts;
 }
 
@@ -157,11 +159,11 @@ capsym_mounts_new (CapsymCapture *capture, const CapsymProcesses *processes)
 
   self->capture = capture;
   self->processes = processes;
-  self->host_mounts = parse (host_text, parse_mounts_line);
+  self->host_mounts = parse (self, host_text, parse_mounts_line);
   self->overlays = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
   self->mounts_by_pid = g_hash_table_new (NULL, NULL);
-  self->mounts_by_text = g_hash_table_new_full (
-      g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, (GDestroyNotify)g_array_unref);
+  self->mounts_by_checksum
+      = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
   list_overlays (self);
   return self;
 }
@@ -172,7 +174,7 @@ capsym_mounts_free (CapsymMounts *self)
   g_array_unref (self->host_mounts);
   g_hash_table_unref (self->overlays);
   g_hash_table_unref (self->mounts_by_pid);
-  g_hash_table_unref (self->mounts_by_text);
+  g_hash_table_unref (self->mounts_by_checksum);
   g_free (self);
 }
 
@@ -185,10 +187,11 @@ get_mountinfo (CapsymMounts *self, gint32 pid)
 
   g_autofree char *path = g_strdup_printf ("/proc/%d/mountinfo", pid);
   g_autoptr (GBytes) text = capsym_capture_dup_file (self->capture, path, NULL);
-  if (text != NULL && (mounts = g_hash_table_lookup (self->mounts_by_text, text)) == NULL)
+  g_autofree char *sum = text != NULL ? g_compute_checksum_for_bytes (G_CHECKSUM_SHA1, text) : NULL;
+  if (text != NULL && (mounts = g_hash_table_lookup (self->mounts_by_checksum, sum)) == NULL)
     {
-      mounts = parse (text, parse_mountinfo_line);
-      g_hash_table_insert (self->mounts_by_text, g_bytes_ref (text), mounts);
+      mounts = parse (self, text, parse_mountinfo_line);
+      g_hash_table_insert (self->mounts_by_checksum, g_steal_pointer (&sum), mounts);
     }
   g_hash_table_insert (self->mounts_by_pid, GINT_TO_POINTER (pid), mounts);
   return mounts;

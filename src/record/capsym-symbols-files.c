@@ -2,11 +2,9 @@
 #include "record/capsym-symbols-source-private.h"
 
 #include "capsym-io-private.h"
-#include "capture/capsym-output-private.h"
+#include "capture/capsym-replace-private.h"
 #include "capture/capsym-writer-private.h"
 #include "perf/capsym-perf-import-private.h"
-
-#include <sys/file.h>
 
 static gboolean
 supplement_with (CapsymSymbolsSource *self, CapsymWriter *writer, CapsymCapture *capture,
@@ -17,50 +15,6 @@ supplement_with (CapsymSymbolsSource *self, CapsymWriter *writer, CapsymCapture 
       = capsym_source_supplement (CAPSYM_SOURCE (self), capture, cancellable, error);
   g_clear_object (&self->writer);
   return has_symbols && capsym_writer_flush (writer, error);
-}
-
-/* A capture that is still being recorded would lose what was added since we read it. */
-static gboolean
-check_unchanged (const CapsymCapture *capture, GError **error)
-{
-  const gboolean is_locked = flock (capture->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-  struct stat status;
-
-  if (!is_locked && fstat (capture->fd, &status) == 0 && status.st_size == capture->status.st_size
-      && capsym_timespec_ns (status.st_mtim) == capsym_timespec_ns (capture->status.st_mtim))
-    return TRUE;
-
-  g_autofree char *shown = g_filename_display_name (capture->path);
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_BUSY,
-               _ ("Cannot replace “%s”: something is still writing to it"), shown);
-  return FALSE;
-}
-
-static gboolean
-replace_input (CapsymSymbolsSource *self, CapsymOutput *output, CapsymCapture *capture,
-               GError **error)
-{
-  const gboolean would_lose_bytes
-      = capsym_capture_get_n_damaged_bytes (capture) > 0 || self->summary.has_dropped_symbols;
-  g_autofree char *kept = NULL;
-
-  if (!check_unchanged (capture, error)
-      || (would_lose_bytes && (kept = capsym_output_keep_replaced (output, error)) == NULL))
-    return FALSE;
-  if (!capsym_output_publish (output, TRUE, error))
-    {
-      if (kept != NULL)
-        unlink (kept);
-      return FALSE;
-    }
-  if (kept != NULL)
-    {
-      g_autofree char *shown = g_filename_display_name (kept);
-      g_autofree char *message = g_strdup_printf (
-          _ ("The original, with the bytes that could not be read, is kept as “%s”"), shown);
-      capsym_source_emit_warning (CAPSYM_SOURCE (self), message);
-    }
-  return TRUE;
 }
 
 gboolean
@@ -92,8 +46,12 @@ capsym_symbols_source_bundle (CapsymSymbolsSource *self, const char *path, const
   if (!capsym_path_is_file (target, &capture->status))
     return capsym_output_publish (output, FALSE, error);
 
-  capsym_output_copy_access (output, &capture->status);
-  return replace_input (self, output, capture, error);
+  g_autofree char *warning = NULL;
+  if (!capsym_replace_capture (output, capture, self->summary.has_dropped_symbols, &warning, error))
+    return FALSE;
+  if (warning != NULL)
+    capsym_source_emit_warning (CAPSYM_SOURCE (self), warning);
+  return TRUE;
 }
 
 static gboolean

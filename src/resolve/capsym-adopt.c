@@ -10,6 +10,7 @@ typedef struct
   gboolean older_file_is_surer;
   const char *adopted_from; /* the older module's source, once one of its names is taken */
   gboolean has_adopted_lines;
+  guint n_demangle_timeouts;
 } Adoption;
 
 /* A stock table has one name for an address, however many things were there in turn. */
@@ -40,15 +41,15 @@ find_older (const Adoption *adoption, const CapsymKeyed *key, CapsymHit *hit)
 }
 
 static gboolean
-is_same_symbol (const CapsymFunction *older, const CapsymFunction *newer)
+is_same_symbol (Adoption *adoption, const CapsymFunction *older, const CapsymFunction *newer)
 {
-  g_autofree char *demangled_older = capsym_demangle (older->name);
-  g_autofree char *demangled_newer = capsym_demangle (newer->name);
+  g_autofree char *demangled_older = capsym_demangle (older->name, &adoption->n_demangle_timeouts);
+  g_autofree char *demangled_newer = capsym_demangle (newer->name, &adoption->n_demangle_timeouts);
   return g_str_equal (demangled_older, demangled_newer);
 }
 
 static gboolean
-is_better (const Adoption *adoption, const CapsymFunction *older, const CapsymFunction *newer)
+is_better (Adoption *adoption, const CapsymFunction *older, const CapsymFunction *newer)
 {
   if (older->is_named != newer->is_named)
     return older->is_named;
@@ -59,7 +60,7 @@ is_better (const Adoption *adoption, const CapsymFunction *older, const CapsymFu
 
   /* Two programs may share a build id and differ in names; the file that was held had the truth. */
   return adoption->older_file_is_surer && older->vaddr == newer->vaddr
-         && !is_same_symbol (older, newer);
+         && !is_same_symbol (adoption, older, newer);
 }
 
 static void

@@ -3,10 +3,8 @@
 
 #include "capsym-private.h"
 
-char *capsym_demangle (const char *symbol);
-
-/* For the many symbols of one file, which share the count in @n_timeouts. */
-char *capsym_demangle_counting (const char *symbol, guint *n_timeouts);
+/* The symbols of one module share the count in @n_timeouts. */
+char *capsym_demangle (const char *symbol, guint *n_timeouts);
 
 static inline gboolean
 capsym_symbol_is_mangled (const char *symbol)

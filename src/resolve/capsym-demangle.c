@@ -194,7 +194,7 @@ dup_without_llvm_suffix (const char *symbol)
 }
 
 char *
-capsym_demangle_counting (const char *symbol, guint *n_timeouts)
+capsym_demangle (const char *symbol, guint *n_timeouts)
 {
   g_autofree char *plain = dup_without_llvm_suffix (symbol);
 
@@ -204,10 +204,4 @@ capsym_demangle_counting (const char *symbol, guint *n_timeouts)
     return name;
 #endif
   return g_steal_pointer (&plain);
-}
-
-char *
-capsym_demangle (const char *symbol)
-{
-  return capsym_demangle_counting (symbol, &(guint){ 0 });
 }

@@ -2,6 +2,7 @@
 
 #include "capture/capsym-stack-private.h"
 #include "files/capsym-elf-private.h"
+#include "files/capsym-unpack-private.h"
 
 /* Far more than any compiler writes for one register. */
 #define MAX_OPS 64
@@ -20,27 +21,32 @@ struct _CapsymCfi
   GHashTable *distinct; /* a set of GBytes, which own the rules */
 };
 
+/* libdw is left only the frame information, and that only within the limits. */
 static void
 survey_sections (CapsymCfi *self)
 {
-  Elf *elf = self->elf->elf;
-  size_t names;
+  const CapsymSection *debug_frame = capsym_elf_find_debug_section (self->elf, "frame"), *section;
+  const CapsymSection *names = NULL;
+  size_t names_index;
 
-  if (elf_getshdrstrndx (elf, &names) != 0)
-    return;
-  for (Elf_Scn *section = NULL; (section = elf_nextscn (elf, section)) != NULL;)
+  if (elf_getshdrstrndx (self->elf->elf, &names_index) == 0)
+    names = capsym_elf_get_section (self->elf, names_index);
+
+  for (guint i = 1; (section = capsym_elf_get_section (self->elf, i)) != NULL; i++)
     {
-      GElf_Shdr header;
-      const char *name = gelf_getshdr (section, &header) != NULL
-                             ? elf_strptr (elf, names, header.sh_name)
-                             : NULL;
-      if (name == NULL)
-        continue;
+      const CapsymRange range
+          = { section->header.sh_addr, section->header.sh_addr + section->header.sh_size };
+      CapsymPacked packed;
+      const gboolean is_usable
+          = (section == debug_frame || g_str_has_prefix (section->name, ".eh_frame"))
+            && capsym_packed_init (&packed, self->elf, section, NULL)
+            && packed.size <= CAPSYM_MAX_UNPACKED_SIZE;
 
-      const CapsymRange range = { header.sh_addr, header.sh_addr + header.sh_size };
-      if (g_str_has_prefix (name, ".plt") || g_str_equal (name, ".iplt"))
+      if (capsym_section_is_plt (section))
         g_array_append_val (self->stubs, range);
-      self->has_unread_debug_frame |= g_str_has_suffix (name, "debug_frame");
+      if (!is_usable && section != names)
+        capsym_elf_hide_section (self->elf, section);
+      self->has_unread_debug_frame |= is_usable && section == debug_frame;
     }
 }
 
@@ -59,8 +65,12 @@ capsym_cfi_new (CapsymFile *file, const CapsymMachine *machine)
     return self;
 
   self->elf = g_steal_pointer (&elf);
-  self->eh_frame = dwarf_getcfi_elf (self->elf->elf);
   survey_sections (self);
+
+  /* Without that section, libdw reads all from the segment's table to the end of the file. */
+  if (capsym_elf_find_section (self->elf, ".eh_frame") != NULL
+      || file->size <= CAPSYM_MAX_UNPACKED_SIZE)
+    self->eh_frame = dwarf_getcfi_elf (self->elf->elf);
   return self;
 }
 
@@ -76,7 +86,7 @@ capsym_cfi_free (CapsymCfi *self)
   g_free (self);
 }
 
-/* `.debug_frame` only when needed, since libdw then unpacks all the debug sections. */
+/* `.debug_frame` only when needed, since it may have to be unpacked. */
 static Dwarf_Frame *
 find_frame (CapsymCfi *self, guint64 vaddr)
 {

@@ -18,16 +18,6 @@ read_total (CapsymCapture *capture)
   return capsym_profile_get_node_total (profile, 0);
 }
 
-static void
-ignore_progress (const char *activity, double fraction, gpointer user_data)
-{
-}
-
-static void
-ignore_warning (const char *message, gpointer user_data)
-{
-}
-
 /* It may be refused, as when kernel names clash. */
 static void
 merge (int fd, int other_fd)
@@ -36,7 +26,7 @@ merge (int fd, int other_fd)
   g_autofree char *other_path = g_strdup_printf ("/proc/self/fd/%d", other_fd);
   const char *const paths[] = { path, other_path, NULL };
   capsym_autofd int merged_fd = fuzz_open_fd (NULL, 0);
-  CapsymProgress progress = { ignore_progress, ignore_warning };
+  CapsymProgress progress = { 0 };
   CapsymBundleSummary summary = { 0 };
 
   capsym_merge (&(CapsymMerging){ paths, FALSE, &progress }, merged_fd, "merged", &summary, NULL);

@@ -3,27 +3,7 @@
 
 #include "resolve/capsym-demangle-private.h"
 #include "resolve/elf/capsym-elf-archive-private.h"
-#include "resolve/elf/capsym-elf-resolver-private.h"
 #include "unwind/capsym-step-private.h"
-
-/* The seeds have their code at addresses that equal its offsets. */
-#define N_PLACES 2048
-#define STRIDE 3
-
-static void
-try_names (CapsymFile *file)
-{
-  g_autoptr (CapsymModule) module = capsym_module_new (CAPSYM_MODULE_USER, "fuzz");
-  const CapsymOptions options = { .lines = TRUE, .demangle = TRUE };
-  CapsymProgress progress = { 0 };
-
-  for (guint64 offset = 0; offset < MIN (file->size, N_PLACES * STRIDE); offset += STRIDE)
-    g_array_append_vals (module->places, &(CapsymPlace){ offset, offset }, 1);
-  capsym_elf_resolve_image (&(CapsymRequest){ module, &options, &progress }, file, 0);
-  for (guint i = 0; i < module->functions->len; i++)
-    g_assert_true (
-        g_utf8_validate (((const CapsymFunction *)module->functions->pdata[i])->name, -1, NULL));
-}
 
 static void
 try_unwinding (CapsymFile *file, const uint8_t *stack, size_t size)
@@ -49,12 +29,12 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
   g_autoptr (CapsymFile) file = fuzz_open_file (data, size);
   g_autofree char *symbol = g_strndup ((const char *)data, size);
-  g_autofree char *name = symbol != NULL ? capsym_demangle (symbol) : NULL;
+  g_autofree char *name = symbol != NULL ? capsym_demangle (symbol, &(guint){ 0 }) : NULL;
   guint64 member_offset;
   g_autoptr (CapsymElf) member
       = capsym_archive_open_member (&(CapsymArchive){ file }, size / 2, &member_offset);
 
-  try_names (file);
+  fuzz_resolve (file);
   try_unwinding (file, data, size);
   return 0;
 }

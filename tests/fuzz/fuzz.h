@@ -3,6 +3,7 @@
 
 #include "capsym-io-private.h"
 #include "files/capsym-file-private.h"
+#include "resolve/elf/capsym-elf-resolver-private.h"
 
 #include <stdint.h>
 #include <sys/mman.h>
@@ -22,4 +23,23 @@ fuzz_open_file (const uint8_t *data, size_t size)
 {
   g_autoptr (GBytes) bytes = g_bytes_new (data, size);
   return capsym_file_new_for_bytes (bytes, "fuzz");
+}
+
+/* The seeds have their code at addresses that equal its offsets. */
+#define N_PLACES 512
+#define STRIDE 3
+
+static inline void
+fuzz_resolve (CapsymFile *file)
+{
+  g_autoptr (CapsymModule) module = capsym_module_new (CAPSYM_MODULE_USER, "fuzz");
+  const CapsymOptions options = { .lines = TRUE, .demangle = TRUE };
+  CapsymProgress progress = { 0 };
+
+  for (guint64 offset = 0; offset < MIN (file->size, N_PLACES * STRIDE); offset += STRIDE)
+    g_array_append_vals (module->places, &(CapsymPlace){ offset, offset }, 1);
+  capsym_elf_resolve_image (&(CapsymRequest){ module, &options, &progress }, file, 0);
+  for (guint i = 0; i < module->functions->len; i++)
+    g_assert_true (
+        g_utf8_validate (((const CapsymFunction *)module->functions->pdata[i])->name, -1, NULL));
 }

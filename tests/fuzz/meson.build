@@ -1,4 +1,4 @@
-fuzz_targets = ['capture', 'elf', 'lists', 'merge', 'perf', 'symbols']
+fuzz_targets = ['capture', 'collector', 'elf', 'links', 'lists', 'merge', 'perf', 'proc', 'symbols']
 
 foreach name : fuzz_targets
   executable(

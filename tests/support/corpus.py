@@ -2,6 +2,7 @@
 import gzip
 import struct
 import sys
+import tempfile
 from pathlib import Path
 
 from . import perfdata, syscap
@@ -10,7 +11,13 @@ from .tools import capsym, run
 K = 0xFFFFFFFF81000000
 KALLSYMS = b"ffffffff81000000 T _text\nffffffff81000010 t a\nffffffff81000100 T _etext\nffffffffc0000000 t b\t[m]\n"
 MODULES = b"m 4096 0 - Live 0xffffffffc0000000 (OE)\n"
-
+PROC = {
+    "maps": b"00400000-00452000 r-xp 00001000 08:02 173521   /usr/bin/a b (deleted)\n7f00-7f10 rwxp 00000000 00:00 0\n",
+    "diskstats": b"   8       0 sda 12 3 400 5 6 7 80 9 0 10 11\n",
+    "net": b"Inter-| Receive\n  eth0:1200 3 0 0 0 0 0 0 450 6\n",
+    "stat": b"7 (a) b) S 1 7 7 0 -1 4 9 0 0 0 1 2 0 0 20 0 1 0 4242 8\n",
+    "status": b"Name:\ta\nUid:\t0\t1\t0\t0\nNSpid:\t700\t7\n",
+}
 
 CXX = """extern "C" int puts(const char *);
 namespace n { template <class T> inline __attribute__((always_inline)) T in(T x) { return puts("") * x; } }
@@ -24,10 +31,40 @@ GO_TABLE = r"""__asm__(".section .gopclntab, \"a\"; .long 0xfffffff0; .byte 0, 0
 int f(void) { return 1; }"""
 
 
-def write_elf(path, source, *flags):
-    run("g++", "-O1", "-fPIC", "-shared", "-nostdlib", "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=16", *flags,
-        "-xc++", "-", "-o", path, input=source)
+def write_elf(path, source, *flags, compiler="g++", cwd=None):
+    run(compiler, "-O1", "-fPIC", "-shared", "-nostdlib", "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=16",
+        *flags, "-xc++", "-", "-o", path, input=source, cwd=cwd)
     return path.read_bytes()
+
+
+def write_linked_pairs(folder):
+    """Yields a name and a program with its second file, which must be called `other` or `prog.dwp`."""
+    def pair(second="other"):
+        return struct.pack("=I", program.stat().st_size) + program.read_bytes() + (folder / second).read_bytes()
+
+    program, relative = folder / "prog", f"-fdebug-prefix-map={folder}=."
+    for version in "45":
+        write_elf(program, CXX, "-gdwarf-" + version, "-gsplit-dwarf", relative, cwd=folder, compiler="clang++")
+        dwo, = folder.glob("*.dwo")
+        run("llvm-dwp", dwo, "-o", folder / "prog.dwp")
+        yield "package-" + version, pair("prog.dwp")
+        yield "split-" + version, pair(dwo.name).replace(dwo.name.encode(), b"other".ljust(len(dwo.name), b"\0"))
+        dwo.unlink()
+
+    for name, flags in [("build-id", "-Wl,--build-id"), ("checksum", "-Wl,--build-id=none")]:
+        write_elf(program, CXX, "-g", flags)
+        run("objcopy", "--only-keep-debug", "--compress-debug-sections=zstd", "prog", "other", cwd=folder)
+        run("objcopy", "--strip-all", "--add-gnu-debuglink=other", "prog", cwd=folder)
+        yield "debug-file-" + name, pair()
+    run("xz", "-f", folder / "other")
+    run("objcopy", "--add-section", ".gnu_debugdata=other.xz", "prog", cwd=folder)
+    yield "minidebuginfo", pair("other.xz")
+
+    for flags in [[], ["-5"]]:
+        for name in ("prog", "twin"):
+            write_elf(folder / name, CXX, "-g")
+        run("dwz", *flags, "-m", "other", "prog", "twin", cwd=folder)
+        yield "dwz" + "".join(flags), pair()
 
 
 def write_capture(path, order):
@@ -51,6 +88,7 @@ def write_capture(path, order):
         out.note(7, 8, "in-exec")
         out.note(7, 8, "thread", tid=8, name="t")
         out.exit(9, 7)
+        out.note(8, -1, "gap", duration_ns=1)
         out.allocation(8, 7, 16, 32, [0x1010])
         for time, pid in [(3, 7), (7, 8), (8, -1)]:
             out.sample(time, pid, [syscap.KERNEL, K + 0x11, K + 0x1001, K + 0x3001,
@@ -103,6 +141,15 @@ def write_seeds(top):
         library = write_elf(add("elf", "dwarf-" + version, b""), CXX, "-gdwarf-" + version)
     write_elf(add("elf", "compressed", b""), CXX, "-g", "-gz")
     write_elf(add("elf", "go", b""), GO_TABLE, "-s")
+    write_elf(add("elf", "debug-frame", b""), CXX, "-g", "-gz", "-fno-exceptions", "-fno-asynchronous-unwind-tables")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, contents in write_linked_pairs(Path(scratch)):
+            add("links", name, contents)
+    frames = (top / "capture" / sys.byteorder).read_bytes()[syscap.HEADER_SIZE:]
+    for start in (0, (1 << 20) - 800):
+        add("collector", f"from-{start}", struct.pack("=I", start) + frames)
+    for name, text in PROC.items():
+        add("proc", name, text)
     add("elf", "archive", b"PK\3\4".ljust(4096, b"\0") + library * 2)
     add("elf", "cxx-name", b"_ZN1n2inIlEET_S1_.cold")
     add("elf", "rust-name", b"_RNvNtCs1234_2v04mill5grind.llvm.1")

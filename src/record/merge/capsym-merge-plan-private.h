@@ -12,14 +12,14 @@ typedef struct
   gint64 first_time; /* of the header and all stacks */
   gint64 last_time;
   gint64 time_shift_ns;
+  gulong n_left_out; /* frames that could not be copied */
 } CapsymMergeInput;
 
 typedef struct
 {
   GArray *inputs;
   gboolean is_one_boot;
-  gboolean
-      is_one_kernel; /* by more than the clocks of two machines, which may have started alike */
+  gboolean is_one_kernel; /* by more than clocks, since two machines may start alike */
   gboolean has_mixed_events;
   CapsymRange kernel_range;
 } CapsymMergePlan;

@@ -1,7 +1,9 @@
 #include "record/merge/capsym-merger-private.h"
 
 #include "bundle/capsym-kallsyms-private.h"
+#include "capsym-io-private.h"
 #include "capture/capsym-note-private.h"
+#include "capture/capsym-replace-private.h"
 #include "record/merge/capsym-join-private.h"
 #include "record/merge/capsym-merge-plan-private.h"
 
@@ -86,8 +88,9 @@ is_unwanted (const Merger *self, const CapsymFrame *frame)
 }
 
 static void
-warn_about_input (CapsymProgress *progress, const CapsymMergeInput *input, gulong n_left_out)
+warn_about_input (CapsymProgress *progress, const CapsymMergeInput *input)
 {
+  const gulong n_left_out = input->n_left_out;
   g_autofree char *damage = capsym_capture_dup_damage_warning (input->capture);
 
   if (damage != NULL)
@@ -131,12 +134,11 @@ copy_block (Merger *self, const CapsymCapture *capture, guint block, CapsymCopie
 static gboolean
 add_input (Merger *self, guint index, GError **error)
 {
-  const CapsymMergeInput *input = &g_array_index (self->plan.inputs, CapsymMergeInput, index);
+  CapsymMergeInput *input = &g_array_index (self->plan.inputs, CapsymMergeInput, index);
   const guint n_blocks = capsym_capture_get_n_blocks (input->capture);
   g_autoptr (CapsymCopier) copier = capsym_copier_new (
       self->writer,
       &(CapsymCopying){ input->capture->swap, input->time_shift_ns, renumber, rename_file, self });
-  gulong n_left_out = 0;
 
   g_hash_table_remove_all (self->new_ids);
   capsym_join_begin_input (self->join,
@@ -146,10 +148,10 @@ add_input (Merger *self, guint index, GError **error)
     {
       capsym_progress_report (self->merging->progress, _ ("Merging"),
                               (index + (double)block / n_blocks) / self->plan.inputs->len);
-      if (!copy_block (self, input->capture, block, copier, &n_left_out, error))
+      if (!copy_block (self, input->capture, block, copier, &input->n_left_out, error))
         return FALSE;
     }
-  warn_about_input (self->merging->progress, input, n_left_out);
+  warn_about_input (self->merging->progress, input);
   return TRUE;
 }
 
@@ -168,6 +170,29 @@ write_symbols (Merger *self, CapsymBundleSummary *summary, GError **error)
                                                             .progress = progress },
                                          detail, summary, error)
          && capsym_writer_flush (self->writer, error);
+}
+
+static gboolean
+publish (Merger *self, const char *path, GError **error)
+{
+  for (guint i = 0; i < self->plan.inputs->len; i++)
+    {
+      const CapsymMergeInput *input = &g_array_index (self->plan.inputs, CapsymMergeInput, i);
+      const gboolean is_lossy
+          = input->n_left_out > 0 || capsym_names_get_warning (input->names) != NULL;
+      g_autofree char *warning = NULL;
+
+      if (!capsym_path_is_file (path, &input->capture->status))
+        continue;
+      if (!capsym_replace_capture (self->merging->output, input->capture, is_lossy, &warning,
+                                   error))
+        return FALSE;
+      if (warning != NULL)
+        capsym_progress_warn (self->merging->progress, "%s", warning);
+      return TRUE;
+    }
+  return capsym_output_publish (self->merging->output, g_file_test (path, G_FILE_TEST_EXISTS),
+                                error);
 }
 
 gboolean
@@ -191,5 +216,6 @@ capsym_merge (const CapsymMerging *merging, int fd, const char *name, CapsymBund
     capsym_progress_warn (
         merging->progress, "%s",
         _ ("The captures sampled different events, whose samples now count alike"));
-  return write_symbols (&self, summary, error);
+  return write_symbols (&self, summary, error)
+         && (merging->output == NULL || publish (&self, name, error));
 }

@@ -32,7 +32,7 @@ capsym_elf_job_dup_name (CapsymElfJob *self, const char *symbol)
   g_autofree char *plain = g_strndup (symbol, is_stub ? (gsize)(strrchr (symbol, '$') - symbol)
                                                       : capsym_symbol_get_length (symbol));
   g_autofree char *name = self->request->options->demangle
-                              ? capsym_demangle_counting (plain, &self->n_demangle_timeouts)
+                              ? capsym_demangle (plain, &self->n_demangle_timeouts)
                               : g_steal_pointer (&plain);
   return is_stub ? g_strconcat (name, "@plt", NULL) : g_steal_pointer (&name);
 }

@@ -10,8 +10,6 @@ typedef struct
   guint64 slot; /* the pointer that it jumps through */
 } CapsymStub;
 
-gboolean capsym_section_is_plt (const CapsymSection *section);
-
 /* Returns the sorted CapsymStub of @section. Linkers order and size them as they like, so each is
  * decoded. */
 GArray *capsym_elf_plt_read (const CapsymElf *elf, const CapsymSection *section,

@@ -155,14 +155,16 @@ void
 capsym_jit_resolve (const CapsymRequest *request, const CapsymJitTable *table)
 {
   CapsymModule *module = request->module;
+  guint n_timeouts = 0;
 
   module->names_from = table->source;
   for (guint i = 0; i < module->places->len; i++)
     {
       CapsymPlace *place = &g_array_index (module->places, CapsymPlace, i);
       const CapsymJitSymbol *symbol = capsym_array_find_floor (table->symbols, place->start);
-      g_autofree char *name
-          = request->options->demangle ? capsym_demangle (symbol->name) : g_strdup (symbol->name);
+      g_autofree char *name = request->options->demangle
+                                  ? capsym_demangle (symbol->name, &n_timeouts)
+                                  : g_strdup (symbol->name);
       place->function = capsym_module_add_function (module, name, symbol->offset, symbol->size,
                                                     symbol->address);
     }

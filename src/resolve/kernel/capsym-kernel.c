@@ -311,6 +311,7 @@ capsym_kernel_resolve (const CapsymRequest *request, const CapsymKernel *self,
   CapsymModule *module = request->module;
   const CapsymKernelEvidence *evidence = &self->evidence;
   const CapsymFunction *function = NULL;
+  guint n_timeouts = 0;
 
   module->build_id = capsym_module_intern (module, area->build_id);
   if (area == self->image && evidence->vmlinux != NULL)
@@ -340,8 +341,9 @@ capsym_kernel_resolve (const CapsymRequest *request, const CapsymKernel *self,
         place->function = function;
       else if (capsym_kernel_find_symbol (self, area, area->base + place->start, &symbol))
         {
-          g_autofree char *name
-              = request->options->demangle ? capsym_demangle (symbol.name) : g_strdup (symbol.name);
+          g_autofree char *name = request->options->demangle
+                                      ? capsym_demangle (symbol.name, &n_timeouts)
+                                      : g_strdup (symbol.name);
           place->function = function
               = capsym_module_add_function (module, name, symbol.start - area->base,
                                             symbol.end - symbol.start, symbol.start - area->base);

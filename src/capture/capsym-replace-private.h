@@ -1,0 +1,11 @@
+/* Putting a new capture in the place of one that it was made from. */
+#pragma once
+
+#include "capture/capsym-capture-private.h"
+#include "capture/capsym-output-private.h"
+
+/* Publishes @output, whose path is that of @old, with the mode and owner of @old. Refuses if that
+ * is still being written. If it is damaged, or with @is_lossy, it is kept beside the new one, and
+ * @warning says where. */
+gboolean capsym_replace_capture (CapsymOutput *output, CapsymCapture *old, gboolean is_lossy,
+                                 char **warning, GError **error);
