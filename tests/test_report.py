@@ -52,6 +52,7 @@ def test_tree_and_callers():
     assert rows("--callers", "walk") == [(0, "walk", 59), (1, "walk", 40), (2, "main", 40), (1, "main", 19)]
     assert rows("--callers", "sys_*") == [(0, "sys_read", 11), (1, "leaf", 10), (2, "main", 10)]
     assert "“wal”" in capsym("report", "--callers", "wal", capture, status=1).stderr
+    assert "No stack" in capsym("report", "--callers", "*a?\udcf0", capture, status=1).stderr
 
 
 def test_filters():

@@ -60,6 +60,13 @@ def test_the_command_and_the_library_speak_german(speak):
     assert "Fehler beim Lesen von »missing«: " in speak("de", "info", "missing", status=1)
 
 
+def test_columns_stay_in_line_under_headings_that_are_not_ascii(speak):
+    compile_catalogue("de")
+    capture = tools.CAPTURES / "sysprof-51-bundled.syscap"
+    english, german = (speak(language, "symbols", capture).splitlines()[0] for language in ("en", "de"))
+    assert "Größe" in german and german.index("Funktion") == english.index("Function")
+
+
 @pytest.mark.parametrize("command", ["record", "bundle", "import", "merge", "info", "report", "symbols", "export"])
 def test_options_are_described_in_german(speak, command):
     catalogue = compile_catalogue("de")

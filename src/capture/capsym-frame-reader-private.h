@@ -6,6 +6,9 @@
 
 #include "capture/capsym-frame-private.h"
 
+/* Holds the largest frame, and stays in the processor's cache. */
+#define CAPSYM_FRAME_WINDOW_SIZE ((gsize)128 * 1024)
+
 typedef struct
 {
   int fd;

@@ -2,16 +2,15 @@
 
 #include "capsym-io-private.h"
 
-/* Holds the largest frame, and stays in the processor's cache. */
-#define WINDOW_SIZE ((gsize)128 * 1024)
-
 void
 capsym_frame_reader_init (CapsymFrameReader *self, int fd, gboolean swap, guint64 begin,
                           guint64 end)
 {
-  *self = (CapsymFrameReader){
-    .fd = fd, .swap = swap, .offset = begin, .end = end, .window = g_malloc (WINDOW_SIZE)
-  };
+  *self = (CapsymFrameReader){ .fd = fd,
+                               .swap = swap,
+                               .offset = begin,
+                               .end = end,
+                               .window = g_malloc (CAPSYM_FRAME_WINDOW_SIZE) };
 }
 
 void
@@ -23,8 +22,9 @@ capsym_frame_reader_clear (CapsymFrameReader *self)
 static gboolean
 refill (CapsymFrameReader *self)
 {
-  const gssize got = capsym_read_at (self->fd, self->window,
-                                     MIN (WINDOW_SIZE, self->end - self->offset), self->offset);
+  const gssize got
+      = capsym_read_at (self->fd, self->window,
+                        MIN (CAPSYM_FRAME_WINDOW_SIZE, self->end - self->offset), self->offset);
 
   if (got < 0)
     self->errno_value = errno;

@@ -39,6 +39,15 @@ void capsym_cli_say (const char *format, ...) G_GNUC_PRINTF (1, 2);
 /* Shows a line that the next one replaces, on a terminal only. NULL takes it away. */
 void capsym_cli_show_status (const char *text);
 
+/* The field width that makes printf(), which counts bytes, pad UTF-8 @text to @n_characters. */
+static inline int
+capsym_cli_get_width (const char *text, int n_characters)
+{
+  return n_characters + (int)(strlen (text) - g_utf8_strlen (text, -1));
+}
+
+#define CAPSYM_PADDED(n_characters, text) capsym_cli_get_width (text, n_characters), text
+
 /* These print and return the exit status. */
 int capsym_cli_fail (const GError *error);
 int capsym_cli_fail_usage (const char *format, ...) G_GNUC_PRINTF (1, 2);

@@ -25,8 +25,7 @@ print_field (int indent, const char *label, const char *format, ...)
   va_end (args);
 
   g_autofree char *printable = capsym_text_dup_printable (text);
-  printf ("%*s%s%*s%s\n", indent, "", label, (int)MAX (11 - g_utf8_strlen (label, -1), 1), "",
-          printable);
+  printf ("%*s%-*s %s\n", indent, "", CAPSYM_PADDED (10, label), printable);
 }
 
 static void
@@ -101,7 +100,8 @@ print_text (const CapsymStackReader *reader, const CapsymCensus *census)
 {
   print_overview (reader, census);
   if (census->modules->len > 0)
-    printf ("\n%7s %7s  %s\n", _ ("Frames"), _ ("Named"), _ ("Module"));
+    printf ("\n%*s %*s  %s\n", CAPSYM_PADDED (7, _ ("Frames")), CAPSYM_PADDED (7, _ ("Named")),
+            _ ("Module"));
   for (guint i = 0; i < census->modules->len; i++)
     print_module (&g_array_index (census->modules, CapsymModuleCount, i), census->n_frames);
 }

@@ -1,6 +1,7 @@
 #include "cli/capsym-symbols-private.h"
 
 #include "capsym-text-private.h"
+#include "cli/capsym-cli-private.h"
 
 #include <stdio.h>
 
@@ -190,11 +191,12 @@ capsym_listing_print_match (CapsymListing *self, const CapsymMatch *match, const
   g_autofree char *pid = match->pid != 0 ? g_strdup_printf ("%d", match->pid) : g_strdup ("*");
 
   if (!self->has_heading)
-    printf ("%7s  %-18s %8s  %-11s  %-22s  %s\n", _ ("PID"), _ ("Address"), _ ("Size"),
-            _ ("In file"), _ ("Module"), _ ("Function"));
+    printf ("%*s  %-*s %*s  %-*s  %-*s  %s\n", CAPSYM_PADDED (7, _ ("PID")),
+            CAPSYM_PADDED (18, _ ("Address")), CAPSYM_PADDED (8, _ ("Size")),
+            CAPSYM_PADDED (11, _ ("In file")), CAPSYM_PADDED (22, _ ("Module")), _ ("Function"));
   self->has_heading = TRUE;
-  printf ("%7s  0x%-16" HEX " %8" G_GUINT64_FORMAT "  %-11s  %-22s  %s", pid, match->address,
-          function->size, in_file, module, function->name);
+  printf ("%7s  0x%-16" HEX " %8" G_GUINT64_FORMAT "  %-11s  %-*s  %s", pid, match->address,
+          function->size, in_file, CAPSYM_PADDED (22, module), function->name);
   if (function->is_named && match->offset != function->offset)
     printf ("+0x%" HEX, match->offset - function->offset);
   print_source (capsym_line_get_outermost (match->line));

@@ -139,15 +139,24 @@ warn_about_damage (const CapsymImport *import, const CapsymPerfHeader *header,
 {
   g_autofree char *shown = g_filename_display_name (import->file->path);
 
+  const gulong n_left_out = capsym_address_add (n_damaged_bytes, header->n_missing_bytes);
+
   if (header->is_unfinished)
     capsym_progress_warn (
         import->progress,
-        _ ("perf never finished “%s”, so it has no build ids; %lu bytes at its end are left out"),
+        g_dngettext (
+            GETTEXT_PACKAGE,
+            "perf never finished “%s”, so it has no build ids; %lu byte at its end is left out",
+            "perf never finished “%s”, so it has no build ids; %lu bytes at its end are left out",
+            n_damaged_bytes),
         shown, (gulong)n_damaged_bytes);
   else if (n_damaged_bytes > 0 || header->n_missing_bytes > 0)
     capsym_progress_warn (
-        import->progress, _ ("“%s” is cut short or damaged: %lu bytes of its records are left out"),
-        shown, (gulong)capsym_address_add (n_damaged_bytes, header->n_missing_bytes));
+        import->progress,
+        g_dngettext (
+            GETTEXT_PACKAGE, "“%s” is cut short or damaged: %lu byte of its records is left out",
+            "“%s” is cut short or damaged: %lu bytes of its records are left out", n_left_out),
+        shown, n_left_out);
 }
 
 gboolean

@@ -30,8 +30,8 @@ gboolean capsym_function_get_vaddr (const CapsymFunction *function, guint64 offs
 /* The position in the function itself, outside all inlined calls. Takes NULL. */
 const CapsymLine *capsym_line_get_outermost (const CapsymLine *line);
 
-/* Whether a person means @name by @wanted, which may leave C++ parameters out or have * and ?. */
-gboolean capsym_name_matches (const char *name, const char *wanted);
+/* Whether a person means @name by @given, which may leave C++ parameters out or have * and ?. */
+gboolean capsym_name_matches (const char *name, const char *given);
 
 /* The name of the function, inlined or not, that @line is in. @line may be NULL. */
 static inline const char *

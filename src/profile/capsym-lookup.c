@@ -1,6 +1,7 @@
 #include "profile/capsym-lookup-private.h"
 
 #include "capsym-sort-private.h"
+#include "capsym-text-private.h"
 #include "profile/capsym-stacks-private.h"
 
 /* Only a program that is not position-independent is mapped below this. */
@@ -28,8 +29,13 @@ capsym_line_get_outermost (const CapsymLine *line)
 }
 
 gboolean
-capsym_name_matches (const char *name, const char *wanted)
+capsym_name_matches (const char *name, const char *given)
 {
+  /* GLib's patterns must be UTF-8, and names are spelled that way too. */
+  g_autofree char *spelled
+      = capsym_text_is_printable (given) ? NULL : capsym_text_dup_printable (given);
+  const char *wanted = spelled != NULL ? spelled : given;
+
   if (g_str_has_prefix (name, wanted)
       && (name[strlen (wanted)] == '\0' || name[strlen (wanted)] == '('))
     return TRUE;

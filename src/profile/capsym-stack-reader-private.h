@@ -59,6 +59,7 @@ typedef struct
 void capsym_locator_init (CapsymLocator *self, const CapsymStackReader *reader, CapsymKeep keep);
 void capsym_locator_clear (CapsymLocator *self);
 
-/* Each of @stacks gets ids of locations, leaf first, which last until the next call. */
+/* Each of @stacks gets ids of locations, leaf first, which last until the next call. @frames are of
+ * one batch, and so of one window. */
 void capsym_locator_read (CapsymLocator *self, const CapsymFrame *frames, guint n_frames,
                           CapsymKey *stacks);

@@ -54,8 +54,7 @@ capsym_locator_init (CapsymLocator *self, const CapsymStackReader *reader, Capsy
   *self = (CapsymLocator){ .names = reader->names,
                            .keep = keep,
                            .caches = g_hash_table_new_full (NULL, NULL, NULL, free_cache),
-                           .words = g_new (guint32, CAPSYM_BATCH_SIZE * CAPSYM_MAX_FRAME_SIZE
-                                                        / sizeof (guint64)) };
+                           .words = g_new (guint32, CAPSYM_FRAME_WINDOW_SIZE / sizeof (guint64)) };
 }
 
 void

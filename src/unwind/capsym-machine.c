@@ -62,7 +62,7 @@ capsym_machine_find (const char *architecture, gboolean is_32_bit_program)
     return NULL;
   if (g_str_equal (architecture, "x86_64"))
     return is_32_bit_program ? &x86 : &x86_64;
-  if (g_pattern_match_simple ("i?86", architecture))
+  if (g_strv_contains ((const char *const[]){ "i386", "i486", "i586", "i686", NULL }, architecture))
     return is_32_bit_program ? &x86 : NULL;
   return g_str_equal (architecture, "aarch64") && !is_32_bit_program ? &aarch64 : NULL;
 }

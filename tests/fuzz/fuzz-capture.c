@@ -5,16 +5,45 @@
 #include "capture/capsym-writer-private.h"
 #include "record/merge/capsym-merger-private.h"
 
+/* What is done with a capture: an export in each format, and these. */
+enum
+{
+  USE_LOOKUP = CAPSYM_FORMAT_PERF_MAP + 1,
+  USE_MERGE,
+  N_USES
+};
+
+static void
+export_and_remove (CapsymProfile *profile, CapsymFormat format)
+{
+  g_autofree char *folder = g_dir_make_tmp ("capsym-fuzz-XXXXXX", NULL);
+  g_assert_true (capsym_profile_export (profile, format, folder, NULL, NULL));
+
+  g_autoptr (GDir) files = g_dir_open (folder, 0, NULL);
+  for (const char *name; (name = g_dir_read_name (files)) != NULL;)
+    {
+      g_autofree char *path = g_build_filename (folder, name, NULL);
+      g_assert_no_errno (unlink (path));
+    }
+  g_assert_no_errno (rmdir (folder));
+}
+
+/* Each input gets one use only, so that many more of them are tried. */
 static guint64
-read_total (CapsymCapture *capture)
+read_total (CapsymCapture *capture, guint use)
 {
   g_autoptr (CapsymProfile) profile = capsym_profile_new (capture, NULL, NULL, NULL);
   g_assert_nonnull (profile);
 
-  g_autoptr (GPtrArray) functions = capsym_profile_list_functions (profile);
-  g_autoptr (GPtrArray) modules = capsym_profile_list_modules (profile, NULL, NULL);
-  for (CapsymFormat format = CAPSYM_FORMAT_FOLDED; format <= CAPSYM_FORMAT_PPROF; format++)
-    capsym_profile_export (profile, format, "/dev/null", NULL, NULL);
+  if (use < CAPSYM_FORMAT_GMON)
+    capsym_profile_export (profile, use, "/dev/null", NULL, NULL);
+  else if (use <= CAPSYM_FORMAT_PERF_MAP)
+    export_and_remove (profile, use);
+  else if (use == USE_LOOKUP)
+    {
+      g_ptr_array_unref (capsym_profile_list_modules (profile, NULL, NULL));
+      g_ptr_array_unref (capsym_profile_lookup (profile, 7, 0x1010, -1));
+    }
   return capsym_profile_get_node_total (profile, 0);
 }
 
@@ -49,7 +78,11 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 
   g_autoptr (CapsymCapture) bundled = capsym_writer_dup_capture (writer, NULL, NULL);
   g_assert_cmpuint (capsym_capture_get_n_damaged_bytes (bundled), ==, 0);
-  g_assert_cmpuint (read_total (bundled), ==, read_total (capture));
-  merge (fd, out_fd);
+
+  g_autoptr (GBytes) bytes = g_bytes_new_static (data, size);
+  const guint use = g_bytes_hash (bytes) % N_USES;
+  g_assert_cmpuint (read_total (bundled, use), ==, read_total (capture, use));
+  if (use == USE_MERGE)
+    merge (fd, out_fd);
   return 0;
 }
