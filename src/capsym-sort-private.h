@@ -35,9 +35,9 @@ capsym_count_up_to (gconstpointer items, gsize n_items, gsize item_size, guint64
 
 /* The last item of @array whose key is at most @key, or NULL. */
 static inline gpointer
-capsym_array_find_floor (GArray *array, guint64 key)
+capsym_array_find_floor (const GArray *array, guint64 key)
 {
-  const gsize item_size = g_array_get_element_size (array);
+  const gsize item_size = g_array_get_element_size ((GArray *)array);
   const gsize count = capsym_count_up_to (array->data, array->len, item_size, key);
   return count > 0 ? array->data + (count - 1) * item_size : NULL;
 }

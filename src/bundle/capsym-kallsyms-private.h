@@ -34,9 +34,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymKallsyms, capsym_kallsyms_unref)
 
 const CapsymKernelSymbol *capsym_kallsyms_find (const CapsymKallsyms *self, guint64 address);
 
-/* Appends a symbol's lines, so that capsym_kallsyms_new() reads it back with the same extent. */
-void capsym_kallsyms_append_symbol (GString *text, const CapsymKernelSymbol *symbol,
-                                    gboolean next_is_adjacent);
+/* Sorts @symbols and returns text that capsym_kallsyms_new() reads back with the same extents. The
+ * text tells no time, so different symbols that shared an address are left out. */
+GBytes *capsym_kallsyms_format (GArray *symbols);
 
 /* Whether @name is one of ARM's or RISC-V's `$a`, `$d`, `$t` and `$x`, which are no functions. */
 static inline gboolean

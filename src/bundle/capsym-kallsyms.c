@@ -257,11 +257,41 @@ append_line (GString *text, guint64 address, char type, const char *name, const 
   g_string_append_c (text, '\n');
 }
 
-void
-capsym_kallsyms_append_symbol (GString *text, const CapsymKernelSymbol *symbol,
-                               gboolean next_is_adjacent)
+static gboolean
+is_same_symbol (const CapsymKernelSymbol *a, const CapsymKernelSymbol *b)
 {
-  append_line (text, symbol->start, 'T', symbol->name, symbol->module);
-  if (!next_is_adjacent)
-    append_line (text, symbol->end, 'd', END_MARKER, symbol->module);
+  return a->start == b->start && a->end == b->end && g_str_equal (a->name, b->name)
+         && g_strcmp0 (a->module, b->module) == 0;
+}
+
+GBytes *
+capsym_kallsyms_format (GArray *symbols)
+{
+  GString *text = g_string_new (NULL);
+  const CapsymKernelSymbol *last = NULL;
+
+  g_array_sort (symbols, capsym_compare_keys);
+  for (guint i = 0; i < symbols->len;)
+    {
+      const CapsymKernelSymbol *symbol = &g_array_index (symbols, CapsymKernelSymbol, i++);
+      gboolean is_sole = TRUE;
+
+      for (guint64 end = symbol->end;
+           i < symbols->len && g_array_index (symbols, CapsymKernelSymbol, i).start < end; i++)
+        {
+          const CapsymKernelSymbol *other = &g_array_index (symbols, CapsymKernelSymbol, i);
+          is_sole &= is_same_symbol (symbol, other);
+          end = MAX (end, other->end);
+        }
+      if (!is_sole)
+        continue;
+
+      if (last != NULL && last->end != symbol->start)
+        append_line (text, last->end, 'd', END_MARKER, last->module);
+      append_line (text, symbol->start, 'T', symbol->name, symbol->module);
+      last = symbol;
+    }
+  if (last != NULL)
+    append_line (text, last->end, 'd', END_MARKER, last->module);
+  return g_string_free_to_bytes (text);
 }

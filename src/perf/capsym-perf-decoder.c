@@ -5,6 +5,7 @@
 #include "files/capsym-moved-text-private.h"
 #include "perf/capsym-perf-tasks-private.h"
 #include "process/capsym-map-kind-private.h"
+#include "resolve/kernel/capsym-kernel-notes-private.h"
 
 /* Sysprof 45 and later drop a deeper stack altogether. */
 #define MAX_STACK_DEPTH 1024

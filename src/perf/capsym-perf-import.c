@@ -5,6 +5,7 @@
 #include "perf/capsym-perf-code-private.h"
 #include "perf/capsym-perf-decoder-private.h"
 #include "perf/capsym-perf-survey-private.h"
+#include "resolve/kernel/capsym-kernel-notes-private.h"
 
 /* A file without rounds is put in order in pieces of this size. */
 #define MAX_QUEUE_SIZE (256 * CAPSYM_MIB)

@@ -1,7 +1,7 @@
 #include "perf/capsym-perf-origin-private.h"
 
 #include "files/capsym-elf-private.h"
-#include "resolve/kernel/capsym-kernel-state-private.h"
+#include "resolve/kernel/capsym-running-kernel-private.h"
 
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -48,7 +48,7 @@ static gboolean
 is_from_this_boot (const CapsymOrigin *origin, const CapsymOrigin *here, CapsymRange text,
                    const CapsymPerfHeader *header, const CapsymFile *file)
 {
-  g_autofree char *build_id = capsym_kernel_dup_running_build_id ();
+  g_autofree char *build_id = capsym_running_kernel_dup_build_id ();
 
   if (capsym_timespec_ns (file->status.st_mtim) < capsym_boot_wall_ns ()
       || (origin->kernel_build_id != NULL

@@ -89,8 +89,7 @@ prepare (CapsymSource *source)
 
   describe_sampling (self);
   if (!self->events->sample_attr.exclude_kernel && session->kernel_watch == NULL)
-    session->kernel_watch
-        = capsym_kernel_watch_new (self->writer, "/proc", KERNEL_WATCH_INTERVAL_NS);
+    session->kernel_watch = capsym_kernel_watch_new (self->writer, "/", KERNEL_WATCH_INTERVAL_NS);
   capsym_source_emit_ready (source);
 }
 

@@ -300,7 +300,7 @@ list_kernel_symbols (const GArray *pids)
             g_array_append_val (symbols, symbol);
         }
     }
-  g_array_sort (symbols, capsym_compare_keys);
+
   return symbols;
 }
 
@@ -312,15 +312,10 @@ capsym_bundle_kernel_only (const CapsymBundling *bundling, GError **error)
     return FALSE;
 
   g_autoptr (GArray) symbols = list_kernel_symbols (survey.pids);
-  const CapsymKernelSymbol *all = (const CapsymKernelSymbol *)symbols->data;
-  GString *text = g_string_new (NULL);
-  for (guint i = 0; i < symbols->len; i++)
-    capsym_kallsyms_append_symbol (text, &all[i],
-                                   i + 1 < symbols->len && all[i + 1].start == all[i].end);
+  g_autoptr (GBytes) bytes = capsym_kallsyms_format (symbols);
 
-  g_autoptr (GBytes) bytes = g_string_free_to_bytes (text);
   add_missing_process_frames (bundling, survey.processes);
-  if (symbols->len > 0)
+  if (g_bytes_get_size (bytes) > 0)
     capsym_writer_add_file (bundling->writer, bundling->capture->end_time, CAPSYM_KALLSYMS_FILE,
                             bytes);
   return TRUE;

@@ -2,6 +2,7 @@
 
 #include "files/capsym-elf-private.h"
 #include "files/capsym-finder-private.h"
+#include "resolve/kernel/capsym-running-kernel-private.h"
 
 static void
 start (CapsymKernelEvidence *self, CapsymProblem problem)
@@ -93,7 +94,7 @@ add_running (CapsymKernelEvidence *self, CapsymKernelInputs *inputs, const Capsy
     return;
 
   g_autoptr (CapsymKallsyms) kallsyms = capsym_kernel_inputs_dup_running (inputs);
-  g_autoptr (GArray) modules = capsym_kernel_modules_read ("/proc/modules", NULL, NULL);
+  g_autoptr (GArray) modules = capsym_running_kernel_list_modules ("/");
   guint64 shift;
   if (kallsyms != NULL
       && get_shift (origin, kallsyms->text_address, kallsyms->stext_address, &shift) && shift != 0)

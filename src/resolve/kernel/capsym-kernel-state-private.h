@@ -8,6 +8,10 @@ typedef struct
   guint64 start;
   guint64 end;
   char *name;
+
+  /* Known only of the running kernel's. */
+  char *build_id;
+  guint64 load_id; /* differs each time that the module is loaded */
 } CapsymKernelModule;
 
 typedef struct
@@ -24,8 +28,6 @@ void capsym_kernel_state_clear (CapsymKernelState *self);
 GArray *capsym_kernel_modules_parse (GBytes *text, char **odd_line, GError **error);
 GArray *capsym_kernel_modules_read (const char *path, char **odd_line, GError **error);
 
-/* Whether @modules, which may be NULL, has a module of this name and start. */
-gboolean capsym_kernel_modules_contain (const GArray *modules, const char *name, guint64 start);
-
-/* The build id of the running kernel, or NULL. */
-char *capsym_kernel_dup_running_build_id (void);
+/* The module of this name and start in @modules, which may be NULL. */
+const CapsymKernelModule *capsym_kernel_modules_find (const GArray *modules, const char *name,
+                                                      guint64 start);

@@ -1,11 +1,8 @@
 #include "resolve/kernel/capsym-kernel-state-private.h"
 
-#include "capsym-cursor-private.h"
 #include "capsym-io-private.h"
 #include "capsym-sort-private.h"
 #include "capsym-text-private.h"
-
-#include <elf.h>
 
 void
 capsym_kernel_state_clear (CapsymKernelState *self)
@@ -17,7 +14,10 @@ capsym_kernel_state_clear (CapsymKernelState *self)
 static void
 clear_module (gpointer data)
 {
-  g_free (((CapsymKernelModule *)data)->name);
+  CapsymKernelModule *module = data;
+
+  g_free (module->name);
+  g_free (module->build_id);
 }
 
 /* A line is `NAME SIZE USERS DEPENDENTS STATE ADDRESS`, perhaps with taint flags after it. */
@@ -91,33 +91,12 @@ capsym_kernel_modules_read (const char *path, char **odd_line, GError **error)
   return modules;
 }
 
-gboolean
-capsym_kernel_modules_contain (const GArray *modules, const char *name, guint64 start)
+const CapsymKernelModule *
+capsym_kernel_modules_find (const GArray *modules, const char *name, guint64 start)
 {
-  for (guint i = 0; modules != NULL && i < modules->len; i++)
-    {
-      const CapsymKernelModule *module = &g_array_index (modules, CapsymKernelModule, i);
-      if (module->start == start && g_str_equal (module->name, name))
-        return TRUE;
-    }
-  return FALSE;
-}
+  const CapsymKernelModule *module
+      = modules != NULL ? capsym_array_find_floor (modules, start) : NULL;
 
-char *
-capsym_kernel_dup_running_build_id (void)
-{
-  g_autoptr (GBytes) bytes = capsym_read_file ("/sys/kernel/notes", NULL);
-  CapsymCursor notes = capsym_cursor_for_bytes (bytes, FALSE);
-
-  while (notes.left > 0)
-    {
-      const guint64 name_size = capsym_cursor_u32 (&notes), size = capsym_cursor_u32 (&notes);
-      const guint32 type = capsym_cursor_u32 (&notes);
-      const guint8 *name = capsym_cursor_take (&notes, (name_size + 3) / 4 * 4);
-      const guint8 *value = capsym_cursor_take (&notes, (size + 3) / 4 * 4);
-      if (name != NULL && value != NULL && type == NT_GNU_BUILD_ID && name_size == 4
-          && memcmp (name, "GNU", 4) == 0)
-        return capsym_text_dup_hex (value, size);
-    }
-  return NULL;
+  return module != NULL && module->start == start && g_str_equal (module->name, name) ? module
+                                                                                      : NULL;
 }

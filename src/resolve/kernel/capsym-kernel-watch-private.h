@@ -7,9 +7,9 @@
 
 typedef struct _CapsymKernelWatch CapsymKernelWatch;
 
-/* @proc is the folder with `kallsyms` and `modules`. Modules are read every @interval_ns, and
+/* @root is the folder with `proc` and `sys`. Modules are read every @interval_ns, and
  * kallsyms, which is slow to read, no more often than that and only for a reason. */
-CapsymKernelWatch *capsym_kernel_watch_new (CapsymWriter *writer, const char *proc,
+CapsymKernelWatch *capsym_kernel_watch_new (CapsymWriter *writer, const char *root,
                                             gint64 interval_ns);
 void capsym_kernel_watch_free (CapsymKernelWatch *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymKernelWatch, capsym_kernel_watch_free)
@@ -22,11 +22,3 @@ void capsym_kernel_watch_add_known (CapsymKernelWatch *self, guint64 start, guin
 
 /* Takes a last look and stops. Returns the CapsymKernelState of each reading, by time. */
 const GArray *capsym_kernel_watch_finish (CapsymKernelWatch *self);
-
-/* The note for a module's range, or for the end of a module if @name is NULL. */
-void capsym_kernel_write_map_note (CapsymWriter *writer, gint64 time, guint64 start, guint64 end,
-                                   const char *name, const char *build_id, gboolean is_guest);
-
-/* The note for generated code that came or went. */
-void capsym_kernel_write_symbol_note (CapsymWriter *writer, gint64 time,
-                                      const CapsymKernelSymbol *symbol, gboolean is_gone);

@@ -5,6 +5,9 @@
 #include "capture/capsym-writer-private.h"
 #include "process/capsym-live-maps-private.h"
 #include "resolve/kernel/capsym-bpf-private.h"
+#include "resolve/kernel/capsym-kernel-notes-private.h"
+#include "resolve/kernel/capsym-module-watch-private.h"
+#include "resolve/kernel/capsym-running-kernel-private.h"
 
 /* Misses are remembered by the smallest piece that the kernel gives to generated code. */
 #define MISS_SIZE 64
@@ -12,11 +15,11 @@
 struct _CapsymKernelWatch
 {
   CapsymWriter *writer;
-  char *kallsyms_path;
-  char *modules_path;
+  char *root;
   gint64 interval_ns;
   GThread *thread;
   GArray *states;
+  CapsymModuleWatch modules;
   gint64 last_look;
 
   /* Written once, before `has_image` is set. */
@@ -31,36 +34,6 @@ struct _CapsymKernelWatch
   gboolean is_stopping;
 };
 
-void
-capsym_kernel_write_map_note (CapsymWriter *writer, gint64 time, guint64 start, guint64 end,
-                              const char *name, const char *build_id, gboolean is_guest)
-{
-  GString *note = capsym_note_new ();
-
-  capsym_note_add_address (note, "start", start);
-  capsym_note_add_address (note, "end", end);
-  capsym_note_add_string (note, "name", name);
-  capsym_note_add_string (note, "build_id", build_id);
-  if (is_guest)
-    capsym_note_add_number (note, "guest", 1);
-  capsym_note_write (note, writer, CAPSYM_NOTE_KERNEL_MAP, time, -1);
-}
-
-void
-capsym_kernel_write_symbol_note (CapsymWriter *writer, gint64 time,
-                                 const CapsymKernelSymbol *symbol, gboolean is_gone)
-{
-  GString *note = capsym_note_new ();
-
-  capsym_note_add_address (note, "start", symbol->start);
-  capsym_note_add_address (note, "end", symbol->end);
-  capsym_note_add_string (note, "name", symbol->name);
-  capsym_note_add_string (note, "module", symbol->module);
-  if (is_gone)
-    capsym_note_add_number (note, "gone", 1);
-  capsym_note_write (note, writer, CAPSYM_NOTE_KERNEL_SYMBOL, time, -1);
-}
-
 static const CapsymKernelState *
 get_latest (const CapsymKernelWatch *self)
 {
@@ -68,46 +41,6 @@ get_latest (const CapsymKernelWatch *self)
   return self->states->len > 0
              ? &g_array_index (self->states, CapsymKernelState, self->states->len - 1)
              : &none;
-}
-
-static gboolean
-overlaps_any (const GArray *modules, const CapsymKernelModule *module)
-{
-  for (guint i = 0; modules != NULL && i < modules->len; i++)
-    if (g_array_index (modules, CapsymKernelModule, i).start < module->end
-        && module->start < g_array_index (modules, CapsymKernelModule, i).end)
-      return TRUE;
-  return FALSE;
-}
-
-/* A change happened some time since the last look. Where one module replaced another, neither is
- * sure in between. Returns whether anything changed. */
-static gboolean
-note_module_changes (CapsymKernelWatch *self, const GArray *before, const GArray *after, gint64 now)
-{
-  gboolean changed = FALSE;
-
-  for (guint i = 0; before != NULL && i < before->len; i++)
-    {
-      const CapsymKernelModule *module = &g_array_index (before, CapsymKernelModule, i);
-      if (capsym_kernel_modules_contain (after, module->name, module->start))
-        continue;
-      capsym_kernel_write_map_note (self->writer,
-                                    overlaps_any (after, module) ? self->last_look : now,
-                                    module->start, module->end, NULL, NULL, FALSE);
-      changed = TRUE;
-    }
-  for (guint i = 0; after != NULL && i < after->len; i++)
-    {
-      const CapsymKernelModule *module = &g_array_index (after, CapsymKernelModule, i);
-      if (capsym_kernel_modules_contain (before, module->name, module->start))
-        continue;
-      capsym_kernel_write_map_note (self->writer,
-                                    overlaps_any (before, module) ? now : self->last_look,
-                                    module->start, module->end, module->name, NULL, FALSE);
-      changed = TRUE;
-    }
-  return changed;
 }
 
 static gboolean
@@ -135,7 +68,7 @@ has_unknown_address (CapsymKernelWatch *self)
 static void
 describe_kernel (CapsymKernelWatch *self, const CapsymKallsyms *kallsyms)
 {
-  g_auto (CapsymOrigin) origin = { .kernel_build_id = capsym_kernel_dup_running_build_id () };
+  g_auto (CapsymOrigin) origin = { .kernel_build_id = capsym_running_kernel_dup_build_id () };
 
   if (kallsyms != NULL && (kallsyms->text_address != 0 || kallsyms->stext_address != 0))
     {
@@ -199,14 +132,17 @@ look (CapsymKernelWatch *self)
 {
   const gboolean is_first = self->states->len == 0;
   const gint64 now = capsym_now ();
-  g_autoptr (GArray) modules = capsym_kernel_modules_read (self->modules_path, NULL, NULL);
-  const gboolean has_changed = note_module_changes (self, get_latest (self)->modules, modules, now);
+  const gboolean has_changed = capsym_module_watch_look (&self->modules, self->root, self->writer);
 
   if (is_first || has_unknown_address (self) || has_changed)
     {
-      CapsymKernelState state
-          = { capsym_kallsyms_new_from_path (self->kallsyms_path, NULL), g_steal_pointer (&modules),
-              is_first ? G_MININT64 : self->last_look };
+      g_autofree char *path = g_build_filename (self->root, "proc/kallsyms", NULL);
+      CapsymKernelState state = { .kallsyms = capsym_kallsyms_new_from_path (path, NULL),
+                                  .from = is_first ? G_MININT64 : self->last_look };
+
+      /* Reading takes long enough for one module to replace another. */
+      state.modules
+          = capsym_running_kernel_list_lasting_modules (self->root, self->modules.modules);
       if (is_first)
         {
           describe_bpf_programs (self, state.kallsyms);
@@ -247,13 +183,12 @@ run (gpointer self)
 }
 
 CapsymKernelWatch *
-capsym_kernel_watch_new (CapsymWriter *writer, const char *proc, gint64 interval_ns)
+capsym_kernel_watch_new (CapsymWriter *writer, const char *root, gint64 interval_ns)
 {
   CapsymKernelWatch *self = g_new0 (CapsymKernelWatch, 1);
 
   self->writer = writer;
-  self->kallsyms_path = g_build_filename (proc, "kallsyms", NULL);
-  self->modules_path = g_build_filename (proc, "modules", NULL);
+  self->root = g_strdup (root);
   self->interval_ns = interval_ns;
   self->last_look = capsym_writer_get_begin_time (writer);
   self->states = g_array_new (FALSE, FALSE, sizeof (CapsymKernelState));
@@ -285,8 +220,8 @@ void
 capsym_kernel_watch_free (CapsymKernelWatch *self)
 {
   capsym_kernel_watch_finish (self);
-  g_free (self->kallsyms_path);
-  g_free (self->modules_path);
+  g_free (self->root);
+  capsym_module_watch_clear (&self->modules);
   g_array_unref (self->states);
   capsym_live_maps_free (self->known);
   g_hash_table_unref (self->misses);

@@ -2,6 +2,7 @@
 
 #include "capsym-sort-private.h"
 #include "capture/capsym-note-private.h"
+#include "files/capsym-elf-private.h"
 #include "resolve/capsym-demangle-private.h"
 #include "resolve/elf/capsym-elf-resolver-private.h"
 #include "resolve/kernel/capsym-kernel-evidence-private.h"
@@ -97,15 +98,25 @@ list_noted_placings (CapsymKernel *self, GArray *placings, const CapsymCapture *
     }
 }
 
-/* The running kernel's symbols fit a module only if it is still where it was. */
+static gboolean
+has_placed_module (const CapsymKernelState *state, const Placing *placing)
+{
+  const CapsymKernelModule *module
+      = capsym_kernel_modules_find (state->modules, placing->name, placing->start);
+
+  return module != NULL
+         && (placing->build_id == NULL || module->build_id == NULL
+             || capsym_build_id_matches (placing->build_id, module->build_id));
+}
+
+/* The running kernel's symbols fit a module only if the same build is still where it was. */
 static const CapsymKallsyms *
 find_symbols_of (const CapsymKernel *self, const Placing *placing)
 {
   for (guint i = 0; !self->evidence.is_image_only && i < self->evidence.states->len; i++)
     {
       const CapsymKernelState *state = get_state (self, i);
-      if (!self->evidence.is_running
-          || capsym_kernel_modules_contain (state->modules, placing->name, placing->start))
+      if (!self->evidence.is_running || has_placed_module (state, placing))
         return state->kallsyms;
     }
   return NULL;
@@ -143,6 +154,13 @@ place_modules (CapsymKernel *self, const CapsymCapture *capture, const GArray *g
     }
 }
 
+/* kallsyms lists code that the kernel generates as if it were in a module. */
+static gboolean
+is_generated (const char *module)
+{
+  return g_str_equal (module, CAPSYM_BPF_MODULE) || g_str_has_prefix (module, "__builtin__");
+}
+
 static void
 place_loose_symbols (CapsymKernel *self, const CapsymKernelState *state)
 {
@@ -154,6 +172,10 @@ place_loose_symbols (CapsymKernel *self, const CapsymKernelState *state)
           = &g_array_index (state->kallsyms->symbols, CapsymKernelSymbol, i);
       if (symbol->module == NULL || g_hash_table_contains (self->placed_modules, symbol->module)
           || g_hash_table_contains (self->announced_starts, &symbol->start))
+        continue;
+
+      /* A module that the recording never saw in the list may have come after any sample. */
+      if (self->evidence.is_running && !is_generated (symbol->module))
         continue;
 
       CapsymKernelArea *area = g_hash_table_lookup (areas, symbol->module);
@@ -171,7 +193,6 @@ place_loose_symbols (CapsymKernel *self, const CapsymKernelState *state)
 static void
 place_announced_symbols (CapsymKernel *self, const CapsymCapture *capture)
 {
-
   for (guint i = 0; i < capture->events->len; i++)
     {
       const CapsymFrame *frame = &g_array_index (capture->events, CapsymFrame, i);

@@ -2,7 +2,10 @@ lib_sources += files(
   'capsym-bpf.c',
   'capsym-kernel-evidence.c',
   'capsym-kernel-inputs.c',
+  'capsym-kernel-notes.c',
   'capsym-kernel-state.c',
   'capsym-kernel-watch.c',
   'capsym-kernel.c',
+  'capsym-module-watch.c',
+  'capsym-running-kernel.c',
 )

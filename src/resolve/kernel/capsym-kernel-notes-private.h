@@ -1,0 +1,13 @@
+/* The notes that say where a kernel's modules and generated code lay. */
+#pragma once
+
+#include "bundle/capsym-kallsyms-private.h"
+#include "capture/capsym-writer.h"
+
+/* The note for a module's range, or for the end of a module if @name is NULL. */
+void capsym_kernel_write_map_note (CapsymWriter *writer, gint64 time, guint64 start, guint64 end,
+                                   const char *name, const char *build_id, gboolean is_guest);
+
+/* The note for generated code that came or went. */
+void capsym_kernel_write_symbol_note (CapsymWriter *writer, gint64 time,
+                                      const CapsymKernelSymbol *symbol, gboolean is_gone);

@@ -1,0 +1,18 @@
+/* Notes the kernel's modules as they come and go, from looks at their list. */
+#pragma once
+
+#include "capture/capsym-writer.h"
+#include "resolve/kernel/capsym-kernel-state-private.h"
+
+/* Starts zeroed. */
+typedef struct
+{
+  gboolean has_looked;
+  GArray *modules; /* CapsymKernelModule at the last look, or NULL */
+  gint64 time;     /* of the last look */
+  guint64 n_events;
+} CapsymModuleWatch;
+
+/* Returns whether any module came or went. @root holds `proc` and `sys`. */
+gboolean capsym_module_watch_look (CapsymModuleWatch *self, const char *root, CapsymWriter *writer);
+void capsym_module_watch_clear (CapsymModuleWatch *self);
