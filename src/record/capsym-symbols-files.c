@@ -92,6 +92,12 @@ capsym_symbols_source_import (CapsymSymbolsSource *self, const char *path, const
       = capsym_perf_import (&import, capsym_output_get_fd (output), output_path, error);
   g_autoptr (CapsymCapture) capture
       = writer != NULL ? capsym_writer_dup_capture (writer, cancellable, error) : NULL;
-  return capture != NULL && supplement_with (self, writer, capture, cancellable, error)
+  if (capture == NULL)
+    {
+      /* What was read ahead would be out of date by the next call. */
+      g_clear_pointer (&self->kernel_inputs, capsym_kernel_inputs_free);
+      return FALSE;
+    }
+  return supplement_with (self, writer, capture, cancellable, error)
          && capsym_output_publish (output, FALSE, error);
 }
