@@ -1,7 +1,6 @@
 #include "resolve/capsym-bundler-private.h"
 
 #include "capsym-jobs-private.h"
-#include "capsym-sort-private.h"
 #include "capsym-text-private.h"
 #include "capture/capsym-writer-private.h"
 #include "resolve/capsym-adopt-private.h"
@@ -300,7 +299,6 @@ list_kernel_symbols (const GArray *pids)
             g_array_append_val (symbols, symbol);
         }
     }
-
   return symbols;
 }
 

@@ -1,7 +1,6 @@
 #include "resolve/kernel/capsym-kernel-watch-private.h"
 
 #include "capsym-sort-private.h"
-#include "capture/capsym-note-private.h"
 #include "capture/capsym-writer-private.h"
 #include "process/capsym-live-maps-private.h"
 #include "resolve/kernel/capsym-bpf-private.h"

@@ -7,9 +7,8 @@
 /* Starts zeroed. */
 typedef struct
 {
-  gboolean has_looked;
   GArray *modules; /* CapsymKernelModule at the last look, or NULL */
-  gint64 time;     /* of the last look */
+  gint64 time;     /* of the last look, or 0 */
   guint64 n_events;
 } CapsymModuleWatch;
 

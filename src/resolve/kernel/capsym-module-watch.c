@@ -34,9 +34,9 @@ capsym_module_watch_look (CapsymModuleWatch *self, const char *root, CapsymWrite
   const gboolean is_alone
       = gone->len + added->len == 1 && has_count && n_events - self->n_events <= 1;
   const gint64 gone_at = is_alone ? now : self->time;
-  const gint64 added_at = !self->has_looked ? capsym_writer_get_begin_time (writer)
-                          : is_alone        ? self->time + 1
-                                            : now;
+  const gint64 added_at = self->time == 0 ? capsym_writer_get_begin_time (writer)
+                          : is_alone      ? self->time + 1
+                                          : now;
 
   for (guint i = 0; i < gone->len; i++)
     {
@@ -51,7 +51,7 @@ capsym_module_watch_look (CapsymModuleWatch *self, const char *root, CapsymWrite
     }
 
   capsym_module_watch_clear (self);
-  *self = (CapsymModuleWatch){ TRUE, modules, now, n_events_before };
+  *self = (CapsymModuleWatch){ modules, now, n_events_before };
   return gone->len + added->len > 0;
 }
 
