@@ -11,12 +11,15 @@ src_inc = include_directories('.')
 
 # Each folder adds to these. A folder includes only the folders before it.
 lib_deps = [gio_dep, gio_unix_dep, libelf_dep, libdw_dep, iberty_dep, lzma_dep, zstd_dep]
-lib_sources = files('capsym-i18n.c', 'capsym-io.c', 'capsym-jobs.c', 'capsym-sort.c', 'capsym-text.c')
+lib_sources = []
 lib_generated = [] # apart, since the introspection scanner would take its headers for ours
 public_headers = files('capsym.h')
 install_headers(public_headers, subdir: api_name)
 
-foreach folder : ['capture', 'process', 'bundle', 'files', 'resolve', 'unwind', 'perf', 'record', 'profile']
+foreach folder : [
+  'base', 'capture', 'process', 'symbols', 'files', 'resolve', 'unwind', 'perf', 'import', 'record', 'profile', 'edit',
+  'export',
+]
   folder_headers = []
   subdir(folder)
   install_headers(folder_headers, subdir: api_name / folder)

@@ -1,5 +1,6 @@
 """Checks format, lint, types and layering. Usage: lint.py BUILD_FOLDER FILE…, from the top folder."""
 import concurrent.futures
+import graphlib
 import json
 import os
 import re
@@ -10,10 +11,10 @@ from pathlib import Path
 
 import potfiles
 
-# A folder of src/ includes only itself, those before it, and the files directly in src/.
-LAYERS = ["capture", "process", "bundle", "files", "resolve", "unwind", "perf", "record", "profile",
-          "cli", "app", "sysprof"]
-ONLY_THESE = {"profile": ["capture", "process", "bundle"]}
+# A folder of src/ includes only itself and those before it.
+LAYERS = ["base", "capture", "process", "symbols", "files", "resolve", "unwind", "perf", "import", "record",
+          "profile", "edit", "export", "cli", "app", "sysprof"]
+ONLY_THESE = {"profile": LAYERS[:4], "export": [*LAYERS[:4], "profile"]}
 PUBLIC_API_ONLY = ["app", "sysprof"]
 
 
@@ -43,6 +44,23 @@ def list_compile_checks(build: Path, files: list[str]) -> list[list[str]]:
     return list(checks.values())
 
 
+def check_cycles(build: Path) -> list[str]:
+    """No files of the library call each other in a circle, so that each can be read after those that it uses."""
+    symbols = subprocess.run(["nm", "-AgP", build / "src/libcapsym-internal.a"], capture_output=True, text=True,
+                             check=True).stdout
+    rows = re.findall(r"(?m)^.*\[(?:.*/)?(.+)\.o\]: (capsym_\w+) (\w)", symbols)
+    definers = {name: file for file, name, kind in rows if kind != "U"}
+    uses: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
+    for file, name, kind in rows:
+        if kind == "U":
+            uses.add(file, definers[name])
+    try:
+        uses.prepare()
+    except graphlib.CycleError as error:
+        return [f"these files call each other in a circle: {' <- '.join(error.args[1])}\n"]
+    return []
+
+
 def is_shell(name: str) -> bool:
     with open(name, "rb") as file:
         return name.endswith(".sh") or re.match(rb"#!.*\b(ba)?sh\b|# shellcheck", file.readline()) is not None
@@ -67,6 +85,7 @@ def main() -> int:
     commands = [tool + names for tool, names in tools if names] + list_compile_checks(build, files)
 
     faults = [fault + "\n" for name in c_files if name.startswith("src/") for fault in check_layers(Path(name))]
+    faults += check_cycles(build)
     if "po/POTFILES" in files and Path("po/POTFILES").read_text("utf-8") != potfiles.make():
         faults.append("po/POTFILES: does not list the files that have text to translate; run ./dev pot\n")
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -1,6 +1,6 @@
 #include "capture/capsym-capture-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 
 GVariant *
 capsym_capture_dup_origin (CapsymCapture *self)

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 
 #define CAPSYM_SYMBOLS_FILE "__symbols__"
-#define CAPSYM_DETAIL_FILE "__symbols_detail__"
+#define CAPSYM_INDEX_FILE "__symbols_detail__"
 
 /* A thread that has stacks. */
 typedef struct
@@ -37,8 +37,9 @@ struct _CapsymCapture
   guint64 n_lost;
   CapsymOrigin origin;
 
-  GArray *events; /* CapsymFrame in file order: map, process, fork, exit, jitmap, overlay, note */
-  GPtrArray *event_bytes;
+  GArray
+      *side_band; /* CapsymFrame in file order: map, process, fork, exit, jitmap, overlay, note */
+  GPtrArray *side_band_bytes;
   GHashTable *threads;   /* a set of CapsymSampledThread */
   GArray *block_offsets; /* guint64: frame boundaries, from the first frame to `frames_end` */
   GArray *symbol_ranges; /* CapsymRange of the file: the frames that bundling replaces */

@@ -1,6 +1,6 @@
 #include "capture/capsym-capture-private.h"
 
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 #include "capture/capsym-output-private.h"
 
 /* What is copied between two looks at the cancellable. */

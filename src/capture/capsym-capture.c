@@ -1,7 +1,7 @@
 #include "capture/capsym-capture-private.h"
 
-#include "capsym-io-private.h"
-#include "capsym-sort-private.h"
+#include "base/capsym-io-private.h"
+#include "base/capsym-sort-private.h"
 #include "capture/capsym-note-private.h"
 
 #include <fcntl.h>
@@ -36,8 +36,8 @@ static void
 capsym_capture_init (CapsymCapture *self)
 {
   self->fd = -1;
-  self->events = g_array_new (FALSE, FALSE, sizeof (CapsymFrame));
-  self->event_bytes = g_ptr_array_new_with_free_func (g_free);
+  self->side_band = g_array_new (FALSE, FALSE, sizeof (CapsymFrame));
+  self->side_band_bytes = g_ptr_array_new_with_free_func (g_free);
   self->threads = g_hash_table_new_full (hash_thread, equal_threads, g_free, NULL);
   self->block_offsets = g_array_new (FALSE, FALSE, sizeof (guint64));
   self->symbol_ranges = g_array_new (FALSE, FALSE, sizeof (CapsymRange));
@@ -52,8 +52,8 @@ capsym_capture_finalize (GObject *object)
   capsym_close (&self->fd);
   g_free (self->path);
   capsym_origin_clear (&self->origin);
-  g_array_unref (self->events);
-  g_ptr_array_unref (self->event_bytes);
+  g_array_unref (self->side_band);
+  g_ptr_array_unref (self->side_band_bytes);
   g_hash_table_unref (self->threads);
   g_array_unref (self->block_offsets);
   g_array_unref (self->symbol_ranges);
@@ -128,14 +128,14 @@ note_thread (CapsymCapture *self, Pass *pass, const CapsymFrame *frame)
 }
 
 static void
-keep_event (CapsymCapture *self, const CapsymFrame *frame)
+keep_side_band (CapsymCapture *self, const CapsymFrame *frame)
 {
   guint8 *bytes = g_memdup2 (frame->bytes, frame->length);
   CapsymFrame kept = { .offset = frame->offset };
 
   capsym_frame_decode (&kept, bytes, frame->length, self->swap);
-  g_ptr_array_add (self->event_bytes, bytes);
-  g_array_append_val (self->events, kept);
+  g_ptr_array_add (self->side_band_bytes, bytes);
+  g_array_append_val (self->side_band, kept);
 }
 
 static void
@@ -146,14 +146,14 @@ keep_note (CapsymCapture *self, const CapsymFrame *frame)
   else if (capsym_note_is (frame, CAPSYM_NOTE_RECORDING))
     capsym_origin_read_note (&self->origin, frame);
   else if (g_str_has_prefix (frame->metadata.id, CAPSYM_NOTE_PREFIX))
-    keep_event (self, frame);
+    keep_side_band (self, frame);
 }
 
 static gboolean
 is_symbols_file (const char *path)
 {
   static const char *const names[]
-      = { CAPSYM_SYMBOLS_FILE, CAPSYM_SYMBOLS_FILE ".gz", CAPSYM_DETAIL_FILE, NULL };
+      = { CAPSYM_SYMBOLS_FILE, CAPSYM_SYMBOLS_FILE ".gz", CAPSYM_INDEX_FILE, NULL };
   return g_strv_contains (names, path);
 }
 
@@ -190,7 +190,7 @@ index_frame (CapsymCapture *self, Pass *pass, const CapsymFrame *frame)
     case CAPSYM_FRAME_EXIT:
     case CAPSYM_FRAME_JITMAP:
     case CAPSYM_FRAME_OVERLAY:
-      keep_event (self, frame);
+      keep_side_band (self, frame);
       break;
     case CAPSYM_FRAME_METADATA:
       keep_note (self, frame);

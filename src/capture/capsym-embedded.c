@@ -1,6 +1,6 @@
 #include "capture/capsym-embedded-private.h"
 
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 
 typedef struct
 {

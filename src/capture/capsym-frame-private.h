@@ -1,8 +1,8 @@
 /* The layout of a capture's header and frames. docs/formats.md describes it. */
 #pragma once
 
-#include "capsym-cursor-private.h"
-#include "capsym-private.h"
+#include "base/capsym-cursor-private.h"
+#include "base/capsym-private.h"
 #include "capture/capsym-map.h"
 
 #define CAPSYM_MAGIC 0xFDCA975EU

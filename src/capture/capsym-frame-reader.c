@@ -1,6 +1,6 @@
 #include "capture/capsym-frame-reader-private.h"
 
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 
 void
 capsym_frame_reader_init (CapsymFrameReader *self, int fd, gboolean swap, guint64 begin,

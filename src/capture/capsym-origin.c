@@ -1,6 +1,6 @@
 #include "capture/capsym-origin-private.h"
 
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 #include "capture/capsym-note-private.h"
 
 #include <sys/utsname.h>

@@ -2,7 +2,7 @@
  * kill leaves nothing behind and whatever was there is untouched. */
 #pragma once
 
-#include "capsym-private.h"
+#include "base/capsym-private.h"
 
 #include <sys/stat.h>
 

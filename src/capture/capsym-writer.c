@@ -1,6 +1,6 @@
 #include "capture/capsym-writer-private.h"
 
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 
 #include <fcntl.h>
 

@@ -1,7 +1,7 @@
 /* What the subcommands share. Data goes to standard output, and all else to standard error. */
 #pragma once
 
-#include "capsym-private.h"
+#include "base/capsym-private.h"
 #include "capsym.h"
 #include "profile/capsym-stack-reader-private.h"
 

@@ -1,6 +1,6 @@
 #include "cli/capsym-cli-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 
 #include <glib-unix.h>
 #include <stdio.h>
@@ -136,9 +136,9 @@ capsym_cli_open_for_reading (const char *path)
   g_autofree char *damage = capsym_capture_dup_damage_warning (capture);
   if (damage != NULL)
     capsym_cli_say ("%s", damage);
-  if (capsym_names_get_warning (reader->names) != NULL)
-    capsym_cli_say ("%s", capsym_names_get_warning (reader->names));
-  if (!capsym_names_is_bundled (reader->names))
+  if (capsym_symbolizer_get_warning (reader->names) != NULL)
+    capsym_cli_say ("%s", capsym_symbolizer_get_warning (reader->names));
+  if (!capsym_symbolizer_is_bundled (reader->names))
     capsym_cli_say (
         _ ("“%s” has no symbols; run “capsym bundle” on it, on the machine that recorded it"),
         path);

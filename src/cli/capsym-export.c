@@ -1,7 +1,7 @@
 #include "cli/capsym-filter-options-private.h"
 
-#include "capsym-text-private.h"
-#include "profile/capsym-export-private.h"
+#include "base/capsym-text-private.h"
+#include "export/capsym-export-private.h"
 
 #include <stdio.h>
 
@@ -104,7 +104,7 @@ capsym_cli_export (int argc, char **argv)
     return capsym_cli_fail (error);
 
   capsym_cli_explain_total (filter, reader->capture, export.total);
-  if (format == CAPSYM_FORMAT_GMON && capsym_names_get_detail (reader->names) == NULL)
+  if (format == CAPSYM_FORMAT_GMON && capsym_symbolizer_get_index (reader->names) == NULL)
     capsym_cli_say (_ ("The addresses suit files that GNU ld linked; “capsym bundle” would record "
                        "each file’s own"));
   return capsym_cli_finish_output ();

@@ -1,7 +1,7 @@
 #include "cli/capsym-json-private.h"
 
-#include "capsym-text-private.h"
-#include "profile/capsym-census-private.h"
+#include "base/capsym-text-private.h"
+#include "profile/capsym-module-stats-private.h"
 
 #include <stdio.h>
 
@@ -29,7 +29,7 @@ print_field (int indent, const char *label, const char *format, ...)
 }
 
 static void
-print_overview (const CapsymStackReader *reader, const CapsymCensus *census)
+print_overview (const CapsymStackReader *reader, const CapsymModuleStats *stats)
 {
   CapsymCapture *capture = reader->capture;
   const CapsymOrigin *origin = &capture->origin;
@@ -53,16 +53,16 @@ print_overview (const CapsymStackReader *reader, const CapsymCensus *census)
   if (capture->n_frames[CAPSYM_FRAME_ALLOCATION] > 0)
     print_field (0, _ ("Memory"), _ ("%lu allocations and frees"),
                  (gulong)capture->n_frames[CAPSYM_FRAME_ALLOCATION]);
-  print_field (0, _ ("Frames"), _ ("%lu, %.1f%% named"), (gulong)census->n_frames,
-               get_percent (census->n_named_frames, census->n_frames));
+  print_field (0, _ ("Frames"), _ ("%lu, %.1f%% named"), (gulong)stats->n_frames,
+               get_percent (stats->n_named_frames, stats->n_frames));
 
   for (guint i = 1; i <= CAPSYM_N_MODULE_KINDS; i++)
     {
       const CapsymModuleKind kind = i % CAPSYM_N_MODULE_KINDS;
-      if (census->n_frames_by_kind[kind] > 0)
+      if (stats->n_frames_by_kind[kind] > 0)
         g_string_append_printf (kinds, "%s%s %lu", kinds->len > 0 ? ", " : "",
                                 capsym_keyword_describe (capsym_module_kind_get_keyword (kind)),
-                                (gulong)census->n_frames_by_kind[kind]);
+                                (gulong)stats->n_frames_by_kind[kind]);
     }
   if (kinds->len > 0)
     print_field (0, "", "%s", kinds->str);
@@ -96,14 +96,14 @@ print_module (const CapsymModuleCount *count, guint64 n_frames)
 }
 
 static void
-print_text (const CapsymStackReader *reader, const CapsymCensus *census)
+print_text (const CapsymStackReader *reader, const CapsymModuleStats *stats)
 {
-  print_overview (reader, census);
-  if (census->modules->len > 0)
+  print_overview (reader, stats);
+  if (stats->modules->len > 0)
     printf ("\n%*s %*s  %s\n", CAPSYM_PADDED (7, _ ("Frames")), CAPSYM_PADDED (7, _ ("Named")),
             _ ("Module"));
-  for (guint i = 0; i < census->modules->len; i++)
-    print_module (&g_array_index (census->modules, CapsymModuleCount, i), census->n_frames);
+  for (guint i = 0; i < stats->modules->len; i++)
+    print_module (&g_array_index (stats->modules, CapsymModuleCount, i), stats->n_frames);
 }
 
 #if HAVE_JSON
@@ -133,7 +133,7 @@ add_module (JsonBuilder *builder, const CapsymModuleCount *count)
 }
 
 static void
-print_json (const CapsymStackReader *reader, const CapsymCensus *census)
+print_json (const CapsymStackReader *reader, const CapsymModuleStats *stats)
 {
   CapsymCapture *capture = reader->capture;
   g_autoptr (JsonBuilder) builder = json_builder_new ();
@@ -142,12 +142,12 @@ print_json (const CapsymStackReader *reader, const CapsymCensus *census)
   capsym_json_add_number (builder, "samples", capsym_capture_get_n_samples (capture));
   capsym_json_add_number (builder, "lost", capture->n_lost);
   capsym_json_add_number (builder, "allocations", capture->n_frames[CAPSYM_FRAME_ALLOCATION]);
-  capsym_json_add_number (builder, "frames", census->n_frames);
-  capsym_json_add_number (builder, "named_frames", census->n_named_frames);
+  capsym_json_add_number (builder, "frames", stats->n_frames);
+  capsym_json_add_number (builder, "named_frames", stats->n_named_frames);
   capsym_json_add_number (builder, "duration_ns", MAX (capsym_capture_get_duration (capture), 0));
   capsym_json_add_number (builder, "damaged_bytes", capsym_capture_get_n_damaged_bytes (capture));
   json_builder_add_boolean_value (json_builder_set_member_name (builder, "bundled"),
-                                  capsym_names_is_bundled (reader->names));
+                                  capsym_symbolizer_is_bundled (reader->names));
   capsym_json_add_string (builder, "recorder", capture->origin.recorder);
   capsym_json_add_string (builder, "architecture", capture->origin.architecture);
   capsym_json_add_string (builder, "kernel_release", capture->origin.kernel_release);
@@ -159,12 +159,12 @@ print_json (const CapsymStackReader *reader, const CapsymCensus *census)
   json_builder_begin_object (json_builder_set_member_name (builder, "frames_by_kind"));
   for (guint kind = 0; kind < CAPSYM_N_MODULE_KINDS; kind++)
     capsym_json_add_number (builder, capsym_module_kind_get_keyword (kind),
-                            census->n_frames_by_kind[kind]);
+                            stats->n_frames_by_kind[kind]);
   json_builder_end_object (builder);
 
   json_builder_begin_array (json_builder_set_member_name (builder, "modules"));
-  for (guint i = 0; i < census->modules->len; i++)
-    add_module (builder, &g_array_index (census->modules, CapsymModuleCount, i));
+  for (guint i = 0; i < stats->modules->len; i++)
+    add_module (builder, &g_array_index (stats->modules, CapsymModuleCount, i));
   json_builder_end_array (builder);
   capsym_cli_print_json (json_builder_end_object (builder));
 }
@@ -190,17 +190,17 @@ capsym_cli_info (int argc, char **argv)
     return CAPSYM_EXIT_USAGE;
 
   g_autoptr (CapsymStackReader) reader = capsym_cli_open_for_reading (argv[1]);
-  g_auto (CapsymCensus) census = { 0 };
+  g_auto (CapsymModuleStats) stats = { 0 };
   if (reader == NULL)
     return EXIT_FAILURE;
-  if (!capsym_census_take (&census, reader, NULL, &error))
+  if (!capsym_module_stats_count (&stats, reader, NULL, &error))
     return capsym_cli_fail (error);
 
 #if HAVE_JSON
   if (json)
-    print_json (reader, &census);
+    print_json (reader, &stats);
 #endif
   if (!json)
-    print_text (reader, &census);
+    print_text (reader, &stats);
   return capsym_cli_finish_output ();
 }

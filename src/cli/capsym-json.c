@@ -1,6 +1,6 @@
 #include "cli/capsym-json-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 
 #include <stdio.h>
 

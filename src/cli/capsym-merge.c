@@ -1,8 +1,8 @@
 #include "cli/capsym-symbols-options-private.h"
 
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 #include "capture/capsym-output-private.h"
-#include "record/merge/capsym-merger-private.h"
+#include "edit/capsym-merger-private.h"
 
 #include <stdio.h>
 
@@ -23,8 +23,9 @@ merge (char **paths, gboolean user_only, CapsymOutput *output, int fd, const cha
        CapsymBundleSummary *summary, GError **error)
 {
   CapsymProgress progress = { on_progress, on_warning, NULL, capsym_cli_cancel_on_signal (FALSE) };
-  return capsym_merge (&(CapsymMerging){ (const char *const *)paths, user_only, &progress, output },
-                       fd, name, summary, error);
+  return capsym_merge (
+      &(CapsymMergeRequest){ (const char *const *)paths, user_only, &progress, output }, fd, name,
+      summary, error);
 }
 
 static void

@@ -1,7 +1,7 @@
 #include "cli/capsym-record-options-private.h"
 
 #include "cli/capsym-symbols-options-private.h"
-#include "record/capsym-event-kind-private.h"
+#include "perf/live/capsym-event-kind-private.h"
 
 #define MAX_DURATION_SECONDS (G_MAXINT / 1000)
 

@@ -9,7 +9,7 @@ add_shares (CapsymReport *self, const GArray *shares, const GArray *groups, guin
 {
   for (guint i = 0; i < shares->len; i++)
     {
-      const CapsymShare *share = &g_array_index (shares, CapsymShare, i);
+      const CapsymGroupWeight *share = &g_array_index (shares, CapsymGroupWeight, i);
       CapsymReportLine line = g_array_index (groups, CapsymReportLine, share->group);
 
       line.self_weight = share->self_weight;
@@ -25,20 +25,20 @@ add_code (CapsymReport *self, guint64 min_weight)
   const CapsymStacks *stacks = self->stacks;
   g_autoptr (GArray) groups = g_array_new (FALSE, FALSE, sizeof (CapsymReportLine));
   g_autoptr (GStringChunk) texts = g_string_chunk_new (4096);
-  g_autofree guint *site_groups = g_new (guint, stacks->sites->len);
+  g_autofree guint *frame_groups = g_new (guint, stacks->frames->len);
   g_auto (CapsymInterner) keys = { 0 };
 
-  for (guint i = 0; i < stacks->sites->len; i++)
+  for (guint i = 0; i < stacks->frames->len; i++)
     {
-      const CapsymCodeSite *site = capsym_stacks_get_site (stacks, i);
-      const CapsymRoutine *routine = capsym_stacks_get_routine (stacks, site->routine);
+      const CapsymStackFrame *site = capsym_stacks_get_frame (stacks, i);
+      const CapsymProfileFunction *function = capsym_stacks_get_function (stacks, site->function);
       const CapsymLine *source = site->location.line;
-      CapsymReportLine line = { .name = routine->name, .module = routine->module };
-      guint64 key[3] = { site->routine };
+      CapsymReportLine line = { .name = function->name, .module = function->module };
+      guint64 key[3] = { site->function };
 
       if (self->view == CAPSYM_VIEW_MODULE)
         {
-          line.name = routine->module->path;
+          line.name = function->module->path;
           key[0] = GPOINTER_TO_SIZE (g_string_chunk_insert_const (texts, line.name));
         }
       else if (self->view == CAPSYM_VIEW_LINE && source != NULL && source->file != NULL)
@@ -47,12 +47,12 @@ add_code (CapsymReport *self, guint64 min_weight)
           key[1] = GPOINTER_TO_SIZE (g_string_chunk_insert_const (texts, source->file));
           key[2] = source->line;
         }
-      site_groups[i] = capsym_interner_add (&keys, key, sizeof key);
-      if (site_groups[i] == groups->len)
+      frame_groups[i] = capsym_interner_add (&keys, key, sizeof key);
+      if (frame_groups[i] == groups->len)
         g_array_append_val (groups, line);
     }
 
-  g_autoptr (GArray) shares = capsym_shares_new (stacks, site_groups, groups->len);
+  g_autoptr (GArray) shares = capsym_shares_new (stacks, frame_groups, groups->len);
   add_shares (self, shares, groups, min_weight);
 }
 
@@ -61,12 +61,12 @@ add_tasks (CapsymReport *self, guint64 min_weight)
 {
   const gboolean by_thread = self->view == CAPSYM_VIEW_THREAD;
   g_autoptr (GArray) groups = g_array_new (FALSE, FALSE, sizeof (CapsymReportLine));
-  g_autoptr (GArray) shares = g_array_new (FALSE, FALSE, sizeof (CapsymShare));
+  g_autoptr (GArray) shares = g_array_new (FALSE, FALSE, sizeof (CapsymGroupWeight));
   const CapsymTask *previous = NULL;
 
   for (guint i = 0; i < self->stacks->rows->len; i++)
     {
-      const CapsymRow *row = capsym_stacks_get_row (self->stacks, i);
+      const CapsymTaskStack *row = capsym_stacks_get_row (self->stacks, i);
       const CapsymTask *task = capsym_stacks_get_task (self->stacks, row->task);
 
       if (previous == NULL
@@ -74,7 +74,7 @@ add_tasks (CapsymReport *self, guint64 min_weight)
               && (by_thread || task->pid != previous->pid
                   || !g_str_equal (task->process_name, previous->process_name))))
         {
-          g_array_append_vals (shares, &(CapsymShare){ .group = groups->len }, 1);
+          g_array_append_vals (shares, &(CapsymGroupWeight){ .group = groups->len }, 1);
           g_array_append_vals (
               groups,
               &(CapsymReportLine){ .name = by_thread ? task->thread_name : task->process_name,
@@ -82,7 +82,7 @@ add_tasks (CapsymReport *self, guint64 min_weight)
               1);
         }
 
-      CapsymShare *share = &g_array_index (shares, CapsymShare, shares->len - 1);
+      CapsymGroupWeight *share = &g_array_index (shares, CapsymGroupWeight, shares->len - 1);
       capsym_weight_add (&share->self_weight, row->weight);
       share->total_weight = share->self_weight;
       previous = task;
@@ -109,8 +109,8 @@ add_node (CapsymReport *self, const CapsymNode *node)
     line.name = capsym_stacks_get_task (self->stacks, node->item)->process_name;
   else
     {
-      line.name = capsym_stacks_get_routine (self->stacks, node->item)->name;
-      line.module = capsym_stacks_get_routine (self->stacks, node->item)->module;
+      line.name = capsym_stacks_get_function (self->stacks, node->item)->name;
+      line.module = capsym_stacks_get_function (self->stacks, node->item)->module;
     }
   g_array_append_val (self->lines, line);
 }
@@ -140,12 +140,12 @@ static gboolean
 add_callers (CapsymReport *self, const char *function, guint64 min_weight)
 {
   const CapsymStacks *stacks = self->stacks;
-  g_autofree gboolean *is_wanted = g_new (gboolean, stacks->routines->len);
+  g_autofree gboolean *is_wanted = g_new (gboolean, stacks->functions->len);
   gboolean exists = FALSE;
 
-  for (guint i = 0; i < stacks->routines->len; i++)
+  for (guint i = 0; i < stacks->functions->len; i++)
     exists |= is_wanted[i]
-        = capsym_name_matches (capsym_stacks_get_routine (stacks, i)->name, function);
+        = capsym_name_matches (capsym_stacks_get_function (stacks, i)->name, function);
 
   g_autoptr (GArray) tree = capsym_tree_new_of_callers (stacks, is_wanted, min_weight);
   add_tree (self, tree);

@@ -1,6 +1,6 @@
 #include "cli/capsym-report-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 #include "profile/capsym-entry-private.h"
 
 #include <stdio.h>

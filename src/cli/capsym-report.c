@@ -131,7 +131,7 @@ print_report (const CapsymStacks *stacks, const Options *options, CapsymView vie
   return capsym_cli_finish_output ();
 }
 
-static CapsymKeep
+static CapsymStackDetail
 get_keep (CapsymView view)
 {
   if (view == CAPSYM_VIEW_PROCESS || view == CAPSYM_VIEW_THREAD)

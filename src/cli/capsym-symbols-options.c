@@ -1,6 +1,6 @@
 #include "cli/capsym-symbols-options-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 #include "record/capsym-symbols-source-private.h"
 
 /* The signal thread may use it until the process ends. */

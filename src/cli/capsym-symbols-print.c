@@ -1,6 +1,6 @@
 #include "cli/capsym-symbols-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 #include "cli/capsym-cli-private.h"
 
 #include <stdio.h>
@@ -21,7 +21,7 @@ get_seconds (const CapsymListing *self, gint64 time)
 }
 
 static gboolean
-has_file (const CapsymMatch *match)
+has_file (const CapsymAddressMatch *match)
 {
   return match->function->module->kind == CAPSYM_MODULE_USER;
 }
@@ -53,7 +53,7 @@ add_source (JsonBuilder *builder, const CapsymLine *line)
 }
 
 static void
-add_match (const CapsymListing *self, const CapsymMatch *match, const char *query)
+add_match (const CapsymListing *self, const CapsymAddressMatch *match, const char *query)
 {
   JsonBuilder *builder = self->list.builder;
   const CapsymFunction *function = match->function;
@@ -169,7 +169,7 @@ print_inlined_calls (const CapsymLine *innermost)
 }
 
 void
-capsym_listing_print_match (CapsymListing *self, const CapsymMatch *match, const char *query)
+capsym_listing_print_match (CapsymListing *self, const CapsymAddressMatch *match, const char *query)
 {
 #if HAVE_JSON
   if (self->list.builder != NULL)

@@ -19,7 +19,8 @@ CapsymListing capsym_listing_begin (const CapsymStackReader *reader, gboolean js
 void capsym_listing_end (CapsymListing *self);
 
 /* @query is what was asked for, or NULL. */
-void capsym_listing_print_match (CapsymListing *self, const CapsymMatch *match, const char *query);
+void capsym_listing_print_match (CapsymListing *self, const CapsymAddressMatch *match,
+                                 const char *query);
 
 /* @maps has CapsymMap. */
 void capsym_listing_print_process (CapsymListing *self, const CapsymProcess *process,

@@ -1,6 +1,6 @@
 #include "cli/capsym-symbols-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 
 /* Shorter words of hexadecimal letters, such as `add`, are names. */
 #define MIN_BARE_ADDRESS_LENGTH 8
@@ -10,7 +10,7 @@ typedef struct
   CapsymListing listing;
   const gint32 *pid; /* or NULL for all */
   gboolean are_returns;
-  GArray *functions; /* CapsymMatch, once they are needed */
+  GArray *functions; /* CapsymAddressMatch, once they are needed */
 } Search;
 
 static gboolean
@@ -29,7 +29,8 @@ print_address (Search *self, const char *query, guint64 address)
   g_autoptr (GArray) matches = capsym_lookup_address (self->listing.reader, self->pid, target);
 
   for (guint i = 0; i < matches->len; i++)
-    capsym_listing_print_match (&self->listing, &g_array_index (matches, CapsymMatch, i), query);
+    capsym_listing_print_match (&self->listing, &g_array_index (matches, CapsymAddressMatch, i),
+                                query);
   return matches->len > 0;
 }
 
@@ -41,7 +42,7 @@ print_functions (Search *self, const char *name)
 
   for (guint i = 0; i < self->functions->len; i++)
     {
-      const CapsymMatch *match = &g_array_index (self->functions, CapsymMatch, i);
+      const CapsymAddressMatch *match = &g_array_index (self->functions, CapsymAddressMatch, i);
       if (name == NULL || capsym_name_matches (match->function->name, name))
         {
           capsym_listing_print_match (&self->listing, match, name);
@@ -109,11 +110,11 @@ list_maps (const CapsymProcess *process)
 static void
 print_maps (Search *self)
 {
-  const CapsymProcesses *processes = self->listing.reader->processes;
+  const CapsymProcessTable *processes = self->listing.reader->processes;
 
-  for (guint i = 0; i < capsym_processes_get_count (processes); i++)
+  for (guint i = 0; i < capsym_process_table_get_count (processes); i++)
     {
-      const CapsymProcess *process = capsym_processes_get (processes, i);
+      const CapsymProcess *process = capsym_process_table_get (processes, i);
       g_autoptr (GPtrArray) maps
           = self->pid == NULL || *self->pid == process->pid ? list_maps (process) : NULL;
 
@@ -151,7 +152,7 @@ capsym_cli_symbols (int argc, char **argv)
   g_autoptr (CapsymStackReader) reader = capsym_cli_open_for_reading (argv[1]);
   if (reader == NULL)
     return EXIT_FAILURE;
-  if (pid != G_MININT32 && capsym_processes_find (reader->processes, pid, G_MAXINT64) == NULL)
+  if (pid != G_MININT32 && capsym_process_table_find (reader->processes, pid, G_MAXINT64) == NULL)
     {
       capsym_cli_say (_ ("“%s” has no process %d; “capsym report --by process” lists them"),
                       argv[1], pid);

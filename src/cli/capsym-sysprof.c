@@ -1,6 +1,6 @@
 #include "cli/capsym-cli-private.h"
 
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 
 #include <fcntl.h>
 #include <gelf.h>

@@ -2,7 +2,7 @@
  * read at the first look-up. Any thread may use it. */
 #pragma once
 
-#include "capsym-private.h"
+#include "base/capsym-private.h"
 
 typedef struct _CapsymDebugIndex CapsymDebugIndex;
 

@@ -1,6 +1,6 @@
 #include "files/capsym-debug-index-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 #include "files/capsym-elf-private.h"
 
 #include <fts.h>

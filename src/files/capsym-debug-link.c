@@ -1,6 +1,6 @@
 #include "files/capsym-debug-link-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 #include "files/capsym-root-private.h"
 
 #define CRC32_POLYNOMIAL 0xedb88320

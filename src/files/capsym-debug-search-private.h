@@ -2,14 +2,14 @@
 #pragma once
 
 #include "files/capsym-debug-link-private.h"
-#include "files/capsym-finder-private.h"
+#include "files/capsym-file-locator-private.h"
 
 typedef struct
 {
-  const CapsymOptions *options;
+  const CapsymSymbolOptions *options;
   CapsymDebugIndex *index;
-  const CapsymIdentity *identity; /* NULL for a file that no process mapped */
-  const char *path;               /* of the module, as its process saw it */
+  const CapsymFileIdentity *identity; /* NULL for a file that no process mapped */
+  const char *path;                   /* of the module, as its process saw it */
 } CapsymDebugScope;
 
 /* Shows @func each file that @link may mean. @linking is the file that has the link, if that is at

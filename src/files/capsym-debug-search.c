@@ -1,7 +1,7 @@
 #include "files/capsym-debug-search-private.h"
 
-#include "capsym-io-private.h"
-#include "capsym-text-private.h"
+#include "base/capsym-io-private.h"
+#include "base/capsym-text-private.h"
 #include "files/capsym-root-private.h"
 
 typedef struct
@@ -23,13 +23,13 @@ offer (const Search *search, CapsymFile *file)
 static gboolean
 try_held (const Search *search)
 {
-  const CapsymIdentity *identity = search->scope->identity;
-  CapsymHeld *held;
+  const CapsymFileIdentity *identity = search->scope->identity;
+  CapsymHeldFile *held;
 
   for (guint i = 0; identity != NULL && identity->held != NULL
-                    && (held = capsym_held_get_companion (identity->held, i)) != NULL;
+                    && (held = capsym_held_file_get_debug_file (identity->held, i)) != NULL;
        i++)
-    if (offer (search, capsym_held_dup_file (held)))
+    if (offer (search, capsym_held_file_open (held)))
       return TRUE;
   return FALSE;
 }
@@ -59,7 +59,7 @@ try_root (const Search *search, const char *root, const char *owner)
 static gboolean
 try_container (const Search *search)
 {
-  const CapsymIdentity *identity = search->scope->identity;
+  const CapsymFileIdentity *identity = search->scope->identity;
   if (identity == NULL || identity->debug_folders == NULL)
     return FALSE;
 

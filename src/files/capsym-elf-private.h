@@ -1,7 +1,7 @@
 /* A libelf handle on a CapsymFile. It stays on one thread. */
 #pragma once
 
-#include "capsym-cursor-private.h"
+#include "base/capsym-cursor-private.h"
 #include "files/capsym-file-private.h"
 
 #include <gelf.h>

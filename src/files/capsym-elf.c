@@ -1,8 +1,8 @@
 #include "files/capsym-elf-private.h"
 
-#include "capsym-io-private.h"
-#include "capsym-limits-private.h"
-#include "capsym-text-private.h"
+#include "base/capsym-io-private.h"
+#include "base/capsym-limits-private.h"
+#include "base/capsym-text-private.h"
 
 #include <elfutils/libdwelf.h>
 #include <sys/mman.h>

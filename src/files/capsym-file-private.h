@@ -2,7 +2,7 @@
  * it. */
 #pragma once
 
-#include "capsym-private.h"
+#include "base/capsym-private.h"
 
 #include <sys/stat.h>
 

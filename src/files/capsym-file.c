@@ -1,6 +1,6 @@
 #include "files/capsym-file-private.h"
 
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 
 #include <fcntl.h>
 

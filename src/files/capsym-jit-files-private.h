@@ -4,7 +4,7 @@
 #pragma once
 
 #include "capture/capsym-map.h"
-#include "files/capsym-snapshots-private.h"
+#include "files/capsym-file-copies-private.h"
 
 typedef struct _CapsymJitFiles CapsymJitFiles;
 
@@ -17,8 +17,8 @@ typedef struct
   char *refusal;
 } CapsymJitFile;
 
-/* Borrows @snapshots. */
-CapsymJitFiles *capsym_jit_files_new (CapsymSnapshots *snapshots);
+/* Borrows @copies. */
+CapsymJitFiles *capsym_jit_files_new (CapsymFileCopies *copies);
 void capsym_jit_files_free (CapsymJitFiles *self);
 
 void capsym_jit_files_note_map (CapsymJitFiles *self, const CapsymMap *map, guint64 device);

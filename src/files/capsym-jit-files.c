@@ -1,6 +1,6 @@
 #include "files/capsym-jit-files-private.h"
 
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 #include "capture/capsym-origin-private.h"
 #include "files/capsym-mapped-file-private.h"
 #include "files/capsym-root-private.h"
@@ -30,7 +30,7 @@ typedef struct
 struct _CapsymJitFiles
 {
   GMutex mutex;
-  CapsymSnapshots *snapshots;
+  CapsymFileCopies *copies;
   GHashTable *watches;
   GHashTable *files; /* from a pid to an array of CapsymJitFile */
   GHashTable *execs; /* when a watched pid last went on to another program, in wall time */
@@ -84,12 +84,12 @@ free_watch (gpointer data)
 }
 
 CapsymJitFiles *
-capsym_jit_files_new (CapsymSnapshots *snapshots)
+capsym_jit_files_new (CapsymFileCopies *copies)
 {
   CapsymJitFiles *self = g_new0 (CapsymJitFiles, 1);
 
   g_mutex_init (&self->mutex);
-  self->snapshots = snapshots;
+  self->copies = copies;
   self->execs = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->watches = g_hash_table_new_full (NULL, NULL, NULL, free_watch);
   self->files = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
@@ -180,7 +180,7 @@ copy_as_it_is_now (CapsymJitFiles *self, CapsymJitFile *entry)
     return;
 
   file->size = file->status.st_size;
-  CapsymFile *copy = capsym_snapshots_take (self->snapshots, file, NULL);
+  CapsymFile *copy = capsym_file_copies_add (self->copies, file, NULL);
   if (copy != NULL)
     {
       entry->file = copy;

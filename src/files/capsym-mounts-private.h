@@ -1,7 +1,7 @@
 /* Where a container's files lay on the host, from a capture's overlay frames and mountinfo. */
 #pragma once
 
-#include "process/capsym-processes-private.h"
+#include "process/capsym-process-table-private.h"
 
 typedef struct _CapsymMounts CapsymMounts;
 
@@ -13,7 +13,7 @@ typedef struct
 } CapsymHostPath;
 
 /* Borrows both. For one thread at a time. */
-CapsymMounts *capsym_mounts_new (CapsymCapture *capture, const CapsymProcesses *processes);
+CapsymMounts *capsym_mounts_new (CapsymCapture *capture, const CapsymProcessTable *processes);
 void capsym_mounts_free (CapsymMounts *self);
 
 /* Returns an array of CapsymHostPath, likeliest first. It ends with @path itself; @is_contained

@@ -1,6 +1,6 @@
 #include "files/capsym-mounts-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 
 /* How many ancestors may lend a process their view. */
 #define MAX_ANCESTORS 64
@@ -18,7 +18,7 @@ typedef struct
 struct _CapsymMounts
 {
   CapsymCapture *capture;
-  const CapsymProcesses *processes;
+  const CapsymProcessTable *processes;
   GArray *host_mounts;
   GHashTable *overlays; /* from a pid to its overlay frames, by layer */
   GHashTable *mounts_by_pid;
@@ -138,9 +138,9 @@ sort_layers (gpointer pid, gpointer frames, gpointer user_data)
 static void
 list_overlays (CapsymMounts *self)
 {
-  for (guint i = 0; i < self->capture->events->len; i++)
+  for (guint i = 0; i < self->capture->side_band->len; i++)
     {
-      CapsymFrame *frame = &g_array_index (self->capture->events, CapsymFrame, i);
+      CapsymFrame *frame = &g_array_index (self->capture->side_band, CapsymFrame, i);
       if (frame->type != CAPSYM_FRAME_OVERLAY)
         continue;
 
@@ -152,7 +152,7 @@ list_overlays (CapsymMounts *self)
 }
 
 CapsymMounts *
-capsym_mounts_new (CapsymCapture *capture, const CapsymProcesses *processes)
+capsym_mounts_new (CapsymCapture *capture, const CapsymProcessTable *processes)
 {
   CapsymMounts *self = g_new0 (CapsymMounts, 1);
   g_autoptr (GBytes) host_text = capsym_capture_dup_file (capture, "/proc/mounts", NULL);
@@ -201,15 +201,16 @@ get_mountinfo (CapsymMounts *self, gint32 pid)
 static gint32
 find_described_pid (CapsymMounts *self, gint32 pid, gint64 time)
 {
-  const CapsymProcess *process = capsym_processes_find (self->processes, pid, time);
+  const CapsymProcess *process = capsym_process_table_find (self->processes, pid, time);
 
   for (guint i = 0; process != NULL && i < MAX_ANCESTORS; i++)
     {
       if (get_mountinfo (self, process->pid) != NULL
           || g_hash_table_contains (self->overlays, GINT_TO_POINTER (process->pid)))
         return process->pid;
-      process = process->began_by_exec ? capsym_processes_get (self->processes, process->index - 1)
-                                       : process->parent;
+      process = process->began_by_exec
+                    ? capsym_process_table_get (self->processes, process->index - 1)
+                    : process->parent;
     }
   return pid;
 }

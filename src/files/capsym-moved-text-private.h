@@ -11,14 +11,14 @@ typedef enum
   CAPSYM_TEXT_UNKNOWN, /* the memory cannot be read, or is still empty */
   CAPSYM_TEXT_SAME,
   CAPSYM_TEXT_DIFFERENT,
-} CapsymTextVerdict;
+} CapsymTextComparison;
 
 /* Whether @map is of a kind that moved code has. */
 gboolean capsym_map_may_be_moved_text (const CapsymMap *map);
 
 /* Compares the memory of @map with @file from @file_offset on. */
-CapsymTextVerdict capsym_moved_text_compare (const CapsymMap *map, const CapsymFile *file,
-                                             guint64 file_offset);
+CapsymTextComparison capsym_moved_text_compare (const CapsymMap *map, const CapsymFile *file,
+                                                guint64 file_offset);
 
 /* For code that moved before the recording: if @map holds code of the file that @neighbour maps,
  * makes it a map of that file, with the neighbour's strings. */

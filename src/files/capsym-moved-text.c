@@ -1,6 +1,6 @@
 #include "files/capsym-moved-text-private.h"
 
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 #include "files/capsym-elf-private.h"
 #include "process/capsym-map-kind-private.h"
 
@@ -17,14 +17,14 @@ capsym_map_may_be_moved_text (const CapsymMap *map)
              || strstr (map->path, "/libhugetlbfs") != NULL);
 }
 
-CapsymTextVerdict
+CapsymTextComparison
 capsym_moved_text_compare (const CapsymMap *map, const CapsymFile *file, guint64 file_offset)
 {
   static const guint8 zeros[PROBE_SIZE];
   g_autofree char *path = g_strdup_printf ("/proc/%d/mem", map->pid);
   capsym_autofd int fd = open (path, O_RDONLY | O_CLOEXEC);
   const guint64 length = MIN (map->end - map->start, file->size - MIN (file_offset, file->size));
-  CapsymTextVerdict verdict = CAPSYM_TEXT_UNKNOWN;
+  CapsymTextComparison verdict = CAPSYM_TEXT_UNKNOWN;
 
   for (guint i = 0; fd >= 0 && i < N_PROBES; i++)
     {

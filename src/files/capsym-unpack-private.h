@@ -10,15 +10,15 @@ typedef struct
   guint64 file_offset;
   guint64 stored_size;
   guint64 size;
-} CapsymPacked;
+} CapsymPackedSection;
 
 /* Refuses a section that is not all in the file, or would unpack to more than the limits allow. */
-gboolean capsym_packed_init (CapsymPacked *self, const CapsymElf *elf, const CapsymSection *section,
-                             GError **error);
+gboolean capsym_packed_section_init (CapsymPackedSection *self, const CapsymElf *elf,
+                                     const CapsymSection *section, GError **error);
 
 /* Fills @buffer with `size` bytes. Any thread may call it. */
-gboolean capsym_packed_read (const CapsymPacked *self, const CapsymFile *file, guint8 *buffer,
-                             GError **error);
+gboolean capsym_packed_section_read (const CapsymPackedSection *self, const CapsymFile *file,
+                                     guint8 *buffer, GError **error);
 
 /* Both steps at once. NULL if @section is NULL, unusable or larger than @max_size. */
 GBytes *capsym_elf_read_unpacked (const CapsymElf *elf, const CapsymSection *section,

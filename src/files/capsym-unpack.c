@@ -31,12 +31,12 @@ get_size_limit (guint64 stored_size)
 }
 
 gboolean
-capsym_packed_init (CapsymPacked *self, const CapsymElf *elf, const CapsymSection *section,
-                    GError **error)
+capsym_packed_section_init (CapsymPackedSection *self, const CapsymElf *elf,
+                            const CapsymSection *section, GError **error)
 {
   const GElf_Shdr *header = &section->header;
 
-  *self = (CapsymPacked){ 0, header->sh_offset, header->sh_size, header->sh_size };
+  *self = (CapsymPackedSection){ 0, header->sh_offset, header->sh_size, header->sh_size };
   if (capsym_address_add (header->sh_offset, header->sh_size) > elf->file->size)
     return fail (error, _ ("it is cut short"));
   if (!(header->sh_flags & SHF_COMPRESSED) && !g_str_has_prefix (section->name, ".zdebug"))
@@ -74,7 +74,7 @@ capsym_packed_init (CapsymPacked *self, const CapsymElf *elf, const CapsymSectio
 }
 
 static gboolean
-unpack (const CapsymPacked *self, const guint8 *stored, guint8 *buffer)
+unpack (const CapsymPackedSection *self, const guint8 *stored, guint8 *buffer)
 {
 #if HAVE_ZSTD
   if (self->compression == COMPRESSED_WITH_ZSTD)
@@ -90,8 +90,8 @@ unpack (const CapsymPacked *self, const guint8 *stored, guint8 *buffer)
 }
 
 gboolean
-capsym_packed_read (const CapsymPacked *self, const CapsymFile *file, guint8 *buffer,
-                    GError **error)
+capsym_packed_section_read (const CapsymPackedSection *self, const CapsymFile *file, guint8 *buffer,
+                            GError **error)
 {
   if (self->compression == 0 || self->size == 0)
     return capsym_file_read (file, self->file_offset, buffer, self->size)
@@ -114,13 +114,13 @@ capsym_packed_read (const CapsymPacked *self, const CapsymFile *file, guint8 *bu
 GBytes *
 capsym_elf_read_unpacked (const CapsymElf *elf, const CapsymSection *section, guint64 max_size)
 {
-  CapsymPacked packed;
-  if (section == NULL || !capsym_packed_init (&packed, elf, section, NULL)
+  CapsymPackedSection packed;
+  if (section == NULL || !capsym_packed_section_init (&packed, elf, section, NULL)
       || packed.size > max_size)
     return NULL;
 
   g_autofree guint8 *data = g_try_malloc (packed.size);
-  return data != NULL && capsym_packed_read (&packed, elf->file, data, NULL)
+  return data != NULL && capsym_packed_section_read (&packed, elf->file, data, NULL)
              ? g_bytes_new_take (g_steal_pointer (&data), packed.size)
              : NULL;
 }
@@ -136,8 +136,8 @@ capsym_unpack_ahead (CapsymFile *file, GCancellable *cancellable)
   for (guint i = 0; i < CAPSYM_N_LINE_SECTIONS && !g_cancellable_is_cancelled (cancellable); i++)
     {
       const CapsymSection *section = capsym_elf_find_debug_section (elf, capsym_line_sections[i]);
-      CapsymPacked packed;
-      GBytes *bytes = section != NULL && capsym_packed_init (&packed, elf, section, NULL)
+      CapsymPackedSection packed;
+      GBytes *bytes = section != NULL && capsym_packed_section_init (&packed, elf, section, NULL)
                               && packed.compression != 0
                           ? capsym_elf_read_unpacked (elf, section, CAPSYM_MAX_UNPACKED_AHEAD)
                           : NULL;

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "capture/capsym-writer.h"
-#include "files/capsym-store-private.h"
+#include "files/capsym-file-store-private.h"
 #include "perf/capsym-perf-record-private.h"
-#include "process/capsym-live-maps-private.h"
+#include "process/capsym-live-processes-private.h"
 #include "resolve/kernel/capsym-kernel-watch-private.h"
 #include "unwind/capsym-unwinder-private.h"
 
@@ -15,16 +15,16 @@ typedef struct _CapsymPerfDecoder CapsymPerfDecoder;
 typedef struct
 {
   CapsymWriter *writer;
-  CapsymLiveMaps *maps;
+  CapsymLiveProcesses *maps;
 
   /* Only while recording; else NULL or 0. */
-  CapsymStore *store;
+  CapsymFileStore *store;
   CapsymKernelWatch *kernel_watch;
   gint32 command_pid;
   const char *command_line;
 
   CapsymUnwinder *unwinder; /* for samples with registers and a stack, or NULL */
-} CapsymPerfDecoding;
+} CapsymPerfDecoderOptions;
 
 typedef struct
 {
@@ -32,7 +32,7 @@ typedef struct
   guint64 n_short_stacks; /* of those, the ones that frame pointers led nowhere from */
 } CapsymPerfTotals;
 
-CapsymPerfDecoder *capsym_perf_decoder_new (const CapsymPerfDecoding *decoding);
+CapsymPerfDecoder *capsym_perf_decoder_new (const CapsymPerfDecoderOptions *decoding);
 void capsym_perf_decoder_free (CapsymPerfDecoder *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymPerfDecoder, capsym_perf_decoder_free)
 

@@ -17,7 +17,7 @@
 
 struct _CapsymPerfDecoder
 {
-  CapsymPerfDecoding with;
+  CapsymPerfDecoderOptions with;
   CapsymPerfTasks *tasks;
   guint64 stack[MAX_STACK_DEPTH];
   guint depth;
@@ -25,7 +25,7 @@ struct _CapsymPerfDecoder
 };
 
 CapsymPerfDecoder *
-capsym_perf_decoder_new (const CapsymPerfDecoding *decoding)
+capsym_perf_decoder_new (const CapsymPerfDecoderOptions *decoding)
 {
   CapsymPerfDecoder *self = g_new0 (CapsymPerfDecoder, 1);
   self->with = *decoding;
@@ -118,7 +118,7 @@ get_unwinding_start (const CapsymPerfDecoder *self, const CapsymPerfRecord *reco
 static void
 push_callers (CapsymPerfDecoder *self, gint32 pid, const CapsymUserState *state, gboolean unwinds)
 {
-  const CapsymLiveSpace *space = capsym_live_maps_get (self->with.maps, pid);
+  const CapsymLiveSpace *space = capsym_live_processes_get (self->with.maps, pid);
   guint64 *callers = self->stack + self->depth;
   const guint room = MAX_STACK_DEPTH - self->depth;
   const guint count
@@ -145,7 +145,7 @@ push_user_frames (CapsymPerfDecoder *self, const CapsymPerfRecord *record, Capsy
 
   /* perf asks for no chain where it copies stacks; a copy shows as well that there are callers. */
   const guint64 address = unwinds ? pc : first_chained;
-  const CapsymProgram program = capsym_perf_tasks_judge_sample (
+  const CapsymSampledProgram program = capsym_perf_tasks_judge_sample (
       self->tasks, record->pid, get_marker_of_mode (record) == CAPSYM_MARKER_KERNEL, address,
       MAX (n_chained, 1 + (sample->stack.left > 0)));
   if (program == CAPSYM_PROGRAM_BEFORE_RECORDING)
@@ -186,19 +186,19 @@ add_sample (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
 static gboolean
 is_moved_text (CapsymPerfDecoder *self, const CapsymMap *map)
 {
-  const CapsymMap *old
-      = capsym_map_may_be_moved_text (map)
-            ? capsym_live_space_find (capsym_live_maps_get (self->with.maps, map->pid), map->start)
-            : NULL;
+  const CapsymMap *old = capsym_map_may_be_moved_text (map) ? capsym_live_space_find (
+                             capsym_live_processes_get (self->with.maps, map->pid), map->start)
+                                                            : NULL;
   if (old == NULL || capsym_map_get_kind (old) != CAPSYM_MAP_FILE
       || map->end > capsym_address_add (old->end, HUGE_PAGE_SIZE))
     return FALSE;
 
-  CapsymHeld *held = self->with.store != NULL ? capsym_store_find (self->with.store, old) : NULL;
-  g_autoptr (CapsymFile) file = held != NULL ? capsym_held_dup_file (held) : NULL;
+  CapsymHeldFile *held
+      = self->with.store != NULL ? capsym_file_store_find (self->with.store, old) : NULL;
+  g_autoptr (CapsymFile) file = held != NULL ? capsym_held_file_open (held) : NULL;
   CapsymMap overlap = *map;
   overlap.end = MIN (map->end, old->end);
-  const CapsymTextVerdict verdict
+  const CapsymTextComparison verdict
       = file != NULL
             ? capsym_moved_text_compare (&overlap, file, map->start - old->start + old->file_offset)
             : CAPSYM_TEXT_UNKNOWN;
@@ -216,7 +216,7 @@ add_map (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
       || is_moved_text (self, &map))
     return;
   if (self->with.store != NULL)
-    capsym_store_complete_map (self->with.store, &map);
+    capsym_file_store_complete_map (self->with.store, &map);
   capsym_perf_tasks_add_map (self->tasks, &map);
   capsym_writer_add_map (self->with.writer, &map);
 }

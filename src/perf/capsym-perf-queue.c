@@ -1,6 +1,6 @@
 #include "perf/capsym-perf-queue-private.h"
 
-#include "capsym-sort-private.h"
+#include "base/capsym-sort-private.h"
 
 typedef struct
 {
@@ -58,13 +58,13 @@ capsym_perf_queue_flush (CapsymPerfQueue *self, gint64 time, CapsymPerfRecordFun
                          gpointer user_data)
 {
   Entry **entries = (Entry **)self->entries->pdata;
-  g_autofree CapsymKeyed *due = g_new (CapsymKeyed, self->entries->len);
+  g_autofree CapsymSortItem *due = g_new (CapsymSortItem, self->entries->len);
   guint n_due = 0, n_kept = 0;
 
   for (guint i = 0; i < self->entries->len; i++)
     if (entries[i]->time <= time)
-      due[n_due++] = (CapsymKeyed){ (guint64)entries[i]->time - (guint64)G_MININT64, i };
-  capsym_sort_keyed (due, n_due);
+      due[n_due++] = (CapsymSortItem){ (guint64)entries[i]->time - (guint64)G_MININT64, i };
+  capsym_sort_items (due, n_due);
 
   for (guint i = 0; i < n_due; i++)
     {

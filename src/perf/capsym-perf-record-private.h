@@ -1,8 +1,8 @@
 /* One perf_event record, checked and in this machine's byte order. See perf_event_open(2). */
 #pragma once
 
-#include "capsym-cursor-private.h"
-#include "capsym-private.h"
+#include "base/capsym-cursor-private.h"
+#include "base/capsym-private.h"
 #include "capture/capsym-map.h"
 
 #include <linux/perf_event.h>

@@ -1,6 +1,6 @@
 #include "perf/capsym-perf-record-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 
 #include <sys/mman.h>
 #include <sys/sysmacros.h>

@@ -2,12 +2,12 @@
  * inside execve(). For one thread at a time. */
 #pragma once
 
-#include "process/capsym-live-maps-private.h"
+#include "process/capsym-live-processes-private.h"
 
 typedef struct _CapsymPerfTasks CapsymPerfTasks;
 
 /* Borrows @maps, which may already hold a snapshot. */
-CapsymPerfTasks *capsym_perf_tasks_new (CapsymLiveMaps *maps);
+CapsymPerfTasks *capsym_perf_tasks_new (CapsymLiveProcesses *maps);
 void capsym_perf_tasks_free (CapsymPerfTasks *self);
 
 void capsym_perf_tasks_add_map (CapsymPerfTasks *self, const CapsymMap *map);
@@ -24,9 +24,9 @@ typedef enum
   CAPSYM_PROGRAM_CURRENT,
   CAPSYM_PROGRAM_BEFORE_EXEC,
   CAPSYM_PROGRAM_BEFORE_RECORDING, /* before the exec, and nothing is known of it */
-} CapsymProgram;
+} CapsymSampledProgram;
 
 /* Which program the user frames of a sample belong to. @address is the first of @n_user_frames. */
-CapsymProgram capsym_perf_tasks_judge_sample (CapsymPerfTasks *self, gint32 pid,
-                                              gboolean is_in_kernel, guint64 address,
-                                              guint n_user_frames);
+CapsymSampledProgram capsym_perf_tasks_judge_sample (CapsymPerfTasks *self, gint32 pid,
+                                                     gboolean is_in_kernel, guint64 address,
+                                                     guint n_user_frames);

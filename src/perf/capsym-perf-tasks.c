@@ -32,7 +32,7 @@ typedef struct
 
 struct _CapsymPerfTasks
 {
-  CapsymLiveMaps *maps;
+  CapsymLiveProcesses *maps;
   GHashTable *tasks;
   GQueue ended;               /* pids, oldest first */
   GHashTable *exec_addresses; /* where programs were seen to call execve() */
@@ -56,7 +56,7 @@ free_task (gpointer data)
 }
 
 CapsymPerfTasks *
-capsym_perf_tasks_new (CapsymLiveMaps *maps)
+capsym_perf_tasks_new (CapsymLiveProcesses *maps)
 {
   CapsymPerfTasks *self = g_new0 (CapsymPerfTasks, 1);
   self->maps = maps;
@@ -95,7 +95,7 @@ capsym_perf_tasks_add_map (CapsymPerfTasks *self, const CapsymMap *map)
   Task *task = find_task (self, map->pid);
   const CapsymMapKind kind = capsym_map_get_kind (map);
 
-  capsym_live_maps_add (self->maps, map);
+  capsym_live_processes_add (self->maps, map);
   if (task == NULL || task->phase == RUNNING)
     return;
 
@@ -130,7 +130,7 @@ capsym_perf_tasks_fork (CapsymPerfTasks *self, gint32 parent_pid, gint32 pid)
   task->was_forked = TRUE;
   task->n_threads = 1;
   task->program_path = parent != NULL ? g_strdup (parent->program_path) : NULL;
-  capsym_live_maps_fork (self->maps, parent_pid, pid);
+  capsym_live_processes_fork (self->maps, parent_pid, pid);
 }
 
 void
@@ -141,7 +141,7 @@ capsym_perf_tasks_exec (CapsymPerfTasks *self, gint32 pid)
   task->was_forked = TRUE;
   task->n_threads = 1;
   task->phase = MAPPING;
-  task->before_exec = capsym_live_maps_steal (self->maps, pid);
+  task->before_exec = capsym_live_processes_steal (self->maps, pid);
 }
 
 static void
@@ -158,7 +158,7 @@ forget_ended (CapsymPerfTasks *self, gint64 time)
       g_queue_pop_head (&self->ended);
       if (has_ended)
         {
-          capsym_live_space_unref (capsym_live_maps_steal (self->maps, task->pid));
+          capsym_live_space_unref (capsym_live_processes_steal (self->maps, task->pid));
           g_hash_table_remove (self->tasks, pid);
         }
     }
@@ -190,11 +190,11 @@ capsym_perf_tasks_is_main_program (const CapsymPerfTasks *self, gint32 pid, cons
 static gboolean
 is_still_old (const CapsymPerfTasks *self, const Task *task, guint64 address, guint n_user_frames)
 {
-  return capsym_live_space_find (capsym_live_maps_get (self->maps, task->pid), address) == NULL
+  return capsym_live_space_find (capsym_live_processes_get (self->maps, task->pid), address) == NULL
          || (n_user_frames == 1 && g_hash_table_contains (self->exec_addresses, &address));
 }
 
-CapsymProgram
+CapsymSampledProgram
 capsym_perf_tasks_judge_sample (CapsymPerfTasks *self, gint32 pid, gboolean is_in_kernel,
                                 guint64 address, guint n_user_frames)
 {

@@ -2,14 +2,14 @@
  * may hold other code, so a map is believed only between the two gaps that it was seen between. */
 #pragma once
 
+#include "base/capsym-timed-range-map-private.h"
 #include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer.h"
-#include "process/capsym-history-private.h"
 
 void capsym_gap_write (CapsymWriter *writer, gint64 from, gint64 until);
 
 /* NULL if the capture has none. */
-CapsymHistory *capsym_gaps_read (const CapsymCapture *capture);
+CapsymTimedRangeMap *capsym_gaps_read (const CapsymCapture *capture);
 
 /* Whether @time lies in a gap. Narrows the times of @span to that gap, or to those between two. */
-gboolean capsym_gaps_contain (const CapsymHistory *gaps, gint64 time, CapsymSpan *span);
+gboolean capsym_gaps_contain (const CapsymTimedRangeMap *gaps, gint64 time, CapsymSpan *span);

@@ -22,9 +22,9 @@ list_gaps (const CapsymCapture *capture)
 {
   GArray *gaps = g_array_new (FALSE, FALSE, sizeof (CapsymSpan));
 
-  for (guint i = 0; i < capture->events->len; i++)
+  for (guint i = 0; i < capture->side_band->len; i++)
     {
-      const CapsymFrame *frame = &g_array_index (capture->events, CapsymFrame, i);
+      const CapsymFrame *frame = &g_array_index (capture->side_band, CapsymFrame, i);
       if (!capsym_note_is (frame, CAPSYM_NOTE_GAP))
         continue;
 
@@ -39,7 +39,7 @@ list_gaps (const CapsymCapture *capture)
 }
 
 /* They are kept as the history of address 0, which has a value during a gap. */
-CapsymHistory *
+CapsymTimedRangeMap *
 capsym_gaps_read (const CapsymCapture *capture)
 {
   g_autoptr (GArray) list = list_gaps (capture);
@@ -49,23 +49,23 @@ capsym_gaps_read (const CapsymCapture *capture)
   if (list->len == 0)
     return NULL;
 
-  CapsymHistory *history = capsym_history_new ();
+  CapsymTimedRangeMap *history = capsym_timed_range_map_new ();
   for (guint i = 0; i < list->len; i++)
     {
       until = MAX (until, gaps[i].until);
-      capsym_history_add (history, 0, 1, gaps[i].from, history);
+      capsym_timed_range_map_add (history, 0, 1, gaps[i].from, history);
       if (i + 1 == list->len || gaps[i + 1].from > until)
-        capsym_history_add (history, 0, 1, capsym_time_add (until, 1), NULL);
+        capsym_timed_range_map_add (history, 0, 1, capsym_time_add (until, 1), NULL);
     }
-  capsym_history_seal (history);
+  capsym_timed_range_map_seal (history);
   return history;
 }
 
 gboolean
-capsym_gaps_contain (const CapsymHistory *gaps, gint64 time, CapsymSpan *span)
+capsym_gaps_contain (const CapsymTimedRangeMap *gaps, gint64 time, CapsymSpan *span)
 {
   CapsymSpan around = CAPSYM_SPAN_ALL;
-  const gboolean is_inside = capsym_history_lookup (gaps, 0, time, &around) != NULL;
+  const gboolean is_inside = capsym_timed_range_map_lookup (gaps, 0, time, &around) != NULL;
 
   capsym_span_narrow_times (span, around.from, around.until);
   return is_inside;

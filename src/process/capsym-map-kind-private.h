@@ -1,7 +1,7 @@
 /* What the kernel's name for a mapping says about it. */
 #pragma once
 
-#include "capsym-private.h"
+#include "base/capsym-private.h"
 #include "capture/capsym-map.h"
 
 typedef enum

@@ -1,6 +1,6 @@
 #include "process/capsym-map-kind-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 
 #define DELETED " (deleted)"
 

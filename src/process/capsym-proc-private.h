@@ -1,7 +1,7 @@
 /* Processes and threads, as /proc lists them. The lists are arrays of gint32. */
 #pragma once
 
-#include "capsym-private.h"
+#include "base/capsym-private.h"
 
 GArray *capsym_proc_list_processes (void);
 GArray *capsym_proc_list_threads (gint32 pid);

@@ -1,7 +1,7 @@
 /* The text formats of /proc. Each function takes NULL as a text that could not be read. */
 #pragma once
 
-#include "capsym-private.h"
+#include "base/capsym-private.h"
 #include "capture/capsym-map.h"
 
 /* A line of /proc/PID/maps. */

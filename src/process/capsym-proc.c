@@ -1,6 +1,6 @@
 #include "process/capsym-proc-private.h"
 
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 #include "process/capsym-proc-text-private.h"
 
 static GArray *

@@ -1,8 +1,8 @@
 /* One address space: a pid from a fork or an exec up to the next one. */
 #pragma once
 
+#include "base/capsym-timed-range-map-private.h"
 #include "capture/capsym-map.h"
-#include "process/capsym-history-private.h"
 
 typedef struct _CapsymProcess CapsymProcess;
 
@@ -19,9 +19,9 @@ struct _CapsymProcess
   gboolean has_frames; /* a process, map or exit frame, which stock readers need */
   GPtrArray *maps;     /* its own CapsymMap, by time */
   GArray *names;
-  const CapsymHistory *gaps; /* the capture's, or NULL */
-  CapsymHistory *history;
-  CapsymHistory *early_history; /* the first snapshot, for the time just before it */
+  const CapsymTimedRangeMap *gaps; /* the capture's, or NULL */
+  CapsymTimedRangeMap *history;
+  CapsymTimedRangeMap *early_history; /* the first snapshot, for the time just before it */
 };
 
 CapsymProcess *capsym_process_new (gint32 pid, gint64 from);

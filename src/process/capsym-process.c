@@ -1,6 +1,6 @@
 #include "process/capsym-process-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 #include "process/capsym-gaps-private.h"
 
 /* Stock recorders read /proc after sampling has begun, one line at a time. */
@@ -41,8 +41,8 @@ capsym_process_free (CapsymProcess *self)
 {
   g_ptr_array_unref (self->maps);
   g_array_unref (self->names);
-  g_clear_pointer (&self->history, capsym_history_free);
-  g_clear_pointer (&self->early_history, capsym_history_free);
+  g_clear_pointer (&self->history, capsym_timed_range_map_free);
+  g_clear_pointer (&self->early_history, capsym_timed_range_map_free);
   g_free (self);
 }
 
@@ -103,20 +103,20 @@ count_snapshot_maps (const CapsymProcess *self)
   return self->from == G_MININT64 || (has_stack && !self->began_by_exec) ? count : 0;
 }
 
-static CapsymHistory *
+static CapsymTimedRangeMap *
 build_history (const CapsymProcess *self, guint n_maps, gint64 shift_ns)
 {
   if (n_maps == 0)
     return NULL;
 
-  CapsymHistory *history = capsym_history_new ();
+  CapsymTimedRangeMap *history = capsym_timed_range_map_new ();
   for (guint i = 0; i < n_maps; i++)
     {
       const CapsymMap *map = self->maps->pdata[i];
-      capsym_history_add (history, map->start, map->end, capsym_time_add (map->time, shift_ns),
-                          map);
+      capsym_timed_range_map_add (history, map->start, map->end,
+                                  capsym_time_add (map->time, shift_ns), map);
     }
-  capsym_history_seal (history);
+  capsym_timed_range_map_seal (history);
   return history;
 }
 
@@ -130,8 +130,9 @@ capsym_process_seal (CapsymProcess *self)
 static const CapsymMap *
 find_own_map (const CapsymProcess *self, guint64 address, gint64 time, CapsymSpan *span)
 {
-  const CapsymMap *map = capsym_history_lookup (self->history, address, time, span);
-  return map != NULL ? map : capsym_history_lookup (self->early_history, address, time, span);
+  const CapsymMap *map = capsym_timed_range_map_lookup (self->history, address, time, span);
+  return map != NULL ? map
+                     : capsym_timed_range_map_lookup (self->early_history, address, time, span);
 }
 
 static const CapsymMap *

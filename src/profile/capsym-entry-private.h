@@ -1,7 +1,7 @@
 #pragma once
 
-#include "bundle/capsym-module-private.h"
 #include "profile/capsym-entry.h"
+#include "symbols/capsym-module-private.h"
 
 struct _CapsymEntry
 {

@@ -1,6 +1,6 @@
 #include "profile/capsym-entry-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 
 G_DEFINE_FINAL_TYPE (CapsymEntry, capsym_entry, G_TYPE_OBJECT)
 

@@ -1,6 +1,6 @@
 #include "profile/capsym-filter-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 
 G_DEFINE_FINAL_TYPE (CapsymFilter, capsym_filter, G_TYPE_OBJECT)
 

@@ -13,10 +13,10 @@ typedef struct
   guint64 offset;         /* of `address` in the module */
   gint64 from;
   gint64 until;
-} CapsymMatch;
+} CapsymAddressMatch;
 
-/* An array of CapsymMatch, earliest first: all that @address meant to @pid, or with NULL to any
- * process. */
+/* An array of CapsymAddressMatch, earliest first: all that @address meant to @pid, or with NULL to
+ * any process. */
 GArray *capsym_lookup_address (const CapsymStackReader *reader, const gint32 *pid, guint64 address);
 
 /* The same for the start of every function, by pid and address. Each has its first sampled line. */

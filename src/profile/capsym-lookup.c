@@ -1,7 +1,7 @@
 #include "profile/capsym-lookup-private.h"
 
-#include "capsym-sort-private.h"
-#include "capsym-text-private.h"
+#include "base/capsym-sort-private.h"
+#include "base/capsym-text-private.h"
 #include "profile/capsym-stacks-private.h"
 
 /* Only a program that is not position-independent is mapped below this. */
@@ -49,14 +49,14 @@ is_for (const CapsymMapping *mapping, const gint32 *pid)
 }
 
 /* Places cover only what was sampled. The rest of a function has its name, but no known line. */
-static CapsymPlace
-find_place (const CapsymModule *module, guint64 offset)
+static CapsymOffsetRange
+find_range (const CapsymModule *module, guint64 offset)
 {
-  const CapsymPlace *place = capsym_module_find_place (module, offset);
+  const CapsymOffsetRange *range = capsym_module_find_range (module, offset);
   const CapsymFunction *best = NULL;
 
-  if (place != NULL)
-    return *place;
+  if (range != NULL)
+    return *range;
   for (guint i = 0; i < module->functions->len; i++)
     {
       const CapsymFunction *function = module->functions->pdata[i];
@@ -64,25 +64,26 @@ find_place (const CapsymModule *module, guint64 offset)
           && (best == NULL || function->size < best->size))
         best = function;
     }
-  return (CapsymPlace){ .function = best };
+  return (CapsymOffsetRange){ .function = best };
 }
 
 static void
-match_in_detail (GArray *matches, const CapsymDetail *detail, const gint32 *pid, guint64 address)
+match_in_index (GArray *matches, const CapsymSymbolIndex *symbol_index, const gint32 *pid,
+                guint64 address)
 {
-  for (guint i = 0; i < detail->mappings->len; i++)
+  for (guint i = 0; i < symbol_index->mappings->len; i++)
     {
-      const CapsymMapping *mapping = &g_array_index (detail->mappings, CapsymMapping, i);
+      const CapsymMapping *mapping = &g_array_index (symbol_index->mappings, CapsymMapping, i);
       if (!is_for (mapping, pid)
           || !capsym_span_contains (&mapping->span, address, mapping->span.from))
         continue;
 
       const guint64 offset = capsym_mapping_get_offset (mapping, address);
-      const CapsymPlace place = find_place (mapping->module, offset);
-      const CapsymMatch match
-          = { mapping->pid,       address, place.function, place.line, offset, mapping->span.from,
+      const CapsymOffsetRange range = find_range (mapping->module, offset);
+      const CapsymAddressMatch match
+          = { mapping->pid,       address, range.function, range.line, offset, mapping->span.from,
               mapping->span.until };
-      if (place.function != NULL)
+      if (range.function != NULL)
         g_array_append_val (matches, match);
     }
 }
@@ -92,27 +93,28 @@ match_in_detail (GArray *matches, const CapsymDetail *detail, const gint32 *pid,
 static void
 match_in_stock (GArray *matches, const CapsymStackReader *reader, gint32 pid, guint64 address)
 {
-  const CapsymProcess *process = capsym_processes_find (reader->processes, pid, G_MAXINT64);
+  const CapsymProcess *process = capsym_process_table_find (reader->processes, pid, G_MAXINT64);
   CapsymSpan span = CAPSYM_SPAN_ALL;
   const gboolean is_mapped
       = process != NULL && capsym_process_find_map (process, address, G_MAXINT64, &span) != NULL;
   const gboolean is_kernel
       = !is_mapped && address > G_MAXINT64 && !capsym_address_is_jitmap (address);
-  CapsymHit hit;
+  CapsymSymbolized hit;
 
-  capsym_names_lookup (
+  capsym_symbolizer_lookup (
       reader->names, pid, G_MAXINT64,
       (CapsymAddress){ address, is_kernel ? CAPSYM_CONTEXT_KERNEL : CAPSYM_CONTEXT_USER }, &hit);
   if (hit.function->is_named)
-    g_array_append_vals (
-        matches,
-        &(CapsymMatch){ pid, address, hit.function, NULL, hit.offset, G_MININT64, G_MAXINT64 }, 1);
+    g_array_append_vals (matches,
+                         &(CapsymAddressMatch){ pid, address, hit.function, NULL, hit.offset,
+                                                G_MININT64, G_MAXINT64 },
+                         1);
 }
 
 static int
 compare_matches (gconstpointer a, gconstpointer b)
 {
-  const CapsymMatch *left = a, *right = b;
+  const CapsymAddressMatch *left = a, *right = b;
   return left->pid != right->pid           ? CAPSYM_COMPARE (left->pid, right->pid)
          : left->address != right->address ? CAPSYM_COMPARE (left->address, right->address)
                                            : CAPSYM_COMPARE (left->from, right->from);
@@ -122,7 +124,7 @@ compare_matches (gconstpointer a, gconstpointer b)
 static GArray *
 sort_and_join (GArray *matches)
 {
-  CapsymMatch *all = (CapsymMatch *)matches->data;
+  CapsymAddressMatch *all = (CapsymAddressMatch *)matches->data;
   guint n_kept = 0;
 
   g_array_sort (matches, compare_matches);
@@ -138,18 +140,18 @@ sort_and_join (GArray *matches)
 GArray *
 capsym_lookup_address (const CapsymStackReader *reader, const gint32 *pid, guint64 address)
 {
-  GArray *matches = g_array_new (FALSE, FALSE, sizeof (CapsymMatch));
-  const CapsymDetail *detail = capsym_names_get_detail (reader->names);
+  GArray *matches = g_array_new (FALSE, FALSE, sizeof (CapsymAddressMatch));
+  const CapsymSymbolIndex *symbol_index = capsym_symbolizer_get_index (reader->names);
 
-  if (detail != NULL)
-    match_in_detail (matches, detail, pid, address);
+  if (symbol_index != NULL)
+    match_in_index (matches, symbol_index, pid, address);
   else if (pid != NULL)
     match_in_stock (matches, reader, *pid, address);
   else
-    for (guint i = 0; i < capsym_processes_get_count (reader->processes); i++)
+    for (guint i = 0; i < capsym_process_table_get_count (reader->processes); i++)
       {
-        const CapsymProcess *process = capsym_processes_get (reader->processes, i);
-        if (capsym_processes_is_sampled (reader->processes, process))
+        const CapsymProcess *process = capsym_process_table_get (reader->processes, i);
+        if (capsym_process_table_is_sampled (reader->processes, process))
           match_in_stock (matches, reader, process->pid, address);
       }
   return sort_and_join (matches);
@@ -158,26 +160,26 @@ capsym_lookup_address (const CapsymStackReader *reader, const gint32 *pid, guint
 static void
 list_mapping (GArray *matches, const CapsymMapping *mapping)
 {
-  const GArray *places = mapping->module->places;
+  const GArray *ranges = mapping->module->ranges;
   const guint64 last = capsym_mapping_get_offset (mapping, mapping->span.last);
   const CapsymFunction *previous = NULL;
   const gsize n_before
-      = capsym_count_up_to (places->data, places->len, sizeof (CapsymPlace), mapping->offset);
+      = capsym_count_up_to (ranges->data, ranges->len, sizeof (CapsymOffsetRange), mapping->offset);
 
-  for (gsize i = MAX (n_before, 1) - 1; i < places->len; i++)
+  for (gsize i = MAX (n_before, 1) - 1; i < ranges->len; i++)
     {
-      const CapsymPlace *place = &g_array_index (places, CapsymPlace, i);
-      const CapsymFunction *function = place->function;
+      const CapsymOffsetRange *range = &g_array_index (ranges, CapsymOffsetRange, i);
+      const CapsymFunction *function = range->function;
 
-      if (place->start > last)
+      if (range->start > last)
         break;
-      if (place->last < mapping->offset || function == previous
+      if (range->last < mapping->offset || function == previous
           || (!function->is_named && function->offset == 0 && function->size == 0))
         continue;
 
-      const CapsymMatch match
+      const CapsymAddressMatch match
           = { mapping->pid,       mapping->span.start + (function->offset - mapping->offset),
-              function,           capsym_line_get_outermost (place->line),
+              function,           capsym_line_get_outermost (range->line),
               function->offset,   mapping->span.from,
               mapping->span.until };
       g_array_append_val (matches, match);
@@ -194,13 +196,13 @@ list_sampled_kallsyms (GArray *matches, const CapsymStackReader *reader, GError 
   capsym_filter_set_weight (filter, CAPSYM_WEIGHT_SAMPLES);
   g_autoptr (CapsymStacks) stacks
       = capsym_stacks_new (reader, filter, CAPSYM_KEEP_MODULE | CAPSYM_KEEP_LINE, NULL, error);
-  for (guint i = 0; stacks != NULL && i < stacks->sites->len; i++)
+  for (guint i = 0; stacks != NULL && i < stacks->frames->len; i++)
     {
-      const CapsymFunction *function = capsym_stacks_get_site (stacks, i)->location.function;
+      const CapsymFunction *function = capsym_stacks_get_frame (stacks, i)->location.function;
       if (function->is_named && g_strcmp0 (function->module->names_from, "kallsyms") == 0)
         g_array_append_vals (matches,
-                             &(CapsymMatch){ 0, function->offset, function, NULL, function->offset,
-                                             G_MININT64, G_MAXINT64 },
+                             &(CapsymAddressMatch){ 0, function->offset, function, NULL,
+                                                    function->offset, G_MININT64, G_MAXINT64 },
                              1);
     }
   return stacks != NULL;
@@ -209,23 +211,24 @@ list_sampled_kallsyms (GArray *matches, const CapsymStackReader *reader, GError 
 GArray *
 capsym_lookup_all (const CapsymStackReader *reader, const gint32 *pid, GError **error)
 {
-  g_autoptr (GArray) matches = g_array_new (FALSE, FALSE, sizeof (CapsymMatch));
-  const CapsymDetail *detail = capsym_names_get_detail (reader->names);
-  const CapsymTable *table = detail == NULL ? capsym_names_get_table (reader->names) : NULL;
+  g_autoptr (GArray) matches = g_array_new (FALSE, FALSE, sizeof (CapsymAddressMatch));
+  const CapsymSymbolIndex *symbol_index = capsym_symbolizer_get_index (reader->names);
+  const CapsymSymbolTable *table
+      = symbol_index == NULL ? capsym_symbolizer_get_table (reader->names) : NULL;
 
-  for (guint i = 0; detail != NULL && i < detail->mappings->len; i++)
-    if (is_for (&g_array_index (detail->mappings, CapsymMapping, i), pid))
-      list_mapping (matches, &g_array_index (detail->mappings, CapsymMapping, i));
+  for (guint i = 0; symbol_index != NULL && i < symbol_index->mappings->len; i++)
+    if (is_for (&g_array_index (symbol_index->mappings, CapsymMapping, i), pid))
+      list_mapping (matches, &g_array_index (symbol_index->mappings, CapsymMapping, i));
 
   if (table != NULL)
     for (GSequenceIter *iter = g_sequence_get_begin_iter (table->records);
          !g_sequence_iter_is_end (iter); iter = g_sequence_iter_next (iter))
       {
-        const CapsymRecord *record = g_sequence_get (iter);
+        const CapsymSymbolRecord *record = g_sequence_get (iter);
         if (pid == NULL || record->pid == (guint32)*pid)
           match_in_stock (matches, reader, (gint32)record->pid, record->begin);
       }
-  if (detail == NULL && !list_sampled_kallsyms (matches, reader, error))
+  if (symbol_index == NULL && !list_sampled_kallsyms (matches, reader, error))
     return NULL;
   return sort_and_join (g_steal_pointer (&matches));
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profile/capsym-census-private.h"
 #include "profile/capsym-module-info.h"
+#include "profile/capsym-module-stats-private.h"
 
 CapsymModuleInfo *capsym_module_info_new (const CapsymModuleCount *count);

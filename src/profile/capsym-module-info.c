@@ -1,6 +1,6 @@
 #include "profile/capsym-module-info-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 
 struct _CapsymModuleInfo
 {

@@ -1,27 +1,12 @@
-#include "profile/capsym-profile.h"
+#include "profile/capsym-profile-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 #include "profile/capsym-entry-private.h"
-#include "profile/capsym-export-private.h"
+
 #include "profile/capsym-lookup-private.h"
 #include "profile/capsym-module-info-private.h"
 #include "profile/capsym-shares-private.h"
 #include "profile/capsym-tree-private.h"
-
-struct _CapsymProfile
-{
-  GObject parent_instance;
-
-  CapsymStackReader *reader;
-  CapsymFilter *filter;
-  CapsymStacks *stacks;
-  GArray *tree;
-  GPtrArray *entries; /* owns the rest */
-  guint n_functions;  /* the first of `entries` */
-  CapsymEntry *root;
-  CapsymEntry **routine_entries;
-  CapsymEntry **task_entries;
-};
 
 G_DEFINE_FINAL_TYPE (CapsymProfile, capsym_profile, G_TYPE_OBJECT)
 
@@ -35,7 +20,7 @@ capsym_profile_finalize (GObject *object)
 {
   CapsymProfile *self = CAPSYM_PROFILE (object);
 
-  g_free (self->routine_entries);
+  g_free (self->function_entries);
   g_free (self->task_entries);
   g_clear_pointer (&self->entries, g_ptr_array_unref);
   g_clear_pointer (&self->tree, g_array_unref);
@@ -58,9 +43,9 @@ list_entries (const CapsymStacks *stacks, const GArray *shares)
 
   for (guint i = 0; i < shares->len; i++)
     {
-      const CapsymShare *share = &g_array_index (shares, CapsymShare, i);
-      const CapsymRoutine *routine = capsym_stacks_get_routine (stacks, share->group);
-      g_ptr_array_add (entries, capsym_entry_new (routine->name, routine->module,
+      const CapsymGroupWeight *share = &g_array_index (shares, CapsymGroupWeight, i);
+      const CapsymProfileFunction *function = capsym_stacks_get_function (stacks, share->group);
+      g_ptr_array_add (entries, capsym_entry_new (function->name, function->module,
                                                   share->self_weight, share->total_weight));
     }
   return entries;
@@ -78,13 +63,14 @@ static void
 make_entries (CapsymProfile *self)
 {
   const CapsymStacks *stacks = self->stacks;
-  g_autoptr (GArray) shares = capsym_shares_new (stacks, NULL, stacks->routines->len);
+  g_autoptr (GArray) shares = capsym_shares_new (stacks, NULL, stacks->functions->len);
 
   self->entries = list_entries (stacks, shares);
   self->n_functions = shares->len;
-  self->routine_entries = g_new0 (CapsymEntry *, stacks->routines->len);
+  self->function_entries = g_new0 (CapsymEntry *, stacks->functions->len);
   for (guint i = 0; i < shares->len; i++)
-    self->routine_entries[g_array_index (shares, CapsymShare, i).group] = self->entries->pdata[i];
+    self->function_entries[g_array_index (shares, CapsymGroupWeight, i).group]
+        = self->entries->pdata[i];
 
   self->root = add_process_entry (self, _ ("all"), capsym_tree_get (self->tree, 0));
   self->task_entries = g_new0 (CapsymEntry *, stacks->tasks->len);
@@ -120,7 +106,7 @@ gboolean
 capsym_profile_has_symbols (CapsymProfile *self)
 {
   g_return_val_if_fail (CAPSYM_IS_PROFILE (self), FALSE);
-  return capsym_names_is_bundled (self->reader->names);
+  return capsym_symbolizer_is_bundled (self->reader->names);
 }
 
 CapsymWeight
@@ -173,7 +159,7 @@ capsym_profile_get_node_entry (CapsymProfile *self, guint node)
   const CapsymNode *found = capsym_tree_get (self->tree, node);
   return found->depth == 0   ? self->root
          : found->depth == 1 ? self->task_entries[found->item]
-                             : self->routine_entries[found->item];
+                             : self->function_entries[found->item];
 }
 
 GPtrArray *
@@ -190,9 +176,9 @@ capsym_profile_list_functions (CapsymProfile *self)
 static GPtrArray *
 list_calls (CapsymProfile *self, const CapsymEntry *function, gboolean callers)
 {
-  for (guint i = 0; i < self->stacks->routines->len; i++)
+  for (guint i = 0; i < self->stacks->functions->len; i++)
     {
-      const CapsymEntry *entry = self->routine_entries[i];
+      const CapsymEntry *entry = self->function_entries[i];
       if (entry != NULL && g_str_equal (entry->name, function->name)
           && g_str_equal (entry->module, function->module))
         {
@@ -218,7 +204,7 @@ capsym_profile_list_callees (CapsymProfile *self, CapsymEntry *function)
 }
 
 static void
-add_inline_chain (GPtrArray *entries, const CapsymMatch *match)
+add_inline_chain (GPtrArray *entries, const CapsymAddressMatch *match)
 {
   const CapsymLine *line = match->line;
 
@@ -246,7 +232,7 @@ capsym_profile_lookup (CapsymProfile *self, gint32 pid, guint64 address, gint64 
 
   for (guint i = matches->len; i-- > 0 && entries->len == 0;)
     {
-      const CapsymMatch *match = &g_array_index (matches, CapsymMatch, i);
+      const CapsymAddressMatch *match = &g_array_index (matches, CapsymAddressMatch, i);
       if (time_ns < 0 || (time >= match->from && time <= match->until))
         add_inline_chain (entries, match);
     }
@@ -258,26 +244,13 @@ capsym_profile_list_modules (CapsymProfile *self, GCancellable *cancellable, GEr
 {
   g_return_val_if_fail (CAPSYM_IS_PROFILE (self), NULL);
 
-  g_auto (CapsymCensus) census = { 0 };
-  if (!capsym_census_take (&census, self->reader, cancellable, error))
+  g_auto (CapsymModuleStats) stats = { 0 };
+  if (!capsym_module_stats_count (&stats, self->reader, cancellable, error))
     return NULL;
 
-  GPtrArray *modules = g_ptr_array_new_full (census.modules->len, g_object_unref);
-  for (guint i = 0; i < census.modules->len; i++)
-    g_ptr_array_add (
-        modules, capsym_module_info_new (&g_array_index (census.modules, CapsymModuleCount, i)));
+  GPtrArray *modules = g_ptr_array_new_full (stats.modules->len, g_object_unref);
+  for (guint i = 0; i < stats.modules->len; i++)
+    g_ptr_array_add (modules,
+                     capsym_module_info_new (&g_array_index (stats.modules, CapsymModuleCount, i)));
   return modules;
-}
-
-gboolean
-capsym_profile_export (CapsymProfile *self, CapsymFormat format, const char *path,
-                       GCancellable *cancellable, GError **error)
-{
-  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && format < CAPSYM_N_FORMATS && path != NULL,
-                        FALSE);
-
-  CapsymExport export = {
-    .reader = self->reader, .filter = self->filter, .path = path, .cancellable = cancellable
-  };
-  return capsym_export_run (&export, format, error);
 }

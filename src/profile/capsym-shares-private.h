@@ -10,13 +10,13 @@ typedef struct
   guint last_stack; /* plus one: the last that was counted */
   guint64 self_weight;
   guint64 total_weight;
-} CapsymShare;
+} CapsymGroupWeight;
 
-/* An array of CapsymShare, greatest self weight first, without the groups that weigh nothing.
- * @site_groups has each site's group; with NULL, each site is one. */
-GArray *capsym_shares_new (const CapsymStacks *stacks, const guint *site_groups, guint n_groups);
+/* An array of CapsymGroupWeight, greatest self weight first, without the groups that weigh nothing.
+ * @frame_groups has each site's group; with NULL, each site is one. */
+GArray *capsym_shares_new (const CapsymStacks *stacks, const guint *frame_groups, guint n_groups);
 
-/* The routines that call @routine, or that it calls, greatest total first. */
-GArray *capsym_shares_new_of_calls (const CapsymStacks *stacks, guint routine, gboolean callers);
+/* The routines that call @function, or that it calls, greatest total first. */
+GArray *capsym_shares_new_of_calls (const CapsymStacks *stacks, guint function, gboolean callers);
 
 void capsym_shares_sort_by_self (GArray *shares);

@@ -3,14 +3,14 @@
 static GArray *
 new_table (guint n_groups)
 {
-  return g_array_set_size (g_array_sized_new (FALSE, TRUE, sizeof (CapsymShare), n_groups),
+  return g_array_set_size (g_array_sized_new (FALSE, TRUE, sizeof (CapsymGroupWeight), n_groups),
                            n_groups);
 }
 
 static inline void
 count (GArray *table, guint group, guint stack, guint64 weight, gboolean is_leaf)
 {
-  CapsymShare *share = &g_array_index (table, CapsymShare, group);
+  CapsymGroupWeight *share = &g_array_index (table, CapsymGroupWeight, group);
 
   if (share->last_stack != stack + 1)
     capsym_weight_add (&share->total_weight, weight);
@@ -26,15 +26,16 @@ drop_empty (GArray *table)
   guint n_kept = 0;
 
   for (guint i = 0; i < table->len; i++)
-    if (g_array_index (table, CapsymShare, i).total_weight > 0)
-      g_array_index (table, CapsymShare, n_kept++) = g_array_index (table, CapsymShare, i);
+    if (g_array_index (table, CapsymGroupWeight, i).total_weight > 0)
+      g_array_index (table, CapsymGroupWeight, n_kept++)
+          = g_array_index (table, CapsymGroupWeight, i);
   g_array_set_size (table, n_kept);
 }
 
 static int
 compare_totals (gconstpointer a, gconstpointer b)
 {
-  const CapsymShare *left = a, *right = b;
+  const CapsymGroupWeight *left = a, *right = b;
   return left->total_weight != right->total_weight
              ? CAPSYM_COMPARE (right->total_weight, left->total_weight)
              : CAPSYM_COMPARE (left->group, right->group);
@@ -43,7 +44,7 @@ compare_totals (gconstpointer a, gconstpointer b)
 static int
 compare_selves (gconstpointer a, gconstpointer b)
 {
-  const CapsymShare *left = a, *right = b;
+  const CapsymGroupWeight *left = a, *right = b;
   return left->self_weight != right->self_weight
              ? CAPSYM_COMPARE (right->self_weight, left->self_weight)
              : compare_totals (a, b);
@@ -57,7 +58,7 @@ capsym_shares_sort_by_self (GArray *shares)
 }
 
 GArray *
-capsym_shares_new (const CapsymStacks *stacks, const guint *site_groups, guint n_groups)
+capsym_shares_new (const CapsymStacks *stacks, const guint *frame_groups, guint n_groups)
 {
   GArray *table = new_table (n_groups);
 
@@ -67,7 +68,7 @@ capsym_shares_new (const CapsymStacks *stacks, const guint *site_groups, guint n
 
       capsym_stack_prefetch (stack + MIN (8, stacks->stacks->len - 1 - i));
       for (guint j = 0; j < stack->depth; j++)
-        count (table, site_groups != NULL ? site_groups[stack->sites[j]] : stack->sites[j], i,
+        count (table, frame_groups != NULL ? frame_groups[stack->frames[j]] : stack->frames[j], i,
                stack->weight, j + 1 == stack->depth);
     }
   capsym_shares_sort_by_self (table);
@@ -75,9 +76,9 @@ capsym_shares_new (const CapsymStacks *stacks, const guint *site_groups, guint n
 }
 
 GArray *
-capsym_shares_new_of_calls (const CapsymStacks *stacks, guint routine, gboolean callers)
+capsym_shares_new_of_calls (const CapsymStacks *stacks, guint function, gboolean callers)
 {
-  GArray *table = new_table (stacks->routines->len);
+  GArray *table = new_table (stacks->functions->len);
 
   for (guint i = 0; i < stacks->stacks->len; i++)
     {
@@ -85,10 +86,10 @@ capsym_shares_new_of_calls (const CapsymStacks *stacks, guint routine, gboolean 
 
       for (guint j = 1; j < stack->depth; j++)
         {
-          const guint caller = capsym_stacks_get_site (stacks, stack->sites[j - 1])->routine;
-          const guint callee = capsym_stacks_get_site (stacks, stack->sites[j])->routine;
+          const guint caller = capsym_stacks_get_frame (stacks, stack->frames[j - 1])->function;
+          const guint callee = capsym_stacks_get_frame (stacks, stack->frames[j])->function;
 
-          if ((callers ? callee : caller) == routine)
+          if ((callers ? callee : caller) == function)
             count (table, callers ? caller : callee, i, stack->weight, j + 1 == stack->depth);
         }
     }

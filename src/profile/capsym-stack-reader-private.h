@@ -1,8 +1,8 @@
 /* Reads a capture's stacks as lists of locations, from the capture alone, on any thread. */
 #pragma once
 
-#include "bundle/capsym-names-private.h"
-#include "profile/capsym-interner-private.h"
+#include "base/capsym-interner-private.h"
+#include "symbols/capsym-symbolizer-private.h"
 
 /* What tells two stacks apart, besides the names in them. The less, the faster. */
 typedef enum
@@ -13,7 +13,7 @@ typedef enum
   CAPSYM_KEEP_BIAS = 1 << 3,
   CAPSYM_KEEP_PROCESS = 1 << 4, /* its name */
   CAPSYM_KEEP_THREAD = 1 << 5 | CAPSYM_KEEP_PROCESS,
-} CapsymKeep;
+} CapsymStackDetail;
 
 /* What is not kept is NULL or 0. */
 typedef struct
@@ -27,8 +27,8 @@ typedef struct
 typedef struct
 {
   CapsymCapture *capture;
-  CapsymProcesses *processes;
-  CapsymNames *names;
+  CapsymProcessTable *processes;
+  CapsymSymbolizer *names;
   const CapsymFunction *unknown; /* stands in for a stack without addresses */
 } CapsymStackReader;
 
@@ -49,17 +49,18 @@ gboolean capsym_stack_reader_foreach (const CapsymStackReader *self, guint n_wor
 /* One thread's means of naming stacks. */
 typedef struct
 {
-  CapsymNames *names;
-  CapsymKeep keep;
+  CapsymSymbolizer *names;
+  CapsymStackDetail keep;
   CapsymInterner locations; /* each distinct CapsymLocation met so far */
   GHashTable *caches;       /* by pid */
   guint32 *words;           /* of the last batch */
-} CapsymLocator;
+} CapsymStackNamer;
 
-void capsym_locator_init (CapsymLocator *self, const CapsymStackReader *reader, CapsymKeep keep);
-void capsym_locator_clear (CapsymLocator *self);
+void capsym_stack_namer_init (CapsymStackNamer *self, const CapsymStackReader *reader,
+                              CapsymStackDetail keep);
+void capsym_stack_namer_clear (CapsymStackNamer *self);
 
 /* Each of @stacks gets ids of locations, leaf first, which last until the next call. @frames are of
  * one batch, and so of one window. */
-void capsym_locator_read (CapsymLocator *self, const CapsymFrame *frames, guint n_frames,
-                          CapsymKey *stacks);
+void capsym_stack_namer_read (CapsymStackNamer *self, const CapsymFrame *frames, guint n_frames,
+                              CapsymInternerKey *stacks);

@@ -1,7 +1,7 @@
 #include "profile/capsym-stack-reader-private.h"
 
-#include "bundle/capsym-address-table-private.h"
-#include "capsym-jobs-private.h"
+#include "base/capsym-jobs-private.h"
+#include "capture/capsym-address-cache-private.h"
 
 typedef struct
 {
@@ -12,7 +12,7 @@ typedef struct
 /* A slot's `count` holds its location here, and its `meaning` the times for which that holds. */
 typedef struct
 {
-  CapsymAddressTable table;
+  CapsymAddressCache table;
   GArray *times;
 } Cache;
 
@@ -20,7 +20,7 @@ static void
 free_cache (gpointer data)
 {
   Cache *cache = data;
-  capsym_address_table_clear (&cache->table);
+  capsym_address_cache_clear (&cache->table);
   g_array_unref (cache->times);
   g_free (cache);
 }
@@ -31,8 +31,8 @@ capsym_stack_reader_new (CapsymCapture *capture)
   CapsymStackReader *self = g_new0 (CapsymStackReader, 1);
 
   self->capture = g_object_ref (capture);
-  self->processes = capsym_processes_new (capture);
-  self->names = capsym_names_new (capture, self->processes);
+  self->processes = capsym_process_table_new (capture);
+  self->names = capsym_symbolizer_new (capture, self->processes);
   self->unknown = capsym_module_add_placeholder (
       capsym_module_new (CAPSYM_MODULE_UNKNOWN, CAPSYM_UNKNOWN_PATH), 0, 0, 0);
   return self;
@@ -42,23 +42,25 @@ void
 capsym_stack_reader_free (CapsymStackReader *self)
 {
   capsym_module_free (self->unknown->module);
-  capsym_names_free (self->names);
-  capsym_processes_free (self->processes);
+  capsym_symbolizer_free (self->names);
+  capsym_process_table_free (self->processes);
   g_object_unref (self->capture);
   g_free (self);
 }
 
 void
-capsym_locator_init (CapsymLocator *self, const CapsymStackReader *reader, CapsymKeep keep)
+capsym_stack_namer_init (CapsymStackNamer *self, const CapsymStackReader *reader,
+                         CapsymStackDetail keep)
 {
-  *self = (CapsymLocator){ .names = reader->names,
-                           .keep = keep,
-                           .caches = g_hash_table_new_full (NULL, NULL, NULL, free_cache),
-                           .words = g_new (guint32, CAPSYM_FRAME_WINDOW_SIZE / sizeof (guint64)) };
+  *self
+      = (CapsymStackNamer){ .names = reader->names,
+                            .keep = keep,
+                            .caches = g_hash_table_new_full (NULL, NULL, NULL, free_cache),
+                            .words = g_new (guint32, CAPSYM_FRAME_WINDOW_SIZE / sizeof (guint64)) };
 }
 
 void
-capsym_locator_clear (CapsymLocator *self)
+capsym_stack_namer_clear (CapsymStackNamer *self)
 {
   capsym_interner_clear (&self->locations);
   g_clear_pointer (&self->caches, g_hash_table_unref);
@@ -66,7 +68,7 @@ capsym_locator_clear (CapsymLocator *self)
 }
 
 static Cache *
-get_cache (CapsymLocator *self, gint32 pid)
+get_cache (CapsymStackNamer *self, gint32 pid)
 {
   Cache *cache = g_hash_table_lookup (self->caches, GINT_TO_POINTER (pid));
 
@@ -90,13 +92,13 @@ intern_times (Cache *cache, Times times)
 }
 
 G_GNUC_NO_INLINE static void
-refill_slot (CapsymLocator *self, Cache *cache, CapsymSlot *slot, const CapsymFrame *frame,
-             CapsymAddress address)
+refill_slot (CapsymStackNamer *self, Cache *cache, CapsymAddressSlot *slot,
+             const CapsymFrame *frame, CapsymAddress address)
 {
-  CapsymHit hit;
+  CapsymSymbolized hit;
 
-  capsym_names_lookup (self->names, frame->pid, frame->time, address, &hit);
-  capsym_address_table_fill (&cache->table, slot, address,
+  capsym_symbolizer_lookup (self->names, frame->pid, frame->time, address, &hit);
+  capsym_address_cache_fill (&cache->table, slot, address,
                              intern_times (cache, (Times){ hit.span.from, hit.span.until }));
 
   const CapsymLocation location
@@ -107,18 +109,18 @@ refill_slot (CapsymLocator *self, Cache *cache, CapsymSlot *slot, const CapsymFr
 }
 
 static guint
-read_stack (CapsymLocator *self, Cache *cache, const CapsymFrame *frame, guint32 *stack)
+read_stack (CapsymStackNamer *self, Cache *cache, const CapsymFrame *frame, guint32 *stack)
 {
   CapsymStackWalk walk = capsym_stack_walk (frame->stack.addresses, frame->stack.n_addresses,
-                                            capsym_names_get_kernel_range (self->names));
+                                            capsym_symbolizer_get_kernel_range (self->names));
   CapsymAddress address;
   guint depth = 0;
 
-  capsym_address_table_reserve (&cache->table, frame->stack.n_addresses);
+  capsym_address_cache_reserve (&cache->table, frame->stack.n_addresses);
   while (capsym_stack_walk_next (&walk, &address))
     {
-      CapsymSlot *slot = capsym_address_table_find (&cache->table, address.address,
-                                                    capsym_address_get_kind (address));
+      CapsymAddressSlot *slot = capsym_address_cache_find (&cache->table, address.address,
+                                                           capsym_address_get_kind (address));
       const Times *times
           = slot->kind != 0 ? &g_array_index (cache->times, Times, slot->meaning) : NULL;
 
@@ -130,8 +132,8 @@ read_stack (CapsymLocator *self, Cache *cache, const CapsymFrame *frame, guint32
 }
 
 void
-capsym_locator_read (CapsymLocator *self, const CapsymFrame *frames, guint n_frames,
-                     CapsymKey *stacks)
+capsym_stack_namer_read (CapsymStackNamer *self, const CapsymFrame *frames, guint n_frames,
+                         CapsymInternerKey *stacks)
 {
   Cache *caches[CAPSYM_BATCH_SIZE];
   guint32 *words = self->words;
@@ -142,13 +144,13 @@ capsym_locator_read (CapsymLocator *self, const CapsymFrame *frames, guint n_fra
       if (i < n_frames)
         {
           caches[i] = get_cache (self, frames[i].pid);
-          capsym_address_table_expect (&caches[i]->table, frames[i].stack.addresses,
+          capsym_address_cache_expect (&caches[i]->table, frames[i].stack.addresses,
                                        frames[i].stack.n_addresses);
         }
       if (i > 0)
         {
           const guint depth = read_stack (self, caches[i - 1], &frames[i - 1], words);
-          stacks[i - 1] = (CapsymKey){ words, depth * sizeof *words };
+          stacks[i - 1] = (CapsymInternerKey){ words, depth * sizeof *words };
           words += depth;
         }
     }

@@ -14,14 +14,14 @@ typedef struct
 {
   const char *name;
   const CapsymModule *module; /* one of them */
-} CapsymRoutine;
+} CapsymProfileFunction;
 
 /* A frame. An inlined call that has its own has the `location.line` inside it. */
 typedef struct
 {
   CapsymLocation location;
-  guint routine;
-} CapsymCodeSite;
+  guint function;
+} CapsymStackFrame;
 
 /* What is not kept is empty or 0. Names are printable. */
 typedef struct
@@ -34,9 +34,9 @@ typedef struct
 
 typedef struct
 {
-  const guint32 *sites; /* outermost first */
-  guint depth;          /* with CAPSYM_KEEP_MODULE, at least 1 */
-  guint64 weight;       /* of all its rows */
+  const guint32 *frames; /* outermost first */
+  guint depth;           /* with CAPSYM_KEEP_MODULE, at least 1 */
+  guint64 weight;        /* of all its rows */
   guint64 count;
 } CapsymStack;
 
@@ -46,30 +46,30 @@ typedef struct
   guint32 stack;
   guint64 weight;
   guint64 count; /* samples or allocations */
-} CapsymRow;
+} CapsymTaskStack;
 
 typedef struct
 {
   CapsymWeight weight;
   guint64 total;
-  GArray *routines; /* by name and module */
-  GArray *sites;    /* by routine; one for each unless lines, offsets or biases are kept */
-  GArray *tasks;    /* by process name, pid and tid */
-  GArray *stacks;   /* by their sites */
-  GArray *rows;     /* by task and stack */
+  GArray *functions; /* by name and module */
+  GArray *frames;    /* by routine; one for each unless lines, offsets or biases are kept */
+  GArray *tasks;     /* by process name, pid and tid */
+  GArray *stacks;    /* by their sites */
+  GArray *rows;      /* by task and stack */
   GPtrArray *storage;
 } CapsymStacks;
 
 CapsymStacks *capsym_stacks_new (const CapsymStackReader *reader, const CapsymFilter *filter,
-                                 CapsymKeep keep, GCancellable *cancellable, GError **error);
+                                 CapsymStackDetail keep, GCancellable *cancellable, GError **error);
 void capsym_stacks_free (CapsymStacks *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymStacks, capsym_stacks_free)
 
 /* The order of `stacks`. */
 int capsym_stack_compare (gconstpointer a, gconstpointer b);
 
-/* Puts @order, CapsymKeyed whose values are indices in @stacks, in that order. */
-void capsym_stacks_sort_order (const CapsymStack *stacks, guint n_sites, GArray *order);
+/* Puts @order, CapsymSortItem whose values are indices in @stacks, in that order. */
+void capsym_stacks_sort_order (const CapsymStack *stacks, guint n_frames, GArray *order);
 
 /* Sizes come from the file, so sums of weights stop at what every format can hold. */
 static inline void
@@ -78,16 +78,16 @@ capsym_weight_add (guint64 *sum, guint64 weight)
   *sum = MIN (*sum + weight, G_MAXINT64);
 }
 
-static inline const CapsymRoutine *
-capsym_stacks_get_routine (const CapsymStacks *self, guint index)
+static inline const CapsymProfileFunction *
+capsym_stacks_get_function (const CapsymStacks *self, guint index)
 {
-  return &g_array_index (self->routines, CapsymRoutine, index);
+  return &g_array_index (self->functions, CapsymProfileFunction, index);
 }
 
-static inline const CapsymCodeSite *
-capsym_stacks_get_site (const CapsymStacks *self, guint index)
+static inline const CapsymStackFrame *
+capsym_stacks_get_frame (const CapsymStacks *self, guint index)
 {
-  return &g_array_index (self->sites, CapsymCodeSite, index);
+  return &g_array_index (self->frames, CapsymStackFrame, index);
 }
 
 static inline const CapsymTask *
@@ -102,19 +102,19 @@ capsym_stacks_get_stack (const CapsymStacks *self, guint index)
   return &g_array_index (self->stacks, CapsymStack, index);
 }
 
-static inline const CapsymRow *
+static inline const CapsymTaskStack *
 capsym_stacks_get_row (const CapsymStacks *self, guint index)
 {
-  return &g_array_index (self->rows, CapsymRow, index);
+  return &g_array_index (self->rows, CapsymTaskStack, index);
 }
 
 /* Sorted stacks lie all over memory, so a loop starts loading one some turns early. */
 static inline void
 capsym_stack_prefetch (const CapsymStack *stack)
 {
-  __builtin_prefetch (stack->sites);
-  __builtin_prefetch (stack->sites + stack->depth / 2);
-  __builtin_prefetch (stack->sites + stack->depth);
+  __builtin_prefetch (stack->frames);
+  __builtin_prefetch (stack->frames + stack->depth / 2);
+  __builtin_prefetch (stack->frames + stack->depth);
 }
 
 /* The number of outer frames that two stacks share. */
@@ -124,7 +124,7 @@ capsym_stack_count_shared (const CapsymStack *left, const CapsymStack *right)
   const guint most = MIN (left->depth, right->depth);
   guint shared = 0;
 
-  while (shared < most && left->sites[shared] == right->sites[shared])
+  while (shared < most && left->frames[shared] == right->frames[shared])
     shared++;
   return shared;
 }

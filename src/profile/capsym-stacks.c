@@ -1,14 +1,14 @@
 #include "profile/capsym-combine-private.h"
 
-#include "capsym-jobs-private.h"
+#include "base/capsym-jobs-private.h"
 
 #define LEFT_OUT G_MAXUINT32
 #define PREFETCH_DISTANCE 8
 
 static gsize
-count_words (const CapsymPart *part)
+count_words (const CapsymCounterResult *part)
 {
-  const CapsymInterner *stacks = &part->tally.stacks;
+  const CapsymInterner *stacks = &part->counter.stacks;
   gsize count = 1; /* for the empty stack */
 
   for (gsize i = 0; stacks->n_keys > 0 && i < stacks->offsets[stacks->n_keys]; i++)
@@ -20,13 +20,13 @@ count_words (const CapsymPart *part)
 static void
 translate_stacks (guint index, guint worker, gpointer data)
 {
-  const CapsymCombining *combining = data;
-  CapsymPart *part = &combining->parts[index];
-  const CapsymInterner *stacks = &part->tally.stacks;
+  const CapsymStackCombiner *combiner = data;
+  CapsymCounterResult *part = &combiner->parts[index];
+  const CapsymInterner *stacks = &part->counter.stacks;
   guint32 *next = part->words = g_new (guint32, count_words (part));
 
   part->stacks = g_array_sized_new (FALSE, FALSE, sizeof (CapsymStack), stacks->n_keys);
-  part->order = g_array_sized_new (FALSE, FALSE, sizeof (CapsymKeyed), stacks->n_keys);
+  part->order = g_array_sized_new (FALSE, FALSE, sizeof (CapsymSortItem), stacks->n_keys);
   part->stack_ids = g_new (guint32, stacks->n_keys);
   for (guint id = 0; id < stacks->n_keys; id++)
     {
@@ -36,41 +36,42 @@ translate_stacks (guint index, guint worker, gpointer data)
       for (guint i = depth; i-- > 0;)
         for (guint frame = part->first_frames[locations[i] + 1];
              frame-- > part->first_frames[locations[i]];)
-          *next++ = combining->frame_sites[frame];
-      if (depth == 0 && combining->keep & CAPSYM_KEEP_MODULE)
-        *next++ = combining->frame_sites[0];
+          *next++ = combiner->frame_ids[frame];
+      if (depth == 0 && combiner->keep & CAPSYM_KEEP_MODULE)
+        *next++ = combiner->frame_ids[0];
       part->stack_ids[id] = LEFT_OUT;
       g_array_append_vals (part->stacks, &(CapsymStack){ start, next - start }, 1);
       if (next > start || depth == 0)
-        g_array_append_vals (part->order, &(CapsymKeyed){ .value = id }, 1);
+        g_array_append_vals (part->order, &(CapsymSortItem){ .value = id }, 1);
     }
-  if (combining->keep & CAPSYM_KEEP_PROCESS)
+  if (combiner->keep & CAPSYM_KEEP_PROCESS)
     capsym_stacks_sort_order ((const CapsymStack *)part->stacks->data,
-                              combining->result->sites->len, part->order);
+                              combiner->result->frames->len, part->order);
 }
 
 static guint
-peek_id (const CapsymPart *part, guint ahead)
+peek_id (const CapsymCounterResult *part, guint ahead)
 {
-  return g_array_index (part->order, CapsymKeyed, MIN (part->n_taken + ahead, part->order->len - 1))
+  return g_array_index (part->order, CapsymSortItem,
+                        MIN (part->n_taken + ahead, part->order->len - 1))
       .value;
 }
 
 static const CapsymStack *
-peek_stack (const CapsymPart *part, guint ahead)
+peek_stack (const CapsymCounterResult *part, guint ahead)
 {
   return &g_array_index (part->stacks, CapsymStack, peek_id (part, ahead));
 }
 
 static void
-combine_stacks (const CapsymCombining *combining)
+combine_stacks (const CapsymStackCombiner *combiner)
 {
-  GArray *stacks = combining->result->stacks;
+  GArray *stacks = combiner->result->stacks;
 
   for (;;)
     {
-      CapsymPart *least = NULL;
-      for (CapsymPart *part = combining->parts; part < combining->parts + combining->n_parts;
+      CapsymCounterResult *least = NULL;
+      for (CapsymCounterResult *part = combiner->parts; part < combiner->parts + combiner->n_parts;
            part++)
         if (part->n_taken < part->order->len
             && (least == NULL
@@ -83,8 +84,7 @@ combine_stacks (const CapsymCombining *combining)
       __builtin_prefetch (peek_stack (least, 2 * PREFETCH_DISTANCE));
       capsym_stack_prefetch (peek_stack (least, PREFETCH_DISTANCE));
       if (stacks->len == 0
-          || capsym_stack_compare (own,
-                                   capsym_stacks_get_stack (combining->result, stacks->len - 1))
+          || capsym_stack_compare (own, capsym_stacks_get_stack (combiner->result, stacks->len - 1))
                  != 0)
         g_array_append_vals (stacks, own, 1);
       least->stack_ids[peek_id (least, 0)] = stacks->len - 1;
@@ -94,19 +94,20 @@ combine_stacks (const CapsymCombining *combining)
 
 /* Without tasks, a tally has one row for each stack, and sums are all that can be wanted. */
 static void
-join_stacks (const CapsymCombining *combining)
+join_stacks (const CapsymStackCombiner *combiner)
 {
-  CapsymStacks *self = combining->result;
+  CapsymStacks *self = combiner->result;
 
-  for (const CapsymPart *part = combining->parts; part < combining->parts + combining->n_parts;
-       part++)
+  for (const CapsymCounterResult *part = combiner->parts;
+       part < combiner->parts + combiner->n_parts; part++)
     for (guint i = 0; i < part->order->len; i++)
       {
         const CapsymStack *own = peek_stack (part, i);
-        const CapsymRow *row = &g_array_index (part->tally.rows, CapsymRow, peek_id (part, i));
+        const CapsymTaskStack *row
+            = &g_array_index (part->counter.rows, CapsymTaskStack, peek_id (part, i));
 
         g_array_append_vals (self->stacks,
-                             &(CapsymStack){ own->sites, own->depth, row->weight, row->count }, 1);
+                             &(CapsymStack){ own->frames, own->depth, row->weight, row->count }, 1);
         capsym_weight_add (&self->total, row->weight);
       }
 }
@@ -136,14 +137,15 @@ keep_string (CapsymStacks *self, const char *string)
 }
 
 static void
-combine_tasks (const CapsymCombining *combining)
+combine_tasks (const CapsymStackCombiner *combiner)
 {
-  CapsymStacks *self = combining->result;
+  CapsymStacks *self = combiner->result;
   g_autoptr (GArray) all = g_array_new (FALSE, FALSE, sizeof (OwnTask));
 
-  for (CapsymPart *part = combining->parts; part < combining->parts + combining->n_parts; part++)
+  for (CapsymCounterResult *part = combiner->parts; part < combiner->parts + combiner->n_parts;
+       part++)
     {
-      const CapsymInterner *tasks = &part->tally.tasks;
+      const CapsymInterner *tasks = &part->counter.tasks;
 
       part->task_ids = g_new (guint32, tasks->n_keys);
       for (guint i = 0; i < tasks->n_keys; i++)
@@ -169,36 +171,37 @@ combine_tasks (const CapsymCombining *combining)
 }
 
 static void
-combine_rows (const CapsymCombining *combining)
+combine_rows (const CapsymStackCombiner *combiner)
 {
-  CapsymStacks *self = combining->result;
-  g_autoptr (GArray) order = g_array_new (FALSE, FALSE, sizeof (CapsymKeyed));
+  CapsymStacks *self = combiner->result;
+  g_autoptr (GArray) order = g_array_new (FALSE, FALSE, sizeof (CapsymSortItem));
 
-  for (guint index = 0; index < combining->n_parts; index++)
-    for (guint i = 0; i < combining->parts[index].tally.rows->len; i++)
+  for (guint index = 0; index < combiner->n_parts; index++)
+    for (guint i = 0; i < combiner->parts[index].counter.rows->len; i++)
       {
-        const CapsymPart *part = &combining->parts[index];
-        const CapsymRow *row = &g_array_index (part->tally.rows, CapsymRow, i);
-        const CapsymKeyed item
+        const CapsymCounterResult *part = &combiner->parts[index];
+        const CapsymTaskStack *row = &g_array_index (part->counter.rows, CapsymTaskStack, i);
+        const CapsymSortItem item
             = { (guint64)part->task_ids[row->task] << 32 | part->stack_ids[row->stack], i, index };
 
         if (part->stack_ids[row->stack] != LEFT_OUT)
           g_array_append_val (order, item);
       }
-  capsym_sort_keyed ((CapsymKeyed *)order->data, order->len);
+  capsym_sort_items ((CapsymSortItem *)order->data, order->len);
   for (guint i = 0; i < order->len; i++)
     {
-      const CapsymKeyed *item = &g_array_index (order, CapsymKeyed, i);
-      const CapsymRow *own
-          = &g_array_index (combining->parts[item->extra].tally.rows, CapsymRow, item->value);
+      const CapsymSortItem *item = &g_array_index (order, CapsymSortItem, i);
+      const CapsymTaskStack *own = &g_array_index (combiner->parts[item->extra].counter.rows,
+                                                   CapsymTaskStack, item->value);
 
-      const CapsymKeyed *later = item + MIN (2 * PREFETCH_DISTANCE, order->len - 1 - i);
+      const CapsymSortItem *later = item + MIN (2 * PREFETCH_DISTANCE, order->len - 1 - i);
 
-      __builtin_prefetch (
-          &g_array_index (combining->parts[later->extra].tally.rows, CapsymRow, later->value));
+      __builtin_prefetch (&g_array_index (combiner->parts[later->extra].counter.rows,
+                                          CapsymTaskStack, later->value));
       if (i == 0 || item[-1].key != item->key)
-        g_array_append_vals (self->rows, &(CapsymRow){ item->key >> 32, (guint32)item->key }, 1);
-      CapsymRow *row = &g_array_index (self->rows, CapsymRow, self->rows->len - 1);
+        g_array_append_vals (self->rows, &(CapsymTaskStack){ item->key >> 32, (guint32)item->key },
+                             1);
+      CapsymTaskStack *row = &g_array_index (self->rows, CapsymTaskStack, self->rows->len - 1);
       row->count += own->count;
       g_array_index (self->stacks, CapsymStack, row->stack).count += own->count;
       capsym_weight_add (&row->weight, own->weight);
@@ -211,68 +214,70 @@ combine_rows (const CapsymCombining *combining)
 static void
 add_frames (const CapsymFrame *frames, guint n_frames, guint worker, gpointer parts)
 {
-  capsym_tally_add (&((CapsymPart *)parts)[worker].tally, frames, n_frames);
+  capsym_stack_counter_add (&((CapsymCounterResult *)parts)[worker].counter, frames, n_frames);
 }
 
 static void
-clear_combining (CapsymCombining *combining)
+clear_combining (CapsymStackCombiner *combiner)
 {
-  for (CapsymPart *part = combining->parts; part < combining->parts + combining->n_parts; part++)
+  for (CapsymCounterResult *part = combiner->parts; part < combiner->parts + combiner->n_parts;
+       part++)
     {
-      capsym_tally_clear (&part->tally);
-      g_ptr_array_add (combining->result->storage, part->words);
+      capsym_stack_counter_clear (&part->counter);
+      g_ptr_array_add (combiner->result->storage, part->words);
       g_clear_pointer (&part->stacks, g_array_unref);
       g_clear_pointer (&part->order, g_array_unref);
       g_free (part->first_frames);
       g_free (part->stack_ids);
       g_free (part->task_ids);
     }
-  g_free (combining->parts);
-  g_free (combining->frame_sites);
+  g_free (combiner->parts);
+  g_free (combiner->frame_ids);
 }
 
 CapsymStacks *
-capsym_stacks_new (const CapsymStackReader *reader, const CapsymFilter *filter, CapsymKeep keep,
-                   GCancellable *cancellable, GError **error)
+capsym_stacks_new (const CapsymStackReader *reader, const CapsymFilter *filter,
+                   CapsymStackDetail keep, GCancellable *cancellable, GError **error)
 {
   g_autoptr (CapsymStacks) self = g_new0 (CapsymStacks, 1);
   const guint n_parts = capsym_jobs_count (0);
-  CapsymCombining combining = { self, reader, filter, keep, g_new0 (CapsymPart, n_parts), n_parts };
+  CapsymStackCombiner combiner
+      = { self, reader, filter, keep, g_new0 (CapsymCounterResult, n_parts), n_parts };
 
   self->weight = capsym_filter_get_weight (filter, reader->capture);
-  self->routines = g_array_new (FALSE, FALSE, sizeof (CapsymRoutine));
-  self->sites = g_array_new (FALSE, FALSE, sizeof (CapsymCodeSite));
+  self->functions = g_array_new (FALSE, FALSE, sizeof (CapsymProfileFunction));
+  self->frames = g_array_new (FALSE, FALSE, sizeof (CapsymStackFrame));
   self->tasks = g_array_new (FALSE, FALSE, sizeof (CapsymTask));
   self->stacks = g_array_new (FALSE, FALSE, sizeof (CapsymStack));
-  self->rows = g_array_new (FALSE, FALSE, sizeof (CapsymRow));
+  self->rows = g_array_new (FALSE, FALSE, sizeof (CapsymTaskStack));
   self->storage = g_ptr_array_new_with_free_func (g_free);
   for (guint i = 0; i < n_parts; i++)
-    capsym_tally_init (&combining.parts[i].tally, reader, filter, keep);
+    capsym_stack_counter_init (&combiner.parts[i].counter, reader, filter, keep);
 
-  const gboolean is_read = capsym_stack_reader_foreach (reader, n_parts, add_frames,
-                                                        combining.parts, cancellable, error);
+  const gboolean is_read = capsym_stack_reader_foreach (reader, n_parts, add_frames, combiner.parts,
+                                                        cancellable, error);
   if (is_read)
     {
-      capsym_combine_sites (&combining);
-      capsym_jobs_run (n_parts, n_parts, translate_stacks, &combining, NULL);
+      capsym_combine_frames (&combiner);
+      capsym_jobs_run (n_parts, n_parts, translate_stacks, &combiner, NULL);
       if (keep & CAPSYM_KEEP_PROCESS)
         {
-          combine_stacks (&combining);
-          combine_tasks (&combining);
-          combine_rows (&combining);
+          combine_stacks (&combiner);
+          combine_tasks (&combiner);
+          combine_rows (&combiner);
         }
       else
-        join_stacks (&combining);
+        join_stacks (&combiner);
     }
-  clear_combining (&combining);
+  clear_combining (&combiner);
   return is_read ? g_steal_pointer (&self) : NULL;
 }
 
 void
 capsym_stacks_free (CapsymStacks *self)
 {
-  g_array_unref (self->routines);
-  g_array_unref (self->sites);
+  g_array_unref (self->functions);
+  g_array_unref (self->frames);
   g_array_unref (self->tasks);
   g_array_unref (self->stacks);
   g_array_unref (self->rows);

@@ -69,7 +69,7 @@ add_path (Builder *self, guint depth, const CapsymStack *previous, const CapsymS
 
   close_down_to (self, depth + shared);
   for (guint i = shared; i < path->depth; i++)
-    open_child (self, path->sites[i]);
+    open_child (self, path->frames[i]);
   capsym_weight_add (&get_node (self, self->open)->self_weight, weight);
   capsym_weight_add (&get_node (self, self->open)->total_weight, weight);
 }
@@ -90,7 +90,7 @@ capsym_tree_new (const CapsymStacks *stacks, guint64 min_weight)
 
   for (guint i = 0; i < stacks->rows->len; i++)
     {
-      const CapsymRow *row = capsym_stacks_get_row (stacks, i);
+      const CapsymTaskStack *row = capsym_stacks_get_row (stacks, i);
       const CapsymStack *stack = capsym_stacks_get_stack (stacks, row->stack);
 
       if (i == 0 || row[-1].task != row->task)
@@ -118,14 +118,14 @@ capsym_tree_new_of_callers (const CapsymStacks *stacks, const gboolean *is_wante
       const CapsymStack *stack = capsym_stacks_get_stack (stacks, i);
       guint depth = stack->depth;
 
-      while (depth > 0 && !is_wanted[stack->sites[depth - 1]])
+      while (depth > 0 && !is_wanted[stack->frames[depth - 1]])
         depth--;
       if (depth == 0)
         continue;
 
       guint32 *reversed = g_new (guint32, depth);
       for (guint j = 0; j < depth; j++)
-        reversed[j] = stack->sites[depth - 1 - j];
+        reversed[j] = stack->frames[depth - 1 - j];
       g_ptr_array_add (storage, reversed);
       g_array_append_vals (paths, &(CapsymStack){ reversed, depth, stack->weight }, 1);
     }

@@ -1,6 +1,6 @@
 #include "record/capsym-child-private.h"
 
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 #include "process/capsym-proc-private.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "record/capsym-collectors-private.h"
 
-#include "capture/capsym-copier-private.h"
+#include "capture/capsym-frame-copier-private.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
@@ -26,7 +26,7 @@ typedef struct
 {
   RingHeader *header;
   guint32 position;
-  CapsymCopier *copier;
+  CapsymFrameCopier *copier;
 } Ring;
 
 struct _CapsymCollectors
@@ -51,7 +51,7 @@ free_ring (gpointer data)
   Ring *ring = data;
 
   munmap (ring->header, get_body_offset () + BODY_SIZE);
-  capsym_copier_free (ring->copier);
+  capsym_frame_copier_free (ring->copier);
   g_free (ring);
 }
 
@@ -71,7 +71,8 @@ add_ring (CapsymCollectors *self)
 
   Ring *ring = g_new (Ring, 1);
   *header = (RingHeader){ .body_offset = get_body_offset (), .body_size = BODY_SIZE };
-  *ring = (Ring){ header, 0, capsym_copier_new (self->writer, &(CapsymCopying){ 0 }) };
+  *ring = (Ring){ header, 0,
+                  capsym_frame_copier_new (self->writer, &(CapsymFrameCopierOptions){ 0 }) };
   g_ptr_array_add (self->rings, ring);
   return g_steal_fd (&fd);
 }
@@ -170,7 +171,7 @@ drain_ring (Ring *ring, guint8 *copy)
     {
       if (frame.bytes[CAPSYM_FRAME_TYPE_OFFSET] == FAREWELL)
         return FALSE;
-      capsym_copier_add (ring->copier, &frame);
+      capsym_frame_copier_add (ring->copier, &frame);
     }
   return TRUE;
 }

@@ -1,19 +1,19 @@
 #include "record/capsym-counter-source.h"
 
-#include "record/capsym-gauges-private.h"
+#include "record/capsym-system-counters-private.h"
 #include "record/capsym-timer-private.h"
 
 typedef struct
 {
-  void (*read) (CapsymGauges *gauges);
+  void (*read) (CapsymSystemCounters *system);
   guint interval_ms;
 } Kind;
 
 static const Kind kinds[] = {
-  [CAPSYM_COUNTER_CPU] = { capsym_gauges_read_cpu, 100 },
-  [CAPSYM_COUNTER_MEMORY] = { capsym_gauges_read_memory, 100 },
-  [CAPSYM_COUNTER_DISK] = { capsym_gauges_read_disk, 200 },
-  [CAPSYM_COUNTER_NETWORK] = { capsym_gauges_read_network, 200 },
+  [CAPSYM_COUNTER_CPU] = { capsym_system_counters_read_cpu, 100 },
+  [CAPSYM_COUNTER_MEMORY] = { capsym_system_counters_read_memory, 100 },
+  [CAPSYM_COUNTER_DISK] = { capsym_system_counters_read_disk, 200 },
+  [CAPSYM_COUNTER_NETWORK] = { capsym_system_counters_read_network, 200 },
 };
 
 struct _CapsymCounterSource
@@ -22,7 +22,7 @@ struct _CapsymCounterSource
 
   const Kind *kind;
   CapsymWriter *writer;
-  CapsymGauges gauges;
+  CapsymSystemCounters system;
   GSource *timer;
 };
 
@@ -43,8 +43,8 @@ take_reading (gpointer source)
 {
   CapsymCounterSource *self = source;
 
-  self->kind->read (&self->gauges);
-  capsym_counters_commit (self->gauges.counters, capsym_now ());
+  self->kind->read (&self->system);
+  capsym_counters_commit (self->system.counters, capsym_now ());
   return G_SOURCE_CONTINUE;
 }
 
@@ -53,7 +53,7 @@ start (CapsymSource *source)
 {
   CapsymCounterSource *self = CAPSYM_COUNTER_SOURCE (source);
 
-  capsym_gauges_init (&self->gauges, self->writer);
+  capsym_system_counters_init (&self->system, self->writer);
   take_reading (self);
   self->timer = capsym_timer_start (self->kind->interval_ms, take_reading, self);
 }
@@ -83,7 +83,7 @@ capsym_counter_source_finalize (GObject *object)
   CapsymCounterSource *self = CAPSYM_COUNTER_SOURCE (object);
 
   g_clear_pointer (&self->timer, capsym_timer_stop);
-  capsym_gauges_clear (&self->gauges);
+  capsym_system_counters_clear (&self->system);
   g_clear_object (&self->writer);
   G_OBJECT_CLASS (capsym_counter_source_parent_class)->finalize (object);
 }

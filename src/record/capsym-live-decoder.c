@@ -1,6 +1,6 @@
 #include "record/capsym-live-decoder-private.h"
 
-#include "record/capsym-held-code-private.h"
+#include "record/capsym-live-unwind-files-private.h"
 #include "record/capsym-running-process-private.h"
 
 struct _CapsymLiveDecoder
@@ -42,7 +42,7 @@ capsym_live_decoder_new (CapsymSession *session, const char *architecture)
 static gboolean
 lacks_maps (const CapsymLiveDecoder *self, const CapsymPerfRecord *sample)
 {
-  if (capsym_live_maps_get (self->session->maps, sample->pid) != NULL)
+  if (capsym_live_processes_get (self->session->maps, sample->pid) != NULL)
     return self->known_gap_end != 0;
 
   /* Kernel threads have none. */
@@ -96,9 +96,9 @@ run (gpointer data)
 {
   CapsymLiveDecoder *self = data;
   const CapsymSession *session = self->session;
-  const CapsymUnwindFiles files = capsym_held_code_get_files (session->store);
+  const CapsymUnwindFiles files = capsym_live_unwind_get_files (session->store);
   g_autoptr (CapsymUnwinder) unwinder = capsym_unwinder_new (self->architecture, &files);
-  const CapsymPerfDecoding decoding
+  const CapsymPerfDecoderOptions decoding
       = { session->writer,      session->maps,         session->store, session->kernel_watch,
           session->command_pid, session->command_line, unwinder };
   g_autoptr (CapsymPerfDecoder) decoder = self->decoder = capsym_perf_decoder_new (&decoding);

@@ -1,6 +1,6 @@
 #include "record/capsym-running-process-private.h"
 
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 #include "capture/capsym-note-private.h"
 #include "files/capsym-mapped-file-private.h"
 #include "files/capsym-moved-text-private.h"
@@ -33,8 +33,8 @@ add_map (CapsymSession *session, GArray *lines, guint index)
 
   CapsymMap map = line->map;
   capsym_session_announce_map (session, &map, line->device, FALSE);
-  capsym_store_complete_map (session->store, &map);
-  capsym_live_maps_add (session->maps, &map);
+  capsym_file_store_complete_map (session->store, &map);
+  capsym_live_processes_add (session->maps, &map);
   capsym_writer_add_map (session->writer, &map);
 }
 

@@ -1,7 +1,7 @@
 #include "record/capsym-sampler-source.h"
 
 #include "capture/capsym-writer-private.h"
-#include "record/capsym-drain-private.h"
+#include "record/capsym-ring-reader-private.h"
 
 #define DEFAULT_STACK_SIZE (16 * 1024)
 #define MIN_STACKS_TO_JUDGE 20
@@ -18,8 +18,8 @@ struct _CapsymSamplerSource
   guint n_pages;
   GArray *pids;
   CapsymWriter *writer;
-  CapsymEvents *events;
-  CapsymDrain *drain;
+  CapsymPerfEvents *events;
+  CapsymRingReader *ring_reader;
   GSource *decoding_starter;
   CapsymPerfTotals decoded;
 };
@@ -72,16 +72,17 @@ prepare (CapsymSource *source)
   CapsymSamplerSource *self = CAPSYM_SAMPLER_SOURCE (source);
   CapsymSession *session = capsym_session_ensure (self->writer);
   g_autoptr (GError) error = NULL;
-  const CapsymEventsRequest request = {
+  const CapsymPerfEventsRequest request = {
     self->event,   self->frequency, self->unwind == CAPSYM_UNWIND_DWARF ? self->stack_size : 0,
     self->n_pages, self->pids,      session->command_pid
   };
 
   if (self->unwind == CAPSYM_UNWIND_DWARF)
-    capsym_store_start_keeping (session->store);
-  self->events = capsym_events_open (&request, &error);
-  self->drain = self->events != NULL ? capsym_drain_new (self->events, session, &error) : NULL;
-  if (self->drain == NULL)
+    capsym_file_store_start_keeping (session->store);
+  self->events = capsym_perf_events_open (&request, &error);
+  self->ring_reader
+      = self->events != NULL ? capsym_ring_reader_new (self->events, session, &error) : NULL;
+  if (self->ring_reader == NULL)
     {
       capsym_source_emit_failed (source, error);
       return;
@@ -98,7 +99,7 @@ start_decoding (gpointer source)
 {
   CapsymSamplerSource *self = source;
 
-  capsym_drain_start_decoding (self->drain);
+  capsym_ring_reader_start_decoding (self->ring_reader);
   for (guint i = 0; i < self->events->warnings->len; i++)
     capsym_source_emit_warning (source, self->events->warnings->pdata[i]);
   return G_SOURCE_REMOVE;
@@ -109,7 +110,7 @@ start (CapsymSource *source)
 {
   CapsymSamplerSource *self = CAPSYM_SAMPLER_SOURCE (source);
 
-  capsym_events_enable (self->events);
+  capsym_perf_events_enable (self->events);
 
   /* Not before every source has started: one of them may still be reading maps from /proc. */
   self->decoding_starter = g_idle_source_new ();
@@ -118,24 +119,24 @@ start (CapsymSource *source)
   g_source_attach (self->decoding_starter, g_main_context_get_thread_default ());
 }
 
-static CapsymDrainTotals
+static CapsymRingTotals
 shut_down (CapsymSamplerSource *self)
 {
-  CapsymDrainTotals totals = { 0 };
+  CapsymRingTotals totals = { 0 };
 
   if (self->decoding_starter != NULL)
     g_source_destroy (self->decoding_starter);
   g_clear_pointer (&self->decoding_starter, g_source_unref);
-  if (self->drain != NULL)
+  if (self->ring_reader != NULL)
     {
-      capsym_events_disable (self->events);
-      totals = capsym_drain_finish (g_steal_pointer (&self->drain));
+      capsym_perf_events_disable (self->events);
+      totals = capsym_ring_reader_finish (g_steal_pointer (&self->ring_reader));
 
       const CapsymSession *session = capsym_session_ensure (self->writer);
       if (session->kernel_watch != NULL)
         capsym_kernel_watch_finish (session->kernel_watch);
     }
-  g_clear_pointer (&self->events, capsym_events_free);
+  g_clear_pointer (&self->events, capsym_perf_events_free);
   return totals;
 }
 
@@ -143,7 +144,7 @@ static void
 stop (CapsymSource *source)
 {
   CapsymSamplerSource *self = CAPSYM_SAMPLER_SOURCE (source);
-  const CapsymDrainTotals totals = shut_down (self);
+  const CapsymRingTotals totals = shut_down (self);
 
   self->decoded = totals.decoded;
   if (totals.n_not_unwound > 0)

@@ -2,17 +2,17 @@
  * sources also work together in a pipeline that is not a CapsymRecorder. */
 #pragma once
 
-#include "files/capsym-store-private.h"
-#include "process/capsym-live-maps-private.h"
+#include "files/capsym-file-store-private.h"
+#include "process/capsym-live-processes-private.h"
 #include "record/capsym-source.h"
 #include "resolve/kernel/capsym-kernel-watch-private.h"
 
 typedef struct
 {
   CapsymWriter *writer; /* borrowed */
-  CapsymStore *store;
+  CapsymFileStore *store;
   /* The process source's until the sources have started, then the sampler's. */
-  CapsymLiveMaps *maps;
+  CapsymLiveProcesses *maps;
   gboolean has_process_source;
 
   CapsymKernelWatch *kernel_watch; /* or NULL */

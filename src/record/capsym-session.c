@@ -1,6 +1,6 @@
 #include "record/capsym-session-private.h"
 
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 #include "capture/capsym-writer-private.h"
 
 #define SESSION_KEY "capsym-session"
@@ -11,8 +11,8 @@ free_session (gpointer data)
   CapsymSession *self = data;
 
   g_clear_pointer (&self->kernel_watch, capsym_kernel_watch_free);
-  capsym_store_free (self->store);
-  capsym_live_maps_free (self->maps);
+  capsym_file_store_free (self->store);
+  capsym_live_processes_free (self->maps);
   g_free (self->command_line);
   g_ptr_array_unref (self->watchers);
   g_hash_table_unref (self->described_pids);
@@ -35,8 +35,8 @@ capsym_session_ensure (CapsymWriter *writer)
 
   self = g_new0 (CapsymSession, 1);
   self->writer = writer;
-  self->store = capsym_store_new (CAPSYM_MAX_SNAPSHOT_BYTES, 0);
-  self->maps = capsym_live_maps_new ();
+  self->store = capsym_file_store_new (CAPSYM_MAX_FILE_COPY_BYTES, 0);
+  self->maps = capsym_live_processes_new ();
   self->watchers = g_ptr_array_new ();
   self->described_pids = g_hash_table_new (NULL, NULL);
   g_mutex_init (&self->mutex);
@@ -58,8 +58,8 @@ void
 capsym_session_announce_map (CapsymSession *self, const CapsymMap *map, guint64 device,
                              gboolean is_in_haste)
 {
-  if (!is_in_haste || !capsym_store_note_repeated_map (self->store, map, device))
-    capsym_store_note_map (self->store, map, device);
+  if (!is_in_haste || !capsym_file_store_note_repeated_map (self->store, map, device))
+    capsym_file_store_note_map (self->store, map, device);
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   for (guint i = 0; i < self->watchers->len; i++)

@@ -1,6 +1,6 @@
 #include "record/capsym-source.h"
 
-#include "capsym-private.h"
+#include "base/capsym-private.h"
 
 G_DEFINE_INTERFACE (CapsymSource, capsym_source, G_TYPE_OBJECT)
 

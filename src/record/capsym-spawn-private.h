@@ -1,6 +1,6 @@
 #pragma once
 
-#include "capsym-private.h"
+#include "base/capsym-private.h"
 #include "record/capsym-spawn.h"
 
 struct _CapsymSpawn

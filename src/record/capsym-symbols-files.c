@@ -1,10 +1,10 @@
 /* CapsymSymbolsSource's work on whole files. */
 #include "record/capsym-symbols-source-private.h"
 
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 #include "capture/capsym-replace-private.h"
 #include "capture/capsym-writer-private.h"
-#include "perf/capsym-perf-import-private.h"
+#include "import/capsym-perf-import-private.h"
 
 static gboolean
 supplement_with (CapsymSymbolsSource *self, CapsymWriter *writer, CapsymCapture *capture,
@@ -87,7 +87,7 @@ capsym_symbols_source_import (CapsymSymbolsSource *self, const char *path, const
     capsym_kernel_inputs_read_ahead (self->kernel_inputs);
 
   CapsymProgress progress = capsym_symbols_source_start_progress (self, cancellable);
-  const CapsymImport import = { file, event, &self->options, &progress };
+  const CapsymImportRequest import = { file, event, &self->options, &progress };
   g_autoptr (CapsymWriter) writer
       = capsym_perf_import (&import, capsym_output_get_fd (output), output_path, error);
   g_autoptr (CapsymCapture) capture

@@ -7,14 +7,14 @@ struct _CapsymSymbolsSource
 {
   GObject parent_instance;
 
-  CapsymOptions options;
+  CapsymSymbolOptions options;
   gboolean decode;
   gboolean live;
   CapsymWriter *writer;
   CapsymKernelInputs *kernel_inputs; /* read, and not yet used */
   CapsymBundleSummary summary;
   gboolean has_summary;
-  gint downloads; /* an atomic CapsymDownloads */
+  gint downloads; /* an atomic CapsymDownloadState */
 };
 
 /* Reads the files that the properties name, so that a mistake shows before any long work. */

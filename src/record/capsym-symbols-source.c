@@ -1,6 +1,6 @@
 #include "record/capsym-symbols-source-private.h"
 
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 #include "files/capsym-root-private.h"
 #include "record/capsym-session-private.h"
 
@@ -45,9 +45,9 @@ set_writer (CapsymSource *source, CapsymWriter *writer)
   /* Here, since another source may report maps as soon as it is prepared. */
   g_set_object (&self->writer, writer);
   if (session != NULL && self->decode)
-    capsym_store_start_keeping (session->store);
+    capsym_file_store_start_keeping (session->store);
   if (session != NULL && self->decode && self->options.lines)
-    capsym_store_start_unpacking (session->store);
+    capsym_file_store_start_unpacking (session->store);
 }
 
 static void
@@ -57,7 +57,7 @@ prepare (CapsymSource *source)
   g_autoptr (GError) error = NULL;
 
   if (self->decode)
-    capsym_store_start_keeping (capsym_session_ensure (self->writer)->store);
+    capsym_file_store_start_keeping (capsym_session_ensure (self->writer)->store);
   if (capsym_symbols_source_read_inputs (self, &error))
     capsym_source_emit_ready (source);
   else
@@ -96,11 +96,11 @@ supplement (CapsymSource *source, CapsymCapture *capture, GCancellable *cancella
   g_autoptr (CapsymKernelInputs) kernel_inputs = g_steal_pointer (&self->kernel_inputs);
   const CapsymSession *session = capsym_session_peek (self->writer);
   CapsymProgress progress = capsym_symbols_source_start_progress (self, cancellable);
-  CapsymBundling bundling = { capture,       self->writer, &self->options,
-                              kernel_inputs, &progress,    self->live || session != NULL };
+  CapsymBundleRequest bundling = { capture,       self->writer, &self->options,
+                                   kernel_inputs, &progress,    self->live || session != NULL };
   if (session != NULL)
     {
-      capsym_store_finish (session->store);
+      capsym_file_store_finish (session->store);
       bundling.store = session->store;
       bundling.live_kernel_states = session->kernel_watch != NULL
                                         ? capsym_kernel_watch_finish (session->kernel_watch)

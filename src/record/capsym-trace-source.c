@@ -1,7 +1,7 @@
 #include "record/capsym-trace-source-private.h"
 
-#include "capsym-io-private.h"
-#include "capture/capsym-copier-private.h"
+#include "base/capsym-io-private.h"
+#include "capture/capsym-frame-copier-private.h"
 #include "record/capsym-collectors-private.h"
 #include "record/capsym-timer-private.h"
 
@@ -13,8 +13,8 @@ typedef struct
 {
   char *variable;
   int fd;
-  guint64 offset;       /* of the next frame */
-  CapsymCopier *copier; /* once the header is there */
+  guint64 offset;            /* of the next frame */
+  CapsymFrameCopier *copier; /* once the header is there */
   gboolean swap;
 } TraceFile;
 
@@ -97,7 +97,8 @@ read_header (TraceFile *file, CapsymWriter *writer)
       || GUINT32_FROM_LE (header.magic) != CAPSYM_MAGIC)
     return FALSE;
   file->swap = capsym_file_header_is_swapped (&header);
-  file->copier = capsym_copier_new (writer, &(CapsymCopying){ .swap = file->swap });
+  file->copier
+      = capsym_frame_copier_new (writer, &(CapsymFrameCopierOptions){ .swap = file->swap });
   file->offset = sizeof header;
   return TRUE;
 }
@@ -118,7 +119,7 @@ drain_file (TraceFile *file, CapsymWriter *writer)
 
   capsym_frame_reader_init (&reader, file->fd, file->swap, file->offset, status.st_size);
   while (capsym_frame_reader_next (&reader, &frame))
-    capsym_copier_add (file->copier, &frame);
+    capsym_frame_copier_add (file->copier, &frame);
   file->offset = reader.offset;
   return file->offset == reader.end;
 }
@@ -195,7 +196,7 @@ clear_file (gpointer data)
 
   g_free (file->variable);
   capsym_close (&file->fd);
-  g_clear_pointer (&file->copier, capsym_copier_free);
+  g_clear_pointer (&file->copier, capsym_frame_copier_free);
 }
 
 static void

@@ -11,16 +11,11 @@ lib_sources += files(
   'capsym-child.c',
   'capsym-collectors.c',
   'capsym-counter-source.c',
-  'capsym-drain.c',
-  'capsym-event-attrs.c',
-  'capsym-event-kind.c',
-  'capsym-events.c',
-  'capsym-gauges.c',
-  'capsym-held-code.c',
   'capsym-live-decoder.c',
+  'capsym-live-unwind-files.c',
   'capsym-process-source.c',
   'capsym-recorder.c',
-  'capsym-ring.c',
+  'capsym-ring-reader.c',
   'capsym-running-process.c',
   'capsym-sampler-source.c',
   'capsym-session.c',
@@ -28,7 +23,8 @@ lib_sources += files(
   'capsym-spawn.c',
   'capsym-symbols-files.c',
   'capsym-symbols-source.c',
+  'capsym-system-counters.c',
   'capsym-targets.c',
   'capsym-trace-source.c',
 )
-subdir('merge')
+

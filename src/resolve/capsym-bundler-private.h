@@ -1,26 +1,26 @@
 /* The one path from a capture's frames to its embedded symbols. */
 #pragma once
 
-#include "bundle/capsym-detail-private.h"
+#include "base/capsym-progress-private.h"
 #include "capture/capsym-capture.h"
 #include "capture/capsym-writer.h"
-#include "files/capsym-options-private.h"
-#include "files/capsym-store-private.h"
-#include "resolve/capsym-progress-private.h"
+#include "files/capsym-file-store-private.h"
+#include "files/capsym-symbol-options-private.h"
 #include "resolve/kernel/capsym-kernel-inputs-private.h"
+#include "symbols/capsym-symbol-index-private.h"
 
 /* All of it is borrowed. */
 typedef struct
 {
   CapsymCapture *capture;
   CapsymWriter *writer;
-  const CapsymOptions *options;
+  const CapsymSymbolOptions *options;
   CapsymKernelInputs *kernel_inputs;
   CapsymProgress *progress;
   gboolean is_live;                 /* the capture was recorded here just now */
-  CapsymStore *store;               /* finished, or NULL */
+  CapsymFileStore *store;           /* finished, or NULL */
   const GArray *live_kernel_states; /* or NULL */
-} CapsymBundling;
+} CapsymBundleRequest;
 
 typedef struct
 {
@@ -38,12 +38,13 @@ void capsym_bundle_summary_clear (CapsymBundleSummary *self);
 char *capsym_bundle_summary_dup_text (const CapsymBundleSummary *summary);
 
 /* Adds `__symbols__` and `__symbols_detail__` for the capture to the writer. */
-gboolean capsym_bundle_symbols (const CapsymBundling *bundling, CapsymBundleSummary *summary,
+gboolean capsym_bundle_symbols (const CapsymBundleRequest *bundling, CapsymBundleSummary *summary,
                                 GError **error);
 
 /* The same from @known alone, which is indexed and has a place for every address. */
-gboolean capsym_bundle_known_symbols (const CapsymBundling *bundling, const CapsymDetail *known,
-                                      CapsymBundleSummary *summary, GError **error);
+gboolean capsym_bundle_known_symbols (const CapsymBundleRequest *bundling,
+                                      const CapsymSymbolIndex *known, CapsymBundleSummary *summary,
+                                      GError **error);
 
 /* Adds only a kallsyms of the sampled kernel functions, which a later bundling could not get. */
-gboolean capsym_bundle_kernel_only (const CapsymBundling *bundling, GError **error);
+gboolean capsym_bundle_kernel_only (const CapsymBundleRequest *bundling, GError **error);

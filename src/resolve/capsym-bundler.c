@@ -1,19 +1,19 @@
 #include "resolve/capsym-bundler-private.h"
 
-#include "capsym-jobs-private.h"
-#include "capsym-text-private.h"
+#include "base/capsym-jobs-private.h"
+#include "base/capsym-text-private.h"
 #include "capture/capsym-writer-private.h"
-#include "resolve/capsym-adopt-private.h"
-#include "resolve/capsym-tabulate-private.h"
+#include "resolve/capsym-earlier-names-private.h"
+#include "resolve/capsym-table-builder-private.h"
 
 /* What both kinds of bundling start from: the capture's sites. */
 typedef struct
 {
   guint n_workers;
-  CapsymProcesses *processes;
-  CapsymNames *older;
-  CapsymFinder *finder;
-  CapsymAtlas *atlas;
+  CapsymProcessTable *processes;
+  CapsymSymbolizer *older;
+  CapsymFileLocator *file_locator;
+  CapsymRegionLocator *region_locator;
   CapsymRange kernel_range;
   GArray *pids;
 } Survey;
@@ -22,34 +22,36 @@ static void
 survey_clear (Survey *survey)
 {
   g_clear_pointer (&survey->pids, g_array_unref);
-  g_clear_pointer (&survey->atlas, capsym_atlas_free);
-  g_clear_pointer (&survey->finder, capsym_finder_free);
-  g_clear_pointer (&survey->older, capsym_names_free);
-  g_clear_pointer (&survey->processes, capsym_processes_free);
+  g_clear_pointer (&survey->region_locator, capsym_region_locator_free);
+  g_clear_pointer (&survey->file_locator, capsym_file_locator_free);
+  g_clear_pointer (&survey->older, capsym_symbolizer_free);
+  g_clear_pointer (&survey->processes, capsym_process_table_free);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Survey, survey_clear)
 
 static gboolean
-take_survey (Survey *survey, const CapsymBundling *bundling, const CapsymDetail *known,
+take_survey (Survey *survey, const CapsymBundleRequest *bundling, const CapsymSymbolIndex *known,
              GError **error)
 {
-  const CapsymOptions *options = bundling->options;
+  const CapsymSymbolOptions *options = bundling->options;
 
   survey->n_workers = capsym_jobs_count (options->jobs);
-  survey->processes = capsym_processes_new (bundling->capture);
-  survey->older = capsym_names_new (bundling->capture, survey->processes);
-  survey->finder = capsym_finder_new (bundling->capture, survey->processes, options,
-                                      bundling->store, bundling->is_live);
-  survey->atlas = capsym_atlas_new (&(CapsymAtlasSources){
-      survey->processes, survey->finder, bundling->kernel_inputs, bundling->live_kernel_states,
-      known != NULL ? known : capsym_names_get_detail (survey->older), known != NULL });
+  survey->processes = capsym_process_table_new (bundling->capture);
+  survey->older = capsym_symbolizer_new (bundling->capture, survey->processes);
+  survey->file_locator = capsym_file_locator_new (bundling->capture, survey->processes, options,
+                                                  bundling->store, bundling->is_live);
+  survey->region_locator = capsym_region_locator_new (&(CapsymRegionSources){
+      survey->processes, survey->file_locator, bundling->kernel_inputs,
+      bundling->live_kernel_states,
+      known != NULL ? known : capsym_symbolizer_get_index (survey->older), known != NULL });
   survey->kernel_range = options->kernel_end > options->kernel_start
                              ? (CapsymRange){ options->kernel_start, options->kernel_end }
                          : known != NULL ? known->kernel_range
-                                         : capsym_names_get_kernel_range (survey->older);
-  survey->pids = capsym_sites_scan (bundling->capture, survey->atlas, survey->kernel_range,
-                                    survey->n_workers, bundling->progress, error);
+                                         : capsym_symbolizer_get_kernel_range (survey->older);
+  survey->pids = capsym_sampled_addresses_scan (bundling->capture, survey->region_locator,
+                                                survey->kernel_range, survey->n_workers,
+                                                bundling->progress, error);
   return survey->pids != NULL;
 }
 
@@ -81,23 +83,23 @@ capsym_bundle_summary_dup_text (const CapsymBundleSummary *summary)
 }
 
 static void
-summarize (CapsymBundleSummary *summary, const CapsymUnits *units)
+summarize (CapsymBundleSummary *summary, const CapsymModuleJobs *jobs)
 {
-  const CapsymUnit *neediest = NULL;
+  const CapsymModuleJob *neediest = NULL;
 
-  for (guint i = 0; i < units->units->len; i++)
+  for (guint i = 0; i < jobs->jobs->len; i++)
     {
-      const CapsymUnit *unit = units->units->pdata[i];
-      summary->n_frames += unit->n_frames;
-      summary->n_named_frames += unit->n_named_frames;
+      const CapsymModuleJob *job = jobs->jobs->pdata[i];
+      summary->n_frames += job->n_frames;
+      summary->n_named_frames += job->n_named_frames;
 
       /* Symbols would not help where there is no module, and are not wanted where left out. */
-      const gboolean needs_symbols = unit->module->kind != CAPSYM_MODULE_UNKNOWN
-                                     && unit->module->problem != CAPSYM_PROBLEM_KERNEL_SKIPPED;
+      const gboolean needs_symbols = job->module->kind != CAPSYM_MODULE_UNKNOWN
+                                     && job->module->problem != CAPSYM_PROBLEM_KERNEL_SKIPPED;
       if (needs_symbols
-          && unit->n_frames - unit->n_named_frames
+          && job->n_frames - job->n_named_frames
                  > (neediest != NULL ? neediest->n_frames - neediest->n_named_frames : 0))
-        neediest = unit;
+        neediest = job;
     }
   if (neediest != NULL)
     {
@@ -108,22 +110,22 @@ summarize (CapsymBundleSummary *summary, const CapsymUnits *units)
 }
 
 static void
-warn_about_kernel (const CapsymUnits *units)
+warn_about_kernel (const CapsymModuleJobs *jobs)
 {
-  const CapsymKernel *kernel = capsym_atlas_peek_host_kernel (units->atlas);
+  const CapsymKernel *kernel = capsym_region_locator_peek_host_kernel (jobs->region_locator);
 
   if (kernel != NULL && capsym_kernel_get_doubt (kernel) != NULL)
-    capsym_progress_warn (units->progress, "%s", capsym_kernel_get_doubt (kernel));
-  for (guint i = 0; i < units->units->len; i++)
+    capsym_progress_warn (jobs->progress, "%s", capsym_kernel_get_doubt (kernel));
+  for (guint i = 0; i < jobs->jobs->len; i++)
     {
-      const CapsymUnit *unit = units->units->pdata[i];
-      const CapsymProblem problem = unit->module->problem;
-      if (unit->n_named_frames > 0
+      const CapsymModuleJob *job = jobs->jobs->pdata[i];
+      const CapsymProblem problem = job->module->problem;
+      if (job->n_named_frames > 0
           || (problem != CAPSYM_PROBLEM_KERNEL_HIDDEN && problem != CAPSYM_PROBLEM_OTHER_KERNEL))
         continue;
 
       g_autofree char *reason = capsym_problem_dup_reason (problem, NULL);
-      capsym_progress_warn (units->progress, _ ("Kernel frames have no names: %s; %s"), reason,
+      capsym_progress_warn (jobs->progress, _ ("Kernel frames have no names: %s; %s"), reason,
                             capsym_problem_get_remedy (problem));
       return;
     }
@@ -131,21 +133,22 @@ warn_about_kernel (const CapsymUnits *units)
 
 /* Sysprof 45 and later look up a pid without such a frame as pid 0. */
 static void
-add_missing_process_frames (const CapsymBundling *bundling, const CapsymProcesses *processes)
+add_missing_process_frames (const CapsymBundleRequest *bundling,
+                            const CapsymProcessTable *processes)
 {
-  const guint count = capsym_processes_get_count (processes);
+  const guint count = capsym_process_table_get_count (processes);
 
   for (guint first = 0, next = 0; first < count; first = next)
     {
-      const gint32 pid = capsym_processes_get (processes, first)->pid;
+      const gint32 pid = capsym_process_table_get (processes, first)->pid;
       const CapsymProcess *sampled = NULL;
       gboolean has_frames = pid == -1;
 
-      for (; next < count && capsym_processes_get (processes, next)->pid == pid; next++)
+      for (; next < count && capsym_process_table_get (processes, next)->pid == pid; next++)
         {
-          const CapsymProcess *process = capsym_processes_get (processes, next);
+          const CapsymProcess *process = capsym_process_table_get (processes, next);
           has_frames |= process->has_frames;
-          if (capsym_processes_is_sampled (processes, process))
+          if (capsym_process_table_is_sampled (processes, process))
             sampled = process;
         }
       if (has_frames || sampled == NULL)
@@ -160,42 +163,42 @@ add_missing_process_frames (const CapsymBundling *bundling, const CapsymProcesse
 
 typedef struct
 {
-  const CapsymDetail *detail;
+  const CapsymSymbolIndex *symbol_index;
   GBytes *bytes;
   GError *error;
 } Packing;
 
 static gpointer
-pack_detail (gpointer data)
+pack_index (gpointer data)
 {
   Packing *packing = data;
-  packing->bytes = capsym_detail_to_bytes (packing->detail, &packing->error);
+  packing->bytes = capsym_symbol_index_to_bytes (packing->symbol_index, &packing->error);
   return NULL;
 }
 
 static gboolean
-write_symbols (const CapsymBundling *bundling, Survey *survey, const CapsymDetail *detail,
-               GError **error)
+write_symbols (const CapsymBundleRequest *bundling, Survey *survey,
+               const CapsymSymbolIndex *symbol_index, GError **error)
 {
-  Packing packing = { detail };
-  GThread *packer = survey->n_workers > 1
-                        ? g_thread_try_new ("capsym-pack", pack_detail, &packing, NULL)
-                        : NULL;
-  g_autoptr (CapsymTable) table = capsym_tabulate (survey->pids, detail, survey->n_workers);
+  Packing packing = { symbol_index };
+  GThread *packer
+      = survey->n_workers > 1 ? g_thread_try_new ("capsym-pack", pack_index, &packing, NULL) : NULL;
+  g_autoptr (CapsymSymbolTable) table
+      = capsym_build_symbol_table (survey->pids, symbol_index, survey->n_workers);
 
   g_clear_pointer (&survey->pids, g_array_unref);
   g_autoptr (GBytes) blob
-      = capsym_table_to_blob (table, capsym_writer_is_swapped (bundling->writer), error);
+      = capsym_symbol_table_to_blob (table, capsym_writer_is_swapped (bundling->writer), error);
   if (packer != NULL)
     g_thread_join (packer);
   else
-    pack_detail (&packing);
+    pack_index (&packing);
 
-  g_autoptr (GBytes) packed_detail = packing.bytes;
+  g_autoptr (GBytes) packed_index = packing.bytes;
   g_autoptr (GError) packing_error = packing.error;
   if (blob == NULL)
     return FALSE;
-  if (packed_detail == NULL)
+  if (packed_index == NULL)
     {
       g_propagate_error (error, g_steal_pointer (&packing_error));
       return FALSE;
@@ -203,44 +206,45 @@ write_symbols (const CapsymBundling *bundling, Survey *survey, const CapsymDetai
 
   add_missing_process_frames (bundling, survey->processes);
   capsym_writer_add_file (bundling->writer, bundling->capture->end_time, CAPSYM_SYMBOLS_FILE, blob);
-  capsym_writer_add_file (bundling->writer, bundling->capture->end_time, CAPSYM_DETAIL_FILE,
-                          packed_detail);
+  capsym_writer_add_file (bundling->writer, bundling->capture->end_time, CAPSYM_INDEX_FILE,
+                          packed_index);
   return TRUE;
 }
 
 gboolean
-capsym_bundle_symbols (const CapsymBundling *bundling, CapsymBundleSummary *summary, GError **error)
+capsym_bundle_symbols (const CapsymBundleRequest *bundling, CapsymBundleSummary *summary,
+                       GError **error)
 {
   g_auto (Survey) survey = { 0 };
   if (!take_survey (&survey, bundling, NULL, error))
     return FALSE;
 
-  const gboolean has_older = capsym_names_is_bundled (survey.older);
-  g_autoptr (CapsymDetail) detail = capsym_detail_new ();
-  g_autoptr (CapsymUnits) units
-      = capsym_units_new (survey.pids, detail, survey.atlas, survey.finder, bundling->progress,
-                          has_older && capsym_names_get_detail (survey.older) == NULL);
+  const gboolean has_older = capsym_symbolizer_is_bundled (survey.older);
+  g_autoptr (CapsymSymbolIndex) symbol_index = capsym_symbol_index_new ();
+  g_autoptr (CapsymModuleJobs) jobs = capsym_module_jobs_new (
+      survey.pids, symbol_index, survey.region_locator, survey.file_locator, bundling->progress,
+      has_older && capsym_symbolizer_get_index (survey.older) == NULL);
 
-  detail->kernel_range = survey.kernel_range;
-  capsym_units_resolve (units, survey.n_workers);
+  symbol_index->kernel_range = survey.kernel_range;
+  capsym_module_jobs_resolve (jobs, survey.n_workers);
   if (g_cancellable_set_error_if_cancelled (bundling->progress->cancellable, error))
     return FALSE;
   if (has_older)
-    capsym_adopt_older_names (units, survey.older);
-  capsym_units_finish (units, survey.n_workers);
+    capsym_keep_earlier_names (jobs, survey.older);
+  capsym_module_jobs_finish (jobs, survey.n_workers);
 
   summary->n_samples = capsym_capture_get_n_samples (bundling->capture);
-  summary->has_dropped_symbols = capsym_names_get_warning (survey.older) != NULL;
+  summary->has_dropped_symbols = capsym_symbolizer_get_warning (survey.older) != NULL;
   if (summary->has_dropped_symbols)
-    capsym_progress_warn (bundling->progress, "%s", capsym_names_get_warning (survey.older));
-  summarize (summary, units);
-  warn_about_kernel (units);
+    capsym_progress_warn (bundling->progress, "%s", capsym_symbolizer_get_warning (survey.older));
+  summarize (summary, jobs);
+  warn_about_kernel (jobs);
   capsym_progress_report (bundling->progress, _ ("Writing symbols"), -1);
-  return write_symbols (bundling, &survey, detail, error);
+  return write_symbols (bundling, &survey, symbol_index, error);
 }
 
 gboolean
-capsym_bundle_known_symbols (const CapsymBundling *bundling, const CapsymDetail *known,
+capsym_bundle_known_symbols (const CapsymBundleRequest *bundling, const CapsymSymbolIndex *known,
                              CapsymBundleSummary *summary, GError **error)
 {
   g_auto (Survey) survey = { 0 };
@@ -250,26 +254,27 @@ capsym_bundle_known_symbols (const CapsymBundling *bundling, const CapsymDetail 
   summary->n_samples = capsym_capture_get_n_samples (bundling->capture);
   for (guint i = 0; i < survey.pids->len; i++)
     {
-      const CapsymPidSites *pid = &g_array_index (survey.pids, CapsymPidSites, i);
-      for (guint n = 0; n < pid->n_sites; n++)
+      const CapsymPidAddresses *pid = &g_array_index (survey.pids, CapsymPidAddresses, i);
+      for (guint n = 0; n < pid->n_addresses; n++)
         {
-          CapsymSite *site = &pid->sites[n];
-          const CapsymMapping *mapping = site->region->previous;
-          const guint64 target = capsym_address_get_target (capsym_site_get_address (site));
-          const CapsymPlace *place
-              = mapping != NULL ? capsym_module_find_place (
+          CapsymSampledAddress *sampled = &pid->addresses[n];
+          const CapsymMapping *mapping = sampled->region->previous;
+          const guint64 target
+              = capsym_address_get_target (capsym_sampled_address_get_address (sampled));
+          const CapsymOffsetRange *range
+              = mapping != NULL ? capsym_module_find_range (
                     mapping->module, capsym_mapping_get_offset (mapping, target))
                                 : NULL;
-          if (place == NULL)
+          if (range == NULL)
             {
               g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
                                    _ ("Cannot write the symbols: the captures’ times or addresses "
                                       "are out of range"));
               return FALSE;
             }
-          site->function = place->function;
-          summary->n_frames += site->count;
-          summary->n_named_frames += place->function->is_named ? site->count : 0;
+          sampled->function = range->function;
+          summary->n_frames += sampled->count;
+          summary->n_named_frames += range->function->is_named ? sampled->count : 0;
         }
     }
   return write_symbols (bundling, &survey, known, error);
@@ -283,10 +288,10 @@ list_kernel_symbols (const GArray *pids)
 
   for (guint i = 0; i < pids->len; i++)
     {
-      const CapsymPidSites *pid = &g_array_index (pids, CapsymPidSites, i);
-      for (guint n = 0; n < pid->n_sites; n++)
+      const CapsymPidAddresses *pid = &g_array_index (pids, CapsymPidAddresses, i);
+      for (guint n = 0; n < pid->n_addresses; n++)
         {
-          const CapsymRegion *region = pid->sites[n].region;
+          const CapsymRegion *region = pid->addresses[n].region;
           CapsymKernelSymbol symbol;
 
           /* Code that the kernel announced has notes of its own. */
@@ -294,7 +299,9 @@ list_kernel_symbols (const GArray *pids)
               && region->area->symbol == NULL
               && capsym_kernel_find_symbol (
                   region->kernel, region->area,
-                  capsym_address_get_target (capsym_site_get_address (&pid->sites[n])), &symbol)
+                  capsym_address_get_target (
+                      capsym_sampled_address_get_address (&pid->addresses[n])),
+                  &symbol)
               && g_hash_table_add (seen, (gpointer)symbol.name))
             g_array_append_val (symbols, symbol);
         }
@@ -303,7 +310,7 @@ list_kernel_symbols (const GArray *pids)
 }
 
 gboolean
-capsym_bundle_kernel_only (const CapsymBundling *bundling, GError **error)
+capsym_bundle_kernel_only (const CapsymBundleRequest *bundling, GError **error)
 {
   g_auto (Survey) survey = { 0 };
   if (!take_survey (&survey, bundling, NULL, error))

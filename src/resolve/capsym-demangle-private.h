@@ -1,7 +1,7 @@
 /* The names to show for symbols, within the limits on length and time. Any thread may ask. */
 #pragma once
 
-#include "capsym-private.h"
+#include "base/capsym-private.h"
 
 /* The symbols of one module share the count in @n_timeouts. */
 char *capsym_demangle (const char *symbol, guint *n_timeouts);

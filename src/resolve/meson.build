@@ -1,12 +1,11 @@
 lib_sources += files(
-  'capsym-adopt.c',
-  'capsym-atlas.c',
   'capsym-bundler.c',
   'capsym-demangle.c',
-  'capsym-progress.c',
-  'capsym-sites.c',
-  'capsym-tabulate.c',
-  'capsym-units.c',
+  'capsym-earlier-names.c',
+  'capsym-module-jobs.c',
+  'capsym-region-locator.c',
+  'capsym-sampled-addresses.c',
+  'capsym-table-builder.c',
 )
 subdir('elf')
 subdir('jit')

@@ -12,17 +12,17 @@ typedef enum
   CAPSYM_RULES_SIGNAL,     /* its "caller" was interrupted */
   CAPSYM_RULES_TRAMPOLINE, /* the same, but known only by its code */
   CAPSYM_RULES_STUB,       /* in a PLT that the linker gave no information */
-} CapsymRulesKind;
+} CapsymUnwindRulesKind;
 
 /* How to get from a frame to its caller's. Only a call and a signal have more than the kind. */
 typedef struct
 {
-  CapsymRulesKind kind;
+  CapsymUnwindRulesKind kind;
   guint return_register;
   guint8 n_cfa_ops;
   guint8 n_ops[CAPSYM_MAX_REGISTERS]; /* 0 for a register that keeps its value */
   Dwarf_Op ops[];                     /* of the CFA, then of each register in turn */
-} CapsymRules;
+} CapsymUnwindRules;
 
 typedef struct _CapsymCfi CapsymCfi;
 
@@ -31,7 +31,7 @@ CapsymCfi *capsym_cfi_new (CapsymFile *file, const CapsymMachine *machine);
 void capsym_cfi_free (CapsymCfi *self);
 
 /* Never NULL. A return address gets the rules of its call. */
-const CapsymRules *capsym_cfi_find (CapsymCfi *self, guint64 file_offset, gboolean is_return);
+const CapsymUnwindRules *capsym_cfi_find (CapsymCfi *self, guint64 file_offset, gboolean is_return);
 
 /* How many addresses it remembers the rules of. */
 guint capsym_cfi_get_n_cached (const CapsymCfi *self);

@@ -36,10 +36,10 @@ survey_sections (CapsymCfi *self)
     {
       const CapsymRange range
           = { section->header.sh_addr, section->header.sh_addr + section->header.sh_size };
-      CapsymPacked packed;
+      CapsymPackedSection packed;
       const gboolean is_usable
           = (section == debug_frame || g_str_has_prefix (section->name, ".eh_frame"))
-            && capsym_packed_init (&packed, self->elf, section, NULL)
+            && capsym_packed_section_init (&packed, self->elf, section, NULL)
             && packed.size <= CAPSYM_MAX_UNPACKED_SIZE;
 
       if (capsym_section_is_plt (section))
@@ -131,8 +131,9 @@ append_ops (GByteArray *rules, const Dwarf_Op *ops, gsize n_ops)
 }
 
 /* Fills @head but for its kind, and appends the operations to @rules. */
-static CapsymRulesKind
-read_frame (const CapsymMachine *machine, Dwarf_Frame *frame, CapsymRules *head, GByteArray *rules)
+static CapsymUnwindRulesKind
+read_frame (const CapsymMachine *machine, Dwarf_Frame *frame, CapsymUnwindRules *head,
+            GByteArray *rules)
 {
   Dwarf_Op room[3], *ops;
   size_t n_ops;
@@ -184,8 +185,8 @@ is_stub (const CapsymCfi *self, guint64 vaddr)
   return FALSE;
 }
 
-static CapsymRulesKind
-read_rules (CapsymCfi *self, guint64 file_offset, gboolean is_return, CapsymRules *head,
+static CapsymUnwindRulesKind
+read_rules (CapsymCfi *self, guint64 file_offset, gboolean is_return, CapsymUnwindRules *head,
             GByteArray *rules)
 {
   guint64 vaddr;
@@ -203,7 +204,7 @@ read_rules (CapsymCfi *self, guint64 file_offset, gboolean is_return, CapsymRule
   if (frame == NULL && is_return)
     frame = find_signal_frame (self, vaddr + 1);
 
-  const CapsymRulesKind kind
+  const CapsymUnwindRulesKind kind
       = frame != NULL ? read_frame (self->machine, frame, head, rules) : CAPSYM_RULES_NONE;
   free (frame);
   if (kind != CAPSYM_RULES_NONE || is_return)
@@ -213,11 +214,11 @@ read_rules (CapsymCfi *self, guint64 file_offset, gboolean is_return, CapsymRule
   return is_trampoline (self, file_offset, FALSE) ? CAPSYM_RULES_TRAMPOLINE : CAPSYM_RULES_NONE;
 }
 
-static const CapsymRules *
+static const CapsymUnwindRules *
 make_rules (CapsymCfi *self, guint64 file_offset, gboolean is_return)
 {
-  GByteArray *bytes = g_byte_array_set_size (g_byte_array_new (), sizeof (CapsymRules));
-  CapsymRules head;
+  GByteArray *bytes = g_byte_array_set_size (g_byte_array_new (), sizeof (CapsymUnwindRules));
+  CapsymUnwindRules head;
 
   memset (&head, 0, sizeof head);
   head.kind = read_rules (self, file_offset, is_return, &head, bytes);
@@ -230,11 +231,11 @@ make_rules (CapsymCfi *self, guint64 file_offset, gboolean is_return)
   return g_bytes_get_data (rules, NULL);
 }
 
-const CapsymRules *
+const CapsymUnwindRules *
 capsym_cfi_find (CapsymCfi *self, guint64 file_offset, gboolean is_return)
 {
   const guint64 key = file_offset << 1 | is_return;
-  const CapsymRules *rules = g_hash_table_lookup (self->by_place, &key);
+  const CapsymUnwindRules *rules = g_hash_table_lookup (self->by_place, &key);
 
   if (rules == NULL)
     {

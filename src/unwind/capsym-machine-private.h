@@ -1,8 +1,8 @@
 /* What unwinding needs to know of a processor. Registers go by their DWARF numbers. */
 #pragma once
 
-#include "capsym-cursor-private.h"
-#include "capsym-private.h"
+#include "base/capsym-cursor-private.h"
+#include "base/capsym-private.h"
 
 #define CAPSYM_MAX_REGISTERS 33
 

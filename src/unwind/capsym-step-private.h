@@ -8,12 +8,12 @@ typedef struct
   CapsymStackCopy stack;
   CapsymRegisters registers;
   guint64 missed_slot; /* where a return address was that lay beyond the copy, or 0 */
-} CapsymWalk;
+} CapsymUnwindState;
 
 /* Each returns FALSE, with the registers unchanged, if it cannot find the caller. */
-gboolean capsym_step_by_rules (CapsymWalk *self, const CapsymRules *rules);
-gboolean capsym_step_by_frame_pointer (CapsymWalk *self);
-gboolean capsym_step_out_of_trampoline (CapsymWalk *self);
+gboolean capsym_step_by_rules (CapsymUnwindState *self, const CapsymUnwindRules *rules);
+gboolean capsym_step_by_frame_pointer (CapsymUnwindState *self);
+gboolean capsym_step_out_of_trampoline (CapsymUnwindState *self);
 
 /* For a stub that has pushed @n_pushed words. */
-gboolean capsym_step_out_of_stub (CapsymWalk *self, guint n_pushed);
+gboolean capsym_step_out_of_stub (CapsymUnwindState *self, guint n_pushed);

@@ -16,7 +16,7 @@ recover (const Dwarf_Op *ops, gsize n_ops, const CapsymFrameState *state, guint6
 }
 
 gboolean
-capsym_step_by_rules (CapsymWalk *self, const CapsymRules *rules)
+capsym_step_by_rules (CapsymUnwindState *self, const CapsymUnwindRules *rules)
 {
   const CapsymMachine *machine = self->stack.machine;
   CapsymFrameState state = { &self->stack, &self->registers };
@@ -58,7 +58,7 @@ capsym_step_by_rules (CapsymWalk *self, const CapsymRules *rules)
 }
 
 gboolean
-capsym_step_by_frame_pointer (CapsymWalk *self)
+capsym_step_by_frame_pointer (CapsymUnwindState *self)
 {
   const CapsymMachine *machine = self->stack.machine;
   guint64 fp, sp = self->stack.address, caller_fp, pc;
@@ -84,7 +84,7 @@ capsym_step_by_frame_pointer (CapsymWalk *self)
 }
 
 gboolean
-capsym_step_out_of_trampoline (CapsymWalk *self)
+capsym_step_out_of_trampoline (CapsymUnwindState *self)
 {
   const CapsymMachine *machine = self->stack.machine;
   CapsymRegisters interrupted = { 0 };
@@ -104,7 +104,7 @@ capsym_step_out_of_trampoline (CapsymWalk *self)
 }
 
 gboolean
-capsym_step_out_of_stub (CapsymWalk *self, guint n_pushed)
+capsym_step_out_of_stub (CapsymUnwindState *self, guint n_pushed)
 {
   const CapsymMachine *machine = self->stack.machine;
   guint64 sp, pc;

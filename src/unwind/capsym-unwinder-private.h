@@ -1,9 +1,9 @@
 /* From a thread's registers and the top of its stack to its callers. It stays on one thread. */
 #pragma once
 
-#include "capsym-cursor-private.h"
+#include "base/capsym-cursor-private.h"
 #include "files/capsym-file-private.h"
-#include "process/capsym-live-maps-private.h"
+#include "process/capsym-live-processes-private.h"
 
 typedef struct _CapsymUnwinder CapsymUnwinder;
 

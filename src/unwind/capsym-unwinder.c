@@ -46,11 +46,11 @@ capsym_unwinder_get_pc (const CapsymUnwinder *self, const CapsymUserState *state
          && capsym_registers_get (&registers, machine->pc, pc);
 }
 
-static const CapsymRules *
+static const CapsymUnwindRules *
 find_rules (CapsymUnwinder *self, const CapsymMachine *machine, const CapsymMap *map, guint64 pc,
             gboolean is_return)
 {
-  static const CapsymRules none = { CAPSYM_RULES_NONE };
+  static const CapsymUnwindRules none = { CAPSYM_RULES_NONE };
   gconstpointer identity = map != NULL ? self->files.identify (map, self->files.user_data) : NULL;
   if (identity == NULL)
     return &none;
@@ -66,23 +66,23 @@ find_rules (CapsymUnwinder *self, const CapsymMachine *machine, const CapsymMap 
   /* Old kernels report the vdso's address as its offset. */
   const guint64 base = map->file_offset != 0 && *map->path == '[' ? 0 : map->file_offset;
   const guint n_before = capsym_cfi_get_n_cached (cfi);
-  const CapsymRules *rules = capsym_cfi_find (cfi, pc - map->start + base, is_return);
+  const CapsymUnwindRules *rules = capsym_cfi_find (cfi, pc - map->start + base, is_return);
   self->n_cached += capsym_cfi_get_n_cached (cfi) - n_before;
   return rules;
 }
 
 static guint64
-get_pc (const CapsymWalk *walk)
+get_pc (const CapsymUnwindState *walk)
 {
   return walk->registers.values[walk->stack.machine->pc] & walk->stack.machine->code_mask;
 }
 
 static gboolean
-step_out_of_stub (CapsymWalk *walk, const CapsymLiveSpace *space)
+step_out_of_stub (CapsymUnwindState *walk, const CapsymLiveSpace *space)
 {
   for (guint n_pushed = 0; n_pushed <= MAX_PUSHED_BY_STUB; n_pushed++)
     {
-      CapsymWalk tried = *walk;
+      CapsymUnwindState tried = *walk;
       if (capsym_step_out_of_stub (&tried, n_pushed)
           && capsym_live_space_find (space, get_pc (&tried) - 1) != NULL)
         {
@@ -95,7 +95,7 @@ step_out_of_stub (CapsymWalk *walk, const CapsymLiveSpace *space)
 
 /* A stack only grows one way, so a caller below its callee is a sign of wrong rules. */
 static gboolean
-step_out_of_call (CapsymWalk *walk, const CapsymRules *rules, gboolean is_return)
+step_out_of_call (CapsymUnwindState *walk, const CapsymUnwindRules *rules, gboolean is_return)
 {
   const guint sp_number = walk->stack.machine->sp;
   guint64 before, after;
@@ -108,7 +108,8 @@ step_out_of_call (CapsymWalk *walk, const CapsymRules *rules, gboolean is_return
 }
 
 static gboolean
-step (CapsymWalk *walk, const CapsymRules *rules, gboolean is_return, const CapsymLiveSpace *space)
+step (CapsymUnwindState *walk, const CapsymUnwindRules *rules, gboolean is_return,
+      const CapsymLiveSpace *space)
 {
   walk->missed_slot = 0;
   switch (rules->kind)
@@ -150,7 +151,7 @@ capsym_follow_chain (CapsymCursor chain, const CapsymLiveSpace *space, guint64 *
 /* The kernel's walk is not bound to the copy. Returns its rest from the return address that was at
  * @slot, or nothing if it did not pass there. */
 static CapsymCursor
-find_rest_of_chain (CapsymWalk from_leaf, CapsymCursor chain, guint64 slot)
+find_rest_of_chain (CapsymUnwindState from_leaf, CapsymCursor chain, guint64 slot)
 {
   while (capsym_step_by_frame_pointer (&from_leaf))
     capsym_cursor_u64 (&chain);
@@ -160,7 +161,7 @@ find_rest_of_chain (CapsymWalk from_leaf, CapsymCursor chain, guint64 slot)
 }
 
 static gboolean
-is_interruption (const CapsymRules *rules)
+is_interruption (const CapsymUnwindRules *rules)
 {
   return rules->kind == CAPSYM_RULES_SIGNAL || rules->kind == CAPSYM_RULES_TRAMPOLINE;
 }
@@ -172,9 +173,9 @@ capsym_unwinder_unwind (CapsymUnwinder *self, const CapsymUserState *state,
   const CapsymMachine *machine = self->machines[state->is_32_bit];
   const CapsymRegisters registers
       = capsym_machine_read_registers (machine, state->perf_mask, state->registers);
-  const CapsymWalk from_leaf
+  const CapsymUnwindState from_leaf
       = { { machine, registers.values[machine->sp], state->stack }, registers };
-  CapsymWalk walk = from_leaf;
+  CapsymUnwindState walk = from_leaf;
   gboolean is_return = FALSE;
   guint count = 0;
 
@@ -185,7 +186,7 @@ capsym_unwinder_unwind (CapsymUnwinder *self, const CapsymUserState *state,
       self->n_cached = 0;
     }
 
-  const CapsymRules *rules = find_rules (
+  const CapsymUnwindRules *rules = find_rules (
       self, machine, capsym_live_space_find (space, get_pc (&walk)), get_pc (&walk), FALSE);
   while (count + 2 <= max_callers && step (&walk, rules, is_return, space))
     {

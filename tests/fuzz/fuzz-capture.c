@@ -3,7 +3,7 @@
 
 #include "capsym.h"
 #include "capture/capsym-writer-private.h"
-#include "record/merge/capsym-merger-private.h"
+#include "edit/capsym-merger-private.h"
 
 /* What is done with a capture: an export in each format, and these. */
 enum
@@ -58,7 +58,8 @@ merge (int fd, int other_fd)
   CapsymProgress progress = { 0 };
   CapsymBundleSummary summary = { 0 };
 
-  capsym_merge (&(CapsymMerging){ paths, FALSE, &progress }, merged_fd, "merged", &summary, NULL);
+  capsym_merge (&(CapsymMergeRequest){ paths, FALSE, &progress }, merged_fd, "merged", &summary,
+                NULL);
   capsym_bundle_summary_clear (&summary);
 }
 

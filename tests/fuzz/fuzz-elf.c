@@ -13,8 +13,8 @@ try_unwinding (CapsymFile *file, const uint8_t *stack, size_t size)
 
   for (guint64 offset = 0; offset < MIN (file->size, N_PLACES * STRIDE); offset += STRIDE)
     {
-      const CapsymRules *rules = capsym_cfi_find (cfi, offset, offset % 2 == 1);
-      CapsymWalk walk = { { machine, 0x1000, capsym_cursor (stack, size, FALSE) } };
+      const CapsymUnwindRules *rules = capsym_cfi_find (cfi, offset, offset % 2 == 1);
+      CapsymUnwindState walk = { { machine, 0x1000, capsym_cursor (stack, size, FALSE) } };
 
       for (guint number = 0; number < machine->n_registers; number++)
         capsym_registers_set (&walk.registers, number, 0x1000 + 8 * number);

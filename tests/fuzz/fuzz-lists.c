@@ -1,7 +1,7 @@
 /* kallsyms, module lists, perf maps and jitdumps. */
 #include "fuzz.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 #include "resolve/jit/capsym-jit-table-private.h"
 #include "resolve/kernel/capsym-kernel-state-private.h"
 

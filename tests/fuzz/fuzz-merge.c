@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "capture/capsym-capture.h"
-#include "record/merge/capsym-merger-private.h"
+#include "edit/capsym-merger-private.h"
 
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
@@ -13,7 +13,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   CapsymBundleSummary summary = { 0 };
   CapsymProgress progress = { 0 };
 
-  if (capsym_merge (&(CapsymMerging){ .paths = paths, .progress = &progress }, out_fd, "out",
+  if (capsym_merge (&(CapsymMergeRequest){ .paths = paths, .progress = &progress }, out_fd, "out",
                     &summary, NULL))
     {
       g_autoptr (CapsymCapture) input = capsym_capture_open_fd (fd, "in", NULL, NULL);

@@ -2,18 +2,19 @@
 #include "fuzz.h"
 
 #include "capture/capsym-writer-private.h"
-#include "perf/capsym-perf-import-private.h"
+#include "import/capsym-perf-import-private.h"
 
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
   g_autoptr (CapsymFile) file = fuzz_open_file (data, size);
   capsym_autofd int fd = fuzz_open_fd (NULL, 0);
-  const CapsymOptions options = { 0 };
+  const CapsymSymbolOptions options = { 0 };
   CapsymProgress progress = { 0 };
 
   g_autoptr (CapsymWriter) writer = capsym_perf_import (
-      &(CapsymImport){ .file = file, .options = &options, .progress = &progress }, fd, "out", NULL);
+      &(CapsymImportRequest){ .file = file, .options = &options, .progress = &progress }, fd, "out",
+      NULL);
   if (writer == NULL)
     return 0;
 

@@ -2,18 +2,18 @@
  */
 #include "fuzz.h"
 
-#include "bundle/capsym-detail-private.h"
-#include "bundle/capsym-table-private.h"
+#include "symbols/capsym-symbol-index-private.h"
+#include "symbols/capsym-symbol-table-private.h"
 
 static void
 try_table (GBytes *bytes, gboolean swap)
 {
-  g_autoptr (CapsymTable) table = capsym_table_new_from_blob (bytes, swap, NULL);
+  g_autoptr (CapsymSymbolTable) table = capsym_symbol_table_new_from_blob (bytes, swap, NULL);
   if (table == NULL)
     return;
 
-  g_autoptr (GBytes) blob = capsym_table_to_blob (table, swap, NULL);
-  g_autoptr (CapsymTable) again = capsym_table_new_from_blob (blob, swap, NULL);
+  g_autoptr (GBytes) blob = capsym_symbol_table_to_blob (table, swap, NULL);
+  g_autoptr (CapsymSymbolTable) again = capsym_symbol_table_new_from_blob (blob, swap, NULL);
   g_assert_cmpint (g_sequence_get_length (again->records), ==,
                    g_sequence_get_length (table->records));
 }
@@ -22,7 +22,7 @@ static void
 try_detail (GBytes *bytes)
 {
   g_autoptr (GBytes) packed = capsym_gzip (bytes, NULL);
-  g_autoptr (CapsymDetail) detail = capsym_detail_new_from_bytes (packed, NULL);
+  g_autoptr (CapsymSymbolIndex) detail = capsym_symbol_index_new_from_bytes (packed, NULL);
   if (detail == NULL)
     return;
 
@@ -30,13 +30,13 @@ try_detail (GBytes *bytes)
     {
       const CapsymMapping *mapping = &g_array_index (detail->mappings, CapsymMapping, i);
       CapsymSpan span = CAPSYM_SPAN_ALL;
-      capsym_detail_find_mapping (detail, mapping->context, mapping->pid, mapping->span.last,
-                                  mapping->span.until, &span);
+      capsym_symbol_index_find_mapping (detail, mapping->context, mapping->pid, mapping->span.last,
+                                        mapping->span.until, &span);
       g_assert_true (capsym_span_contains (&span, mapping->span.last, mapping->span.until));
     }
 
-  g_autoptr (GBytes) written = capsym_detail_to_bytes (detail, NULL);
-  g_autoptr (CapsymDetail) again = capsym_detail_new_from_bytes (written, NULL);
+  g_autoptr (GBytes) written = capsym_symbol_index_to_bytes (detail, NULL);
+  g_autoptr (CapsymSymbolIndex) again = capsym_symbol_index_new_from_bytes (written, NULL);
   g_assert_nonnull (again);
 }
 

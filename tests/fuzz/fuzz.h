@@ -1,7 +1,7 @@
 /* What the fuzz targets share. Each is linked with libFuzzer, or else with replay.c. */
 #pragma once
 
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 #include "files/capsym-file-private.h"
 #include "resolve/elf/capsym-elf-resolver-private.h"
 
@@ -33,12 +33,12 @@ static inline void
 fuzz_resolve (CapsymFile *file)
 {
   g_autoptr (CapsymModule) module = capsym_module_new (CAPSYM_MODULE_USER, "fuzz");
-  const CapsymOptions options = { .lines = TRUE, .demangle = TRUE };
+  const CapsymSymbolOptions options = { .lines = TRUE, .demangle = TRUE };
   CapsymProgress progress = { 0 };
 
   for (guint64 offset = 0; offset < MIN (file->size, N_PLACES * STRIDE); offset += STRIDE)
-    g_array_append_vals (module->places, &(CapsymPlace){ offset, offset }, 1);
-  capsym_elf_resolve_image (&(CapsymRequest){ module, &options, &progress }, file, 0);
+    g_array_append_vals (module->ranges, &(CapsymOffsetRange){ offset, offset }, 1);
+  capsym_elf_resolve_image (&(CapsymResolveRequest){ module, &options, &progress }, file, 0);
   for (guint i = 0; i < module->functions->len; i++)
     g_assert_true (
         g_utf8_validate (((const CapsymFunction *)module->functions->pdata[i])->name, -1, NULL));

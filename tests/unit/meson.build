@@ -1,10 +1,10 @@
 unit_tests = [
   'capture',
-  'history',
+  'timed-range-map',
   'kernel-watch',
   'sampler',
-  'store',
-  'table',
+  'file-store',
+  'symbol-table',
 ]
 
 foreach name : unit_tests

@@ -1,8 +1,8 @@
 /* The sampler in states that a recorder cannot be put into at will. */
-#include "capsym-io-private.h"
+#include "base/capsym-io-private.h"
 #include "capsym.h"
 #include "capture/capsym-writer-private.h"
-#include "process/capsym-processes-private.h"
+#include "process/capsym-process-table-private.h"
 
 #define FREQUENCY 2000
 #define STACK_SIZE 60000
@@ -89,9 +89,9 @@ test_missed (void)
   capsym_source_stop (sampler);
 
   g_autoptr (CapsymCapture) capture = capsym_writer_dup_capture (writer, NULL, NULL);
-  g_autoptr (CapsymProcesses) seen = capsym_processes_new (capture);
+  g_autoptr (CapsymProcessTable) seen = capsym_process_table_new (capture);
   const CapsymMap *map
-      = capsym_process_find_map (capsym_processes_find (seen, getpid (), capsym_now ()),
+      = capsym_process_find_map (capsym_process_table_find (seen, getpid (), capsym_now ()),
                                  (guintptr)burn, capsym_now (), &CAPSYM_SPAN_ALL);
   g_assert_true (map != NULL && g_str_has_suffix (map->path, "/test-sampler"));
 }

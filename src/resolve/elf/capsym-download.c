@@ -1,7 +1,7 @@
 #include "resolve/elf/capsym-download-private.h"
 
 #if HAVE_DEBUGINFOD
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
@@ -108,7 +108,7 @@ give_up (CapsymProgress *progress, const char *name)
 }
 
 static CapsymFile *
-fetch (const Library *library, const CapsymRequest *request, CapsymDownloadKind kind,
+fetch (const Library *library, const CapsymResolveRequest *request, CapsymDownloadKind kind,
        const char *build_id)
 {
   g_autofree char *name = capsym_text_dup_printable (capsym_module_get_name (request->module));
@@ -149,7 +149,7 @@ is_plain_build_id (const char *build_id)
 }
 
 CapsymElf *
-capsym_download (const CapsymRequest *request, CapsymDownloadKind kind, const char *build_id)
+capsym_download (const CapsymResolveRequest *request, CapsymDownloadKind kind, const char *build_id)
 {
   static GOnce once = G_ONCE_INIT;
   const char *urls = g_getenv (DEBUGINFOD_URLS_ENV_VAR);
@@ -180,7 +180,7 @@ capsym_download (const CapsymRequest *request, CapsymDownloadKind kind, const ch
 }
 #else
 CapsymElf *
-capsym_download (const CapsymRequest *request, CapsymDownloadKind kind, const char *build_id)
+capsym_download (const CapsymResolveRequest *request, CapsymDownloadKind kind, const char *build_id)
 {
   return NULL;
 }

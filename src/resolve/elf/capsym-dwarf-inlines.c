@@ -105,7 +105,7 @@ describe_call (CapsymDwarfReader *reader, Dwarf_Die *entry, const Scope *outer, 
 static guint
 claim (CapsymDwarfReader *reader, Dwarf_Die *entry, const Scope *outer, Scope *scope)
 {
-  GArray *spots = reader->spots;
+  GArray *addresses = reader->addresses;
   Dwarf_Addr base, start, end;
   guint count = 0;
 
@@ -118,16 +118,16 @@ claim (CapsymDwarfReader *reader, Dwarf_Die *entry, const Scope *outer, Scope *s
               = start == 0 ? MAX (reader->discarded_end, end) : reader->discarded_end;
           continue;
         }
-      for (guint i = capsym_spots_find (spots, start);
-           i < spots->len && g_array_index (spots, CapsymUnitSpot, i).vaddr < end; i++)
+      for (guint i = capsym_elf_addresses_find (addresses, start);
+           i < addresses->len && g_array_index (addresses, CapsymDwarfAddress, i).vaddr < end; i++)
         {
-          CapsymUnitSpot *spot = &g_array_index (spots, CapsymUnitSpot, i);
+          CapsymDwarfAddress *spot = &g_array_index (addresses, CapsymDwarfAddress, i);
           if (spot->owner != (outer != NULL ? outer->owner : NULL))
             continue;
           if (count++ == 0 && outer != NULL)
             describe_call (reader, entry, outer, scope);
-          *spot = (CapsymUnitSpot){ spot->vaddr, spot->place, scope->owner, scope->inlined,
-                                    scope->caller };
+          *spot = (CapsymDwarfAddress){ spot->vaddr, spot->range, scope->owner, scope->inlined,
+                                        scope->caller };
         }
     }
   return count;
@@ -182,7 +182,7 @@ walk_children (Walk *walk, Dwarf_Die *parent, const Scope *outer, guint depth)
 void
 capsym_dwarf_reader_find_inlines (CapsymDwarfReader *self, Dwarf_Die *unit)
 {
-  Walk walk = { self, self->spots->len };
+  Walk walk = { self, self->addresses->len };
 
   /* Types are most of a unit, and only lambdas and the like have their code inside them. */
   walk_children (&walk, unit, &(Scope){ 0 }, 0);

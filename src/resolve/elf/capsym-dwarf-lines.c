@@ -1,8 +1,8 @@
 /* CapsymElfJob's source lines: finds the sampled units, and reads each of them once. */
 #include "resolve/elf/capsym-dwarf-private.h"
 
-#include "capsym-jobs-private.h"
-#include "capsym-sort-private.h"
+#include "base/capsym-jobs-private.h"
+#include "base/capsym-sort-private.h"
 #include "resolve/elf/capsym-download-private.h"
 #include "resolve/elf/capsym-elf-frames-private.h"
 
@@ -67,30 +67,30 @@ capsym_dwarf_reader_get_path (CapsymDwarfReader *self, const char *name)
 }
 
 static void
-take_spots (Lines *lines, Dwarf_Die *unit)
+take_addresses (Lines *lines, Dwarf_Die *unit)
 {
-  const GArray *all = lines->reader.job->spots;
+  const GArray *all = lines->reader.job->addresses;
   Dwarf_Addr base, start, end;
   ptrdiff_t next = 0;
 
-  g_array_set_size (lines->reader.spots, 0);
+  g_array_set_size (lines->reader.addresses, 0);
   while ((next = dwarf_ranges (unit, next, &base, &start, &end)) > 0)
     {
       if (!capsym_dwarf_reader_is_code (&lines->reader, start))
         continue;
-      for (guint i = capsym_spots_find (all, start);
-           i < all->len && g_array_index (all, CapsymSpot, i).vaddr < end; i++)
+      for (guint i = capsym_elf_addresses_find (all, start);
+           i < all->len && g_array_index (all, CapsymElfAddress, i).vaddr < end; i++)
         if (!lines->is_taken[i])
           {
-            const CapsymSpot *spot = &g_array_index (all, CapsymSpot, i);
-            g_array_append_vals (lines->reader.spots, &(CapsymUnitSpot){ spot->vaddr, spot->place },
-                                 1);
+            const CapsymElfAddress *spot = &g_array_index (all, CapsymElfAddress, i);
+            g_array_append_vals (lines->reader.addresses,
+                                 &(CapsymDwarfAddress){ spot->vaddr, spot->range }, 1);
             lines->is_taken[i] = TRUE;
             lines->n_left--;
           }
     }
   lines->reader.is_damaged |= next < 0;
-  g_array_sort (lines->reader.spots, capsym_compare_keys);
+  g_array_sort (lines->reader.addresses, capsym_compare_keys);
 }
 
 /* libdw keeps many times a table's size in memory. */
@@ -126,7 +126,7 @@ find_inlines (Lines *lines, Dwarf_Die *unit)
 }
 
 static const CapsymLine *
-add_line (Lines *lines, Dwarf_Die *unit, const CapsymUnitSpot *spot)
+add_line (Lines *lines, Dwarf_Die *unit, const CapsymDwarfAddress *spot)
 {
   CapsymDwarfReader *reader = &lines->reader;
   int number = 0;
@@ -149,8 +149,8 @@ read_unit (Lines *lines, Dwarf_Die *unit)
   CapsymDwarfReader *reader = &lines->reader;
   Dwarf_Attribute attribute;
 
-  take_spots (lines, unit);
-  if (reader->spots->len == 0)
+  take_addresses (lines, unit);
+  if (reader->addresses->len == 0)
     return;
 
   g_hash_table_remove_all (reader->paths);
@@ -163,10 +163,10 @@ read_unit (Lines *lines, Dwarf_Die *unit)
     }
   if (!lines->lacks_shared_file)
     find_inlines (lines, unit);
-  for (guint i = 0; i < reader->spots->len; i++)
+  for (guint i = 0; i < reader->addresses->len; i++)
     {
-      const CapsymUnitSpot *spot = &g_array_index (reader->spots, CapsymUnitSpot, i);
-      spot->place->line = add_line (lines, unit, spot);
+      const CapsymDwarfAddress *spot = &g_array_index (reader->addresses, CapsymDwarfAddress, i);
+      spot->range->line = add_line (lines, unit, spot);
     }
 }
 
@@ -175,7 +175,7 @@ read_unit (Lines *lines, Dwarf_Die *unit)
 static GHashTable *
 read_index (const Lines *lines, GHashTable *sampled)
 {
-  const GArray *spots = lines->reader.job->spots;
+  const GArray *addresses = lines->reader.job->addresses;
   GHashTable *listed = g_hash_table_new (NULL, NULL);
   Dwarf_Aranges *index;
   size_t count = 0;
@@ -190,9 +190,10 @@ read_index (const Lines *lines, GHashTable *sampled)
       if (dwarf_getarangeinfo (dwarf_onearange (index, i), &start, &size, &offset) != 0)
         continue;
 
-      const guint first = capsym_spots_find (spots, start);
+      const guint first = capsym_elf_addresses_find (addresses, start);
       g_hash_table_add (listed, GSIZE_TO_POINTER (offset));
-      if (first < spots->len && g_array_index (spots, CapsymSpot, first).vaddr - start < size)
+      if (first < addresses->len
+          && g_array_index (addresses, CapsymElfAddress, first).vaddr - start < size)
         g_hash_table_add (sampled, GSIZE_TO_POINTER (offset));
     }
   return listed;
@@ -259,16 +260,17 @@ capsym_elf_job_add_lines (CapsymElfJob *self, const CapsymElf *elf)
     return;
 
   g_autoptr (GArray) code = list_code (elf);
-  g_autoptr (GArray) spots = g_array_new (FALSE, FALSE, sizeof (CapsymUnitSpot));
+  g_autoptr (GArray) addresses = g_array_new (FALSE, FALSE, sizeof (CapsymDwarfAddress));
   g_autoptr (GHashTable) names = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   g_autoptr (GHashTable) paths = g_hash_table_new_full (NULL, NULL, NULL, g_free);
-  g_autofree guint8 *is_taken = g_new0 (guint8, self->spots->len);
-  Lines lines = { { .job = self, .code = code, .names = names, .spots = spots, .paths = paths },
-                  elf,
-                  dwarf,
-                  error != NULL,
-                  is_taken,
-                  self->spots->len };
+  g_autofree guint8 *is_taken = g_new0 (guint8, self->addresses->len);
+  Lines lines
+      = { { .job = self, .code = code, .names = names, .addresses = addresses, .paths = paths },
+          elf,
+          dwarf,
+          error != NULL,
+          is_taken,
+          self->addresses->len };
   read_units (&lines);
   g_clear_pointer (&lines.reader.package, capsym_dwarf_package_free);
 }

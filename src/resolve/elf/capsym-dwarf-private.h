@@ -46,11 +46,11 @@ CapsymDwarf *capsym_dwarf_package_extract (const CapsymDwarfPackage *self, guint
 typedef struct
 {
   guint64 vaddr;
-  CapsymPlace *place;
+  CapsymOffsetRange *range;
   gconstpointer owner; /* the entry of the innermost function that is known to cover it */
   const char *inlined;
   const CapsymLine *caller;
-} CapsymUnitSpot;
+} CapsymDwarfAddress;
 
 typedef struct
 {
@@ -61,7 +61,7 @@ typedef struct
   gboolean is_damaged;
 
   /* Of the unit that is being read. */
-  GArray *spots;
+  GArray *addresses;
   const char *folder;
   Dwarf_Files *files;
   GHashTable *paths;     /* whole paths, by the address of libdw's string */

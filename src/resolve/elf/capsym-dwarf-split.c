@@ -1,8 +1,8 @@
 /* CapsymDwarfReader's search for the other halves of units compiled with `-gsplit-dwarf`. */
 #include "resolve/elf/capsym-dwarf-private.h"
 
-#include "capsym-io-private.h"
-#include "capsym-text-private.h"
+#include "base/capsym-io-private.h"
+#include "base/capsym-text-private.h"
 
 #include <sys/mman.h>
 

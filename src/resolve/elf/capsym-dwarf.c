@@ -1,6 +1,6 @@
 #include "resolve/elf/capsym-dwarf-private.h"
 
-#include "capsym-jobs-private.h"
+#include "base/capsym-jobs-private.h"
 
 #define NAMES_SIZE 256
 
@@ -18,7 +18,7 @@ typedef struct
 typedef struct
 {
   CapsymLineSection kind;
-  CapsymPacked packed;
+  CapsymPackedSection packed;
   const guint8 *bytes; /* if they are not to be read from the file */
   guint64 image_offset;
   GError *error;
@@ -35,7 +35,7 @@ typedef struct
 } Plan;
 
 static void
-add_part (Plan *plan, CapsymLineSection kind, CapsymPacked packed, const guint8 *bytes)
+add_part (Plan *plan, CapsymLineSection kind, CapsymPackedSection packed, const guint8 *bytes)
 {
   plan->parts[plan->n_parts++] = (Part){ kind, packed, bytes, plan->size };
   plan->size = capsym_address_add (plan->size, (packed.size + CAPSYM_DWARF_PADDING + 7) / 8 * 8);
@@ -87,8 +87,8 @@ read_part (guint index, guint worker, gpointer data)
 
   if (part->bytes != NULL)
     memcpy (plan->image + part->image_offset, part->bytes, part->packed.size);
-  else if (!capsym_packed_read (&part->packed, plan->elf->file, plan->image + part->image_offset,
-                                &part->error))
+  else if (!capsym_packed_section_read (&part->packed, plan->elf->file,
+                                        plan->image + part->image_offset, &part->error))
     g_prefix_error (&part->error, ".debug_%s%s: ", capsym_line_sections[part->kind], plan->suffix);
 }
 
@@ -141,10 +141,10 @@ capsym_dwarf_new (const CapsymElf *elf, gboolean is_split, guint n_workers, GErr
     {
       g_autofree char *name = g_strconcat (capsym_line_sections[kind], plan.suffix, NULL);
       const CapsymSection *section = capsym_elf_find_debug_section (elf, name);
-      CapsymPacked packed;
+      CapsymPackedSection packed;
       if (section == NULL)
         continue;
-      if (!capsym_packed_init (&packed, elf, section, error))
+      if (!capsym_packed_section_init (&packed, elf, section, error))
         {
           g_prefix_error (error, "%s: ", section->name);
           return NULL;
@@ -162,7 +162,8 @@ capsym_dwarf_new_from_sections (const CapsymElf *elf,
 
   for (guint kind = 0; kind < CAPSYM_N_LINE_SECTIONS; kind++)
     if (sections[kind].left > 0)
-      add_part (&plan, kind, (CapsymPacked){ .size = sections[kind].left }, sections[kind].at);
+      add_part (&plan, kind, (CapsymPackedSection){ .size = sections[kind].left },
+                sections[kind].at);
   return carry_out (&plan, 1, NULL);
 }
 

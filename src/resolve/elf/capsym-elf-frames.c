@@ -1,6 +1,6 @@
 #include "resolve/elf/capsym-elf-frames-private.h"
 
-#include "capsym-sort-private.h"
+#include "base/capsym-sort-private.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -98,7 +98,7 @@ list_extents (const CapsymElf *elf, GBytes *table, guint64 table_vaddr, GArray *
         const guint64 vaddr = take_encoded (elf, &cursor, GPOINTER_TO_UINT (encoding), own_vaddr);
         const guint64 size
             = take_encoded (elf, &cursor, GPOINTER_TO_UINT (encoding) & FORMAT_MASK, 0);
-        const CapsymKeyed extent
+        const CapsymSortItem extent
             = { capsym_elf_get_word_size (elf) == 4 ? (guint32)vaddr : vaddr, size };
         if (!cursor.overrun && extent.key > 0 && size > 0 && size <= G_MAXUINT32)
           g_array_append_val (extents, extent);
@@ -108,18 +108,18 @@ list_extents (const CapsymElf *elf, GBytes *table, guint64 table_vaddr, GArray *
 GArray *
 capsym_elf_frames_read (const CapsymElf *elf)
 {
-  g_autoptr (GArray) keyed = g_array_new (FALSE, FALSE, sizeof (CapsymKeyed));
+  g_autoptr (GArray) keyed = g_array_new (FALSE, FALSE, sizeof (CapsymSortItem));
   guint64 table_vaddr = 0;
   g_autoptr (GBytes) table = elf != NULL ? read_table (elf, &table_vaddr) : NULL;
 
   if (table != NULL)
     list_extents (elf, table, table_vaddr, keyed);
-  capsym_sort_keyed ((CapsymKeyed *)keyed->data, keyed->len);
+  capsym_sort_items ((CapsymSortItem *)keyed->data, keyed->len);
 
   GArray *frames = g_array_sized_new (FALSE, FALSE, sizeof (CapsymExtent), keyed->len);
   for (guint i = 0; i < keyed->len; i++)
     {
-      const CapsymKeyed *item = &g_array_index (keyed, CapsymKeyed, i);
+      const CapsymSortItem *item = &g_array_index (keyed, CapsymSortItem, i);
       const CapsymExtent extent = { item->key, item->value };
       g_array_append_val (frames, extent);
     }

@@ -1,34 +1,34 @@
 /* The work on one ELF file: its sampled addresses, and the files that can tell about them. */
 #pragma once
 
-#include "capsym-sort-private.h"
+#include "base/capsym-sort-private.h"
 #include "files/capsym-debug-search-private.h"
-#include "resolve/capsym-request-private.h"
+#include "resolve/capsym-resolver-private.h"
 
 typedef struct
 {
   guint64 vaddr;
-  CapsymPlace *place;
-} CapsymSpot;
+  CapsymOffsetRange *range;
+} CapsymElfAddress;
 
 typedef struct
 {
-  const CapsymRequest *request;
+  const CapsymResolveRequest *request;
   CapsymDebugScope scope;
   const CapsymModule *previous; /* or NULL */
   const CapsymElf *code;        /* the file that ran; NULL where only `previous` knows its layout */
   CapsymElf *debug;             /* or NULL */
   gboolean is_vdso;
-  GArray *spots; /* sorted */
+  GArray *addresses; /* sorted */
   guint n_demangle_timeouts;
 } CapsymElfJob;
 
-/* The index of the first of @spots that is at or past @vaddr. */
+/* The index of the first of @addresses that is at or past @vaddr. */
 static inline guint
-capsym_spots_find (const GArray *spots, guint64 vaddr)
+capsym_elf_addresses_find (const GArray *addresses, guint64 vaddr)
 {
-  return vaddr > 0 ? capsym_count_up_to (spots->data, spots->len,
-                                         g_array_get_element_size ((GArray *)spots), vaddr - 1)
+  return vaddr > 0 ? capsym_count_up_to (addresses->data, addresses->len,
+                                         g_array_get_element_size ((GArray *)addresses), vaddr - 1)
                    : 0;
 }
 

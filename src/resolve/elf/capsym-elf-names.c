@@ -45,17 +45,18 @@ get_frames (Naming *naming)
   return naming->frames;
 }
 
-static CapsymSpot *
-get_spot (const Naming *naming, guint index)
+static CapsymElfAddress *
+get_address (const Naming *naming, guint index)
 {
-  return index < naming->job->spots->len ? &g_array_index (naming->job->spots, CapsymSpot, index)
-                                         : NULL;
+  return index < naming->job->addresses->len
+             ? &g_array_index (naming->job->addresses, CapsymElfAddress, index)
+             : NULL;
 }
 
 static guint64
-get_offset (const CapsymSpot *spot, guint64 vaddr)
+get_offset (const CapsymElfAddress *address, guint64 vaddr)
 {
-  return spot->place->start - (spot->vaddr - vaddr);
+  return address->range->start - (address->vaddr - vaddr);
 }
 
 /* Names the spots in @extent that have no name yet. */
@@ -63,21 +64,22 @@ static void
 name_extent (Naming *naming, CapsymExtent extent, const char *symbol, const char *suffix)
 {
   const CapsymFunction *function = NULL;
-  const CapsymSpot *spot;
+  const CapsymElfAddress *address;
 
-  for (guint i = capsym_spots_find (naming->job->spots, extent.vaddr);
-       (spot = get_spot (naming, i)) != NULL && spot->vaddr - extent.vaddr < extent.size; i++)
+  for (guint i = capsym_elf_addresses_find (naming->job->addresses, extent.vaddr);
+       (address = get_address (naming, i)) != NULL && address->vaddr - extent.vaddr < extent.size;
+       i++)
     {
-      if (spot->place->function != NULL)
+      if (address->range->function != NULL)
         continue;
       if (function == NULL)
         {
           g_autofree char *stem = capsym_elf_job_dup_name (naming->job, symbol);
           g_autofree char *name = g_strconcat (stem, suffix, NULL);
           function = capsym_module_add_function (
-              naming->module, name, get_offset (spot, extent.vaddr), extent.size, extent.vaddr);
+              naming->module, name, get_offset (address, extent.vaddr), extent.size, extent.vaddr);
         }
-      spot->place->function = function;
+      address->range->function = function;
     }
 }
 
@@ -108,7 +110,7 @@ read_symbols (Naming *naming, GError **error)
 
 /* A slot without a symbol is filled by calling an indirect function, which has the name. */
 static const char *
-get_stub_target (const Naming *naming, const CapsymStub *stub)
+get_stub_target (const Naming *naming, const CapsymPltStub *stub)
 {
   const char *name = capsym_relocations_get_symbol (naming->relocations, stub->slot);
   const guint64 chooser
@@ -123,8 +125,9 @@ get_stub_target (const Naming *naming, const CapsymStub *stub)
 static gboolean
 is_sampled (const Naming *naming, guint64 vaddr, guint64 size)
 {
-  const CapsymSpot *spot = get_spot (naming, capsym_spots_find (naming->job->spots, vaddr));
-  return spot != NULL && spot->vaddr - vaddr < size;
+  const CapsymElfAddress *address
+      = get_address (naming, capsym_elf_addresses_find (naming->job->addresses, vaddr));
+  return address != NULL && address->vaddr - vaddr < size;
 }
 
 static void
@@ -146,7 +149,7 @@ name_stubs (Naming *naming)
       g_autoptr (GArray) stubs = capsym_elf_plt_read (code, section, naming->relocations);
       for (guint i = 0; i < stubs->len; i++)
         {
-          const CapsymStub *stub = &g_array_index (stubs, CapsymStub, i);
+          const CapsymPltStub *stub = &g_array_index (stubs, CapsymPltStub, i);
           const char *target = is_sampled (naming, stub->vaddr, stub->size)
                                    ? get_stub_target (naming, stub)
                                    : NULL;
@@ -207,22 +210,22 @@ name_by_symbols (Naming *naming)
 {
   const CapsymElfSymbol *last_symbol = NULL;
   const CapsymFunction *function = NULL;
-  const CapsymSpot *spot;
+  const CapsymElfAddress *address;
   CapsymExtent extent;
 
-  for (guint i = 0; (spot = get_spot (naming, i)) != NULL; i++)
+  for (guint i = 0; (address = get_address (naming, i)) != NULL; i++)
     {
       const CapsymElfSymbol *symbol
-          = spot->place->function == NULL ? find_symbol (naming, spot->vaddr, &extent) : NULL;
+          = address->range->function == NULL ? find_symbol (naming, address->vaddr, &extent) : NULL;
       if (symbol == NULL)
         continue;
       if (symbol != last_symbol)
         {
           g_autofree char *name = capsym_elf_job_dup_name (naming->job, symbol->name);
           function = capsym_module_add_function (
-              naming->module, name, get_offset (spot, extent.vaddr), extent.size, extent.vaddr);
+              naming->module, name, get_offset (address, extent.vaddr), extent.size, extent.vaddr);
         }
-      spot->place->function = function;
+      address->range->function = function;
       last_symbol = symbol;
     }
 }
@@ -282,24 +285,25 @@ add_placeholders (Naming *naming)
 {
   const CapsymElfJob *job = naming->job;
   const CapsymFunction *function = NULL;
-  const CapsymSpot *spot;
+  const CapsymElfAddress *address;
 
-  for (guint i = 0; (spot = get_spot (naming, i)) != NULL; i++)
+  for (guint i = 0; (address = get_address (naming, i)) != NULL; i++)
     {
-      if (spot->place->function != NULL)
+      if (address->range->function != NULL)
         continue;
 
-      const CapsymExtent *frame = capsym_elf_frames_find (get_frames (naming), spot->vaddr);
+      const CapsymExtent *frame = capsym_elf_frames_find (get_frames (naming), address->vaddr);
       if (job->code == NULL)
         function = capsym_module_copy_function (
-            naming->module, capsym_module_find_place (job->previous, spot->place->start)->function);
+            naming->module,
+            capsym_module_find_range (job->previous, address->range->start)->function);
       else if (frame == NULL)
-        function
-            = capsym_module_add_placeholder (naming->module, spot->place->start, 0, spot->vaddr);
+        function = capsym_module_add_placeholder (naming->module, address->range->start, 0,
+                                                  address->vaddr);
       else if (function == NULL || function->vaddr != frame->vaddr)
-        function = capsym_module_add_placeholder (naming->module, get_offset (spot, frame->vaddr),
-                                                  frame->size, frame->vaddr);
-      spot->place->function = function;
+        function = capsym_module_add_placeholder (
+            naming->module, get_offset (address, frame->vaddr), frame->size, frame->vaddr);
+      address->range->function = function;
     }
 }
 

@@ -8,9 +8,9 @@ typedef struct
   guint64 vaddr;
   guint64 size;
   guint64 slot; /* the pointer that it jumps through */
-} CapsymStub;
+} CapsymPltStub;
 
-/* Returns the sorted CapsymStub of @section. Linkers order and size them as they like, so each is
- * decoded. */
+/* Returns the sorted CapsymPltStub of @section. Linkers order and size them as they like, so each
+ * is decoded. */
 GArray *capsym_elf_plt_read (const CapsymElf *elf, const CapsymSection *section,
                              const CapsymRelocations *relocations);

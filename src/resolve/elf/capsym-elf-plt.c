@@ -14,7 +14,7 @@ typedef struct
 } Plt;
 
 /* Fills in the slot and size of @stub if one starts at @code. */
-typedef void (*Decoder) (const Plt *plt, CapsymCursor code, CapsymStub *stub);
+typedef void (*Decoder) (const Plt *plt, CapsymCursor code, CapsymPltStub *stub);
 
 static gboolean
 skip (CapsymCursor *code, const char *bytes)
@@ -25,7 +25,7 @@ skip (CapsymCursor *code, const char *bytes)
 }
 
 static void
-decode_x86 (const Plt *plt, CapsymCursor code, CapsymStub *stub)
+decode_x86 (const Plt *plt, CapsymCursor code, CapsymPltStub *stub)
 {
   const gboolean is_i386 = plt->elf->header.e_machine == EM_386;
   const guint8 *start = code.at;
@@ -62,7 +62,7 @@ sign_extend (guint64 value, guint n_bits)
 
 /* [bti c;] adrp x16, PAGE; ldr x17, [x16, OFFSET]; …; br x17 */
 static void
-decode_aarch64 (const Plt *plt, CapsymCursor code, CapsymStub *stub)
+decode_aarch64 (const Plt *plt, CapsymCursor code, CapsymPltStub *stub)
 {
   const guint8 *start = code.at;
   guint32 page = capsym_cursor_u32 (&code);
@@ -85,7 +85,7 @@ decode_aarch64 (const Plt *plt, CapsymCursor code, CapsymStub *stub)
 /* add ip, pc, A; add ip, ip, B …; ldr pc, [ip, C]!  or  ldr ip, L; add ip, ip, pc; ldr pc, [ip]; L
  */
 static void
-decode_arm (const Plt *plt, CapsymCursor code, CapsymStub *stub)
+decode_arm (const Plt *plt, CapsymCursor code, CapsymPltStub *stub)
 {
   const guint8 *start = code.at;
   guint32 word = capsym_cursor_u32 (&code), slot = stub->vaddr + 8;
@@ -108,18 +108,18 @@ decode_arm (const Plt *plt, CapsymCursor code, CapsymStub *stub)
     }
   else
     return;
-  *stub = (CapsymStub){ stub->vaddr, code.at - start, slot };
+  *stub = (CapsymPltStub){ stub->vaddr, code.at - start, slot };
 }
 
 /* auipc t3, HIGH; ld t3, LOW(t3); jalr t1, t3; nop */
 static void
-decode_riscv (const Plt *plt, CapsymCursor code, CapsymStub *stub)
+decode_riscv (const Plt *plt, CapsymCursor code, CapsymPltStub *stub)
 {
   const guint32 high = capsym_cursor_u32 (&code), low = capsym_cursor_u32 (&code);
 
   if ((high & 0xfff) == 0xe17 && (low & 0xfefff) == 0xe2e03)
-    *stub = (CapsymStub){ stub->vaddr, 16,
-                          stub->vaddr + (gint32)(high & ~0xfffU) + sign_extend (low >> 20, 12) };
+    *stub = (CapsymPltStub){ stub->vaddr, 16,
+                             stub->vaddr + (gint32)(high & ~0xfffU) + sign_extend (low >> 20, 12) };
 }
 
 static Decoder
@@ -145,7 +145,7 @@ GArray *
 capsym_elf_plt_read (const CapsymElf *elf, const CapsymSection *section,
                      const CapsymRelocations *relocations)
 {
-  GArray *stubs = g_array_new (FALSE, FALSE, sizeof (CapsymStub));
+  GArray *stubs = g_array_new (FALSE, FALSE, sizeof (CapsymPltStub));
   const Decoder decode = get_decoder (elf);
   const CapsymSection *got = capsym_elf_find_section (elf, ".got.plt");
   g_autoptr (GBytes) bytes = decode != NULL ? capsym_elf_read_section (elf, section) : NULL;
@@ -159,7 +159,7 @@ capsym_elf_plt_read (const CapsymElf *elf, const CapsymSection *section,
   code.swap = G_BYTE_ORDER != G_LITTLE_ENDIAN;
   while (code.left > 0)
     {
-      CapsymStub stub = { section->header.sh_addr + section->header.sh_size - code.left };
+      CapsymPltStub stub = { section->header.sh_addr + section->header.sh_size - code.left };
       decode (&plt, code, &stub);
       if (stub.size > 0)
         g_array_append_val (stubs, stub);

@@ -1,12 +1,12 @@
 #include "resolve/elf/capsym-elf-relocations-private.h"
 
-#include "capsym-sort-private.h"
+#include "base/capsym-sort-private.h"
 
 struct _CapsymRelocations
 {
   const CapsymElf *elf;
   guint plt_table;
-  GArray *entries; /* CapsymKeyed: the address, the number of the table, the index in it */
+  GArray *entries; /* CapsymSortItem: the address, the number of the table, the index in it */
 };
 
 CapsymRelocations *
@@ -59,7 +59,7 @@ list_entries (CapsymRelocations *self)
   guint64 total_size = 0;
   GElf_Rela entry;
 
-  self->entries = g_array_new (FALSE, FALSE, sizeof (CapsymKeyed));
+  self->entries = g_array_new (FALSE, FALSE, sizeof (CapsymSortItem));
   for (guint number = 1; (section = capsym_elf_get_section (self->elf, number)) != NULL; number++)
     {
       if ((section->header.sh_type != SHT_RELA && section->header.sh_type != SHT_REL)
@@ -71,9 +71,9 @@ list_entries (CapsymRelocations *self)
 
       Elf_Data *table = get_data (self->elf, number);
       for (int i = 0; read_entry (table, i, &entry); i++)
-        g_array_append_vals (self->entries, &(CapsymKeyed){ entry.r_offset, number, i }, 1);
+        g_array_append_vals (self->entries, &(CapsymSortItem){ entry.r_offset, number, i }, 1);
     }
-  capsym_sort_keyed ((CapsymKeyed *)self->entries->data, self->entries->len);
+  capsym_sort_items ((CapsymSortItem *)self->entries->data, self->entries->len);
 }
 
 /* Leaves zeros and NULL for what there is not. */
@@ -84,7 +84,7 @@ look_up (CapsymRelocations *self, guint64 vaddr, GElf_Rela *entry, GElf_Sym *sym
     list_entries (self);
 
   const CapsymElf *elf = self->elf;
-  const CapsymKeyed *found = capsym_array_find_floor (self->entries, vaddr);
+  const CapsymSortItem *found = capsym_array_find_floor (self->entries, vaddr);
   *entry = (GElf_Rela){ 0 };
   *symbol = (GElf_Sym){ 0 };
   if (found == NULL || found->key != vaddr

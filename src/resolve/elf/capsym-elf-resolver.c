@@ -1,6 +1,6 @@
 #include "resolve/elf/capsym-elf-resolver-private.h"
 
-#include "capsym-sort-private.h"
+#include "base/capsym-sort-private.h"
 #include "files/capsym-vdso-private.h"
 #include "resolve/elf/capsym-download-private.h"
 #include "resolve/elf/capsym-elf-archive-private.h"
@@ -10,58 +10,59 @@ static void
 clear_job (CapsymElfJob *job)
 {
   g_clear_pointer (&job->debug, capsym_elf_free);
-  g_clear_pointer (&job->spots, g_array_unref);
+  g_clear_pointer (&job->addresses, g_array_unref);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CapsymElfJob, clear_job)
 
 static CapsymElfJob
-begin_job (const CapsymRequest *request, const CapsymDebugScope *scope, const CapsymElf *code)
+begin_job (const CapsymResolveRequest *request, const CapsymDebugScope *scope,
+           const CapsymElf *code)
 {
   return (CapsymElfJob){ .request = request,
                          .scope = *scope,
                          .code = code,
-                         .spots = g_array_new (FALSE, FALSE, sizeof (CapsymSpot)) };
+                         .addresses = g_array_new (FALSE, FALSE, sizeof (CapsymElfAddress)) };
 }
 
 static void
-add_spot (CapsymElfJob *job, CapsymPlace *place, guint64 vaddr)
+add_address (CapsymElfJob *job, CapsymOffsetRange *range, guint64 vaddr)
 {
-  g_array_append_vals (job->spots, &(CapsymSpot){ vaddr, place }, 1);
+  g_array_append_vals (job->addresses, &(CapsymElfAddress){ vaddr, range }, 1);
 }
 
 /* For the places from index @first on, where the file begins at offset @base. Returns the index of
  * the first place past the file. */
 static guint
-add_spots_by_segments (CapsymElfJob *job, guint first, guint64 base)
+add_addresses_by_segments (CapsymElfJob *job, guint first, guint64 base)
 {
-  GArray *places = job->request->module->places;
+  GArray *ranges = job->request->module->ranges;
   guint64 vaddr;
   guint i;
 
-  for (i = first; i < places->len; i++)
+  for (i = first; i < ranges->len; i++)
     {
-      CapsymPlace *place = &g_array_index (places, CapsymPlace, i);
-      if (place->start - base >= job->code->file->size)
+      CapsymOffsetRange *range = &g_array_index (ranges, CapsymOffsetRange, i);
+      if (range->start - base >= job->code->file->size)
         break;
-      if (capsym_elf_offset_to_vaddr (job->code, place->start - base, &vaddr))
-        add_spot (job, place, vaddr);
+      if (capsym_elf_offset_to_vaddr (job->code, range->start - base, &vaddr))
+        add_address (job, range, vaddr);
     }
   return i;
 }
 
 /* Each function that an earlier bundling found in the file tells how offsets become addresses. */
 static void
-add_spots_by_previous (CapsymElfJob *job)
+add_addresses_by_previous (CapsymElfJob *job)
 {
-  GArray *places = job->request->module->places;
+  GArray *ranges = job->request->module->ranges;
 
-  for (guint i = 0; i < places->len; i++)
+  for (guint i = 0; i < ranges->len; i++)
     {
-      CapsymPlace *place = &g_array_index (places, CapsymPlace, i);
-      const CapsymPlace *older = capsym_module_find_place (job->previous, place->start);
+      CapsymOffsetRange *range = &g_array_index (ranges, CapsymOffsetRange, i);
+      const CapsymOffsetRange *older = capsym_module_find_range (job->previous, range->start);
       if (older != NULL)
-        add_spot (job, place, place->start + (older->function->vaddr - older->function->offset));
+        add_address (job, range, range->start + (older->function->vaddr - older->function->offset));
     }
 }
 
@@ -101,12 +102,12 @@ add_lines (CapsymElfJob *job)
 
   /* What was made with all the files at hand is better; it is adopted where a place has no line. */
   const gboolean is_lacking = source == NULL || job->request->module->lines_problem != NULL;
-  for (guint i = 0; is_lacking && job->previous != NULL && i < job->spots->len; i++)
+  for (guint i = 0; is_lacking && job->previous != NULL && i < job->addresses->len; i++)
     {
-      CapsymPlace *place = g_array_index (job->spots, CapsymSpot, i).place;
-      const CapsymPlace *older = capsym_module_find_place (job->previous, place->start);
-      if (older != NULL && older->line != NULL && older->function->vaddr == place->function->vaddr)
-        place->line = NULL;
+      CapsymOffsetRange *range = g_array_index (job->addresses, CapsymElfAddress, i).range;
+      const CapsymOffsetRange *older = capsym_module_find_range (job->previous, range->start);
+      if (older != NULL && older->line != NULL && older->function->vaddr == range->function->vaddr)
+        range->line = NULL;
     }
 }
 
@@ -115,7 +116,7 @@ run_job (CapsymElfJob *job)
 {
   CapsymModule *module = job->request->module;
 
-  g_array_sort (job->spots, capsym_compare_keys);
+  g_array_sort (job->addresses, capsym_compare_keys);
   module->architecture = capsym_elf_get_architecture (job->code != NULL ? job->code : job->debug);
   module->debug_file
       = job->debug != NULL ? capsym_module_intern (module, job->debug->file->path) : NULL;
@@ -127,10 +128,10 @@ run_job (CapsymElfJob *job)
   if ((job->code != NULL && capsym_file_has_changed (job->code->file))
       || (job->debug != NULL && capsym_file_has_changed (job->debug->file)))
     {
-      for (guint i = 0; i < job->spots->len; i++)
+      for (guint i = 0; i < job->addresses->len; i++)
         {
-          CapsymPlace *place = g_array_index (job->spots, CapsymSpot, i).place;
-          *place = (CapsymPlace){ place->start, place->last };
+          CapsymOffsetRange *range = g_array_index (job->addresses, CapsymElfAddress, i).range;
+          *range = (CapsymOffsetRange){ range->start, range->last };
         }
       module->verified = module->names_from = NULL;
       capsym_module_set_problem (module, CAPSYM_PROBLEM_FILE_DIFFERS,
@@ -151,17 +152,18 @@ run_job_on_code (CapsymElfJob *job)
 
 /* Returns whether any place lies in a member. */
 static gboolean
-resolve_archive (const CapsymRequest *request, const CapsymDebugScope *scope, CapsymFile *file)
+resolve_archive (const CapsymResolveRequest *request, const CapsymDebugScope *scope,
+                 CapsymFile *file)
 {
-  const GArray *places = request->module->places;
+  const GArray *ranges = request->module->ranges;
   CapsymArchive archive = { file };
   gboolean has_members = FALSE;
 
-  for (guint i = 0; i < places->len;)
+  for (guint i = 0; i < ranges->len;)
     {
       guint64 base = 0;
       g_autoptr (CapsymElf) member = capsym_archive_open_member (
-          &archive, g_array_index (places, CapsymPlace, i).start, &base);
+          &archive, g_array_index (ranges, CapsymOffsetRange, i).start, &base);
       if (member == NULL)
         {
           i++;
@@ -169,7 +171,7 @@ resolve_archive (const CapsymRequest *request, const CapsymDebugScope *scope, Ca
         }
 
       g_auto (CapsymElfJob) job = begin_job (request, scope, member);
-      i = add_spots_by_segments (&job, i, base);
+      i = add_addresses_by_segments (&job, i, base);
       run_job_on_code (&job);
       has_members = TRUE;
     }
@@ -185,7 +187,7 @@ knows_addresses (const CapsymModule *previous)
 
 /* Returns whether there is a debug file, and so anything new to say. */
 static gboolean
-resolve_by_previous (const CapsymRequest *request, const CapsymDebugScope *scope,
+resolve_by_previous (const CapsymResolveRequest *request, const CapsymDebugScope *scope,
                      const CapsymModule *previous)
 {
   g_auto (CapsymElfJob) job = begin_job (request, scope, NULL);
@@ -200,26 +202,26 @@ resolve_by_previous (const CapsymRequest *request, const CapsymDebugScope *scope
 
   request->module->verified = CAPSYM_VERIFIED_BUILD_ID;
   request->module->build_id = capsym_module_intern (request->module, previous->build_id);
-  add_spots_by_previous (&job);
+  add_addresses_by_previous (&job);
   run_job (&job);
   return TRUE;
 }
 
 static void
-resolve_code (const CapsymRequest *request, const CapsymDebugScope *scope, const CapsymElf *code,
-              const CapsymModule *previous)
+resolve_code (const CapsymResolveRequest *request, const CapsymDebugScope *scope,
+              const CapsymElf *code, const CapsymModule *previous)
 {
   g_auto (CapsymElfJob) job = begin_job (request, scope, code);
 
   job.previous = previous;
   job.is_vdso = g_str_equal (scope->path, "[vdso]");
-  add_spots_by_segments (&job, 0, 0);
+  add_addresses_by_segments (&job, 0, 0);
   request->module->build_id = run_job_on_code (&job);
 }
 
 /* For a module whose file is not at its path. Returns whether anything was found. */
 static gboolean
-resolve_elsewhere (const CapsymRequest *request, const CapsymDebugScope *scope,
+resolve_elsewhere (const CapsymResolveRequest *request, const CapsymDebugScope *scope,
                    const CapsymModule *previous)
 {
   const char *build_id
@@ -238,16 +240,17 @@ resolve_elsewhere (const CapsymRequest *request, const CapsymDebugScope *scope,
 }
 
 void
-capsym_elf_resolve_mapped (const CapsymRequest *request, const CapsymFinder *finder,
-                           const CapsymIdentity *identity, const CapsymModule *previous)
+capsym_elf_resolve_mapped (const CapsymResolveRequest *request,
+                           const CapsymFileLocator *file_locator,
+                           const CapsymFileIdentity *identity, const CapsymModule *previous)
 {
   const CapsymDebugScope scope
-      = { request->options, finder->debug_index, identity, identity->path };
+      = { request->options, file_locator->debug_index, identity, identity->path };
   CapsymModule *module = request->module;
-  g_auto (CapsymFound) found = { 0 };
+  g_auto (CapsymLocatedFile) found = { 0 };
   g_autoptr (GError) error = NULL;
 
-  capsym_finder_open (finder, identity, &found);
+  capsym_file_locator_open (file_locator, identity, &found);
   g_autoptr (CapsymElf) code = found.file != NULL ? capsym_elf_open (found.file, &error) : NULL;
   module->verified = found.verified;
   if (code != NULL && capsym_elf_has_code (code))
@@ -267,22 +270,24 @@ capsym_elf_resolve_mapped (const CapsymRequest *request, const CapsymFinder *fin
 }
 
 static CapsymFile *
-open_running_vdso (const CapsymFinder *finder, const CapsymMap *map)
+open_running_vdso (const CapsymFileLocator *file_locator, const CapsymMap *map)
 {
   if (!capsym_vdso_is_compat (map))
     return capsym_vdso_read_own ();
-  return finder->store != NULL ? capsym_store_dup_compat_vdso (finder->store) : NULL;
+  return file_locator->store != NULL ? capsym_file_store_dup_compat_vdso (file_locator->store)
+                                     : NULL;
 }
 
 void
-capsym_elf_resolve_vdso (const CapsymRequest *request, const CapsymFinder *finder,
+capsym_elf_resolve_vdso (const CapsymResolveRequest *request, const CapsymFileLocator *file_locator,
                          const CapsymMap *map)
 {
   g_autoptr (GArray) no_paths = g_array_new (FALSE, FALSE, sizeof (CapsymHostPath));
-  const CapsymIdentity identity
+  const CapsymFileIdentity identity
       = { .path = (char *)map->path, .build_id = (char *)map->build_id, .host_paths = no_paths };
-  const CapsymDebugScope scope = { request->options, finder->debug_index, &identity, map->path };
-  g_autoptr (CapsymFile) file = open_running_vdso (finder, map);
+  const CapsymDebugScope scope
+      = { request->options, file_locator->debug_index, &identity, map->path };
+  g_autoptr (CapsymFile) file = open_running_vdso (file_locator, map);
   g_autoptr (CapsymElf) running = file != NULL ? capsym_elf_open (file, NULL) : NULL;
   g_autofree char *build_id = running != NULL ? capsym_elf_dup_build_id (running) : NULL;
   CapsymModule *module = request->module;
@@ -290,15 +295,15 @@ capsym_elf_resolve_vdso (const CapsymRequest *request, const CapsymFinder *finde
   module->build_id = capsym_module_intern (module, map->build_id);
   if (running != NULL
       && (map->build_id != NULL ? capsym_build_id_matches (map->build_id, build_id)
-                                : finder->is_this_boot))
+                                : file_locator->is_this_boot))
     {
       module->verified = map->build_id != NULL ? CAPSYM_VERIFIED_BUILD_ID : CAPSYM_VERIFIED_BOOT;
       resolve_code (request, &scope, running, NULL);
     }
   else if (map->build_id != NULL)
-    capsym_elf_resolve_mapped (request, finder, &identity, NULL);
+    capsym_elf_resolve_mapped (request, file_locator, &identity, NULL);
 
-  if (module->verified == NULL && finder->is_this_boot && running == NULL)
+  if (module->verified == NULL && file_locator->is_this_boot && running == NULL)
     capsym_module_set_problem (module, CAPSYM_PROBLEM_NO_FILE,
                                _ ("a 32-bit vdso can be read only while its process runs"));
   else if (module->verified == NULL)
@@ -308,7 +313,7 @@ capsym_elf_resolve_vdso (const CapsymRequest *request, const CapsymFinder *finde
 }
 
 void
-capsym_elf_resolve_image (const CapsymRequest *request, CapsymFile *file, guint64 load_bias)
+capsym_elf_resolve_image (const CapsymResolveRequest *request, CapsymFile *file, guint64 load_bias)
 {
   CapsymModule *module = request->module;
   g_autoptr (GError) error = NULL;
@@ -320,10 +325,10 @@ capsym_elf_resolve_image (const CapsymRequest *request, CapsymFile *file, guint6
   const CapsymDebugScope scope
       = { request->options, capsym_debug_index_new (request->options->debug_dirs), NULL, path };
   g_auto (CapsymElfJob) job = begin_job (request, &scope, image);
-  for (guint i = 0; i < module->places->len; i++)
+  for (guint i = 0; i < module->ranges->len; i++)
     {
-      CapsymPlace *place = &g_array_index (module->places, CapsymPlace, i);
-      add_spot (&job, place, place->start - load_bias);
+      CapsymOffsetRange *range = &g_array_index (module->ranges, CapsymOffsetRange, i);
+      add_address (&job, range, range->start - load_bias);
     }
   module->build_id = run_job_on_code (&job);
   capsym_debug_index_free (scope.index);

@@ -1,8 +1,8 @@
 /* CapsymElfSymbols' reading of tables. */
 #include "resolve/elf/capsym-elf-symbols-private.h"
 
-#include "bundle/capsym-kallsyms-private.h"
 #include "files/capsym-unpack-private.h"
+#include "symbols/capsym-kallsyms-private.h"
 
 typedef struct
 {

@@ -1,6 +1,6 @@
 #include "resolve/elf/capsym-elf-symbols-private.h"
 
-#include "capsym-sort-private.h"
+#include "base/capsym-sort-private.h"
 
 CapsymElfSymbols *
 capsym_elf_symbols_new (void)
@@ -70,11 +70,11 @@ capsym_elf_symbols_seal (CapsymElfSymbols *self)
   g_autoptr (GArray) unsorted = self->entries;
   const CapsymElfSymbol *all = (const CapsymElfSymbol *)unsorted->data;
   const guint count = unsorted->len;
-  g_autofree CapsymKeyed *order = g_new (CapsymKeyed, count);
+  g_autofree CapsymSortItem *order = g_new (CapsymSortItem, count);
 
   for (guint i = 0; i < count; i++)
-    order[i] = (CapsymKeyed){ all[i].vaddr, i };
-  capsym_sort_keyed (order, count);
+    order[i] = (CapsymSortItem){ all[i].vaddr, i };
+  capsym_sort_items (order, count);
 
   self->entries = g_array_sized_new (FALSE, FALSE, sizeof (CapsymElfSymbol), count);
   for (guint next = 0; next < count;)

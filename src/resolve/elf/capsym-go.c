@@ -223,9 +223,10 @@ capsym_elf_job_read_go_table (CapsymElfJob *self, gboolean wants_lines)
   g_autoptr (GBytes) bytes = self->code != NULL ? find_table (&table, self->code) : NULL;
   Function function;
 
-  for (guint i = 0; bytes != NULL && i < self->spots->len;)
+  for (guint i = 0; bytes != NULL && i < self->addresses->len;)
     {
-      if (!find_function (&table, g_array_index (self->spots, CapsymSpot, i).vaddr, &function))
+      if (!find_function (&table, g_array_index (self->addresses, CapsymElfAddress, i).vaddr,
+                          &function))
         {
           i++;
           continue;
@@ -233,19 +234,19 @@ capsym_elf_job_read_go_table (CapsymElfJob *self, gboolean wants_lines)
 
       Steps files = begin_steps (&table, &function, function.file_values);
       Steps lines = begin_steps (&table, &function, function.line_values);
-      for (;
-           i < self->spots->len && g_array_index (self->spots, CapsymSpot, i).vaddr < function.end;
+      for (; i < self->addresses->len
+             && g_array_index (self->addresses, CapsymElfAddress, i).vaddr < function.end;
            i++)
         {
-          const CapsymSpot *spot = &g_array_index (self->spots, CapsymSpot, i);
-          if (spot->place->function == NULL)
-            spot->place->function = capsym_module_add_function (
-                module, function.name, spot->place->start - (spot->vaddr - function.vaddr),
+          const CapsymElfAddress *address = &g_array_index (self->addresses, CapsymElfAddress, i);
+          if (address->range->function == NULL)
+            address->range->function = capsym_module_add_function (
+                module, function.name, address->range->start - (address->vaddr - function.vaddr),
                 function.end - function.vaddr, function.vaddr);
-          if (wants_lines && spot->place->line == NULL)
-            spot->place->line = add_line (module, &table, &function,
-                                          step_to (&table, &function, &files, spot->vaddr),
-                                          step_to (&table, &function, &lines, spot->vaddr));
+          if (wants_lines && address->range->line == NULL)
+            address->range->line = add_line (module, &table, &function,
+                                             step_to (&table, &function, &files, address->vaddr),
+                                             step_to (&table, &function, &lines, address->vaddr));
         }
     }
   return bytes != NULL;

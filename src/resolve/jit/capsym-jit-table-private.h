@@ -1,8 +1,8 @@
 /* The generated functions of one process, from its perf map and its jitdumps. */
 #pragma once
 
+#include "base/capsym-timed-range-map-private.h"
 #include "files/capsym-file-private.h"
-#include "process/capsym-history-private.h"
 
 typedef struct
 {
@@ -17,7 +17,7 @@ typedef struct
 {
   GArray *symbols; /* by offset */
   GStringChunk *names;
-  CapsymHistory *history;
+  CapsymTimedRangeMap *history;
   const char *path;    /* of the file that gave the symbols, or NULL */
   const char *source;  /* its keyword */
   const char *refusal; /* why a file was not used, or NULL */

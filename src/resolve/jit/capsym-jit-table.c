@@ -1,8 +1,8 @@
 #include "resolve/jit/capsym-jit-table-private.h"
 
-#include "capsym-cursor-private.h"
-#include "capsym-sort-private.h"
-#include "capsym-text-private.h"
+#include "base/capsym-cursor-private.h"
+#include "base/capsym-sort-private.h"
+#include "base/capsym-text-private.h"
 
 #define JITDUMP_MAGIC 0x4A695444U
 #define JITDUMP_HEADER_SIZE 40
@@ -31,7 +31,7 @@ capsym_jit_table_free (CapsymJitTable *self)
 {
   g_array_unref (self->symbols);
   g_string_chunk_free (self->names);
-  g_clear_pointer (&self->history, capsym_history_free);
+  g_clear_pointer (&self->history, capsym_timed_range_map_free);
   g_free (self);
 }
 
@@ -146,12 +146,12 @@ drop_times (GArray *symbols, guint first)
 {
   CapsymJitSymbol *all = &g_array_index (symbols, CapsymJitSymbol, first);
   const guint count = symbols->len - first;
-  g_autofree CapsymKeyed *order = g_new (CapsymKeyed, count);
+  g_autofree CapsymSortItem *order = g_new (CapsymSortItem, count);
   guint64 reach = 0;
 
   for (guint i = 0; i < count; i++)
-    order[i] = (CapsymKeyed){ all[i].address, i };
-  capsym_sort_keyed (order, count);
+    order[i] = (CapsymSortItem){ all[i].address, i };
+  capsym_sort_items (order, count);
   for (guint i = 0; i < count; i++)
     {
       CapsymJitSymbol *symbol = &all[order[i].value];
@@ -201,14 +201,15 @@ capsym_jit_table_seal (CapsymJitTable *self)
 {
   guint64 offset = 0;
 
-  self->history = capsym_history_new ();
+  self->history = capsym_timed_range_map_new ();
   for (guint i = 0; i < self->symbols->len; i++)
     {
       CapsymJitSymbol *symbol = &g_array_index (self->symbols, CapsymJitSymbol, i);
       symbol->offset = offset;
       offset += symbol->size;
-      capsym_history_add (self->history, symbol->address,
-                          capsym_address_add (symbol->address, symbol->size), symbol->time, symbol);
+      capsym_timed_range_map_add (self->history, symbol->address,
+                                  capsym_address_add (symbol->address, symbol->size), symbol->time,
+                                  symbol);
     }
-  capsym_history_seal (self->history);
+  capsym_timed_range_map_seal (self->history);
 }

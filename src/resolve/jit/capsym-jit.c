@@ -1,6 +1,6 @@
 #include "resolve/jit/capsym-jit-private.h"
 
-#include "capsym-sort-private.h"
+#include "base/capsym-sort-private.h"
 #include "files/capsym-root-private.h"
 #include "process/capsym-map-kind-private.h"
 #include "resolve/capsym-demangle-private.h"
@@ -9,7 +9,7 @@
 
 typedef struct
 {
-  const CapsymFinder *finder;
+  const CapsymFileLocator *file_locator;
   const CapsymProcess *process;
   CapsymJitTable *table;
   gboolean has_looked_for_perf_map;
@@ -26,7 +26,7 @@ refuse (Loading *loading, const char *message)
 static void
 add_file (Loading *loading, const CapsymFile *file, gboolean is_jitdump)
 {
-  const gboolean has_same_clock = loading->finder->capture->origin.clock == NULL;
+  const gboolean has_same_clock = loading->file_locator->capture->origin.clock == NULL;
   g_autoptr (GError) error = NULL;
 
   if (is_jitdump ? capsym_jit_table_add_jitdump (loading->table, file, has_same_clock, &error)
@@ -39,8 +39,9 @@ add_file (Loading *loading, const CapsymFile *file, gboolean is_jitdump)
 static void
 add_held_files (Loading *loading)
 {
-  const CapsymJitFiles *files
-      = loading->finder->store != NULL ? capsym_store_get_jit_files (loading->finder->store) : NULL;
+  const CapsymJitFiles *files = loading->file_locator->store != NULL
+                                    ? capsym_file_store_get_jit_files (loading->file_locator->store)
+                                    : NULL;
   const GPtrArray *entries
       = files != NULL ? capsym_jit_files_get (files, loading->process->pid) : NULL;
 
@@ -91,29 +92,32 @@ add_perf_map_in (Loading *loading, const char *root, uid_t owner, gint64 since_w
 static void
 add_remaining_perf_map (Loading *loading)
 {
-  const CapsymFinder *finder = loading->finder;
+  const CapsymFileLocator *file_locator = loading->file_locator;
   const CapsymProcess *process = loading->process;
-  const char *sysroot = finder->options->sysroot;
+  const char *sysroot = file_locator->options->sysroot;
 
   /* The profiled user is not recorded, but is most likely the one who owns the capture. */
-  const uid_t owner = geteuid () != 0 ? geteuid () : finder->capture->status.st_uid;
+  const uid_t owner = geteuid () != 0 ? geteuid () : file_locator->capture->status.st_uid;
 
   /* Only the last program of a pid can have left the file as it is now. */
   if (process->until != G_MAXINT64)
     return;
   if ((sysroot != NULL && add_perf_map_in (loading, sysroot, owner, G_MININT64, G_MAXINT64))
-      || !finder->is_this_boot)
+      || !file_locator->is_this_boot)
     return;
 
-  const gint64 slack_ns = finder->capture->origin.clock != NULL ? 2 * CAPSYM_NS_PER_SECOND : 0;
-  const gint64 start_wall_ns = process->from == G_MININT64
-                                   ? capsym_boot_wall_ns ()
-                                   : capsym_finder_get_wall_time (finder, process->from);
+  const gint64 slack_ns
+      = file_locator->capture->origin.clock != NULL ? 2 * CAPSYM_NS_PER_SECOND : 0;
+  const gint64 start_wall_ns
+      = process->from == G_MININT64
+            ? capsym_boot_wall_ns ()
+            : capsym_file_locator_get_wall_time (file_locator, process->from);
 
   /* Once a process has ended, a later one may get its pid and write a map of its own. */
-  const gint64 end_wall_ns = process->has_exited
-                                 ? capsym_finder_get_wall_time (finder, finder->capture->end_time)
-                                 : G_MAXINT64;
+  const gint64 end_wall_ns
+      = process->has_exited
+            ? capsym_file_locator_get_wall_time (file_locator, file_locator->capture->end_time)
+            : G_MAXINT64;
   add_perf_map_in (loading, "/", owner, capsym_time_add (start_wall_ns, -slack_ns),
                    capsym_time_add (end_wall_ns, slack_ns));
 }
@@ -121,22 +125,23 @@ add_remaining_perf_map (Loading *loading)
 static void
 add_remaining_jitdump (Loading *loading, const CapsymMap *map)
 {
-  const char *sysroot = loading->finder->options->sysroot;
+  const char *sysroot = loading->file_locator->options->sysroot;
   g_autofree char *path = capsym_map_dup_path (map);
   g_autoptr (CapsymFile) file = sysroot != NULL ? capsym_file_open_in (sysroot, path, NULL) : NULL;
 
   if (file == NULL && (file = capsym_file_open_in ("/", path, NULL)) != NULL
-      && !(map->inode != 0 ? map->inode == file->status.st_ino : loading->finder->is_this_boot))
+      && !(map->inode != 0 ? map->inode == file->status.st_ino
+                           : loading->file_locator->is_this_boot))
     return;
   if (file != NULL)
     add_file (loading, file, TRUE);
 }
 
 CapsymJitTable *
-capsym_jit_load (const CapsymFinder *finder, const CapsymProcess *process)
+capsym_jit_load (const CapsymFileLocator *file_locator, const CapsymProcess *process)
 {
   g_autoptr (CapsymJitTable) table = capsym_jit_table_new ();
-  Loading loading = { finder, process, table };
+  Loading loading = { file_locator, process, table };
 
   add_held_files (&loading);
   if (!loading.has_looked_for_perf_map)
@@ -152,20 +157,20 @@ capsym_jit_load (const CapsymFinder *finder, const CapsymProcess *process)
 }
 
 void
-capsym_jit_resolve (const CapsymRequest *request, const CapsymJitTable *table)
+capsym_jit_resolve (const CapsymResolveRequest *request, const CapsymJitTable *table)
 {
   CapsymModule *module = request->module;
   guint n_timeouts = 0;
 
   module->names_from = table->source;
-  for (guint i = 0; i < module->places->len; i++)
+  for (guint i = 0; i < module->ranges->len; i++)
     {
-      CapsymPlace *place = &g_array_index (module->places, CapsymPlace, i);
-      const CapsymJitSymbol *symbol = capsym_array_find_floor (table->symbols, place->start);
+      CapsymOffsetRange *range = &g_array_index (module->ranges, CapsymOffsetRange, i);
+      const CapsymJitSymbol *symbol = capsym_array_find_floor (table->symbols, range->start);
       g_autofree char *name = request->options->demangle
                                   ? capsym_demangle (symbol->name, &n_timeouts)
                                   : g_strdup (symbol->name);
-      place->function = capsym_module_add_function (module, name, symbol->offset, symbol->size,
+      range->function = capsym_module_add_function (module, name, symbol->offset, symbol->size,
                                                     symbol->address);
     }
 }

@@ -1,1 +1,4 @@
-lib_sources += files('capsym-jit-table.c', 'capsym-jit.c')
+lib_sources += files(
+  'capsym-jit-table.c',
+  'capsym-jit.c',
+)

@@ -1,6 +1,6 @@
 #include "resolve/kernel/capsym-bpf-private.h"
 
-#include "capsym-private.h"
+#include "base/capsym-private.h"
 
 #include <linux/bpf.h>
 #include <sys/syscall.h>

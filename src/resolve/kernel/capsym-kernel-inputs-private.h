@@ -3,7 +3,7 @@
 
 #include "capture/capsym-origin-private.h"
 #include "files/capsym-file-private.h"
-#include "files/capsym-options-private.h"
+#include "files/capsym-symbol-options-private.h"
 #include "resolve/kernel/capsym-kernel-state-private.h"
 
 typedef struct
@@ -18,7 +18,7 @@ typedef struct
   GThread *reader; /* of the running kernel's symbols, or NULL */
 } CapsymKernelInputs;
 
-CapsymKernelInputs *capsym_kernel_inputs_new (const CapsymOptions *options, GError **error);
+CapsymKernelInputs *capsym_kernel_inputs_new (const CapsymSymbolOptions *options, GError **error);
 void capsym_kernel_inputs_free (CapsymKernelInputs *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymKernelInputs, capsym_kernel_inputs_free)
 

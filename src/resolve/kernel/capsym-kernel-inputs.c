@@ -1,6 +1,6 @@
 #include "resolve/kernel/capsym-kernel-inputs-private.h"
 
-#include "capsym-text-private.h"
+#include "base/capsym-text-private.h"
 #include "files/capsym-elf-private.h"
 
 static gpointer
@@ -119,7 +119,7 @@ read_vmlinux (CapsymKernelInputs *self, const char *path, GError **error)
 }
 
 CapsymKernelInputs *
-capsym_kernel_inputs_new (const CapsymOptions *options, GError **error)
+capsym_kernel_inputs_new (const CapsymSymbolOptions *options, GError **error)
 {
   g_autoptr (CapsymKernelInputs) self = g_new0 (CapsymKernelInputs, 1);
 

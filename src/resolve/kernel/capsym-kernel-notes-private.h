@@ -1,8 +1,8 @@
 /* The notes that say where a kernel's modules and generated code lay. */
 #pragma once
 
-#include "bundle/capsym-kallsyms-private.h"
 #include "capture/capsym-writer.h"
+#include "symbols/capsym-kallsyms-private.h"
 
 /* The note for a module's range, or for the end of a module if @name is NULL. */
 void capsym_kernel_write_map_note (CapsymWriter *writer, gint64 time, guint64 start, guint64 end,

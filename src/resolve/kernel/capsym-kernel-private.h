@@ -2,9 +2,9 @@
  * Any thread may read it. */
 #pragma once
 
+#include "base/capsym-timed-range-map-private.h"
 #include "capture/capsym-capture-private.h"
-#include "process/capsym-history-private.h"
-#include "resolve/capsym-request-private.h"
+#include "resolve/capsym-resolver-private.h"
 #include "resolve/kernel/capsym-kernel-inputs-private.h"
 
 typedef struct _CapsymKernel CapsymKernel;
@@ -37,7 +37,7 @@ const CapsymKernelArea *capsym_kernel_locate (const CapsymKernel *self, guint64 
 /* Whether there is anything to name @area from. */
 gboolean capsym_kernel_has_names (const CapsymKernel *self, const CapsymKernelArea *area);
 
-void capsym_kernel_resolve (const CapsymRequest *request, const CapsymKernel *self,
+void capsym_kernel_resolve (const CapsymResolveRequest *request, const CapsymKernel *self,
                             const CapsymKernelArea *area);
 
 /* The symbol that covers @address in @area, cut to the area's end. */

@@ -1,7 +1,7 @@
 /* A kernel's symbols and modules at one moment. Any thread may read it. */
 #pragma once
 
-#include "bundle/capsym-kallsyms-private.h"
+#include "symbols/capsym-kallsyms-private.h"
 
 typedef struct
 {

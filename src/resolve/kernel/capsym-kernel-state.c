@@ -1,8 +1,8 @@
 #include "resolve/kernel/capsym-kernel-state-private.h"
 
-#include "capsym-io-private.h"
-#include "capsym-sort-private.h"
-#include "capsym-text-private.h"
+#include "base/capsym-io-private.h"
+#include "base/capsym-sort-private.h"
+#include "base/capsym-text-private.h"
 
 void
 capsym_kernel_state_clear (CapsymKernelState *self)

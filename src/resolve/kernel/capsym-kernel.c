@@ -1,11 +1,11 @@
 #include "resolve/kernel/capsym-kernel-private.h"
 
-#include "capsym-sort-private.h"
+#include "base/capsym-sort-private.h"
 #include "capture/capsym-note-private.h"
 #include "files/capsym-elf-private.h"
 #include "resolve/capsym-demangle-private.h"
 #include "resolve/elf/capsym-elf-resolver-private.h"
-#include "resolve/kernel/capsym-kernel-evidence-private.h"
+#include "resolve/kernel/capsym-kernel-symbol-choice-private.h"
 
 /* A module's range from some time on, or its end if there is no name. */
 typedef struct
@@ -20,7 +20,7 @@ typedef struct
 struct _CapsymKernel
 {
   gboolean is_guest;
-  CapsymKernelEvidence evidence;
+  CapsymKernelSymbolChoice choice;
   GStringChunk *strings;
   GPtrArray *areas;
   CapsymKernelArea *image;
@@ -29,15 +29,15 @@ struct _CapsymKernel
   GHashTable *announced_starts;
 
   /* Looked up in this order. */
-  CapsymHistory *announced; /* what the kernel reported as it came and went */
-  CapsymHistory *modules;
-  CapsymHistory *loose; /* code that only its symbols tell of */
+  CapsymTimedRangeMap *announced; /* what the kernel reported as it came and went */
+  CapsymTimedRangeMap *modules;
+  CapsymTimedRangeMap *loose; /* code that only its symbols tell of */
 };
 
 static const CapsymKernelState *
 get_state (const CapsymKernel *self, guint index)
 {
-  return &g_array_index (self->evidence.states, CapsymKernelState, index);
+  return &g_array_index (self->choice.states, CapsymKernelState, index);
 }
 
 /* Takes @string, which may be NULL. */
@@ -80,9 +80,9 @@ list_placings (GArray *placings, const GArray *modules)
 static void
 list_noted_placings (CapsymKernel *self, GArray *placings, const CapsymCapture *capture)
 {
-  for (guint i = 0; i < capture->events->len; i++)
+  for (guint i = 0; i < capture->side_band->len; i++)
     {
-      const CapsymFrame *frame = &g_array_index (capture->events, CapsymFrame, i);
+      const CapsymFrame *frame = &g_array_index (capture->side_band, CapsymFrame, i);
       if (!capsym_note_is (frame, CAPSYM_NOTE_KERNEL_MAP)
           || (capsym_note_get_number (frame, "guest") != 0) != self->is_guest)
         continue;
@@ -113,10 +113,10 @@ has_placed_module (const CapsymKernelState *state, const Placing *placing)
 static const CapsymKallsyms *
 find_symbols_of (const CapsymKernel *self, const Placing *placing)
 {
-  for (guint i = 0; !self->evidence.is_image_only && i < self->evidence.states->len; i++)
+  for (guint i = 0; !self->choice.is_image_only && i < self->choice.states->len; i++)
     {
       const CapsymKernelState *state = get_state (self, i);
-      if (!self->evidence.is_running || has_placed_module (state, placing))
+      if (!self->choice.is_running || has_placed_module (state, placing))
         return state->kallsyms;
     }
   return NULL;
@@ -131,7 +131,7 @@ place_modules (CapsymKernel *self, const CapsymCapture *capture, const GArray *g
     list_placings (placings, given_modules);
   else
     list_noted_placings (self, placings, capture);
-  if (placings->len == 0 && self->evidence.states->len > 0)
+  if (placings->len == 0 && self->choice.states->len > 0)
     list_placings (placings, get_state (self, 0)->modules);
 
   /* Since Linux 6.4 a module's size counts data that lies elsewhere, so the next start ends it. */
@@ -150,7 +150,7 @@ place_modules (CapsymKernel *self, const CapsymCapture *capture, const GArray *g
           area->kallsyms = find_symbols_of (self, placing);
           g_hash_table_add (self->placed_modules, (gpointer)placing->name);
         }
-      capsym_history_add (self->modules, placing->start, placing->end, placing->from, area);
+      capsym_timed_range_map_add (self->modules, placing->start, placing->end, placing->from, area);
     }
 }
 
@@ -175,7 +175,7 @@ place_loose_symbols (CapsymKernel *self, const CapsymKernelState *state)
         continue;
 
       /* A module that the recording never saw in the list may have come after any sample. */
-      if (self->evidence.is_running && !is_generated (symbol->module))
+      if (self->choice.is_running && !is_generated (symbol->module))
         continue;
 
       CapsymKernelArea *area = g_hash_table_lookup (areas, symbol->module);
@@ -186,16 +186,16 @@ place_loose_symbols (CapsymKernel *self, const CapsymKernelState *state)
           area->kallsyms = state->kallsyms;
           g_hash_table_insert (areas, (gpointer)symbol->module, area);
         }
-      capsym_history_add (self->loose, symbol->start, symbol->end, state->from, area);
+      capsym_timed_range_map_add (self->loose, symbol->start, symbol->end, state->from, area);
     }
 }
 
 static void
 place_announced_symbols (CapsymKernel *self, const CapsymCapture *capture)
 {
-  for (guint i = 0; i < capture->events->len; i++)
+  for (guint i = 0; i < capture->side_band->len; i++)
     {
-      const CapsymFrame *frame = &g_array_index (capture->events, CapsymFrame, i);
+      const CapsymFrame *frame = &g_array_index (capture->side_band, CapsymFrame, i);
       if (!capsym_note_is (frame, CAPSYM_NOTE_KERNEL_SYMBOL))
         continue;
 
@@ -209,9 +209,9 @@ place_announced_symbols (CapsymKernel *self, const CapsymCapture *capture)
       const gboolean is_gone = capsym_note_get_number (frame, "gone") != 0;
       const gboolean is_first = g_hash_table_add (self->announced_starts, &area->base);
       if (is_first && (is_gone || frame->time <= capture->begin_time))
-        capsym_history_add (self->announced, area->base, area->end, G_MININT64, area);
-      capsym_history_add (self->announced, area->base, area->end, frame->time,
-                          is_gone ? self->image : area);
+        capsym_timed_range_map_add (self->announced, area->base, area->end, G_MININT64, area);
+      capsym_timed_range_map_add (self->announced, area->base, area->end, frame->time,
+                                  is_gone ? self->image : area);
     }
 }
 
@@ -222,22 +222,22 @@ finish (CapsymKernel *self, const CapsymCapture *capture, const GArray *given_mo
   self->areas = g_ptr_array_new_with_free_func (g_free);
   self->placed_modules = g_hash_table_new (g_str_hash, g_str_equal);
   self->announced_starts = g_hash_table_new (g_int64_hash, g_int64_equal);
-  self->announced = capsym_history_new ();
-  self->modules = capsym_history_new ();
-  self->loose = capsym_history_new ();
+  self->announced = capsym_timed_range_map_new ();
+  self->modules = capsym_timed_range_map_new ();
+  self->loose = capsym_timed_range_map_new ();
   self->image = add_area (self, NULL);
-  self->image->kallsyms = self->evidence.states->len > 0 ? get_state (self, 0)->kallsyms : NULL;
+  self->image->kallsyms = self->choice.states->len > 0 ? get_state (self, 0)->kallsyms : NULL;
   self->image->build_id = self->is_guest ? NULL : capture->origin.kernel_build_id;
 
   if (!self->is_guest)
     place_announced_symbols (self, capture);
   place_modules (self, capture, given_modules);
-  for (guint i = 0; !self->evidence.is_image_only && i < self->evidence.states->len; i++)
+  for (guint i = 0; !self->choice.is_image_only && i < self->choice.states->len; i++)
     place_loose_symbols (self, get_state (self, i));
 
-  capsym_history_seal (self->announced);
-  capsym_history_seal (self->modules);
-  capsym_history_seal (self->loose);
+  capsym_timed_range_map_seal (self->announced);
+  capsym_timed_range_map_seal (self->modules);
+  capsym_timed_range_map_seal (self->loose);
   return self;
 }
 
@@ -246,7 +246,7 @@ capsym_kernel_new_for_host (CapsymCapture *capture, CapsymKernelInputs *inputs,
                             const GArray *live_states, gboolean is_this_boot)
 {
   CapsymKernel *self = g_new0 (CapsymKernel, 1);
-  capsym_kernel_evidence_gather (&self->evidence, capture, inputs, live_states, is_this_boot);
+  capsym_kernel_symbol_choice_init (&self->choice, capture, inputs, live_states, is_this_boot);
   return finish (self, capture, inputs->host.modules);
 }
 
@@ -255,37 +255,39 @@ capsym_kernel_new_for_guest (CapsymCapture *capture, const CapsymKernelInputs *i
 {
   CapsymKernel *self = g_new0 (CapsymKernel, 1);
   self->is_guest = TRUE;
-  capsym_kernel_evidence_gather_for_guest (&self->evidence, inputs);
+  capsym_kernel_symbol_choice_init_for_guest (&self->choice, inputs);
   return finish (self, capture, inputs->guest.modules);
 }
 
 void
 capsym_kernel_free (CapsymKernel *self)
 {
-  capsym_history_free (self->announced);
-  capsym_history_free (self->modules);
-  capsym_history_free (self->loose);
+  capsym_timed_range_map_free (self->announced);
+  capsym_timed_range_map_free (self->modules);
+  capsym_timed_range_map_free (self->loose);
   g_hash_table_unref (self->placed_modules);
   g_hash_table_unref (self->announced_starts);
   g_ptr_array_unref (self->areas);
   g_string_chunk_free (self->strings);
-  capsym_kernel_evidence_clear (&self->evidence);
+  capsym_kernel_symbol_choice_clear (&self->choice);
   g_free (self);
 }
 
 const CapsymKernelArea *
 capsym_kernel_locate (const CapsymKernel *self, guint64 address, gint64 time, CapsymSpan *span)
 {
-  const CapsymKernelArea *area = capsym_history_lookup (self->announced, address, time, span);
+  const CapsymKernelArea *area
+      = capsym_timed_range_map_lookup (self->announced, address, time, span);
 
   /* A module may be loaded where announced code has gone. */
   if (area == NULL || area == self->image)
     {
-      const CapsymKernelArea *module = capsym_history_lookup (self->modules, address, time, span);
+      const CapsymKernelArea *module
+          = capsym_timed_range_map_lookup (self->modules, address, time, span);
       area = module != NULL ? module : area;
     }
   if (area == NULL)
-    area = capsym_history_lookup (self->loose, address, time, span);
+    area = capsym_timed_range_map_lookup (self->loose, address, time, span);
   return area != NULL ? area : self->image;
 }
 
@@ -293,13 +295,13 @@ gboolean
 capsym_kernel_has_names (const CapsymKernel *self, const CapsymKernelArea *area)
 {
   return area->kallsyms != NULL || area->symbol != NULL
-         || (area == self->image && self->evidence.vmlinux != NULL);
+         || (area == self->image && self->choice.vmlinux != NULL);
 }
 
 const char *
 capsym_kernel_get_doubt (const CapsymKernel *self)
 {
-  return self->evidence.doubt;
+  return self->choice.doubt;
 }
 
 gboolean
@@ -312,7 +314,7 @@ capsym_kernel_find_symbol (const CapsymKernel *self, const CapsymKernelArea *are
       return TRUE;
     }
 
-  const guint64 shift = area == self->image ? self->evidence.shift : 0;
+  const guint64 shift = area == self->image ? self->choice.shift : 0;
   const CapsymKernelSymbol *found
       = area->kallsyms != NULL ? capsym_kallsyms_find (area->kallsyms, address - shift) : NULL;
   if (found == NULL || g_strcmp0 (found->module, area->module) != 0
@@ -326,46 +328,45 @@ capsym_kernel_find_symbol (const CapsymKernel *self, const CapsymKernelArea *are
 }
 
 void
-capsym_kernel_resolve (const CapsymRequest *request, const CapsymKernel *self,
+capsym_kernel_resolve (const CapsymResolveRequest *request, const CapsymKernel *self,
                        const CapsymKernelArea *area)
 {
   CapsymModule *module = request->module;
-  const CapsymKernelEvidence *evidence = &self->evidence;
+  const CapsymKernelSymbolChoice *choice = &self->choice;
   const CapsymFunction *function = NULL;
   guint n_timeouts = 0;
 
   module->build_id = capsym_module_intern (module, area->build_id);
-  if (area == self->image && evidence->vmlinux != NULL)
+  if (area == self->image && choice->vmlinux != NULL)
     {
       module->verified = CAPSYM_VERIFIED_GIVEN;
-      capsym_elf_resolve_image (request, evidence->vmlinux, evidence->vmlinux_bias);
+      capsym_elf_resolve_image (request, choice->vmlinux, choice->vmlinux_bias);
     }
   else if (capsym_kernel_has_names (self, area))
     {
-      module->verified = area->symbol != NULL ? "embedded" : evidence->verified;
+      module->verified = area->symbol != NULL ? "embedded" : choice->verified;
       module->names_from = area->symbol != NULL ? "kernel-records" : "kallsyms";
     }
 
   const CapsymProblem gap
       = self->is_guest ? CAPSYM_PROBLEM_NO_GUEST_SYMBOLS : CAPSYM_PROBLEM_NO_KERNEL_SYMBOL;
   capsym_module_set_problem (
-      module, evidence->states->len > 0 || module->verified != NULL ? gap : evidence->problem,
-      NULL);
-  for (guint i = 0; i < module->places->len; i++)
+      module, choice->states->len > 0 || module->verified != NULL ? gap : choice->problem, NULL);
+  for (guint i = 0; i < module->ranges->len; i++)
     {
-      CapsymPlace *place = &g_array_index (module->places, CapsymPlace, i);
+      CapsymOffsetRange *range = &g_array_index (module->ranges, CapsymOffsetRange, i);
       CapsymKernelSymbol symbol;
 
-      if (place->function != NULL && place->function->is_named)
+      if (range->function != NULL && range->function->is_named)
         continue;
-      if (function != NULL && place->start - function->offset < function->size)
-        place->function = function;
-      else if (capsym_kernel_find_symbol (self, area, area->base + place->start, &symbol))
+      if (function != NULL && range->start - function->offset < function->size)
+        range->function = function;
+      else if (capsym_kernel_find_symbol (self, area, area->base + range->start, &symbol))
         {
           g_autofree char *name = request->options->demangle
                                       ? capsym_demangle (symbol.name, &n_timeouts)
                                       : g_strdup (symbol.name);
-          place->function = function
+          range->function = function
               = capsym_module_add_function (module, name, symbol.start - area->base,
                                             symbol.end - symbol.start, symbol.start - area->base);
         }

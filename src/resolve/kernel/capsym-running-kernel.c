@@ -1,8 +1,8 @@
 #include "resolve/kernel/capsym-running-kernel-private.h"
 
-#include "capsym-cursor-private.h"
-#include "capsym-io-private.h"
-#include "capsym-text-private.h"
+#include "base/capsym-cursor-private.h"
+#include "base/capsym-io-private.h"
+#include "base/capsym-text-private.h"
 
 #include <elf.h>
 #include <sys/stat.h>

@@ -1,9 +1,9 @@
 lib_sources += files(
   'capsym-bpf.c',
-  'capsym-kernel-evidence.c',
   'capsym-kernel-inputs.c',
   'capsym-kernel-notes.c',
   'capsym-kernel-state.c',
+  'capsym-kernel-symbol-choice.c',
   'capsym-kernel-watch.c',
   'capsym-kernel.c',
   'capsym-module-watch.c',

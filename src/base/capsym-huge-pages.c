@@ -1,0 +1,80 @@
+#include "base/capsym-huge-pages-private.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#define PAGE_BITS 21
+
+/* Smaller tables stay in the cache anyway, and a small capture should not touch a whole page. */
+#define MIN_BITS 15
+
+/* Pieces smaller than a page are cut from shared pages, which go once no piece is in use. */
+static struct
+{
+  GMutex mutex;
+  GSList *pages;
+  GSList *free_pieces[PAGE_BITS];
+  guint n_pieces_in_use;
+} pool;
+
+static gpointer
+alloc_pages (guint bits)
+{
+  gpointer pages = g_aligned_alloc (1, (gsize)1 << bits, (gsize)1 << PAGE_BITS);
+  madvise (pages, (gsize)1 << bits, MADV_HUGEPAGE);
+  return pages;
+}
+
+static gpointer
+take_piece (guint bits)
+{
+  if (bits == PAGE_BITS)
+    {
+      pool.pages = g_slist_prepend (pool.pages, alloc_pages (bits));
+      return pool.pages->data;
+    }
+
+  GSList **pieces = &pool.free_pieces[bits];
+  guint8 *piece = *pieces != NULL ? (*pieces)->data : take_piece (bits + 1);
+  *pieces = *pieces != NULL ? g_slist_delete_link (*pieces, *pieces)
+                            : g_slist_prepend (NULL, piece + ((gsize)1 << bits));
+  return piece;
+}
+
+gpointer
+capsym_huge_pages_alloc (guint bits)
+{
+  gpointer memory;
+
+  if (bits < MIN_BITS)
+    return g_malloc0 ((gsize)1 << bits);
+  if (bits >= PAGE_BITS)
+    memory = alloc_pages (bits);
+  else
+    {
+      g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool.mutex);
+      pool.n_pieces_in_use++;
+      memory = take_piece (bits);
+    }
+  return memset (memory, 0, (gsize)1 << bits);
+}
+
+void
+capsym_huge_pages_free (gpointer memory, guint bits)
+{
+  if (bits < MIN_BITS)
+    g_free (memory);
+  else if (bits >= PAGE_BITS)
+    g_aligned_free (memory);
+  else
+    {
+      g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool.mutex);
+      pool.free_pieces[bits] = g_slist_prepend (pool.free_pieces[bits], memory);
+      if (--pool.n_pieces_in_use > 0)
+        return;
+
+      g_clear_slist (&pool.pages, g_aligned_free);
+      for (guint i = 0; i < PAGE_BITS; i++)
+        g_clear_slist (&pool.free_pieces[i], NULL);
+    }
+}

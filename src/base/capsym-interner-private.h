@@ -1,0 +1,53 @@
+/* Gives each distinct key a number, counting from 0. Keys are whole 32-bit words, and are copied.
+ * It runs several times for each sample, which a GHashTable is too slow for. */
+#pragma once
+
+#include "base/capsym-private.h"
+
+typedef struct
+{
+  guint32 hash;
+  guint32 id; /* plus one; 0 in an empty slot */
+} CapsymInternerSlot;
+
+/* All zeros is an empty one. */
+typedef struct
+{
+  CapsymInternerSlot *slots;
+  gsize n_slots;
+  guint32 *words;
+  gsize max_words;
+  gsize *offsets; /* of each key in `words`, and of their end */
+  guint n_keys;
+} CapsymInterner;
+
+/* A struct as a key must have no padding. */
+guint capsym_interner_add (CapsymInterner *self, gconstpointer key, gsize size);
+
+/* Keys that are added together, so that their cache misses overlap. */
+#define CAPSYM_BATCH_SIZE 32
+
+typedef struct
+{
+  gconstpointer key;
+  gsize size;
+  guint id; /* the result */
+} CapsymInternerKey;
+
+void capsym_interner_add_batch (CapsymInterner *self, CapsymInternerKey *keys, guint n_keys);
+
+void capsym_interner_clear (CapsymInterner *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CapsymInterner, capsym_interner_clear)
+
+/* It moves when a key is added. Where all keys have one size, they lie as in an array. */
+static inline gconstpointer
+capsym_interner_get (const CapsymInterner *self, guint id)
+{
+  return self->words + self->offsets[id];
+}
+
+static inline guint
+capsym_interner_get_n_words (const CapsymInterner *self, guint id)
+{
+  return self->offsets[id + 1] - self->offsets[id];
+}

@@ -1,0 +1,194 @@
+#include "base/capsym-io-private.h"
+
+#include <fcntl.h>
+#include <sys/sendfile.h>
+
+#define BLOCK_SIZE 65536
+
+gboolean
+capsym_set_errno_error (GError **error, int errno_value, const char *what, const char *path)
+{
+  g_autofree char *shown = g_filename_display_name (path);
+  /* Translators: a failure such as "Cannot read", a file, and the cause */
+  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (errno_value), _ ("%s “%s”: %s"), what,
+               shown, g_strerror (errno_value));
+  return FALSE;
+}
+
+gboolean
+capsym_set_too_large_error (GError **error)
+{
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
+               _ ("it is larger than the limit of %u MiB"),
+               (guint)(CAPSYM_MAX_UNPACKED_SIZE / CAPSYM_MIB));
+  return FALSE;
+}
+
+gssize
+capsym_read_at (int fd, gpointer buffer, gsize size, guint64 offset)
+{
+  gsize done = 0;
+  while (done < size)
+    {
+      const gssize got = TEMP_FAILURE_RETRY (
+          pread (fd, (char *)buffer + done, size - done, (off_t)(offset + done)));
+      if (got < 0)
+        return -1;
+      if (got == 0)
+        break;
+      done += got;
+    }
+  return (gssize)done;
+}
+
+gboolean
+capsym_write_at (int fd, gconstpointer buffer, gsize size, guint64 offset)
+{
+  for (gsize done = 0; done < size;)
+    {
+      const gssize put = TEMP_FAILURE_RETRY (
+          pwrite (fd, (const char *)buffer + done, size - done, (off_t)(offset + done)));
+      if (put < 0)
+        return FALSE;
+      done += put;
+    }
+  return TRUE;
+}
+
+gboolean
+capsym_copy_range (int from_fd, guint64 from_offset, int to_fd, guint64 to_offset, guint64 size)
+{
+  off_t from = (off_t)from_offset, to = (off_t)to_offset;
+  const off_t end = from + (off_t)size;
+
+  /* This shares blocks where the file system can, but does not cross file systems. */
+  while (from < end
+         && copy_file_range (from_fd, &from, to_fd, &to, MIN (end - from, G_MAXINT32), 0) > 0)
+    continue;
+
+  if (from < end && lseek (to_fd, to, SEEK_SET) < 0)
+    return FALSE;
+  while (from < end)
+    {
+      const gssize sent
+          = TEMP_FAILURE_RETRY (sendfile (to_fd, from_fd, &from, MIN (end - from, G_MAXINT32)));
+      if (sent == 0)
+        errno = ENODATA;
+      if (sent <= 0)
+        return FALSE;
+    }
+  return TRUE;
+}
+
+int
+capsym_open_temporary (GError **error)
+{
+  g_autofree char *path = NULL;
+  const int fd = g_file_open_tmp ("capsym-XXXXXX", &path, error);
+
+  if (fd >= 0)
+    {
+      unlink (path);
+      fcntl (fd, F_SETFD, FD_CLOEXEC);
+    }
+  return fd;
+}
+
+gboolean
+capsym_path_is_file (const char *path, const struct stat *status)
+{
+  struct stat there;
+  return stat (path, &there) == 0 && capsym_is_same_file (&there, status);
+}
+
+GBytes *
+capsym_read_file (const char *path, GError **error)
+{
+  capsym_autofd int fd = open (path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+  g_autoptr (GString) contents = g_string_new (NULL);
+
+  while (fd >= 0)
+    {
+      char block[BLOCK_SIZE];
+      const gssize got = TEMP_FAILURE_RETRY (read (fd, block, sizeof block));
+      if (got == 0)
+        return g_string_free_to_bytes (g_steal_pointer (&contents));
+      if (got < 0)
+        break;
+      if (contents->len + got >= CAPSYM_MAX_UNPACKED_SIZE)
+        {
+          errno = EFBIG;
+          break;
+        }
+      g_string_append_len (contents, block, got);
+    }
+  capsym_set_errno_error (error, errno, _ ("Cannot read"), path);
+  return NULL;
+}
+
+char *
+capsym_read_text (const char *path_format, ...)
+{
+  va_list args;
+  va_start (args, path_format);
+  g_autofree char *path = g_strdup_vprintf (path_format, args);
+  va_end (args);
+
+  char *text = NULL;
+  return g_file_get_contents (path, &text, NULL, NULL) ? g_strstrip (text) : NULL;
+}
+
+/* Keeps the output while it is no larger than @keep_up_to, and measures all of it. */
+static GBytes *
+convert (GConverter *converter, GBytes *bytes, gsize keep_up_to, gsize *total, GError **error)
+{
+  g_autoptr (GByteArray) out = g_byte_array_new ();
+  gsize left = g_bytes_get_size (bytes);
+  const guint8 *in = left > 0 ? g_bytes_get_data (bytes, NULL) : (const guint8 *)"";
+  GConverterResult result;
+
+  *total = 0;
+  do
+    {
+      guint8 block[BLOCK_SIZE];
+      gsize used, made;
+      result = g_converter_convert (converter, in, left, block, sizeof block,
+                                    G_CONVERTER_INPUT_AT_END, &used, &made, error);
+      if (result == G_CONVERTER_ERROR)
+        return NULL;
+      *total += made;
+      if (*total > CAPSYM_MAX_UNPACKED_SIZE)
+        {
+          capsym_set_too_large_error (error);
+          return NULL;
+        }
+      if (*total <= keep_up_to)
+        g_byte_array_append (out, block, made);
+      in += used;
+      left -= used;
+    }
+  while (result != G_CONVERTER_FINISHED);
+  return g_byte_array_free_to_bytes (g_steal_pointer (&out));
+}
+
+GBytes *
+capsym_gzip (GBytes *bytes, GError **error)
+{
+  g_autoptr (GZlibCompressor) gzip = g_zlib_compressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP, 1);
+  gsize total;
+  return convert (G_CONVERTER (gzip), bytes, G_MAXSIZE, &total, error);
+}
+
+GBytes *
+capsym_gunzip (GBytes *bytes, GError **error)
+{
+  g_autoptr (GZlibDecompressor) gunzip = g_zlib_decompressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP);
+  gsize total;
+
+  /* Large output is measured before it is kept, so that a bomb is refused in little memory. */
+  g_autoptr (GBytes) plain = convert (G_CONVERTER (gunzip), bytes, 64 * CAPSYM_MIB, &total, error);
+  if (plain == NULL || g_bytes_get_size (plain) == total)
+    return g_steal_pointer (&plain);
+  g_converter_reset (G_CONVERTER (gunzip));
+  return convert (G_CONVERTER (gunzip), bytes, total, &total, error);
+}

@@ -1,0 +1,94 @@
+/* Every bound on input and on resources. docs/limits.md gives them to users. */
+#pragma once
+
+#include <glib.h>
+
+#define CAPSYM_MIB (G_GUINT64_CONSTANT (1) << 20)
+
+/* An embedded file, a text input or a compressed section, once unpacked. */
+#define CAPSYM_MAX_UNPACKED_SIZE (1024 * CAPSYM_MIB)
+
+/* A function's name, in bytes. A longer one is cut and ends in an ellipsis. */
+#define CAPSYM_MAX_NAME_LENGTH 16384
+
+/* `__symbols__` has 32-bit offsets, and must be no larger than what is read back. */
+#define CAPSYM_MAX_TABLE_SIZE CAPSYM_MAX_UNPACKED_SIZE
+
+/* Inlined calls at one address. */
+#define CAPSYM_MAX_INLINE_DEPTH 256
+
+/* A symbol's length, past which it is left mangled; the processor time that one may take to
+ * demangle; and how many of a module's may run out of time before no more like them are tried. */
+#define CAPSYM_MAX_MANGLED_LENGTH 65536
+#define CAPSYM_MAX_DEMANGLE_MS 100
+#define CAPSYM_MAX_DEMANGLE_TIMEOUTS 4
+
+/* An ELF file's sections, or its segments; and the notes that are searched for its build id. */
+#define CAPSYM_MAX_ELF_HEADERS (1U << 18)
+#define CAPSYM_MAX_ELF_NOTES_SIZE (256 * CAPSYM_MIB)
+
+/* A compressed section of more than 1 MiB may be this many times its stored size. */
+#define CAPSYM_MAX_SECTION_RATIO 256
+
+/* The DWARF that is read from one file, one unit's line table, and the nesting of its entries. */
+#define CAPSYM_MAX_DWARF_SIZE (8192 * CAPSYM_MIB)
+#define CAPSYM_MAX_LINE_TABLE_SIZE (64 * CAPSYM_MIB)
+#define CAPSYM_MAX_DWARF_DEPTH 512
+
+/* A section of the C library's debug file that is unpacked while recording. */
+#define CAPSYM_MAX_UNPACKED_AHEAD (16 * CAPSYM_MIB)
+
+/* Files and folders that are looked at under the `--debug-dir` folders. */
+#define CAPSYM_MAX_DEBUG_DIR_ENTRIES 1000000
+
+/* Bytes of an archive that are searched for the starts of its ELF files. */
+#define CAPSYM_MAX_ARCHIVE_SEARCH (1024 * CAPSYM_MIB)
+
+/* One download from debuginfod: without a new byte, and in all. */
+#define CAPSYM_MAX_DOWNLOAD_STALL_SECONDS 30
+#define CAPSYM_MAX_DOWNLOAD_SECONDS 600
+
+/* Copies of mapped files during one recording; never more than half of the free space. */
+#define CAPSYM_MAX_FILE_COPY_BYTES (2048 * CAPSYM_MIB)
+
+/* The stack copied with a sample, as the kernel bounds it. */
+#define CAPSYM_MAX_STACK_SIZE 65528
+
+/* Pages in each processor's ring of samples. */
+#define CAPSYM_MAX_RING_PAGES (1U << 18)
+
+/* The events of one perf.data file. */
+#define CAPSYM_MAX_PERF_EVENTS 65536
+
+/* How many times their size the zstd records of a perf.data file may unpack to, past an allowance.
+ */
+#define CAPSYM_MAX_PERF_RATIO 2000U
+#define CAPSYM_PERF_RATIO_ALLOWANCE (64 * CAPSYM_MIB)
+
+/* Records that wait to be decoded. Past this, samples lose their stack copies and keep the kernel's
+ * chain; past twice this, they are lost. */
+#define CAPSYM_MAX_BACKLOG_BYTES (128 * CAPSYM_MIB)
+
+/* What an unwinder remembers before it starts afresh: the rules of addresses, and open files. */
+#define CAPSYM_MAX_UNWIND_RULES (1U << 20)
+#define CAPSYM_MAX_UNWIND_FILES 512
+
+/* Operations carried out for one DWARF expression, which may loop. */
+#define CAPSYM_MAX_EXPRESSION_STEPS 256
+
+/* Threads of a command that write marks at the same time, each to a ring of its own. */
+#define CAPSYM_MAX_COLLECTOR_RINGS 1024
+
+/* Forks without an exec that a process inherits code through. For files' code, only ancestors that
+ * mapped something themselves count. */
+#define CAPSYM_MAX_GENERATIONS 1024
+
+/* The lines of all of a capture's different mount tables, and the bytes of one line. */
+#define CAPSYM_MAX_MOUNTS 1000000
+#define CAPSYM_MAX_MOUNT_LENGTH (CAPSYM_MIB / 4)
+
+/* Symbolic links followed for one path. */
+#define CAPSYM_MAX_SYMLINKS 40
+
+/* Worker threads. */
+#define CAPSYM_MAX_JOBS 64

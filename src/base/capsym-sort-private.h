@@ -1,0 +1,43 @@
+/* Sorting and searching by address. With millions of items, qsort's callbacks would take most of
+ * a run. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct
+{
+  guint64 key;
+  guint32 value;
+  guint32 extra;
+} CapsymSortItem;
+
+/* Stable. */
+void capsym_sort_items (CapsymSortItem *items, gsize n_items);
+
+/* For sorting any items that begin with a guint64 key. */
+int capsym_compare_keys (gconstpointer a, gconstpointer b);
+
+/* Counts the items whose key is at most @key. Items are sorted and begin with a guint64 key. */
+static inline gsize
+capsym_count_up_to (gconstpointer items, gsize n_items, gsize item_size, guint64 key)
+{
+  gsize low = 0, high = n_items;
+  while (low < high)
+    {
+      const gsize middle = low + (high - low) / 2;
+      if (*(const guint64 *)((const char *)items + middle * item_size) <= key)
+        low = middle + 1;
+      else
+        high = middle;
+    }
+  return low;
+}
+
+/* The last item of @array whose key is at most @key, or NULL. */
+static inline gpointer
+capsym_array_find_floor (const GArray *array, guint64 key)
+{
+  const gsize item_size = g_array_get_element_size ((GArray *)array);
+  const gsize count = capsym_count_up_to (array->data, array->len, item_size, key);
+  return count > 0 ? array->data + (count - 1) * item_size : NULL;
+}

@@ -1,0 +1,11 @@
+lib_sources += files(
+  'capsym-huge-pages.c',
+  'capsym-i18n.c',
+  'capsym-interner.c',
+  'capsym-io.c',
+  'capsym-jobs.c',
+  'capsym-progress.c',
+  'capsym-sort.c',
+  'capsym-text.c',
+  'capsym-timed-range-map.c',
+)

@@ -1,9 +1,0 @@
-#include "capsym-private.h"
-
-/* The library's messages are translated whichever program loads it, and are always UTF-8. */
-__attribute__ ((constructor)) static void
-bind_text_domain (void)
-{
-  bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
-  bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
-}

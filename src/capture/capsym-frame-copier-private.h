@@ -1,0 +1,35 @@
+/* Copies the frames of one capture into another that has frames of its own. Jitmap addresses and
+ * counter ids get new numbers, and the byte order becomes the writer's. Symbols, index frames and
+ * the note of where it was recorded are left out. All copiers of a writer stay on one thread. */
+#pragma once
+
+#include "capture/capsym-writer-private.h"
+
+typedef struct _CapsymFrameCopier CapsymFrameCopier;
+
+/* Either function may be NULL, which changes nothing. */
+typedef struct
+{
+  gboolean swap; /* of the frames that are read */
+  gint64 time_shift_ns;
+
+  /* For the id of a process or a thread. */
+  gint32 (*renumber) (gint32 id, gpointer user_data);
+
+  /* For an embedded file. Returns NULL to leave it out. */
+  char *(*rename) (const char *path, gpointer user_data);
+  gpointer user_data;
+} CapsymFrameCopierOptions;
+
+/* Borrows @writer. */
+CapsymFrameCopier *capsym_frame_copier_new (CapsymWriter *writer,
+                                            const CapsymFrameCopierOptions *copying);
+void capsym_frame_copier_free (CapsymFrameCopier *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymFrameCopier, capsym_frame_copier_free)
+
+/* Returns FALSE for a frame that it cannot copy: a malformed one, or one of the other byte order
+ * whose layout is not known. */
+gboolean capsym_frame_copier_add (CapsymFrameCopier *self, const CapsymFrame *frame);
+
+/* What an address of a stack becomes. */
+guint64 capsym_frame_copier_map_address (CapsymFrameCopier *self, guint64 address);

@@ -1,0 +1,189 @@
+#include "export/capsym-export-file-private.h"
+
+#include "base/capsym-io-private.h"
+
+#include <fcntl.h>
+
+#define DRAIN_SIZE ((gsize)256 * 1024)
+
+#define IS_CAPTURE _ ("it is a capture; choose another name")
+#define NOT_PLAIN _ ("it is a link or no regular file; remove it or choose another folder")
+
+static gboolean
+is_recording (const char *path)
+{
+  capsym_autofd int fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  guint32 head[2] = { 0 };
+
+  return fd >= 0 && capsym_read_at (fd, head, sizeof head, 0) > 0
+         && (GUINT32_FROM_LE (head[0]) == CAPSYM_MAGIC || memcmp (head, "PERFILE2", 8) == 0
+             || memcmp (head, "2ELIFREP", 8) == 0);
+}
+
+static gboolean
+refuse (const CapsymExportFile *self, const char *why, GError **error)
+{
+  g_autofree char *shown = g_filename_display_name (self->path);
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT, _ ("Cannot write “%s”: %s"), shown,
+               why);
+  return FALSE;
+}
+
+static gboolean
+take_fd (CapsymExportFile *self, int fd, GError **error)
+{
+  self->fd = fd;
+  return fd >= 0 || capsym_set_errno_error (error, errno, _ ("Cannot write"), self->path);
+}
+
+static gboolean
+open_output (CapsymExportFile *self, gboolean replace, GError **error)
+{
+  self->output = capsym_output_new (self->path, replace, error);
+  return self->output != NULL
+         && take_fd (self, fcntl (capsym_output_get_fd (self->output), F_DUPFD_CLOEXEC, 3), error);
+}
+
+static gboolean
+open_target (CapsymExportFile *self, const char *path, const CapsymCapture *input, GError **error)
+{
+  struct stat status, out_status;
+  const gboolean exists
+      = (path != NULL ? stat (path, &status) : fstat (STDOUT_FILENO, &status)) == 0;
+  const gboolean is_file = exists && S_ISREG (status.st_mode);
+
+  if (is_file
+      && (capsym_is_same_file (&status, &input->status) || (path != NULL && is_recording (path))))
+    return refuse (self, IS_CAPTURE, error);
+
+  /* Replacing what /dev/stdout leads to would cut the file off from whoever opened it. */
+  if (path == NULL
+      || (exists && fstat (STDOUT_FILENO, &out_status) == 0
+          && capsym_is_same_file (&status, &out_status)))
+    return take_fd (self, fcntl (STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), error);
+  if (exists && !is_file)
+    return take_fd (self, open (path, O_WRONLY | O_CLOEXEC | O_NOCTTY), error);
+  if (!open_output (self, TRUE, error))
+    return FALSE;
+  if (is_file)
+    capsym_output_copy_access (self->output, &status);
+  return TRUE;
+}
+
+static CapsymExportFile *
+create (const char *path, GCancellable *cancellable)
+{
+  CapsymExportFile *self = g_new (CapsymExportFile, 1);
+
+  *self = (CapsymExportFile){ g_string_new (NULL), g_strdup (path), .fd = -1, .kept_size = -1,
+                              .cancellable = cancellable };
+  return self;
+}
+
+static gboolean
+open_for_appending (CapsymExportFile *self, GBytes **kept, GError **error)
+{
+  struct stat status;
+
+  self->fd = open (self->path, O_RDWR | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+  if (self->fd < 0 || fstat (self->fd, &status) != 0)
+    return capsym_set_errno_error (error, errno, _ ("Cannot write"), self->path);
+  if (!S_ISREG (status.st_mode) || status.st_nlink != 1)
+    return refuse (self, NOT_PLAIN, error);
+  if (is_recording (self->path))
+    return refuse (self, IS_CAPTURE, error);
+  if ((guint64)status.st_size > CAPSYM_MAX_UNPACKED_SIZE)
+    return capsym_set_errno_error (error, EFBIG, _ ("Cannot read"), self->path);
+
+  g_autofree char *text = g_malloc (status.st_size + 1);
+  const gssize got = capsym_read_at (self->fd, text, status.st_size, 0);
+  if (got < 0)
+    return capsym_set_errno_error (error, errno, _ ("Cannot read"), self->path);
+  *kept = g_bytes_new_take (g_steal_pointer (&text), got);
+  self->kept_size = got;
+  return TRUE;
+}
+
+CapsymExportFile *
+capsym_export_file_new_in (const char *folder, const char *name, GBytes **kept,
+                           const CapsymCapture *input, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *path = g_build_filename (folder, name, NULL);
+  g_autoptr (CapsymExportFile) self = create (path, cancellable);
+  struct stat status;
+  gboolean is_open;
+
+  if (lstat (path, &status) != 0)
+    is_open = open_output (self, FALSE, error);
+  else if (!S_ISREG (status.st_mode))
+    is_open = refuse (self, NOT_PLAIN, error);
+  else
+    is_open = kept != NULL ? open_for_appending (self, kept, error)
+                           : open_target (self, path, input, error);
+  return is_open ? g_steal_pointer (&self) : NULL;
+}
+
+CapsymExportFile *
+capsym_export_file_new (const char *path, const CapsymCapture *input, GCancellable *cancellable,
+                        GError **error)
+{
+  g_autoptr (CapsymExportFile) self
+      = create (path != NULL ? path : _ ("standard output"), cancellable);
+  return open_target (self, path, input, error) ? g_steal_pointer (&self) : NULL;
+}
+
+void
+capsym_export_file_free (CapsymExportFile *self)
+{
+  if (self->kept_size >= 0 && self->errno_value != 0 && ftruncate (self->fd, self->kept_size) != 0)
+    g_debug ("The file keeps what was appended: %s", g_strerror (errno));
+  capsym_close (&self->fd);
+  g_clear_pointer (&self->output, capsym_output_free);
+  g_string_free (self->text, TRUE);
+  g_free (self->path);
+  g_free (self);
+}
+
+static void
+flush (CapsymExportFile *self)
+{
+  if (g_cancellable_is_cancelled (self->cancellable))
+    self->errno_value = ECANCELED;
+  for (gsize done = 0; done < self->text->len && self->errno_value == 0;)
+    {
+      const gssize put
+          = TEMP_FAILURE_RETRY (write (self->fd, self->text->str + done, self->text->len - done));
+      if (put < 0)
+        self->errno_value = errno;
+      done += put;
+    }
+  g_string_truncate (self->text, 0);
+}
+
+gboolean
+capsym_export_file_flush_if_full (CapsymExportFile *self)
+{
+  if (self->text->len >= DRAIN_SIZE)
+    flush (self);
+  return self->errno_value == 0;
+}
+
+gboolean
+capsym_export_file_finish (CapsymExportFile *self, GError **error)
+{
+  flush (self);
+  if (self->errno_value != 0)
+    return capsym_set_errno_error (error, self->errno_value, _ ("Cannot write"), self->path);
+  return self->output == NULL || capsym_output_publish (self->output, FALSE, error);
+}
+
+void
+capsym_append_number (GString *text, guint64 number)
+{
+  char digits[20], *first = digits + sizeof digits;
+
+  do
+    *--first = (char)('0' + number % 10);
+  while ((number /= 10) > 0);
+  g_string_append_len (text, first, digits + sizeof digits - first);
+}

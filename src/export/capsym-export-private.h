@@ -1,0 +1,50 @@
+/* The formats of other tools, one file each. */
+#pragma once
+
+#include "export/capsym-export-file-private.h"
+#include "profile/capsym-profile.h"
+#include "profile/capsym-stacks-private.h"
+#include "symbols/capsym-kallsyms-private.h"
+
+#define CAPSYM_N_FORMATS (CAPSYM_FORMAT_PERF_MAP + 1)
+
+typedef struct
+{
+  const CapsymStackReader *reader;
+  const CapsymFilter *filter;
+  const char *path;               /* NULL for standard output */
+  const CapsymKallsyms *kallsyms; /* more functions for perf maps, or NULL */
+  GCancellable *cancellable;
+
+  /* Told of each file written in a folder, and of the module that it is for, if any. May be NULL.
+   */
+  void (*on_file) (const char *path, const char *module_path);
+
+  /* While a format is being written. A format of several files has no sink. */
+  const CapsymStacks *stacks;
+  CapsymExportFile *file;
+
+  guint64 total; /* afterwards, the weight of all stacks */
+
+} CapsymExport;
+
+typedef struct
+{
+  const char *name;
+  const char *patterns; /* of file names that imply it, separated by spaces */
+  gboolean (*write) (CapsymExport *export, GError **error); /* NULL where the build lacks it */
+  CapsymStackDetail keep;
+  gboolean is_folder;
+  gboolean ignores_inlines;
+} CapsymFormatInfo;
+
+const CapsymFormatInfo *capsym_format_get_info (CapsymFormat format);
+
+gboolean capsym_export_run (CapsymExport *self, CapsymFormat format, GError **error);
+
+gboolean capsym_write_callgrind (CapsymExport *export, GError **error);
+gboolean capsym_write_folded (CapsymExport *export, GError **error);
+gboolean capsym_write_gmon (CapsymExport *export, GError **error);
+gboolean capsym_write_perf_map (CapsymExport *export, GError **error);
+gboolean capsym_write_pprof (CapsymExport *export, GError **error);
+gboolean capsym_write_svg (CapsymExport *export, GError **error);

@@ -1,0 +1,85 @@
+#include "export/capsym-export-private.h"
+
+#include "base/capsym-io-private.h"
+#include "profile/capsym-profile-private.h"
+
+#if HAVE_PPROF
+#define WRITE_PPROF capsym_write_pprof
+#else
+#define WRITE_PPROF NULL
+#endif
+
+static const CapsymFormatInfo formats[CAPSYM_N_FORMATS] = {
+  [CAPSYM_FORMAT_FOLDED]
+  = { "folded", "*.folded *.collapsed", capsym_write_folded, CAPSYM_KEEP_PROCESS },
+  [CAPSYM_FORMAT_SVG]
+  = { "svg", "*.svg", capsym_write_svg, CAPSYM_KEEP_MODULE | CAPSYM_KEEP_PROCESS },
+  [CAPSYM_FORMAT_CALLGRIND] = { "callgrind", "*.callgrind callgrind.out*", capsym_write_callgrind,
+                                CAPSYM_KEEP_MODULE | CAPSYM_KEEP_LINE | CAPSYM_KEEP_PROCESS },
+  [CAPSYM_FORMAT_PPROF] = { "pprof", "*.pprof *.pb.gz *.pprof.gz", WRITE_PPROF,
+                            CAPSYM_KEEP_MODULE | CAPSYM_KEEP_LINE | CAPSYM_KEEP_OFFSET
+                                | CAPSYM_KEEP_BIAS | CAPSYM_KEEP_THREAD,
+                            .ignores_inlines = TRUE },
+  [CAPSYM_FORMAT_GMON]
+  = { "gmon", "", capsym_write_gmon, CAPSYM_KEEP_MODULE | CAPSYM_KEEP_OFFSET | CAPSYM_KEEP_BIAS,
+      .is_folder = TRUE, .ignores_inlines = TRUE },
+  [CAPSYM_FORMAT_PERF_MAP] = { "perf-map", "", capsym_write_perf_map,
+                               CAPSYM_KEEP_MODULE | CAPSYM_KEEP_BIAS | CAPSYM_KEEP_THREAD,
+                               .is_folder = TRUE, .ignores_inlines = TRUE },
+};
+
+const CapsymFormatInfo *
+capsym_format_get_info (CapsymFormat format)
+{
+  return &formats[format];
+}
+
+gboolean
+capsym_export_run (CapsymExport *self, CapsymFormat format, GError **error)
+{
+  const CapsymFormatInfo *info = &formats[format];
+  g_autoptr (CapsymFilter) filter = capsym_filter_copy (self->filter);
+  g_autoptr (CapsymExportFile) file = NULL;
+
+  if (info->write == NULL)
+    {
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+                   _ ("This capsym was built without the %s format"), info->name);
+      return FALSE;
+    }
+  if (info->is_folder && g_mkdir_with_parents (self->path, 0777) != 0)
+    return capsym_set_errno_error (error, errno, _ ("Cannot make the folder"), self->path);
+  if (!info->is_folder
+      && (file
+          = capsym_export_file_new (self->path, self->reader->capture, self->cancellable, error))
+             == NULL)
+    return FALSE;
+
+  filter->inlines &= !info->ignores_inlines;
+  g_autoptr (CapsymStacks) stacks
+      = capsym_stacks_new (self->reader, filter, info->keep, self->cancellable, error);
+  if (stacks == NULL)
+    return FALSE;
+
+  self->stacks = stacks;
+  self->file = file;
+  self->total = stacks->total;
+  const gboolean is_written
+      = info->write (self, error) && (file == NULL || capsym_export_file_finish (file, error));
+  self->stacks = NULL;
+  self->file = NULL;
+  return is_written;
+}
+
+gboolean
+capsym_profile_export (CapsymProfile *self, CapsymFormat format, const char *path,
+                       GCancellable *cancellable, GError **error)
+{
+  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && format < CAPSYM_N_FORMATS && path != NULL,
+                        FALSE);
+
+  CapsymExport export = {
+    .reader = self->reader, .filter = self->filter, .path = path, .cancellable = cancellable
+  };
+  return capsym_export_run (&export, format, error);
+}

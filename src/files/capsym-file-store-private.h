@@ -1,0 +1,58 @@
+/* The files that a recording's processes map, taken hold of while they are still there. Any thread
+ * may use it.
+ *
+ * A package's file is only kept open, because package managers replace files and never write into
+ * them. Any other is copied in the background and then let go. */
+#pragma once
+
+#include "files/capsym-jit-files-private.h"
+
+typedef struct _CapsymFileStore CapsymFileStore;
+
+/* One distinct file. It lasts as long as its store. */
+typedef struct _CapsymHeldFile CapsymHeldFile;
+
+/* At most @max_open files are kept open; 0 means half of the descriptor limit. */
+CapsymFileStore *capsym_file_store_new (guint64 copy_budget, guint max_open);
+void capsym_file_store_free (CapsymFileStore *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymFileStore, capsym_file_store_free)
+
+/* Until this is called, the store only identifies files. */
+void capsym_file_store_start_keeping (CapsymFileStore *self);
+
+/* Nearly every stack passes through the C library, and unpacking its debug file would be most of
+ * the wait after a recording. This has that done in the background. */
+void capsym_file_store_start_unpacking (CapsymFileStore *self);
+
+/* To be called as soon as these things happen. @device is the map's, if it has an inode. */
+void capsym_file_store_note_map (CapsymFileStore *self, const CapsymMap *map, guint64 device);
+void capsym_file_store_note_fork (CapsymFileStore *self, gint32 parent_pid, gint32 child_pid);
+
+/* For a caller that cannot keep up. Gives @map the file that its path and its build id or inode
+ * last led to, without opening it, and returns TRUE; unless that path has been written to since. */
+gboolean capsym_file_store_note_repeated_map (CapsymFileStore *self, const CapsymMap *map,
+                                              guint64 device);
+
+/* Ends the background work. What was not copied yet stays open. */
+void capsym_file_store_finish (CapsymFileStore *self);
+
+/* NULL unless a map with this pid, time and start was noted and its file was found. */
+CapsymHeldFile *capsym_file_store_find (CapsymFileStore *self, const CapsymMap *map);
+
+/* Fills in the inode or the build id, since the kernel reports only one of them. */
+void capsym_file_store_complete_map (CapsymFileStore *self, CapsymMap *map);
+
+/* NULL unless the store is keeping. */
+CapsymJitFiles *capsym_file_store_get_jit_files (CapsymFileStore *self);
+
+/* The bytes as they were when mapped, or NULL if they could not be kept. */
+CapsymFile *capsym_held_file_open (CapsymHeldFile *self);
+
+/* Keeps @file too, as what may be one of its debug files. */
+void capsym_held_file_add_debug_file (CapsymHeldFile *self, CapsymFile *file);
+
+/* The files that lay where its debug files would, unverified. NULL past the last. */
+CapsymHeldFile *capsym_held_file_get_debug_file (CapsymHeldFile *self, guint index);
+
+/* The vdso of 32-bit processes, if one of them ran and could be read. */
+CapsymFile *capsym_file_store_dup_compat_vdso (CapsymFileStore *self);

@@ -1,0 +1,101 @@
+#include "import/capsym-import-unwind-files-private.h"
+
+#include "capture/capsym-writer-private.h"
+#include "files/capsym-elf-private.h"
+#include "files/capsym-file-locator-private.h"
+#include "files/capsym-vdso-private.h"
+#include "process/capsym-map-kind-private.h"
+
+struct _CapsymImportUnwindFiles
+{
+  CapsymCapture *capture;
+  CapsymProcessTable *processes;
+  CapsymFileLocator *file_locator;
+  GHashTable *identities; /* by a map's pid, time and start, since finding one takes long */
+};
+
+CapsymImportUnwindFiles *
+capsym_import_unwind_files_new (CapsymWriter *writer, const CapsymSymbolOptions *options,
+                                GError **error)
+{
+  CapsymCapture *capture = capsym_writer_dup_capture (writer, NULL, error);
+  if (capture == NULL)
+    return NULL;
+
+  CapsymImportUnwindFiles *self = g_new0 (CapsymImportUnwindFiles, 1);
+  self->capture = capture;
+  self->processes = capsym_process_table_new (capture);
+  self->file_locator = capsym_file_locator_new (capture, self->processes, options, NULL, FALSE);
+  self->identities
+      = g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+  return self;
+}
+
+void
+capsym_import_unwind_files_free (CapsymImportUnwindFiles *self)
+{
+  g_hash_table_unref (self->identities);
+  capsym_file_locator_free (self->file_locator);
+  capsym_process_table_free (self->processes);
+  g_object_unref (self->capture);
+  g_free (self);
+}
+
+static gconstpointer
+identify_afresh (CapsymImportUnwindFiles *self, const CapsymMap *map)
+{
+  const CapsymMapKind kind = capsym_map_get_kind (map);
+
+  /* perf gives every vdso the build id of its own. */
+  return capsym_map_kind_has_file (kind)
+                 || (kind == CAPSYM_MAP_VDSO && !capsym_vdso_is_compat (map))
+             ? capsym_file_locator_identify (self->file_locator, map)
+             : NULL;
+}
+
+static gconstpointer
+identify (const CapsymMap *map, gpointer data)
+{
+  CapsymImportUnwindFiles *self = data;
+  const guint64 fields[] = { map->pid, map->time, map->start };
+  g_autoptr (GBytes) key = g_bytes_new (fields, sizeof fields);
+  gpointer identity;
+
+  if (!g_hash_table_lookup_extended (self->identities, key, NULL, &identity))
+    {
+      identity = (gpointer)identify_afresh (self, map);
+      g_hash_table_insert (self->identities, g_steal_pointer (&key), identity);
+    }
+  return identity;
+}
+
+static CapsymFile *
+open_own_vdso (const CapsymImportUnwindFiles *self, const char *recorded_id)
+{
+  g_autoptr (CapsymFile) file = capsym_vdso_read_own ();
+  g_autofree char *own_id = file != NULL ? capsym_file_dup_build_id (file) : NULL;
+
+  return (recorded_id != NULL ? capsym_build_id_matches (recorded_id, own_id)
+                              : self->file_locator->is_this_boot)
+             ? g_steal_pointer (&file)
+             : NULL;
+}
+
+static CapsymFile *
+open_file (gconstpointer key, gpointer data)
+{
+  const CapsymImportUnwindFiles *self = data;
+  const CapsymFileIdentity *identity = key;
+  g_auto (CapsymLocatedFile) found = { 0 };
+
+  capsym_file_locator_open (self->file_locator, identity, &found);
+  return found.file == NULL && g_str_equal (identity->path, "[vdso]")
+             ? open_own_vdso (self, identity->build_id)
+             : g_steal_pointer (&found.file);
+}
+
+CapsymUnwindFiles
+capsym_import_unwind_files_get (CapsymImportUnwindFiles *self)
+{
+  return (CapsymUnwindFiles){ identify, open_file, self };
+}

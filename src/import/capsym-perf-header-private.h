@@ -1,0 +1,45 @@
+/* What a perf.data file says about its records. In pipe mode that comes as records too. */
+#pragma once
+
+#include "import/capsym-perf-stream-private.h"
+
+typedef struct
+{
+  CapsymPerfLayout layout;
+  char *name;
+  gboolean is_frequency;
+  guint64 rate; /* a frequency or a period */
+  gboolean uses_monotonic_clock;
+  guint64 n_samples; /* for the reader to count */
+} CapsymPerfFileEvent;
+
+typedef struct
+{
+  gboolean swap;
+  gboolean is_unfinished;
+  guint64 data_begin;
+  guint64 data_end;
+  guint64 n_missing_bytes; /* of data that the header promises and the file lacks */
+  GPtrArray *events;
+  GHashTable *events_by_id;
+  GHashTable *build_ids; /* by path, of the host's files; "" where a path has several */
+
+  /* NULL or 0 where the file does not say. */
+  char *hostname;
+  char *kernel_release;
+  char *architecture;
+  char *kernel_build_id;
+  gint64 wall_offset_ns;
+} CapsymPerfHeader;
+
+/* Messages are clauses. */
+CapsymPerfHeader *capsym_perf_header_read (const CapsymFile *file, GError **error);
+void capsym_perf_header_free (CapsymPerfHeader *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymPerfHeader, capsym_perf_header_free)
+
+/* Takes each record of a type from CAPSYM_PERF_HEADER_ATTR up. */
+void capsym_perf_header_add_record (CapsymPerfHeader *self, guint32 type, CapsymCursor record);
+
+/* Parses one of the kernel's records by the layout of its event, which is returned, or NULL. */
+CapsymPerfFileEvent *capsym_perf_header_parse (const CapsymPerfHeader *self, guint32 type,
+                                               CapsymCursor bytes, CapsymPerfRecord *record);

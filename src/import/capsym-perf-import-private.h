@@ -1,0 +1,24 @@
+/* From a perf.data file to a capture's frames. The file is read twice: first for what it holds,
+ * since build ids and the counts of its events are known only at its end. */
+#pragma once
+
+#include "base/capsym-progress-private.h"
+#include "capture/capsym-writer.h"
+#include "files/capsym-file-private.h"
+#include "files/capsym-symbol-options-private.h"
+
+/* All of it is borrowed. */
+typedef struct
+{
+  const CapsymFile *file;
+  const char *event; /* or NULL for the most sampled */
+  const CapsymSymbolOptions *options;
+  CapsymProgress *progress;
+} CapsymImportRequest;
+
+/* Opens @path, or spools standard input or another pipe to a temporary file. */
+CapsymFile *capsym_perf_open (const char *path, GCancellable *cancellable, GError **error);
+
+/* Starts a capture in @fd, which is called @name, and writes the frames. */
+CapsymWriter *capsym_perf_import (const CapsymImportRequest *import, int fd, const char *name,
+                                  GError **error);

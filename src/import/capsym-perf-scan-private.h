@@ -1,0 +1,38 @@
+/* The first pass over a perf.data file: its events, times, kernel and files. */
+#pragma once
+
+#include "import/capsym-perf-import-private.h"
+#include "import/capsym-perf-origin-private.h"
+#include "perf/capsym-perf-queue-private.h"
+
+typedef struct
+{
+  CapsymPerfHeader *header;
+  CapsymOrigin origin;
+  CapsymRange kernel_text;
+  gint64 begin_time;
+  gint64 end_time;
+  GPtrArray *chosen_events;
+  guint64 n_lost;
+  guint64 n_summed_lost;
+  GHashTable *inodes; /* by path; 0 where a path had several */
+
+  /* What perf made up to describe the running system, wherever in the file it stands. */
+  CapsymPerfQueue *queue;
+} CapsymPerfScan;
+
+/* Messages are clauses. */
+gboolean capsym_perf_scan_run (CapsymPerfScan *self, const CapsymImportRequest *import,
+                               GError **error);
+void capsym_perf_scan_clear (CapsymPerfScan *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CapsymPerfScan, capsym_perf_scan_clear)
+
+static inline gboolean
+capsym_perf_record_is_made_up (const CapsymPerfRecord *record, const CapsymPerfFileEvent *event)
+{
+  return record->type != PERF_RECORD_SAMPLE && record->time == 0 && event->layout.sample_id_all
+         && (event->layout.sample_type & PERF_SAMPLE_TIME);
+}
+
+/* The header's build id for @map, unless that may be of a file that replaced the one mapped. */
+const char *capsym_perf_scan_get_build_id (const CapsymPerfScan *self, const CapsymMap *map);

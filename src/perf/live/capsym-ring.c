@@ -1,0 +1,97 @@
+#include "perf/live/capsym-ring-private.h"
+
+#include <sys/mman.h>
+
+struct _CapsymRing
+{
+  int event_fd; /* borrowed */
+  struct perf_event_mmap_page *control;
+  const guint8 *data;
+  gsize size;
+};
+
+CapsymRing *
+capsym_ring_new (int event_fd, guint n_pages)
+{
+  const gsize page_size = sysconf (_SC_PAGESIZE);
+
+  /* Mapped writable, so that the kernel heeds our tail and never overwrites what is unread. */
+  guint8 *pages
+      = mmap (NULL, (n_pages + 1) * page_size, PROT_READ | PROT_WRITE, MAP_SHARED, event_fd, 0);
+  if (pages == MAP_FAILED)
+    return NULL;
+
+  CapsymRing *self = g_new (CapsymRing, 1);
+  *self = (CapsymRing){ event_fd, (struct perf_event_mmap_page *)pages, pages + page_size,
+                        n_pages * page_size };
+  return self;
+}
+
+void
+capsym_ring_free (CapsymRing *self)
+{
+  munmap (self->control, self->size + sysconf (_SC_PAGESIZE));
+  g_free (self);
+}
+
+int
+capsym_ring_get_fd (const CapsymRing *self)
+{
+  return self->event_fd;
+}
+
+static gsize
+get_room_after (const CapsymRing *self, guint64 tail)
+{
+  return self->size
+         - MIN (__atomic_load_n (&self->control->data_head, __ATOMIC_SEQ_CST) - tail, self->size);
+}
+
+gsize
+capsym_ring_get_room (const CapsymRing *self)
+{
+  return get_room_after (self, self->control->data_tail);
+}
+
+gsize
+capsym_ring_get_size (const CapsymRing *self)
+{
+  return self->size;
+}
+
+gsize
+capsym_ring_drain (CapsymRing *self, CapsymRingFunc func, gpointer user_data)
+{
+  const guint64 head = __atomic_load_n (&self->control->data_head, __ATOMIC_ACQUIRE);
+  guint64 tail = self->control->data_tail;
+  gsize least_room = self->size;
+
+  /* Records are 8-aligned, so a header never wraps, though the rest may. */
+  while (tail != head)
+    {
+      const guint64 old_tail = tail;
+      const gsize at = tail & (self->size - 1);
+      const gsize size = capsym_perf_record_get_size (self->data + at, FALSE);
+
+      if (size < CAPSYM_PERF_HEADER_SIZE || size > head - tail)
+        tail = head;
+      else if (size <= self->size - at)
+        {
+          func (self->data + at, size, user_data);
+          tail += size;
+        }
+      else
+        {
+          g_autofree guint8 *whole = g_malloc (size);
+          memcpy (mempcpy (whole, self->data + at, self->size - at), self->data,
+                  size - (self->size - at));
+          func (whole, size, user_data);
+          tail += size;
+        }
+      __atomic_store_n (&self->control->data_tail, tail, __ATOMIC_SEQ_CST);
+
+      /* After the store, so that no record that the kernel wrote by the old tail is missed. */
+      least_room = MIN (least_room, get_room_after (self, old_tail));
+    }
+  return least_room;
+}

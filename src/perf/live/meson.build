@@ -1,0 +1,6 @@
+lib_sources += files(
+  'capsym-event-attrs.c',
+  'capsym-event-kind.c',
+  'capsym-perf-events.c',
+  'capsym-ring.c',
+)

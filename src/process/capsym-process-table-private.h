@@ -1,0 +1,27 @@
+/* Every process of a capture over time, from its frames in any order. It borrows from the capture,
+ * and any thread may read it. */
+#pragma once
+
+#include "capture/capsym-capture-private.h"
+#include "process/capsym-process-private.h"
+
+typedef struct _CapsymProcessTable CapsymProcessTable;
+
+CapsymProcessTable *capsym_process_table_new (CapsymCapture *capture);
+void capsym_process_table_free (CapsymProcessTable *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymProcessTable, capsym_process_table_free)
+
+guint capsym_process_table_get_count (const CapsymProcessTable *self);
+const CapsymProcess *capsym_process_table_get (const CapsymProcessTable *self, guint index);
+
+/* NULL only for a pid that no frame of the capture has. */
+const CapsymProcess *capsym_process_table_find (const CapsymProcessTable *self, gint32 pid,
+                                                gint64 time);
+
+/* The last name that the thread was given, as raw bytes, or NULL. */
+const char *capsym_process_table_get_thread_name (const CapsymProcessTable *self, gint32 pid,
+                                                  gint32 tid);
+
+/* Whether its pid has stacks at around its time. */
+gboolean capsym_process_table_is_sampled (const CapsymProcessTable *self,
+                                          const CapsymProcess *process);

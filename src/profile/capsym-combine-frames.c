@@ -1,0 +1,122 @@
+#include "profile/capsym-combine-private.h"
+
+#include "profile/capsym-entry-private.h"
+
+typedef struct
+{
+  CapsymProfileFunction function;
+  CapsymLocation location;
+  guint index; /* in `frame_ids` */
+} Frame;
+
+static int
+compare_functions (const CapsymProfileFunction *left, const CapsymProfileFunction *right)
+{
+  int order = left->name != right->name ? strcmp (left->name, right->name) : 0;
+  if (order == 0 && left->module != right->module)
+    order = strcmp (left->module->path, right->module->path);
+  return order;
+}
+
+static int
+compare_locations (const CapsymLocation *left, const CapsymLocation *right)
+{
+  const CapsymFunction *a = left->function, *b = right->function;
+  const guint64 keys[][2] = {
+    { a->module->kind, b->module->kind },
+    { a->module->index, b->module->index },
+    { a->offset, b->offset },
+    { a->size, b->size },
+    { left->offset, right->offset },
+    { left->line != NULL ? left->line->index + 1 : 0,
+      right->line != NULL ? right->line->index + 1 : 0 },
+    { left->bias, right->bias },
+  };
+  int order = g_strcmp0 (a->module->build_id, b->module->build_id);
+
+  for (gsize i = 0; order == 0 && i < G_N_ELEMENTS (keys); i++)
+    order = CAPSYM_COMPARE (keys[i][0], keys[i][1]);
+  return order;
+}
+
+static int
+compare_frames (gconstpointer a, gconstpointer b)
+{
+  const Frame *left = a, *right = b;
+  const int order = compare_functions (&left->function, &right->function);
+  return order != 0 ? order : compare_locations (&left->location, &right->location);
+}
+
+static void
+append_frames (const CapsymStackCombiner *combiner, GArray *frames, CapsymLocation location)
+{
+  const CapsymFunction *function = location.function;
+
+  if (!combiner->filter->kernel && capsym_kind_of_module (function->module) == CAPSYM_KIND_KERNEL)
+    return;
+  for (; combiner->filter->inlines && location.line != NULL && location.line->caller != NULL;
+       location.line = location.line->caller)
+    g_array_append_vals (
+        frames, &(Frame){ { location.line->inlined, function->module }, location, frames->len }, 1);
+  g_array_append_vals (frames,
+                       &(Frame){ { function->name, function->module }, location, frames->len }, 1);
+}
+
+static GArray *
+list_frames (const CapsymStackCombiner *combiner)
+{
+  GArray *frames = g_array_new (FALSE, FALSE, sizeof (Frame));
+  gboolean has_empty_stack = FALSE;
+
+  for (CapsymCounterResult *part = combiner->parts; part < combiner->parts + combiner->n_parts;
+       part++)
+    for (guint i = 0; i < part->counter.stacks.n_keys; i++)
+      has_empty_stack |= capsym_interner_get_n_words (&part->counter.stacks, i) == 0;
+  if (has_empty_stack)
+    append_frames (combiner, frames, (CapsymLocation){ combiner->reader->unknown });
+
+  for (CapsymCounterResult *part = combiner->parts; part < combiner->parts + combiner->n_parts;
+       part++)
+    {
+      const CapsymInterner *locations = &part->counter.locator.locations;
+
+      part->first_frames = g_new (guint, locations->n_keys + 1);
+      part->first_frames[0] = frames->len;
+      for (guint i = 0; i < locations->n_keys; i++)
+        {
+          append_frames (combiner, frames,
+                         *(const CapsymLocation *)capsym_interner_get (locations, i));
+          part->first_frames[i + 1] = frames->len;
+        }
+    }
+  return frames;
+}
+
+void
+capsym_combine_frames (CapsymStackCombiner *combiner)
+{
+  const gboolean keeps_locations
+      = combiner->keep & (CAPSYM_KEEP_LINE | CAPSYM_KEEP_OFFSET | CAPSYM_KEEP_BIAS);
+  GArray *functions = combiner->result->functions, *distinct = combiner->result->frames;
+  g_autoptr (GArray) frames = list_frames (combiner);
+
+  g_array_sort (frames, compare_frames);
+  combiner->frame_ids = g_new (guint32, frames->len);
+  for (guint i = 0; i < frames->len; i++)
+    {
+      const Frame *frame = &g_array_index (frames, Frame, i);
+      const gboolean is_new = i == 0
+                              || (combiner->keep & CAPSYM_KEEP_MODULE
+                                      ? compare_functions (&frame[-1].function, &frame->function)
+                                      : strcmp (frame[-1].function.name, frame->function.name))
+                                     != 0;
+
+      if (is_new)
+        g_array_append_val (functions, frame->function);
+      if (is_new
+          || (keeps_locations && compare_locations (&frame[-1].location, &frame->location) != 0))
+        g_array_append_vals (distinct, &(CapsymStackFrame){ frame->location, functions->len - 1 },
+                             1);
+      combiner->frame_ids[frame->index] = distinct->len - 1;
+    }
+}

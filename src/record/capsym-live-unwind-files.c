@@ -1,0 +1,37 @@
+#include "record/capsym-live-unwind-files-private.h"
+
+#include "files/capsym-vdso-private.h"
+#include "process/capsym-map-kind-private.h"
+
+/* Their addresses stand for the two vdsos, and a CapsymHeldFile for any other file. */
+static const char own_vdso, compat_vdso;
+
+static gconstpointer
+identify (const CapsymMap *map, gpointer store)
+{
+  if (*map->path != '[')
+    return capsym_file_store_find (store, map);
+  if (capsym_map_get_kind (map) != CAPSYM_MAP_VDSO)
+    return NULL;
+  if (!capsym_vdso_is_compat (map))
+    return &own_vdso;
+
+  /* A later process may yet give it. */
+  g_autoptr (CapsymFile) file = capsym_file_store_dup_compat_vdso (store);
+  return file != NULL ? &compat_vdso : NULL;
+}
+
+static CapsymFile *
+open_file (gconstpointer identity, gpointer store)
+{
+  if (identity == &own_vdso)
+    return capsym_vdso_read_own ();
+  return identity == &compat_vdso ? capsym_file_store_dup_compat_vdso (store)
+                                  : capsym_held_file_open ((CapsymHeldFile *)identity);
+}
+
+CapsymUnwindFiles
+capsym_live_unwind_get_files (CapsymFileStore *store)
+{
+  return (CapsymUnwindFiles){ identify, open_file, store };
+}

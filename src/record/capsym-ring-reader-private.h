@@ -1,0 +1,28 @@
+/* Empties the rings into a CapsymLiveDecoder. Its thread only copies records out and takes hold of
+ * mapped files, so that nothing slow makes the kernel drop records. */
+#pragma once
+
+#include "perf/capsym-perf-decoder-private.h"
+#include "perf/live/capsym-perf-events-private.h"
+#include "record/capsym-session-private.h"
+
+typedef struct _CapsymRingReader CapsymRingReader;
+
+typedef struct
+{
+  guint64 n_lost;
+  guint64 n_throttles;
+  guint64 n_gaps;        /* in the records of maps, forks and execs */
+  guint64 n_not_unwound; /* because too many samples were waiting */
+  CapsymPerfTotals decoded;
+} CapsymRingTotals;
+
+/* Borrows both, and starts its thread. */
+CapsymRingReader *capsym_ring_reader_new (CapsymPerfEvents *events, CapsymSession *session,
+                                          GError **error);
+
+/* Starts the decoder, which takes over the session's maps. */
+void capsym_ring_reader_start_decoding (CapsymRingReader *self);
+
+/* Writes all that the rings hold, and frees the drain. */
+CapsymRingTotals capsym_ring_reader_finish (CapsymRingReader *self);

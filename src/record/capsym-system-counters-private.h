@@ -1,0 +1,18 @@
+/* The machine's counters, from /proc and /sys. Sysprof finds them by their English names. */
+#pragma once
+
+#include "capture/capsym-counters-private.h"
+
+typedef struct
+{
+  CapsymCounters *counters;
+  GHashTable *totals; /* at the last reading, by name */
+} CapsymSystemCounters;
+
+void capsym_system_counters_init (CapsymSystemCounters *self, CapsymWriter *writer);
+void capsym_system_counters_clear (CapsymSystemCounters *self);
+
+void capsym_system_counters_read_cpu (CapsymSystemCounters *self);
+void capsym_system_counters_read_memory (CapsymSystemCounters *self);
+void capsym_system_counters_read_disk (CapsymSystemCounters *self);
+void capsym_system_counters_read_network (CapsymSystemCounters *self);

@@ -1,0 +1,33 @@
+/* The distinct addresses in a capture's stacks. Finding them is the only work that costs per
+ * sample; all that follows costs per site. */
+#pragma once
+
+#include "resolve/capsym-region-locator-private.h"
+
+/* An address of one pid with one meaning. */
+typedef struct
+{
+  guint64 address;
+  CapsymRegion *region;           /* of the address to look up */
+  const CapsymFunction *function; /* set once resolved */
+  guint32 count;
+  gboolean is_return;
+} CapsymSampledAddress;
+
+typedef struct
+{
+  gint32 pid;
+  guint n_addresses;
+  CapsymSampledAddress *addresses; /* by address, in an order that does not depend on the threads */
+} CapsymPidAddresses;
+
+static inline CapsymAddress
+capsym_sampled_address_get_address (const CapsymSampledAddress *sampled)
+{
+  return (CapsymAddress){ sampled->address, sampled->region->context, sampled->is_return };
+}
+
+/* Returns an array of CapsymPidAddresses by unsigned pid, or NULL on error. */
+GArray *capsym_sampled_addresses_scan (CapsymCapture *capture, CapsymRegionLocator *region_locator,
+                                       CapsymRange kernel_range, guint n_workers,
+                                       CapsymProgress *progress, GError **error);

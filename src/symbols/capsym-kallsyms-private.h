@@ -1,0 +1,47 @@
+/* The functions in a copy of /proc/kallsyms or a System.map. It is a stored form of symbols too,
+ * since Sysprof 45 and later embed it in place of kernel names. Any thread may read it. */
+#pragma once
+
+#include "base/capsym-private.h"
+
+#define CAPSYM_KALLSYMS_FILE "/proc/kallsyms"
+#define CAPSYM_BPF_MODULE "bpf"
+
+typedef struct
+{
+  guint64 start;
+  guint64 end; /* the next higher address of any symbol, or 4096 bytes on at the end of a module */
+  const char *name;
+  const char *module; /* interned: NULL in the kernel's own image */
+} CapsymKernelSymbol;
+
+typedef struct
+{
+  GArray *symbols;       /* sorted, without overlap: one for each address */
+  guint64 text_address;  /* of `_text`, or 0 */
+  guint64 stext_address; /* of `_stext`, or 0 */
+  gboolean is_hidden;    /* every address is zero, as under kptr_restrict */
+  const char *odd_line;  /* the first that could not be read, or NULL */
+  GStringChunk *strings;
+} CapsymKallsyms;
+
+/* Takes lines in any order. Fails if none is a symbol. */
+CapsymKallsyms *capsym_kallsyms_new (GBytes *text, GError **error);
+CapsymKallsyms *capsym_kallsyms_new_from_path (const char *path, GError **error);
+CapsymKallsyms *capsym_kallsyms_ref (CapsymKallsyms *self);
+void capsym_kallsyms_unref (CapsymKallsyms *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymKallsyms, capsym_kallsyms_unref)
+
+const CapsymKernelSymbol *capsym_kallsyms_find (const CapsymKallsyms *self, guint64 address);
+
+/* Sorts @symbols and returns text that capsym_kallsyms_new() reads back with the same extents. The
+ * text tells no time, so different symbols that shared an address are left out. */
+GBytes *capsym_kallsyms_format (GArray *symbols);
+
+/* Whether @name is one of ARM's or RISC-V's `$a`, `$d`, `$t` and `$x`, which are no functions. */
+static inline gboolean
+capsym_name_is_mapping_symbol (const char *name, gsize length)
+{
+  return length >= 2 && name[0] == '$' && name[1] != '\0' && strchr ("adtx", name[1]) != NULL
+         && (length == 2 || name[2] == '.' || (name[1] == 'x' && name[2] == 'r'));
+}

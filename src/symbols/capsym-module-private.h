@@ -1,0 +1,135 @@
+/* A module is one body of code: a file, the kernel, a process's JIT code. It holds what is known
+ * of its sampled offsets. One thread at a time may fill it.
+ *
+ * An offset is a place in the mapped file or, where there is no file, any number that tells the
+ * module's code apart. */
+#pragma once
+
+#include "symbols/capsym-problem-private.h"
+
+#define CAPSYM_KERNEL_PLACEHOLDER "(kernel)"
+#define CAPSYM_UNKNOWN_PLACEHOLDER "(unknown)"
+
+/* The paths of modules that have no file. */
+#define CAPSYM_KERNEL_PATH "[kernel]"
+#define CAPSYM_GUEST_PATH "[guest]"
+#define CAPSYM_GUEST_USER_PATH "[guest-user]"
+#define CAPSYM_JIT_PATH "[jit]"
+#define CAPSYM_JITMAP_PATH "[jitmap]"
+#define CAPSYM_UNKNOWN_PATH "[unknown]"
+
+typedef enum
+{
+  CAPSYM_MODULE_UNKNOWN,
+  CAPSYM_MODULE_USER,
+  CAPSYM_MODULE_JIT,
+  CAPSYM_MODULE_KERNEL,
+  CAPSYM_MODULE_KERNEL_MODULE,
+  CAPSYM_MODULE_BPF,
+  CAPSYM_MODULE_GUEST,
+  CAPSYM_N_MODULE_KINDS
+} CapsymModuleKind;
+
+typedef struct _CapsymModule CapsymModule;
+
+typedef struct
+{
+  CapsymModule *module;
+  const char *name; /* printable */
+  guint64 offset;
+  guint64 size;      /* 0 where the extent is not known */
+  guint64 vaddr;     /* the address that objdump gives `offset` */
+  gboolean is_named; /* not a placeholder */
+  guint index;
+} CapsymFunction;
+
+/* A source position, and the inlined calls that lead to it. */
+typedef struct _CapsymLine CapsymLine;
+
+struct _CapsymLine
+{
+  const char *inlined;      /* the inlined function that it is in; NULL exactly when `caller` is */
+  const char *file;         /* raw bytes, or NULL */
+  guint32 line;             /* or 0 */
+  const CapsymLine *caller; /* where `inlined` was called */
+  guint index;
+};
+
+/* Offsets `start` to `last` that were sampled, or lie between two such in one function. */
+typedef struct
+{
+  guint64 start;
+  guint64 last;
+  const CapsymFunction *function;
+  const CapsymLine *line; /* or NULL */
+} CapsymOffsetRange;
+
+/* Strings that are not known are NULL. docs/formats.md lists the keywords. */
+struct _CapsymModule
+{
+  guint index;
+  CapsymModuleKind kind;
+  const char *path; /* raw bytes */
+  const char *build_id;
+  const char *architecture;
+  const char *verified;   /* a keyword: why the file is the right one */
+  const char *names_from; /* a keyword: which table gave the names */
+  const char *debug_file; /* raw bytes: a separate file that gave names or lines */
+  CapsymProblem problem;  /* why names are missing, if any are */
+  const char *problem_detail;
+  const char *lines_problem; /* why debug information that exists gave no lines */
+
+  GPtrArray *functions;
+  GPtrArray *lines;
+  GArray *ranges; /* sorted */
+
+  GStringChunk *strings;
+  GHashTable *function_set;
+  GHashTable *line_set;
+};
+
+CapsymModule *capsym_module_new (CapsymModuleKind kind, const char *path);
+void capsym_module_free (CapsymModule *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymModule, capsym_module_free)
+
+/* Returns the module's own copy of @string, or NULL for NULL. */
+const char *capsym_module_intern (CapsymModule *self, const char *string);
+
+/* @detail, which may be NULL, is a short clause such as an errno text. */
+void capsym_module_set_problem (CapsymModule *self, CapsymProblem problem, const char *detail);
+
+/* These three return the one object with those values. Names are made printable, and cut to
+ * CAPSYM_MAX_NAME_LENGTH. */
+const CapsymFunction *capsym_module_add_function (CapsymModule *self, const char *name,
+                                                  guint64 offset, guint64 size, guint64 vaddr);
+const CapsymFunction *capsym_module_add_placeholder (CapsymModule *self, guint64 offset,
+                                                     guint64 size, guint64 vaddr);
+const CapsymLine *capsym_module_add_line (CapsymModule *self, const char *inlined, const char *file,
+                                          guint32 line, const CapsymLine *caller);
+
+/* These two take over another module's object. */
+const CapsymFunction *capsym_module_copy_function (CapsymModule *self,
+                                                   const CapsymFunction *function);
+const CapsymLine *capsym_module_copy_line (CapsymModule *self, const CapsymLine *line);
+
+/* These two copy no strings. Those must outlast the module, and names must be clean. */
+const CapsymFunction *capsym_module_share_function (CapsymModule *self, CapsymFunction wanted);
+const CapsymLine *capsym_module_share_line (CapsymModule *self, CapsymLine wanted);
+
+/* Returns @name, printable and within the limit, as kept in @strings. */
+const char *capsym_name_clean (const char *name, GStringChunk *strings);
+
+/* Joins the places that say the same. */
+void capsym_module_join_ranges (CapsymModule *self);
+
+const CapsymOffsetRange *capsym_module_find_range (const CapsymModule *self, guint64 offset);
+
+/* The last part of the path, as raw bytes. */
+const char *capsym_module_get_name (const CapsymModule *self);
+
+/* The stable keyword of a kind, and back; an unknown keyword gives CAPSYM_MODULE_UNKNOWN. */
+const char *capsym_module_kind_get_keyword (CapsymModuleKind kind);
+CapsymModuleKind capsym_module_kind_from_keyword (const char *keyword);
+
+/* Whether @name, from a table that does not say, stands in for a missing name. */
+gboolean capsym_name_is_placeholder (const char *name);

@@ -1,0 +1,100 @@
+#include "symbols/capsym-problem-private.h"
+
+#include "base/capsym-text-private.h"
+
+typedef struct
+{
+  const char *keyword;
+  const char *reason;
+  const char *remedy;
+} Text;
+
+#define FIND_THE_BUILD                                                                             \
+  N_ ("bundle again with --sysroot or --debug-dir, naming a folder with the build that ran")
+
+static const Text texts[CAPSYM_N_PROBLEMS] = {
+  [CAPSYM_PROBLEM_OTHER] = { "other", N_ ("no names were found") },
+  [CAPSYM_PROBLEM_NOT_BUNDLED] = { "not-bundled", N_ ("the capture has no symbols"),
+                                   N_ ("run “capsym bundle” on the machine that recorded it") },
+  [CAPSYM_PROBLEM_NOT_IN_TABLE]
+  = { "not-in-table", N_ ("the embedded symbols leave these addresses out"),
+      N_ ("run “capsym bundle” on the machine that recorded it") },
+  [CAPSYM_PROBLEM_FILE_MISSING] = { "file-missing", N_ ("the file was not found"), FIND_THE_BUILD },
+  [CAPSYM_PROBLEM_FILE_UNREADABLE]
+  = { "file-unreadable", N_ ("the file cannot be read"), FIND_THE_BUILD },
+  [CAPSYM_PROBLEM_FILE_DIFFERS]
+  = { "file-differs", N_ ("the file at that path is not the one that ran"), FIND_THE_BUILD },
+  [CAPSYM_PROBLEM_FILE_UNVERIFIED]
+  = { "file-unverified", N_ ("nothing shows that the file at that path is the one that ran"),
+      N_ ("if it is, bundle again with --sysroot=/") },
+  [CAPSYM_PROBLEM_BAD_ELF]
+  = { "bad-elf", N_ ("the file is not a usable ELF file"), FIND_THE_BUILD },
+  [CAPSYM_PROBLEM_STRIPPED]
+  = { "stripped", N_ ("the file is stripped and no debug file was found"),
+      N_ ("install its debug symbols, set DEBUGINFOD_URLS or pass --debug-dir, and bundle again") },
+  [CAPSYM_PROBLEM_NO_SYMBOL] = { "no-symbol", N_ ("no symbol covers some of its code") },
+  [CAPSYM_PROBLEM_OTHER_VDSO]
+  = { "other-vdso", N_ ("the vdso belongs to a kernel that is not running here"),
+      N_ ("bundle on the machine that recorded it, before that restarts") },
+  [CAPSYM_PROBLEM_NO_FILE] = { "no-file", N_ ("the kernel provides this code, without symbols") },
+  [CAPSYM_PROBLEM_UNMAPPED] = { "unmapped", N_ ("no recorded mapping covers these addresses") },
+  [CAPSYM_PROBLEM_MAPS_LOST]
+  = { "maps-lost", N_ ("records of mappings were lost, so what was at these addresses is not sure"),
+      N_ ("record again with a larger --buffer-size") },
+  [CAPSYM_PROBLEM_NO_JIT_NAMES]
+  = { "no-jit-names", N_ ("no perf map or jitdump describes this generated code"),
+      N_ ("record with node --perf-basic-prof, java -XX:+UnlockDiagnosticVMOptions "
+          "-XX:+DumpPerfMapAtExit, or your runtime's like option") },
+  [CAPSYM_PROBLEM_JIT_REFUSED]
+  = { "jit-refused", N_ ("the file that describes this generated code was not used"),
+      N_ ("remove or mend that file, and record again") },
+  [CAPSYM_PROBLEM_KERNEL_HIDDEN]
+  = { "kernel-hidden", N_ ("kallsyms hides every address"),
+      N_ ("run as root, set kernel.kptr_restrict to 0 and kernel.perf_event_paranoid to 1, or pass "
+          "--kallsyms a copy that root made") },
+  [CAPSYM_PROBLEM_OTHER_KERNEL]
+  = { "other-kernel", N_ ("the capture has no kernel symbols, and is not from this boot"),
+      N_ ("bundle again with --kallsyms or --vmlinux for the kernel that ran") },
+  [CAPSYM_PROBLEM_KERNEL_SKIPPED]
+  = { "kernel-skipped", N_ ("kernel names were left out on request"),
+      N_ ("bundle again without --user-only") },
+  [CAPSYM_PROBLEM_NO_KERNEL_SYMBOL]
+  = { "no-kernel-symbol", N_ ("no kernel symbol covers these addresses"),
+      N_ ("bundle again with --kallsyms and --modules copied while that code was loaded") },
+  [CAPSYM_PROBLEM_NO_GUEST_SYMBOLS]
+  = { "no-guest-symbols", N_ ("there are no symbols for this code of the guest"),
+      N_ ("bundle again with --guest-kallsyms and --guest-modules") },
+};
+
+const char *
+capsym_problem_get_keyword (CapsymProblem problem)
+{
+  return texts[problem].keyword;
+}
+
+CapsymProblem
+capsym_problem_from_keyword (const char *keyword)
+{
+  for (guint problem = 0; problem < CAPSYM_N_PROBLEMS; problem++)
+    if (g_strcmp0 (keyword, texts[problem].keyword) == 0)
+      return problem;
+  return CAPSYM_PROBLEM_OTHER;
+}
+
+char *
+capsym_problem_dup_reason (CapsymProblem problem, const char *detail)
+{
+  const char *reason
+      = _ (texts[problem != CAPSYM_PROBLEM_NONE ? problem : CAPSYM_PROBLEM_OTHER].reason);
+  if (detail == NULL)
+    return g_strdup (reason);
+
+  g_autofree char *printable = capsym_text_dup_printable (detail);
+  return g_strdup_printf ("%s (%s)", reason, printable);
+}
+
+const char *
+capsym_problem_get_remedy (CapsymProblem problem)
+{
+  return texts[problem].remedy != NULL ? _ (texts[problem].remedy) : NULL;
+}

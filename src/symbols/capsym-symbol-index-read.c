@@ -1,0 +1,238 @@
+#include "symbols/capsym-symbol-index-format-private.h"
+
+#include "base/capsym-cursor-private.h"
+#include "base/capsym-io-private.h"
+#include "base/capsym-limits-private.h"
+
+/* Less than its keys alone take. A module costs far more memory, so smaller ones would be a bomb.
+ */
+#define MIN_MODULE_SIZE 64
+
+/* An array of a dictionary. One that is absent, or of another type, is empty. */
+typedef struct
+{
+  GVariant *value;
+  gconstpointer data;
+  gsize count;
+} Rows;
+
+static void
+rows_clear (Rows *rows)
+{
+  g_clear_pointer (&rows->value, g_variant_unref);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Rows, rows_clear)
+
+static Rows
+get_rows (GVariant *dictionary, const char *key, const char *row_type, gsize row_size)
+{
+  g_autoptr (GVariantType) type = g_variant_type_new_array (G_VARIANT_TYPE (row_type));
+  Rows rows = { g_variant_lookup_value (dictionary, key, type) };
+
+  if (rows.value != NULL)
+    rows.data = g_variant_get_fixed_array (rows.value, &rows.count, row_size);
+  return rows;
+}
+
+/* Each string is looked at and copied once, however many rows and modules name it. */
+typedef struct
+{
+  Rows rows;
+  GStringChunk *copies;
+  GHashTable *names; /* these two by offset */
+  GHashTable *files;
+} Strings;
+
+/* NULL for offset 0, a string past the limit, and an offset at which no string starts. */
+static const char *
+get_string (const Strings *strings, guint32 offset, gboolean is_name)
+{
+  GHashTable *known = is_name ? strings->names : strings->files;
+  const char *all = strings->rows.data, *copy = NULL;
+
+  if (offset == 0 || offset >= strings->rows.count || all[offset - 1] != '\0'
+      || g_hash_table_lookup_extended (known, GUINT_TO_POINTER (offset), NULL, (gpointer *)&copy))
+    return copy;
+
+  if (strnlen (all + offset, CAPSYM_MAX_NAME_LENGTH + 1) <= CAPSYM_MAX_NAME_LENGTH)
+    copy = is_name ? capsym_name_clean (all + offset, strings->copies)
+                   : g_string_chunk_insert_const (strings->copies, all + offset);
+  g_hash_table_insert (known, GUINT_TO_POINTER (offset), (gpointer)copy);
+  return copy;
+}
+
+static const char *
+get_text (CapsymModule *module, GVariant *dictionary, const char *key)
+{
+  g_autoptr (GVariant) value = g_variant_lookup_value (dictionary, key, G_VARIANT_TYPE_BYTESTRING);
+  return value != NULL ? capsym_module_intern (module, g_variant_get_bytestring (value)) : NULL;
+}
+
+/* A module merges equal rows, so these return what each row became, or NULL if one is bad. */
+static GPtrArray *
+read_functions (CapsymModule *module, GVariant *dictionary, const Strings *strings)
+{
+  g_auto (Rows) rows = get_rows (dictionary, "functions", CAPSYM_STORED_FUNCTION_TYPE,
+                                 sizeof (CapsymStoredFunction));
+  g_autoptr (GPtrArray) functions = g_ptr_array_sized_new (rows.count);
+
+  for (gsize i = 0; i < rows.count; i++)
+    {
+      const CapsymStoredFunction *row = (const CapsymStoredFunction *)rows.data + i;
+      const CapsymFunction function
+          = { .name = get_string (strings, row->name, TRUE),
+              .offset = row->offset,
+              .size = row->size,
+              .vaddr = row->vaddr,
+              .is_named = (row->flags & CAPSYM_STORED_FUNCTION_IS_NAMED) != 0 };
+      if (function.name == NULL)
+        return NULL;
+      g_ptr_array_add (functions, (gpointer)capsym_module_share_function (module, function));
+    }
+  return g_steal_pointer (&functions);
+}
+
+/* Item 0 is NULL, so that a stored reference is an index. */
+static GPtrArray *
+read_lines (CapsymModule *module, GVariant *dictionary, const Strings *strings)
+{
+  g_auto (Rows) rows
+      = get_rows (dictionary, "lines", CAPSYM_STORED_LINE_TYPE, sizeof (CapsymStoredLine));
+  g_autoptr (GPtrArray) lines = g_ptr_array_sized_new (rows.count + 1);
+  g_autofree guint16 *depths = g_new0 (guint16, rows.count + 1);
+
+  g_ptr_array_add (lines, NULL);
+  for (gsize i = 0; i < rows.count; i++)
+    {
+      const CapsymStoredLine *row = (const CapsymStoredLine *)rows.data + i;
+      if (row->caller > i || depths[row->caller] > CAPSYM_MAX_INLINE_DEPTH)
+        return NULL;
+      depths[i + 1] = depths[row->caller] + 1;
+
+      CapsymLine line
+          = { NULL, get_string (strings, row->file, FALSE), row->line, lines->pdata[row->caller] };
+      if (line.caller != NULL && (line.inlined = get_string (strings, row->inlined, TRUE)) == NULL)
+        line.inlined = CAPSYM_UNKNOWN_PLACEHOLDER;
+      g_ptr_array_add (lines, (gpointer)capsym_module_share_line (module, line));
+    }
+  return g_steal_pointer (&lines);
+}
+
+static gboolean
+read_ranges (CapsymModule *module, GVariant *dictionary, const GPtrArray *functions,
+             const GPtrArray *lines)
+{
+  g_auto (Rows) rows
+      = get_rows (dictionary, "places", CAPSYM_STORED_RANGE_TYPE, sizeof (CapsymStoredRange));
+  CapsymOffsetRange range = { 0 };
+
+  for (gsize i = 0; i < rows.count; i++)
+    {
+      const CapsymStoredRange *row = (const CapsymStoredRange *)rows.data + i;
+      if (row->function >= functions->len || row->line >= lines->len || (i > 0 && row->gap == 0)
+          || !g_uint64_checked_add (&range.start, range.last, row->gap)
+          || !g_uint64_checked_add (&range.last, range.start, row->extent))
+        return FALSE;
+      range.function = functions->pdata[row->function];
+      range.line = lines->pdata[row->line];
+      g_array_append_val (module->ranges, range);
+    }
+  return TRUE;
+}
+
+static gboolean
+read_module (CapsymSymbolIndex *self, GVariant *dictionary, const Strings *strings)
+{
+  CapsymModule *module = capsym_symbol_index_add_module (self, CAPSYM_MODULE_UNKNOWN, NULL);
+
+  module->kind = capsym_module_kind_from_keyword (get_text (module, dictionary, "kind"));
+  module->problem = capsym_problem_from_keyword (get_text (module, dictionary, "problem"));
+  for (gsize i = 0; i < G_N_ELEMENTS (capsym_stored_texts); i++)
+    G_STRUCT_MEMBER (const char *, module, capsym_stored_texts[i].offset)
+        = get_text (module, dictionary, capsym_stored_texts[i].key);
+
+  g_autoptr (GPtrArray) functions = read_functions (module, dictionary, strings);
+  g_autoptr (GPtrArray) lines = read_lines (module, dictionary, strings);
+  return module->path != NULL && functions != NULL && lines != NULL
+         && read_ranges (module, dictionary, functions, lines);
+}
+
+static gboolean
+read_mappings (CapsymSymbolIndex *self, GVariant *root)
+{
+  g_auto (Rows) rows
+      = get_rows (root, "mappings", CAPSYM_STORED_MAPPING_TYPE, sizeof (CapsymStoredMapping));
+
+  for (gsize i = 0; i < rows.count; i++)
+    {
+      const CapsymStoredMapping *row = (const CapsymStoredMapping *)rows.data + i;
+      if (row->module >= self->modules->len || row->context >= CAPSYM_N_CONTEXTS)
+        return FALSE;
+
+      const CapsymMapping mapping
+          = { row->span, row->offset, row->pid, row->context, self->modules->pdata[row->module] };
+      g_array_append_val (self->mappings, mapping);
+    }
+  return rows.value != NULL;
+}
+
+static gboolean
+read_root (CapsymSymbolIndex *self, GVariant *root)
+{
+  g_auto (Rows) rows = get_rows (root, "strings", "y", 1);
+  g_autoptr (GHashTable) names = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) files = g_hash_table_new (NULL, NULL);
+  const Strings strings = { rows, self->strings, names, files };
+  g_autoptr (GVariant) modules
+      = g_variant_lookup_value (root, "modules", G_VARIANT_TYPE ("aa{sv}"));
+
+  if (modules == NULL || rows.count == 0 || ((const char *)rows.data)[rows.count - 1] != '\0'
+      || g_variant_n_children (modules) > g_variant_get_size (modules) / MIN_MODULE_SIZE)
+    return FALSE;
+  for (gsize i = 0; i < g_variant_n_children (modules); i++)
+    {
+      g_autoptr (GVariant) module = g_variant_get_child_value (modules, i);
+      if (!read_module (self, module, &strings))
+        return FALSE;
+    }
+  g_variant_lookup (root, "kernel_range", "(tt)", &self->kernel_range.start,
+                    &self->kernel_range.end);
+  return read_mappings (self, root);
+}
+
+CapsymSymbolIndex *
+capsym_symbol_index_new_from_bytes (GBytes *bytes, GError **error)
+{
+  g_autoptr (GBytes) plain = capsym_gunzip (bytes, error);
+  if (plain == NULL)
+    {
+      g_prefix_error_literal (error, _ ("The detailed symbols are damaged: "));
+      return NULL;
+    }
+
+  CapsymCursor prefix = capsym_cursor_for_bytes (plain, G_BYTE_ORDER == G_BIG_ENDIAN);
+  const guint32 version = capsym_cursor_u32 (&prefix);
+  capsym_cursor_u32 (&prefix);
+  if (version > CAPSYM_INDEX_VERSION)
+    {
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+                   _ ("The detailed symbols are of version %u, from a later capsym"), version);
+      return NULL;
+    }
+
+  g_autoptr (CapsymSymbolIndex) self = capsym_symbol_index_new ();
+  g_autoptr (GBytes) body
+      = g_bytes_new_from_bytes (plain, g_bytes_get_size (plain) - prefix.left, prefix.left);
+  g_autoptr (GVariant) stored
+      = g_variant_ref_sink (g_variant_new_from_bytes (G_VARIANT_TYPE_VARDICT, body, FALSE));
+  g_autoptr (GVariant) root = capsym_variant_dup_swapped_if_big_endian (stored);
+  if (version == 0 || !read_root (self, root))
+    {
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                           _ ("The detailed symbols are damaged"));
+      return NULL;
+    }
+  capsym_symbol_index_seal (self);
+  return g_steal_pointer (&self);
+}

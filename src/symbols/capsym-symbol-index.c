@@ -1,0 +1,87 @@
+#include "symbols/capsym-symbol-index-private.h"
+
+CapsymSymbolIndex *
+capsym_symbol_index_new (void)
+{
+  CapsymSymbolIndex *self = g_new0 (CapsymSymbolIndex, 1);
+  self->modules = g_ptr_array_new_with_free_func ((GDestroyNotify)capsym_module_free);
+  self->mappings = g_array_new (FALSE, FALSE, sizeof (CapsymMapping));
+  self->strings = g_string_chunk_new (65536);
+  self->range_maps = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free,
+                                            (GDestroyNotify)capsym_timed_range_map_free);
+  return self;
+}
+
+void
+capsym_symbol_index_free (CapsymSymbolIndex *self)
+{
+  g_hash_table_unref (self->range_maps);
+  g_array_unref (self->mappings);
+  g_ptr_array_unref (self->modules);
+  g_string_chunk_free (self->strings);
+  g_free (self);
+}
+
+CapsymModule *
+capsym_symbol_index_add_module (CapsymSymbolIndex *self, CapsymModuleKind kind, const char *path)
+{
+  CapsymModule *module = capsym_module_new (kind, path);
+  module->index = self->modules->len;
+  g_ptr_array_add (self->modules, module);
+  return module;
+}
+
+static guint64
+get_space_key (CapsymContext context, gint32 pid)
+{
+  return context == CAPSYM_CONTEXT_USER ? (guint32)pid : (guint64)context << 32;
+}
+
+static void
+seal_range_map (gpointer key, gpointer history, gpointer user_data)
+{
+  capsym_timed_range_map_seal (history);
+}
+
+void
+capsym_symbol_index_seal (CapsymSymbolIndex *self)
+{
+  for (guint i = 0; i < self->mappings->len; i++)
+    {
+      const CapsymMapping *mapping = &g_array_index (self->mappings, CapsymMapping, i);
+      const guint64 key = get_space_key (mapping->context, mapping->pid);
+      CapsymTimedRangeMap *history = g_hash_table_lookup (self->range_maps, &key);
+
+      if (history == NULL)
+        {
+          history = capsym_timed_range_map_new ();
+          g_hash_table_insert (self->range_maps, g_memdup2 (&key, sizeof key), history);
+        }
+      capsym_timed_range_map_add (history, mapping->span.start,
+                                  capsym_address_add (mapping->span.last, 1), mapping->span.from,
+                                  mapping);
+    }
+  g_hash_table_foreach (self->range_maps, seal_range_map, NULL);
+}
+
+const CapsymMapping *
+capsym_symbol_index_find_mapping (const CapsymSymbolIndex *self, CapsymContext context, gint32 pid,
+                                  guint64 address, gint64 time, CapsymSpan *span)
+{
+  const guint64 key = get_space_key (context, pid);
+  CapsymSpan around = CAPSYM_SPAN_ALL;
+
+  /* A history's ends are exclusive, so it cannot hold the very last address. */
+  const CapsymMapping *mapping = capsym_timed_range_map_lookup (
+      g_hash_table_lookup (self->range_maps, &key), MIN (address, G_MAXUINT64 - 1), time, &around);
+  if (mapping != NULL && capsym_span_contains (&mapping->span, address, time))
+    around = mapping->span;
+  else if (mapping != NULL)
+    {
+      around.from = MIN (capsym_time_add (mapping->span.until, 1), time);
+      mapping = NULL;
+    }
+  capsym_span_narrow_addresses (span, around.start, MAX (around.last, address));
+  capsym_span_narrow_times (span, around.from, around.until);
+  return mapping;
+}

@@ -1,0 +1,14 @@
+lib_sources += files(
+  'capsym-jitmap.c',
+  'capsym-kallsyms.c',
+  'capsym-module.c',
+  'capsym-problem.c',
+  'capsym-stock-symbols.c',
+  'capsym-string-pool.c',
+  'capsym-symbol-index-read.c',
+  'capsym-symbol-index-write.c',
+  'capsym-symbol-index.c',
+  'capsym-symbol-table-blob.c',
+  'capsym-symbol-table.c',
+  'capsym-symbolizer.c',
+)
