@@ -266,7 +266,7 @@ def test_a_link_to_a_capture_stays_a_link(lib):
 def test_a_protected_file_or_folder_is_left_as_it_was(lib, folder, protected):
     os.mkdir("box")
     before = write_capture(lib, "box/c").read_bytes()
-    command = capsym_for_nobody(folder, may_sample=False)
+    command = capsym_for_nobody(folder)
     run("chown", "-R", machine.NOBODY, "box")
     os.chmod(protected, 0o555)
     result = run(*command, "bundle", "box/c", status=1)

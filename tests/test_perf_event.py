@@ -121,7 +121,7 @@ def test_without_locked_memory_the_rings_shrink_or_the_limit_is_named(folder):
     user = machine.NOBODY - 1
     os.chown(folder, user, user)
     command = ["prlimit", "--memlock=0", "setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups",
-               *machine.WITH_PERFMON, shutil.copy(CAPSYM, folder), "record", "-f"]
+                shutil.copy(CAPSYM, folder), "record", "-f"]
     program = build("prog", "HOT(hot) int main(void) { hot(); }")
     run(*command, "--", program)
     assert count_ending(folded("capture.syscap"), "main;hot") > 60

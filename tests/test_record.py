@@ -193,15 +193,21 @@ def test_exits_as_its_command_did(script, status):
     assert info(record("sh", "-c", script, status=status))["bundled"]
 
 
-def test_an_ordinary_user_records_or_learns_the_setting_to_change(folder):
-    machine.need("perf_event")
-    result = run(*capsym_for_nobody(folder, may_sample=False), "record", "--", build("prog", FORKING), status=None)
-    if result.returncode == 0:
-        assert count_ending(folded("capture.syscap"), "main;hot_child") > 50
-    else:
-        level = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
-        assert result.stderr.count("\n") == 1 and not os.path.exists("capture.syscap")
-        assert f"sysctl kernel.perf_event_paranoid={min(level - 1, 2)}" in result.stderr
+def test_an_ordinary_user_records_without_capabilities(folder):
+    command = capsym_for_nobody(folder)
+    machine.need("perf_event", as_nobody=True)
+    run(*command, "record", "--", build("prog", FORKING))
+    assert count_ending(folded("capture.syscap"), "main;hot_child") > 50
+
+
+def test_an_ordinary_user_learns_the_setting_that_allows_the_whole_system(folder):
+    command = capsym_for_nobody(folder)
+    machine.need("perf_event", as_nobody=True)
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) <= 0:
+        pytest.skip("needs a kernel that keeps the whole system from ordinary users")
+    said = run(*command, "record", "--all", "--", "true", status=1).stderr
+    assert "sysctl kernel.perf_event_paranoid=0" in said and said.count("\n") == 1
+    assert not os.path.exists("capture.syscap")
 
 
 def test_under_sudo_the_capture_belongs_to_the_user():

@@ -47,7 +47,7 @@ def record(script, folder, wants, as_nobody):
     try:
         recorder = capsym_for_nobody(folder) if as_nobody else [CAPSYM]
         run(*recorder, "record", *["--unwind=dwarf"] * ("unwind" in wants), capture,
-            "--", *machine.WITHOUT_CAPABILITIES * as_nobody, "sh", "-ec", ". ./scenario.sh; ./yardstick; run", cwd=work)
+            "--",  "sh", "-ec", ". ./scenario.sh; ./yardstick; run", cwd=work)
     finally:
         for path in re.findall(r"/tmp/perf-\d+\.map", (work / "litter").read_text()):
             Path(path).unlink(missing_ok=True)

@@ -198,6 +198,7 @@ def test_a_handler_on_an_alternate_stack_reaches_the_interrupted_function():
 
 
 def test_an_ordinary_user_unwinds_too(folder):
-    machine.need("perf_event")
+    machine.need("root", "setpriv")
+    machine.need("perf_event", as_nobody=True)
     run(*capsym_for_nobody(folder), "record", *DWARF, "--", build("prog", NESTED, NO_FP))
     assert_all_from_main(folded("capture.syscap"), ["main", "outer", "middle", "leaf"])

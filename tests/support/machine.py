@@ -11,18 +11,14 @@ import pytest
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
-# CAP_PERFMON lets that user sample on any kernel, and gives no access to files or to /proc/PID/map_files.
-WITH_PERFMON = ["--inh-caps=+perfmon", "--ambient-caps=+perfmon"]
-WITHOUT_CAPABILITIES = ["setpriv", "--inh-caps=-all", "--ambient-caps=-all"]
-
-# Opens a sampling cpu-clock event on itself.
+# Opens a sampling cpu-clock event on itself. It asks for no call chain, so it cannot share a mistake of capsym's there.
 PERF_PROBE = r"""cat > probe.c <<EOF
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 int main(void) {
   struct perf_event_attr a = {.type = PERF_TYPE_SOFTWARE, .size = sizeof a, .sample_period = 1000000, .disabled = 1,
-                              .sample_type = PERF_SAMPLE_CALLCHAIN, .exclude_kernel = %d, .exclude_hv = 1};
+                              .sample_type = PERF_SAMPLE_IP, .exclude_kernel = %d, .exclude_hv = 1};
   return syscall(SYS_perf_event_open, &a, 0, -1, -1, 0) < 0;
 }
 EOF
@@ -41,7 +37,7 @@ PROBES = {
 
 @functools.cache
 def has(name, as_nobody=False):
-    prefix = AS_NOBODY + WITH_PERFMON * (name == "perf_event") if as_nobody else []
+    prefix = AS_NOBODY if as_nobody else []
     with tempfile.TemporaryDirectory() as scratch:
         os.chmod(scratch, 0o777)
         script = PROBES.get(name, f"command -v {name}")

@@ -61,11 +61,11 @@ def capsym(*args, **options):
     return run(CAPSYM, *args, **options)
 
 
-def capsym_for_nobody(folder, may_sample=True):
+def capsym_for_nobody(folder):
     """The command that runs a copy of capsym as an ordinary user, to whom `folder` is given."""
     machine.need("root", "setpriv")
     os.chown(folder, machine.NOBODY, machine.NOBODY)
-    return [*machine.AS_NOBODY, *machine.WITH_PERFMON * may_sample, shutil.copy(CAPSYM, folder)]
+    return [*machine.AS_NOBODY,  shutil.copy(CAPSYM, folder)]
 
 
 def build(name, source, *flags, compiler="gcc", language="c"):

@@ -43,21 +43,21 @@ read_setting (const char *name)
 gboolean
 capsym_event_explain_refusal (int errno_value, gint32 pid, GError **error)
 {
-  const int paranoia = (int)read_setting ("perf_event_paranoid");
+  const int paranoid_level = (int)read_setting ("perf_event_paranoid");
 
-  /* Level 2 lets users sample their own programs, but hardened kernels refuse that too. */
-  const int needed = pid < 0 ? 0 : pid == 0 && paranoia == 2 && errno_value == EACCES ? 1 : 2;
+  /* Level 2 lets users sample their own programs. A refusal at that level has another cause. */
+  const int needed = pid < 0 ? 0 : 2;
   const gboolean is_denied = errno_value == EACCES || errno_value == EPERM;
   const GIOErrorEnum code = is_denied ? G_IO_ERROR_PERMISSION_DENIED : G_IO_ERROR_NOT_SUPPORTED;
 
-  if (is_denied && paranoia > needed && geteuid () != 0)
+  if (is_denied && paranoid_level > needed && geteuid () != 0)
     g_set_error (error, G_IO_ERROR, code,
                  pid < 0
                      ? _ ("Cannot sample the whole system: kernel.perf_event_paranoid is %d; run "
                           "as root, or allow it with “sudo sysctl kernel.perf_event_paranoid=%d”")
                      : _ ("Cannot sample: kernel.perf_event_paranoid is %d; run as root, or allow "
                           "it with “sudo sysctl kernel.perf_event_paranoid=%d”"),
-                 paranoia, needed);
+                 paranoid_level, needed);
   else if (is_denied && pid > 0)
     g_set_error (error, G_IO_ERROR, code,
                  _ ("Cannot sample process %d: it is another user's or is protected; run as root"),
@@ -66,7 +66,7 @@ capsym_event_explain_refusal (int errno_value, gint32 pid, GError **error)
     g_set_error (error, G_IO_ERROR, code,
                  _ ("Cannot sample: perf_event_open is forbidden here (kernel.perf_event_paranoid "
                     "is %d); a container needs CAP_PERFMON and a seccomp profile that allows it"),
-                 paranoia);
+                 paranoid_level);
   else if (errno_value == ENOSYS)
     g_set_error_literal (error, G_IO_ERROR, code,
                          _ ("Cannot sample: this kernel or sandbox has no perf_event_open; it "
@@ -91,7 +91,9 @@ new_attr (guint32 type, guint64 config)
     .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU,
     .disabled = 1,
     .inherit = 1,
+    /* At perf_event_paranoid=2, newer kernels refuse an event that lacks either of these two. */
     .exclude_kernel = 1,
+    .exclude_callchain_kernel = 1,
     .exclude_hv = 1,
     .sample_id_all = 1,
     .use_clockid = 1,
@@ -218,7 +220,7 @@ choose_sample_attr (CapsymPerfEvents *self, const CapsymPerfEventsRequest *reque
   if (request->stack_size > 0)
     ask_for_stacks (self, request->stack_size);
 
-  attr->exclude_kernel = 0;
+  attr->exclude_kernel = attr->exclude_callchain_kernel = 0;
   if (kind->is_kernel_only && !is_accepted (attr))
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
