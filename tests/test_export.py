@@ -3,8 +3,10 @@ import gzip
 import html
 import json
 import os
+import random
 import re
 import shutil
+import signal
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 from urllib.parse import unquote
@@ -280,3 +282,27 @@ def test_svg_colours_jit_code_green():
     frame = dict(flames(export("a.syscap", "svg")))["jitted"]
     red, green, blue = bytes.fromhex(frame.find(SVG + "rect").get("fill")[1:])
     assert green > max(red, blue)
+
+
+def write_many_stacks():
+    """Each export of it is larger than the output buffer."""
+    rng = random.Random(1)
+    with syscap.Writer("a.syscap") as out:
+        addresses = [address for _ in range(40) for address in
+                     profiles.write_names(out, [rng.randbytes(200).hex().encode() for _ in range(20)])]
+        for _ in range(4000):
+            out.sample(5, 1, rng.sample(addresses, 12))
+    return profiles.bundle("a.syscap")
+
+
+@pytest.mark.parametrize("form", ["folded", "svg", "callgrind", "pprof"])
+def test_a_full_disk_or_closed_pipe_is_reported_once(form):
+    for capture in write_many_stacks(), tools.CAPTURES / "sysprof-51-bundled.syscap":
+        result = capsym("export", "--format", form, "-o", "/dev/full", capture, status=1)
+        assert result.stderr == "capsym: Cannot write “/dev/full”: No space left on device\n"
+
+    pipeline = ["bash", "-c", f'"$0" export --format={form} a.syscap | head -c0; exit $PIPESTATUS', tools.CAPSYM]
+    assert run(*pipeline, status=128 + signal.SIGPIPE).stderr == ""
+    # Python ignores SIGPIPE, and here the child inherits that.
+    result = run(*pipeline, status=1, restore_signals=False)
+    assert result.stderr == "capsym: Cannot write “standard output”: Broken pipe\n"

@@ -5,7 +5,24 @@
 
 #include <stdio.h>
 
-#define FORMAT_NAMES "folded, svg, callgrind, pprof, gmon, perf-map"
+/* Such as "a, b and c". Bash completion reads that form from the help. */
+static char *
+dup_format_names (gboolean only_folders)
+{
+  g_autoptr (GString) others = g_string_new (NULL);
+  const CapsymFormatInfo *info;
+  const char *last = NULL;
+
+  for (CapsymFormat format = 0; (info = capsym_format_get_info (format)) != NULL; format++)
+    if (info->is_folder || !only_folders)
+      {
+        if (last != NULL)
+          g_string_append_printf (others, "%s%s", others->len > 0 ? ", " : "", last);
+        last = info->name;
+      }
+  /* Translators: the end of a list, as in “folded, svg and pprof” */
+  return g_strdup_printf (_ ("%s and %s"), others->str, last);
+}
 
 static gboolean
 is_implied_by (const CapsymFormatInfo *info, const char *path)
@@ -19,15 +36,14 @@ is_implied_by (const CapsymFormatInfo *info, const char *path)
   return FALSE;
 }
 
-/* CAPSYM_N_FORMATS if there is none. */
+/* Returns one past the last format if none matches. */
 static CapsymFormat
 find_format (const char *name, const char *path)
 {
   CapsymFormat format = 0;
 
-  for (; format < CAPSYM_N_FORMATS; format++)
-    if (name != NULL ? g_str_equal (name, capsym_format_get_info (format)->name)
-                     : path != NULL && is_implied_by (capsym_format_get_info (format), path))
+  for (const CapsymFormatInfo *info; (info = capsym_format_get_info (format)) != NULL; format++)
+    if (name != NULL ? g_str_equal (name, info->name) : path != NULL && is_implied_by (info, path))
       break;
   return format;
 }
@@ -35,14 +51,17 @@ find_format (const char *name, const char *path)
 static int
 check_usage (CapsymFormat format, const char *name, const char *path, gboolean has_kallsyms)
 {
-  if (format == CAPSYM_N_FORMATS && name != NULL)
-    return capsym_cli_fail_usage (_ ("There is no format “%s”, only %s"), name, FORMAT_NAMES);
-  if (format == CAPSYM_N_FORMATS)
+  const CapsymFormatInfo *info = capsym_format_get_info (format);
+  g_autofree char *names = dup_format_names (FALSE);
+
+  if (info == NULL && name != NULL)
+    return capsym_cli_fail_usage (_ ("There is no format “%s”, only %s"), name, names);
+  if (info == NULL)
     return capsym_cli_fail_usage (_ ("Give --format (%s), or an -o whose extension names one"),
-                                  FORMAT_NAMES);
-  if (capsym_format_get_info (format)->is_folder && path == NULL)
+                                  names);
+  if (info->is_folder && path == NULL)
     return capsym_cli_fail_usage (_ ("The %s format needs a folder: give -o"), name);
-  if (format == CAPSYM_FORMAT_PPROF && path == NULL && isatty (STDOUT_FILENO))
+  if (info->is_gzipped && path == NULL && isatty (STDOUT_FILENO))
     return capsym_cli_fail_usage (_ ("The %s format is not text: give -o"), name);
   if (has_kallsyms && format != CAPSYM_FORMAT_PERF_MAP)
     return capsym_cli_fail_usage (_ ("--kallsyms is only for --format=perf-map here"));
@@ -61,13 +80,14 @@ int
 capsym_cli_export (int argc, char **argv)
 {
   g_autofree char *name = NULL, *output = NULL, *kallsyms_path = NULL;
+  g_autofree char *names = dup_format_names (FALSE), *folder_names = dup_format_names (TRUE);
+  g_autofree char *format_help
+      = g_strdup_printf (_ ("One of %s; by default, as the output’s extension says"), names);
+  g_autofree char *output_help = g_strdup_printf (
+      _ ("Write PATH instead of standard output; a folder for %s"), folder_names);
   const GOptionEntry entries[] = {
-    { "format", 0, 0, G_OPTION_ARG_STRING, &name,
-      N_ ("One of folded, svg, callgrind, pprof, gmon and perf-map; by default, as the output’s "
-          "extension says"),
-      N_ ("FORMAT") },
-    { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
-      N_ ("Write PATH instead of standard output; a folder for gmon and perf-map"), N_ ("PATH") },
+    { "format", 0, 0, G_OPTION_ARG_STRING, &name, format_help, N_ ("FORMAT") },
+    { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, output_help, N_ ("PATH") },
     { "kallsyms", 0, 0, G_OPTION_ARG_FILENAME, &kallsyms_path,
       N_ ("Append all functions of FILE to each perf map"), N_ ("FILE") },
     G_OPTION_ENTRY_NULL,

@@ -1,6 +1,6 @@
-/* Callgrind's format. Its readers add up the calls into a function to get its inclusive cost, so a
- * call costs nothing where its callee is on the stack already, and each process is a function that
- * calls the outermost ones. */
+/* Callgrind's format. Its readers add up the calls into a function to get its inclusive cost. So
+ * a recursive call is given no cost, and each process is written as a function that calls the
+ * outermost function of each of its stacks. */
 #include "export/capsym-export-private.h"
 
 #include "base/capsym-sort-private.h"
@@ -12,8 +12,8 @@
 
 typedef struct
 {
-  guint32 from;   /* a site, or past those a task */
-  guint32 callee; /* a routine, or OWN_COST */
+  guint32 from;   /* index of a stack frame, or the number of stack frames plus a task's index */
+  guint32 callee; /* index of a function, or OWN_COST */
 } Call;
 
 typedef struct
@@ -28,9 +28,9 @@ typedef struct
   gboolean has_inlines;
   GString *text;
   CapsymInterner calls;
-  GArray *costs;            /* by call */
-  const CapsymLine **heads; /* by routine: its first known position, or NULL */
-  GHashTable *objects;      /* these three give each name's number */
+  GArray *costs;                  /* by call */
+  const CapsymLine **first_lines; /* by function: its first known source line, or NULL */
+  GHashTable *objects;            /* these three give each name's number */
   GHashTable *files;
   GHashTable *functions;
 } Writer;
@@ -81,26 +81,27 @@ add_costs (Writer *self)
 
 /* NULL where the file is not known. */
 static const CapsymLine *
-get_position (const Writer *self, const CapsymStackFrame *site)
+get_position (const Writer *self, const CapsymStackFrame *frame)
 {
   const CapsymLine *line
-      = self->has_inlines ? site->location.line : capsym_line_get_outermost (site->location.line);
+      = self->has_inlines ? frame->location.line : capsym_line_get_outermost (frame->location.line);
   return line != NULL && line->file != NULL ? line : NULL;
 }
 
 static void
-find_heads (Writer *self)
+find_first_lines (Writer *self)
 {
   for (guint i = 0; i < self->stacks->frames->len; i++)
     {
-      const CapsymStackFrame *site = capsym_stacks_get_frame (self->stacks, i);
-      const CapsymLine *position = get_position (self, site), **head = &self->heads[site->function];
+      const CapsymStackFrame *frame = capsym_stacks_get_frame (self->stacks, i);
+      const CapsymLine *position = get_position (self, frame),
+                       **first = &self->first_lines[frame->function];
 
       if (position != NULL
-          && (*head == NULL
-              || (position->file == (*head)->file && position->line > 0
-                  && (position->line < (*head)->line || (*head)->line == 0))))
-        *head = position;
+          && (*first == NULL
+              || (position->file == (*first)->file && position->line > 0
+                  && (position->line < (*first)->line || (*first)->line == 0))))
+        *first = position;
     }
 }
 
@@ -137,7 +138,7 @@ write_function (const Writer *self, guint index, gboolean is_callee)
   const CapsymProfileFunction *function = capsym_stacks_get_function (self->stacks, index);
 
   write_name (self, is_callee ? "cob" : "ob", self->objects, function->module->path);
-  write_name (self, is_callee ? "cfi" : "fl", self->files, get_file (self->heads[index]));
+  write_name (self, is_callee ? "cfi" : "fl", self->files, get_file (self->first_lines[index]));
   write_name (self, is_callee ? "cfn" : "fn", self->functions, function->name);
 }
 
@@ -159,18 +160,19 @@ write_cost (const Writer *self, guint32 callee, const Cost *cost, const CapsymLi
     {
       write_function (self, callee, TRUE);
       g_string_append_printf (self->text, "calls=%" G_GUINT64_FORMAT " %u\n", cost->count,
-                              self->heads[callee] != NULL ? self->heads[callee]->line : 0);
+                              self->first_lines[callee] != NULL ? self->first_lines[callee]->line
+                                                                : 0);
     }
   g_string_append_printf (self->text, "%u %" G_GUINT64_FORMAT "\n",
                           position != NULL ? position->line : 0, cost->weight);
 }
 
-static void
-write_costs (const Writer *self, CapsymExportFile *output)
+static gboolean
+write_costs (const Writer *self, CapsymExportFile *output, GError **error)
 {
   const guint n_frames = self->stacks->frames->len, n_calls = self->calls.n_keys;
   g_autofree CapsymSortItem *order = g_new (CapsymSortItem, n_calls);
-  guint current = G_MAXUINT; /* a routine, or past the sites a task */
+  guint current = G_MAXUINT; /* the function or process being written */
   const char *file = NULL;
 
   for (guint i = 0; i < n_calls; i++)
@@ -180,28 +182,32 @@ write_costs (const Writer *self, CapsymExportFile *output)
     }
   capsym_sort_items (order, n_calls);
 
-  for (guint i = 0; i < n_calls && capsym_export_file_flush_if_full (output); i++)
+  for (guint i = 0; i < n_calls; i++)
     {
       const Call *call = capsym_interner_get (&self->calls, order[i].value);
-      const CapsymStackFrame *site
+      const CapsymStackFrame *frame
           = call->from < n_frames ? capsym_stacks_get_frame (self->stacks, call->from) : NULL;
-      const CapsymLine *position = site != NULL ? get_position (self, site) : NULL;
-      const guint owner = site != NULL ? site->function : call->from;
+      const CapsymLine *position = frame != NULL ? get_position (self, frame) : NULL;
+      const guint owner = frame != NULL ? frame->function : call->from;
 
       if (owner != current)
         {
           g_string_append_c (self->text, '\n');
-          if (site != NULL)
+          if (frame != NULL)
             write_function (self, owner, FALSE);
           else
             write_process (self, owner - n_frames);
-          file = get_file (site != NULL ? self->heads[owner] : NULL);
+          file = get_file (frame != NULL ? self->first_lines[owner] : NULL);
           current = owner;
         }
       if (position != NULL && !g_str_equal (position->file, file))
         write_name (self, "fi", self->files, file = position->file);
       write_cost (self, call->callee, &g_array_index (self->costs, Cost, order[i].value), position);
+      if (!capsym_export_file_write (output, self->text, error))
+        return FALSE;
     }
+  g_string_append_printf (self->text, "\ntotals: %" G_GUINT64_FORMAT "\n", self->stacks->total);
+  return capsym_export_file_write (output, self->text, error);
 }
 
 static GHashTable *
@@ -218,21 +224,21 @@ capsym_write_callgrind (CapsymExport *export, GError **error)
   g_autoptr (GHashTable) files = new_numbers ();
   g_autoptr (GHashTable) functions = new_numbers ();
   g_autoptr (GArray) costs = g_array_new (FALSE, TRUE, sizeof (Cost));
-  g_autofree const CapsymLine **heads = g_new0 (const CapsymLine *, stacks->functions->len);
-  Writer writer = {
-    stacks,   export->filter->inlines, export->file->text, { 0 }, costs, heads, objects, files,
-    functions
-  };
+  g_autofree const CapsymLine **first_lines = g_new0 (const CapsymLine *, stacks->functions->len);
+  g_autoptr (GString) text = g_string_new (NULL);
+  Writer writer
+      = { stacks,   export->filter->inlines, text, { 0 }, costs, first_lines, objects, files,
+          functions };
 
   add_costs (&writer);
-  find_heads (&writer);
+  find_first_lines (&writer);
   g_string_append_printf (writer.text,
                           "# callgrind format\nversion: 1\ncreator: capsym " PACKAGE_VERSION
                           "\npositions: line\nevents: %s\nsummary: %" G_GUINT64_FORMAT "\n",
                           stacks->weight == CAPSYM_WEIGHT_BYTES ? "Bytes" : "Samples",
                           stacks->total);
-  write_costs (&writer, export->file);
-  g_string_append_printf (writer.text, "\ntotals: %" G_GUINT64_FORMAT "\n", stacks->total);
+
+  const gboolean is_written = write_costs (&writer, export->file, error);
   capsym_interner_clear (&writer.calls);
-  return TRUE;
+  return is_written;
 }

@@ -1,5 +1,5 @@
 /* Where an export goes. A file appears whole or not at all, and never in place of a capture.
- * Writers append to `text`; the first failure is kept until the end. */
+ * GIO's streams buffer, compress and write it. */
 #pragma once
 
 #include "capture/capsym-capture-private.h"
@@ -7,31 +7,32 @@
 
 typedef struct
 {
-  GString *text; /* not yet written */
   char *path;
-  CapsymOutput *output; /* NULL for standard output, a pipe or a device */
+  GOutputStream *stream;
   int fd;
-  gint64 kept_size; /* what a failure cuts the file back to, or -1 */
-  int errno_value;
+  CapsymOutput *output; /* NULL for standard output, a pipe, a device or a file appended to */
+  gint64 original_size; /* of a file appended to, until that has succeeded; otherwise -1 */
   GCancellable *cancellable;
 } CapsymExportFile;
 
 /* A NULL @path is standard output. */
-CapsymExportFile *capsym_export_file_new (const char *path, const CapsymCapture *input,
-                                          GCancellable *cancellable, GError **error);
+CapsymExportFile *capsym_export_file_new (const char *path, gboolean gzip,
+                                          const CapsymCapture *input, GCancellable *cancellable,
+                                          GError **error);
 
-/* For a file whose name we chose, in a folder that others may write to: links are refused. With
- * @kept, a file that exists is appended to, since a JIT may have it open, and @kept is set to what
- * it holds. */
-CapsymExportFile *capsym_export_file_new_in (const char *folder, const char *name, GBytes **kept,
-                                             const CapsymCapture *input, GCancellable *cancellable,
-                                             GError **error);
+/* For a file whose name capsym chose, in a folder that others may write to: links are refused.
+ * If @existing is given and the file exists, @existing is set to its contents and the file is
+ * appended to, since a JIT may have it open. */
+CapsymExportFile *capsym_export_file_new_in (const char *folder, const char *name,
+                                             GBytes **existing, const CapsymCapture *input,
+                                             GCancellable *cancellable, GError **error);
 
+/* Without a successful capsym_export_file_finish(), a regular file is left as it was. */
 void capsym_export_file_free (CapsymExportFile *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymExportFile, capsym_export_file_free)
 
-/* Writes `text` if there is enough of it. FALSE once there is no use in going on. */
-gboolean capsym_export_file_flush_if_full (CapsymExportFile *self);
+/* Writes @text and empties it for the next line or record. */
+gboolean capsym_export_file_write (CapsymExportFile *self, GString *text, GError **error);
 
 gboolean capsym_export_file_finish (CapsymExportFile *self, GError **error);
 

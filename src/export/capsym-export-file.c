@@ -3,14 +3,16 @@
 #include "base/capsym-io-private.h"
 
 #include <fcntl.h>
+#include <gio/gunixoutputstream.h>
 
-#define DRAIN_SIZE ((gsize)256 * 1024)
+#define BUFFER_SIZE ((gsize)256 * 1024)
+#define GZIP_LEVEL 1
 
 #define IS_CAPTURE _ ("it is a capture; choose another name")
 #define NOT_PLAIN _ ("it is a link or no regular file; remove it or choose another folder")
 
 static gboolean
-is_recording (const char *path)
+is_capture_or_perf_data (const char *path)
 {
   capsym_autofd int fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   guint32 head[2] = { 0 };
@@ -45,7 +47,8 @@ open_output (CapsymExportFile *self, gboolean replace, GError **error)
 }
 
 static gboolean
-open_target (CapsymExportFile *self, const char *path, const CapsymCapture *input, GError **error)
+open_for_replacing (CapsymExportFile *self, const char *path, const CapsymCapture *input,
+                    GError **error)
 {
   struct stat status, out_status;
   const gboolean exists
@@ -53,10 +56,11 @@ open_target (CapsymExportFile *self, const char *path, const CapsymCapture *inpu
   const gboolean is_file = exists && S_ISREG (status.st_mode);
 
   if (is_file
-      && (capsym_is_same_file (&status, &input->status) || (path != NULL && is_recording (path))))
+      && (capsym_is_same_file (&status, &input->status)
+          || (path != NULL && is_capture_or_perf_data (path))))
     return refuse (self, IS_CAPTURE, error);
 
-  /* Replacing what /dev/stdout leads to would cut the file off from whoever opened it. */
+  /* With `-o /dev/stdout >FILE`, replacing FILE would leave the shell holding the old file. */
   if (path == NULL
       || (exists && fstat (STDOUT_FILENO, &out_status) == 0
           && capsym_is_same_file (&status, &out_status)))
@@ -75,13 +79,30 @@ create (const char *path, GCancellable *cancellable)
 {
   CapsymExportFile *self = g_new (CapsymExportFile, 1);
 
-  *self = (CapsymExportFile){ g_string_new (NULL), g_strdup (path), .fd = -1, .kept_size = -1,
+  *self = (CapsymExportFile){ g_strdup (path), .fd = -1, .original_size = -1,
                               .cancellable = cancellable };
   return self;
 }
 
+static CapsymExportFile *
+add_stream (CapsymExportFile *self, gboolean gzip)
+{
+  g_autoptr (GOutputStream) unbuffered = g_unix_output_stream_new (self->fd, FALSE);
+
+  self->stream = g_buffered_output_stream_new_sized (unbuffered, BUFFER_SIZE);
+  if (gzip)
+    {
+      g_autoptr (GZlibCompressor) compressor
+          = g_zlib_compressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP, GZIP_LEVEL);
+      g_autoptr (GOutputStream) buffered = self->stream;
+
+      self->stream = g_converter_output_stream_new (buffered, G_CONVERTER (compressor));
+    }
+  return self;
+}
+
 static gboolean
-open_for_appending (CapsymExportFile *self, GBytes **kept, GError **error)
+open_for_appending (CapsymExportFile *self, GBytes **existing, GError **error)
 {
   struct stat status;
 
@@ -90,7 +111,7 @@ open_for_appending (CapsymExportFile *self, GBytes **kept, GError **error)
     return capsym_set_errno_error (error, errno, _ ("Cannot write"), self->path);
   if (!S_ISREG (status.st_mode) || status.st_nlink != 1)
     return refuse (self, NOT_PLAIN, error);
-  if (is_recording (self->path))
+  if (is_capture_or_perf_data (self->path))
     return refuse (self, IS_CAPTURE, error);
   if ((guint64)status.st_size > CAPSYM_MAX_UNPACKED_SIZE)
     return capsym_set_errno_error (error, EFBIG, _ ("Cannot read"), self->path);
@@ -99,13 +120,13 @@ open_for_appending (CapsymExportFile *self, GBytes **kept, GError **error)
   const gssize got = capsym_read_at (self->fd, text, status.st_size, 0);
   if (got < 0)
     return capsym_set_errno_error (error, errno, _ ("Cannot read"), self->path);
-  *kept = g_bytes_new_take (g_steal_pointer (&text), got);
-  self->kept_size = got;
+  *existing = g_bytes_new_take (g_steal_pointer (&text), got);
+  self->original_size = got;
   return TRUE;
 }
 
 CapsymExportFile *
-capsym_export_file_new_in (const char *folder, const char *name, GBytes **kept,
+capsym_export_file_new_in (const char *folder, const char *name, GBytes **existing,
                            const CapsymCapture *input, GCancellable *cancellable, GError **error)
 {
   g_autofree char *path = g_build_filename (folder, name, NULL);
@@ -118,62 +139,69 @@ capsym_export_file_new_in (const char *folder, const char *name, GBytes **kept,
   else if (!S_ISREG (status.st_mode))
     is_open = refuse (self, NOT_PLAIN, error);
   else
-    is_open = kept != NULL ? open_for_appending (self, kept, error)
-                           : open_target (self, path, input, error);
-  return is_open ? g_steal_pointer (&self) : NULL;
+    is_open = existing != NULL ? open_for_appending (self, existing, error)
+                               : open_for_replacing (self, path, input, error);
+  return is_open ? add_stream (g_steal_pointer (&self), FALSE) : NULL;
 }
 
 CapsymExportFile *
-capsym_export_file_new (const char *path, const CapsymCapture *input, GCancellable *cancellable,
-                        GError **error)
+capsym_export_file_new (const char *path, gboolean gzip, const CapsymCapture *input,
+                        GCancellable *cancellable, GError **error)
 {
   g_autoptr (CapsymExportFile) self
       = create (path != NULL ? path : _ ("standard output"), cancellable);
-  return open_target (self, path, input, error) ? g_steal_pointer (&self) : NULL;
+  return open_for_replacing (self, path, input, error) ? add_stream (g_steal_pointer (&self), gzip)
+                                                       : NULL;
 }
 
 void
 capsym_export_file_free (CapsymExportFile *self)
 {
-  if (self->kept_size >= 0 && self->errno_value != 0 && ftruncate (self->fd, self->kept_size) != 0)
+  /* Closing writes what is buffered, so it must come before the truncation. */
+  if (self->stream != NULL)
+    g_output_stream_close (self->stream, self->cancellable, NULL);
+  if (self->original_size >= 0 && ftruncate (self->fd, self->original_size) != 0)
     g_debug ("The file keeps what was appended: %s", g_strerror (errno));
+  g_clear_object (&self->stream);
   capsym_close (&self->fd);
   g_clear_pointer (&self->output, capsym_output_free);
-  g_string_free (self->text, TRUE);
   g_free (self->path);
   g_free (self);
 }
 
-static void
-flush (CapsymExportFile *self)
+/* GIO says "Error writing to file descriptor: CAUSE". This names the file instead. */
+static gboolean
+set_write_error (const CapsymExportFile *self, const GError *cause, GError **error)
 {
-  if (g_cancellable_is_cancelled (self->cancellable))
-    self->errno_value = ECANCELED;
-  for (gsize done = 0; done < self->text->len && self->errno_value == 0;)
-    {
-      const gssize put
-          = TEMP_FAILURE_RETRY (write (self->fd, self->text->str + done, self->text->len - done));
-      if (put < 0)
-        self->errno_value = errno;
-      done += put;
-    }
-  g_string_truncate (self->text, 0);
+  g_autofree char *shown = g_filename_display_name (self->path);
+  const char *colon = strstr (cause->message, ": ");
+
+  g_set_error (error, cause->domain, cause->code, _ ("Cannot write “%s”: %s"), shown,
+               colon != NULL ? colon + 2 : cause->message);
+  return FALSE;
 }
 
 gboolean
-capsym_export_file_flush_if_full (CapsymExportFile *self)
+capsym_export_file_write (CapsymExportFile *self, GString *text, GError **error)
 {
-  if (self->text->len >= DRAIN_SIZE)
-    flush (self);
-  return self->errno_value == 0;
+  g_autoptr (GError) cause = NULL;
+
+  if (!g_output_stream_write_all (self->stream, text->str, text->len, NULL, self->cancellable,
+                                  &cause))
+    return set_write_error (self, cause, error);
+  g_string_truncate (text, 0);
+  return TRUE;
 }
 
 gboolean
 capsym_export_file_finish (CapsymExportFile *self, GError **error)
 {
-  flush (self);
-  if (self->errno_value != 0)
-    return capsym_set_errno_error (error, self->errno_value, _ ("Cannot write"), self->path);
+  g_autoptr (GError) cause = NULL;
+
+  if (g_cancellable_set_error_if_cancelled (self->cancellable, &cause)
+      || !g_output_stream_close (self->stream, self->cancellable, &cause))
+    return set_write_error (self, cause, error);
+  self->original_size = -1;
   return self->output == NULL || capsym_output_publish (self->output, FALSE, error);
 }
 

@@ -6,8 +6,6 @@
 #include "profile/capsym-stacks-private.h"
 #include "symbols/capsym-kallsyms-private.h"
 
-#define CAPSYM_N_FORMATS (CAPSYM_FORMAT_PERF_MAP + 1)
-
 typedef struct
 {
   const CapsymStackReader *reader;
@@ -16,16 +14,14 @@ typedef struct
   const CapsymKallsyms *kallsyms; /* more functions for perf maps, or NULL */
   GCancellable *cancellable;
 
-  /* Told of each file written in a folder, and of the module that it is for, if any. May be NULL.
-   */
+  /* Called for each file written in a folder, with the module that it is for, if any. Optional. */
   void (*on_file) (const char *path, const char *module_path);
 
-  /* While a format is being written. A format of several files has no sink. */
+  /* Set while a format's function runs. `file` is NULL for a format that fills a folder. */
   const CapsymStacks *stacks;
   CapsymExportFile *file;
 
   guint64 total; /* afterwards, the weight of all stacks */
-
 } CapsymExport;
 
 typedef struct
@@ -33,11 +29,13 @@ typedef struct
   const char *name;
   const char *patterns; /* of file names that imply it, separated by spaces */
   gboolean (*write) (CapsymExport *export, GError **error); /* NULL where the build lacks it */
-  CapsymStackDetail keep;
-  gboolean is_folder;
-  gboolean ignores_inlines;
+  CapsymStackDetail keep; /* what the format tells apart; stacks otherwise alike are added up */
+  gboolean is_folder;     /* its function opens its own files, in the folder `path` */
+  gboolean is_gzipped;
+  gboolean ignores_inlines; /* inlined calls never become stack frames */
 } CapsymFormatInfo;
 
+/* NULL past the last format. */
 const CapsymFormatInfo *capsym_format_get_info (CapsymFormat format);
 
 gboolean capsym_export_run (CapsymExport *self, CapsymFormat format, GError **error);

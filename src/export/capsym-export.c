@@ -9,7 +9,7 @@
 #define WRITE_PPROF NULL
 #endif
 
-static const CapsymFormatInfo formats[CAPSYM_N_FORMATS] = {
+static const CapsymFormatInfo formats[] = {
   [CAPSYM_FORMAT_FOLDED]
   = { "folded", "*.folded *.collapsed", capsym_write_folded, CAPSYM_KEEP_PROCESS },
   [CAPSYM_FORMAT_SVG]
@@ -19,7 +19,7 @@ static const CapsymFormatInfo formats[CAPSYM_N_FORMATS] = {
   [CAPSYM_FORMAT_PPROF] = { "pprof", "*.pprof *.pb.gz *.pprof.gz", WRITE_PPROF,
                             CAPSYM_KEEP_MODULE | CAPSYM_KEEP_LINE | CAPSYM_KEEP_OFFSET
                                 | CAPSYM_KEEP_BIAS | CAPSYM_KEEP_THREAD,
-                            .ignores_inlines = TRUE },
+                            .is_gzipped = TRUE, .ignores_inlines = TRUE },
   [CAPSYM_FORMAT_GMON]
   = { "gmon", "", capsym_write_gmon, CAPSYM_KEEP_MODULE | CAPSYM_KEEP_OFFSET | CAPSYM_KEEP_BIAS,
       .is_folder = TRUE, .ignores_inlines = TRUE },
@@ -31,7 +31,7 @@ static const CapsymFormatInfo formats[CAPSYM_N_FORMATS] = {
 const CapsymFormatInfo *
 capsym_format_get_info (CapsymFormat format)
 {
-  return &formats[format];
+  return format < G_N_ELEMENTS (formats) ? &formats[format] : NULL;
 }
 
 gboolean
@@ -50,8 +50,8 @@ capsym_export_run (CapsymExport *self, CapsymFormat format, GError **error)
   if (info->is_folder && g_mkdir_with_parents (self->path, 0777) != 0)
     return capsym_set_errno_error (error, errno, _ ("Cannot make the folder"), self->path);
   if (!info->is_folder
-      && (file
-          = capsym_export_file_new (self->path, self->reader->capture, self->cancellable, error))
+      && (file = capsym_export_file_new (self->path, info->is_gzipped, self->reader->capture,
+                                         self->cancellable, error))
              == NULL)
     return FALSE;
 
@@ -75,7 +75,7 @@ gboolean
 capsym_profile_export (CapsymProfile *self, CapsymFormat format, const char *path,
                        GCancellable *cancellable, GError **error)
 {
-  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && format < CAPSYM_N_FORMATS && path != NULL,
+  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && format < G_N_ELEMENTS (formats) && path != NULL,
                         FALSE);
 
   CapsymExport export = {

@@ -16,11 +16,11 @@ gboolean
 capsym_write_folded (CapsymExport *export, GError **error)
 {
   const CapsymStacks *stacks = export->stacks;
-  GString *text = export->file->text;
+  g_autoptr (GString) text = g_string_new (NULL);
   g_autoptr (GString) line = g_string_new (NULL);
   g_autoptr (GArray) lengths = g_array_new (FALSE, FALSE, sizeof (gsize)); /* of `line`, by depth */
 
-  for (guint i = 0; i < stacks->rows->len && capsym_export_file_flush_if_full (export->file); i++)
+  for (guint i = 0; i < stacks->rows->len; i++)
     {
       const CapsymTaskStack *row = capsym_stacks_get_row (stacks, i);
       const CapsymStack *stack = capsym_stacks_get_stack (stacks, row->stack);
@@ -55,6 +55,8 @@ capsym_write_folded (CapsymExport *export, GError **error)
       g_string_append_c (text, ' ');
       capsym_append_number (text, row->weight);
       g_string_append_c (text, '\n');
+      if (!capsym_export_file_write (export->file, text, error))
+        return FALSE;
     }
   return TRUE;
 }

@@ -94,18 +94,20 @@ list_histograms (const CapsymStacks *stacks)
 static Layout
 choose_layout (const CapsymExport *export, const Histogram *histogram)
 {
-  static const char *const narrow[] = { "i386", "arm", "ppc", "riscv32", "s390", "mips", NULL };
+  static const char *const architectures_32[]
+      = { "i386", "arm", "ppc", "riscv32", "s390", "mips", NULL };
   static const char *const byte_units[] = { "bytes", "kB", "MB", "GB", "TB" };
   const CapsymCapture *capture = export->reader->capture;
   const char *architecture = histogram->module->architecture;
 
-  /* A 64-bit program that is not position-independent lies as low as a 32-bit one. */
-  const gboolean is_narrow
+  /* With no architecture known, guess from the addresses. 32-bit programs start at 0x8000000 or
+   * above, and 64-bit ones that are not position-independent lie below that. */
+  const gboolean is_32_bit
       = architecture != NULL
-            ? g_strv_contains (narrow, architecture)
+            ? g_strv_contains (architectures_32, architecture)
             : histogram->highest_address >= 0x8000000 && histogram->highest_address <= G_MAXUINT32;
   Layout layout = { .is_big_endian = !capsym_is_little_endian (capture->swap),
-                    .address_size = is_narrow ? 4 : 8,
+                    .address_size = is_32_bit ? 4 : 8,
                     .rate = 1,
                     .dimension = "samples",
                     .unit = 1 };
@@ -168,8 +170,8 @@ sort_and_scale (GArray *array, guint64 unit)
   g_array_set_size (array, n_kept);
 }
 
-static void
-append_histogram (const Layout *layout, GArray *bins, CapsymExportFile *file)
+static gboolean
+write_histogram (const Layout *layout, GArray *bins, CapsymExportFile *file, GError **error)
 {
   sort_and_scale (bins, layout->unit);
   g_string_append (layout->text, "gmon");
@@ -177,8 +179,7 @@ append_histogram (const Layout *layout, GArray *bins, CapsymExportFile *file)
   g_string_append_len (layout->text, (char[12]){ 0 }, 12);
 
   const Bin *end = (const Bin *)bins->data + bins->len;
-  for (const Bin *first = (const Bin *)bins->data, *last;
-       first < end && capsym_export_file_flush_if_full (file); first = last + 1)
+  for (const Bin *first = (const Bin *)bins->data, *last; first < end; first = last + 1)
     {
       /* A bin has 16 bits, but gprof adds up records of the same range. */
       for (guint64 left = first->weight; first->weight > G_MAXUINT16 && left > 0;
@@ -194,7 +195,10 @@ append_histogram (const Layout *layout, GArray *bins, CapsymExportFile *file)
              && last[1].index - last->index <= MAX_EMPTY_BINS)
         last++;
       append_record (layout, first, last);
+      if (!capsym_export_file_write (file, layout->text, error))
+        return FALSE;
     }
+  return capsym_export_file_write (file, layout->text, error);
 }
 
 /* The module's name comes from the capture, so only plain characters of it are used. */
@@ -216,6 +220,7 @@ capsym_write_gmon (CapsymExport *export, GError **error)
 {
   g_autoptr (GArray) histograms = list_histograms (export->stacks);
   g_autoptr (GHashTable) uses = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GString) text = g_string_new (NULL);
 
   for (guint i = 0; i < histograms->len; i++)
     {
@@ -227,9 +232,9 @@ capsym_write_gmon (CapsymExport *export, GError **error)
 
       if (file == NULL)
         return FALSE;
-      layout.text = file->text;
-      append_histogram (&layout, histogram->bins, file);
-      if (!capsym_export_file_finish (file, error))
+      layout.text = text;
+      if (!write_histogram (&layout, histogram->bins, file, error)
+          || !capsym_export_file_finish (file, error))
         return FALSE;
       if (export->on_file != NULL)
         export->on_file (file->path, histogram->module->path);

@@ -58,16 +58,16 @@ list_symbols (const CapsymStacks *stacks, GHashTable *by_pid, GArray *kernel)
 
       for (guint j = 0; j < stack->depth; j++)
         {
-          const guint site = stack->frames[j];
-          if (last_lists[site] == own || last_lists[site] == kernel)
+          const guint frame = stack->frames[j];
+          if (last_lists[frame] == own || last_lists[frame] == kernel)
             continue;
 
-          const CapsymLocation *location = &capsym_stacks_get_frame (stacks, site)->location;
+          const CapsymLocation *location = &capsym_stacks_get_frame (stacks, frame)->location;
           GArray *list = capsym_kind_of_module (location->function->module) == CAPSYM_KIND_KERNEL
                              ? kernel
                              : own;
           add_symbol (list, location);
-          last_lists[site] = list;
+          last_lists[frame] = list;
         }
     }
 }
@@ -100,18 +100,19 @@ write_map (CapsymExport *export, gint32 pid, GArray *own, const GPtrArray *kerne
            GError **error)
 {
   g_autofree char *name = g_strdup_printf ("perf-%d.map", pid);
-  g_autoptr (GBytes) kept = NULL;
+  g_autoptr (GBytes) existing = NULL;
   g_autoptr (CapsymExportFile) file = capsym_export_file_new_in (
-      export->path, name, &kept, export->reader->capture, export->cancellable, error);
+      export->path, name, &existing, export->reader->capture, export->cancellable, error);
   g_autoptr (GHashTable) known = g_hash_table_new (g_str_hash, g_str_equal);
   g_autoptr (GStringChunk) strings = g_string_chunk_new (4096);
   g_autoptr (GPtrArray) lines = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GString) added = g_string_new (NULL);
   if (file == NULL)
     return FALSE;
 
-  CapsymText text = kept != NULL ? capsym_text_from_bytes (kept) : (CapsymText){ 0 }, line;
+  CapsymText text = existing != NULL ? capsym_text_from_bytes (existing) : (CapsymText){ 0 }, line;
   if (text.length > 0 && text.at[text.length - 1] != '\n')
-    g_string_append_c (file->text, '\n');
+    g_string_append_c (added, '\n');
   while (capsym_text_next_line (&text, &line))
     g_hash_table_add (known, g_string_chunk_insert_len (strings, line.at, (gssize)line.length));
 
@@ -120,9 +121,9 @@ write_map (CapsymExport *export, gint32 pid, GArray *own, const GPtrArray *kerne
     {
       char *next = i < lines->len ? lines->pdata[i] : kernel_lines->pdata[i - lines->len];
       if (g_hash_table_add (known, next))
-        g_string_append_c (g_string_append (file->text, next), '\n');
+        g_string_append_c (g_string_append (added, next), '\n');
     }
-  if (!capsym_export_file_finish (file, error))
+  if (!capsym_export_file_write (file, added, error) || !capsym_export_file_finish (file, error))
     return FALSE;
   if (export->on_file != NULL)
     export->on_file (file->path, NULL);

@@ -1,8 +1,7 @@
-/* pprof's gzipped protocol buffer. Messages that follow each other read as one, so each item is
- * packed as a profile of its own as soon as it is known. */
+/* pprof's gzipped protocol buffer. Protobuf readers merge concatenated messages, so each item is
+ * packed as a Profile message of its own as soon as it is known. */
 #include "export/capsym-export-private.h"
 
-#include "base/capsym-io-private.h"
 #include "base/capsym-text-private.h"
 #include "export/pprof.pb-c.h"
 #include "profile/capsym-lookup-private.h"
@@ -12,7 +11,7 @@
 typedef struct
 {
   const CapsymStacks *stacks;
-  GString *packed;
+  GString *packed; /* not yet written */
   GHashTable *string_indices;
   CapsymInterner function_keys;
   CapsymInterner mapping_keys;
@@ -191,14 +190,14 @@ make_label (Writer *self, const char *key, const char *text, gint64 number)
   return label;
 }
 
-static void
-add_samples (Writer *self, GCancellable *cancellable)
+static gboolean
+write_samples (Writer *self, CapsymExportFile *file, GError **error)
 {
   g_autoptr (GArray) ids = g_array_new (FALSE, FALSE, sizeof (guint64));
   Pprof__Label labels[4];
   Pprof__Label *pointers[] = { &labels[0], &labels[1], &labels[2], &labels[3] };
 
-  for (guint i = 0; i < self->stacks->rows->len && !g_cancellable_is_cancelled (cancellable); i++)
+  for (guint i = 0; i < self->stacks->rows->len; i++)
     {
       const CapsymTaskStack *row = capsym_stacks_get_row (self->stacks, i);
       const CapsymStack *stack = capsym_stacks_get_stack (self->stacks, row->stack);
@@ -223,7 +222,10 @@ add_samples (Writer *self, GCancellable *cancellable)
       sample.n_labels = G_N_ELEMENTS (labels);
       sample.labels = pointers;
       PACK_ONE (self, samples, &sample);
+      if (!capsym_export_file_write (file, self->packed, error))
+        return FALSE;
     }
+  return capsym_export_file_write (file, self->packed, error);
 }
 
 static void
@@ -248,25 +250,15 @@ capsym_write_pprof (CapsymExport *export, GError **error)
   g_autoptr (GHashTable) string_indices
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GArray) mappings = g_array_new (FALSE, FALSE, sizeof (Pprof__Mapping));
-  Writer writer = { export->stacks, g_string_new (NULL), string_indices, .mappings = mappings };
+  g_autoptr (GString) packed = g_string_new (NULL);
+  Writer writer = { export->stacks, packed, string_indices, .mappings = mappings };
 
   add_header (&writer, export->reader->capture);
   add_main_mapping (&writer);
   add_locations (&writer);
   for (guint i = 0; i < mappings->len; i++)
     PACK_ONE (&writer, mappings, &g_array_index (mappings, Pprof__Mapping, i));
-  add_samples (&writer, export->cancellable);
   capsym_interner_clear (&writer.function_keys);
   capsym_interner_clear (&writer.mapping_keys);
-
-  g_autoptr (GBytes) packed = g_string_free_to_bytes (writer.packed);
-  g_autoptr (GBytes) gzipped = capsym_gzip (packed, error);
-  if (gzipped == NULL)
-    {
-      g_prefix_error (error, _ ("Cannot write “%s”: "), export->file->path);
-      return FALSE;
-    }
-  g_string_append_len (export->file->text, g_bytes_get_data (gzipped, NULL),
-                       (gssize)g_bytes_get_size (gzipped));
-  return TRUE;
+  return write_samples (&writer, export->file, error);
 }

@@ -152,7 +152,7 @@ gboolean
 capsym_write_svg (CapsymExport *export, GError **error)
 {
   g_autoptr (GArray) tree = capsym_tree_new (export->stacks, export->stacks->total / FINEST_PART);
-  GString *text = export->file->text;
+  g_autoptr (GString) text = g_string_new (NULL);
   guint deepest = 0;
 
   for (guint i = 0; i < tree->len; i++)
@@ -164,7 +164,7 @@ capsym_write_svg (CapsymExport *export, GError **error)
   g_string_append_printf (
       text,
       "<svg id=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\" data-character-width=\"" G_STRINGIFY (CHARACTER_WIDTH) "\">\n", HEAD_HEIGHT);
-  for (guint i = 0; i < tree->len && capsym_export_file_flush_if_full (export->file); i++)
+  for (guint i = 0; i < tree->len; i++)
     {
       const CapsymNode *node = capsym_tree_get (tree, i);
 
@@ -172,7 +172,9 @@ capsym_write_svg (CapsymExport *export, GError **error)
                     (deepest - node->depth) * ROW_HEIGHT);
       starts[node->depth + 1] = starts[node->depth];
       capsym_weight_add (&starts[node->depth], node->total_weight);
+      if (!capsym_export_file_write (export->file, text, error))
+        return FALSE;
     }
   g_string_append (text, "</svg>\n<script><![CDATA[\n" FLAME_GRAPH_SCRIPT "]]></script>\n</svg>\n");
-  return TRUE;
+  return capsym_export_file_write (export->file, text, error);
 }
