@@ -31,6 +31,9 @@ CapsymExportFile *capsym_export_file_new_in (const char *folder, const char *nam
 void capsym_export_file_free (CapsymExportFile *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymExportFile, capsym_export_file_free)
 
+gboolean capsym_export_file_write_bytes (CapsymExportFile *self, const void *data, gsize size,
+                                         GError **error);
+
 /* Writes @text and empties it for the next line or record. */
 gboolean capsym_export_file_write (CapsymExportFile *self, GString *text, GError **error);
 

@@ -182,13 +182,20 @@ set_write_error (const CapsymExportFile *self, const GError *cause, GError **err
 }
 
 gboolean
-capsym_export_file_write (CapsymExportFile *self, GString *text, GError **error)
+capsym_export_file_write_bytes (CapsymExportFile *self, const void *data, gsize size,
+                                GError **error)
 {
   g_autoptr (GError) cause = NULL;
 
-  if (!g_output_stream_write_all (self->stream, text->str, text->len, NULL, self->cancellable,
-                                  &cause))
-    return set_write_error (self, cause, error);
+  return g_output_stream_write_all (self->stream, data, size, NULL, self->cancellable, &cause)
+         || set_write_error (self, cause, error);
+}
+
+gboolean
+capsym_export_file_write (CapsymExportFile *self, GString *text, GError **error)
+{
+  if (!capsym_export_file_write_bytes (self, text->str, text->len, error))
+    return FALSE;
   g_string_truncate (text, 0);
   return TRUE;
 }

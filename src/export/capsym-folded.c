@@ -16,7 +16,6 @@ gboolean
 capsym_write_folded (CapsymExport *export, GError **error)
 {
   const CapsymStacks *stacks = export->stacks;
-  g_autoptr (GString) text = g_string_new (NULL);
   g_autoptr (GString) line = g_string_new (NULL);
   g_autoptr (GArray) lengths = g_array_new (FALSE, FALSE, sizeof (gsize)); /* of `line`, by depth */
 
@@ -51,11 +50,10 @@ capsym_write_folded (CapsymExport *export, GError **error)
         }
       g_array_index (lengths, gsize, depth) = line->len;
 
-      g_string_append_len (text, line->str, (gssize)line->len);
-      g_string_append_c (text, ' ');
-      capsym_append_number (text, row->weight);
-      g_string_append_c (text, '\n');
-      if (!capsym_export_file_write (export->file, text, error))
+      g_string_append_c (line, ' ');
+      capsym_append_number (line, row->weight);
+      g_string_append_c (line, '\n');
+      if (!capsym_export_file_write_bytes (export->file, line->str, line->len, error))
         return FALSE;
     }
   return TRUE;
