@@ -17,6 +17,9 @@ LAYERS = ["base", "capture", "process", "symbols", "files", "resolve", "unwind",
 ONLY_THESE = {"profile": LAYERS[:4], "export": [*LAYERS[:4], "profile"]}
 PUBLIC_API_ONLY = ["app", "sysprof"]
 
+# Copies of a release's files, which never change.
+FROZEN = re.compile(r"tests/released/\d")
+
 
 def check_layers(path: Path) -> list[str]:
     folder = path.parts[1] if len(path.parts) > 2 else ""
@@ -72,7 +75,7 @@ def run(command: list[str]) -> str:
 
 
 def main() -> int:
-    build, files = Path(sys.argv[1]), [name for name in sys.argv[2:] if os.path.isfile(name)]
+    build, files = Path(sys.argv[1]), [name for name in sys.argv[2:] if os.path.isfile(name) and not FROZEN.match(name)]
     c_files = [name for name in files if name.endswith((".c", ".h"))]
     python_files = [name for name in files if name.endswith(".py")]
     tools = [

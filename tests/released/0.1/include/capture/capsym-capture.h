@@ -1,0 +1,150 @@
+#pragma once
+
+#include "capsym-version.h"
+#include <gio/gio.h>
+
+G_BEGIN_DECLS
+
+#define CAPSYM_TYPE_CAPTURE (capsym_capture_get_type ())
+
+/**
+ * CapsymOutputFlags:
+ * @CAPSYM_OUTPUT_NONE: fail with %G_IO_ERROR_EXISTS if the file exists
+ * @CAPSYM_OUTPUT_REPLACE: replace an existing file, all at once
+ *
+ * Since: 0.1
+ */
+typedef enum
+{
+  CAPSYM_OUTPUT_NONE = 0,
+  CAPSYM_OUTPUT_REPLACE = 1 << 0,
+} CapsymOutputFlags;
+
+/**
+ * CapsymCapture:
+ *
+ * A Sysprof capture, opened for reading. It never changes, so any thread may use it.
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+G_DECLARE_FINAL_TYPE (CapsymCapture, capsym_capture, CAPSYM, CAPTURE, GObject)
+
+/**
+ * capsym_capture_open:
+ * @path: (type filename): the capture
+ * @cancellable: (nullable): stops the pass over the file
+ * @error: set to %G_IO_ERROR_INVALID_DATA if the file is not a capture
+ *
+ * Opens a capture of either byte order and reads through it once. A damaged tail is no error: see
+ * capsym_capture_get_n_damaged_bytes().
+ *
+ * Returns: (transfer full): the capture, or %NULL on error
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+CapsymCapture *capsym_capture_open (const char *path, GCancellable *cancellable, GError **error);
+
+/**
+ * capsym_capture_open_fd: (constructor)
+ * @fd: a readable regular file, which is duplicated
+ * @name: (type filename): what messages call the file
+ * @cancellable: (nullable): stops the pass over the file
+ * @error: as for capsym_capture_open()
+ *
+ * Like capsym_capture_open(), for a file that is already open.
+ *
+ * Returns: (transfer full): the capture, or %NULL on error
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+CapsymCapture *capsym_capture_open_fd (int fd, const char *name, GCancellable *cancellable,
+                                       GError **error);
+
+/**
+ * capsym_capture_get_n_samples:
+ * @self: a capture
+ *
+ * Returns: the number of sample frames
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+guint64 capsym_capture_get_n_samples (CapsymCapture *self);
+
+/**
+ * capsym_capture_get_n_lost:
+ * @self: a capture
+ *
+ * Returns: the number of records that the kernel dropped while recording
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+guint64 capsym_capture_get_n_lost (CapsymCapture *self);
+
+/**
+ * capsym_capture_get_duration:
+ * @self: a capture
+ *
+ * Returns: the length of the recording in nanoseconds
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+gint64 capsym_capture_get_duration (CapsymCapture *self);
+
+/**
+ * capsym_capture_get_n_damaged_bytes:
+ * @self: a capture
+ *
+ * Returns: the number of bytes after the last whole frame, which are left out
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+guint64 capsym_capture_get_n_damaged_bytes (CapsymCapture *self);
+
+/**
+ * capsym_capture_dup_origin:
+ * @self: a capture
+ *
+ * Tells when, where and how it was recorded. What is not known is left out. The strings `time`
+ * (ISO 8601), `recorder`, `architecture`, `kernel_release`, `event` and `unwind` are UTF-8 without
+ * control characters; `frequency` is a 64-bit unsigned number of samples a second.
+ *
+ * Returns: (transfer full): a dictionary of type `a{sv}`
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+GVariant *capsym_capture_dup_origin (CapsymCapture *self);
+
+/**
+ * capsym_capture_dup_file:
+ * @self: a capture
+ * @path: (type filename): the name of an embedded file
+ * @error: set to %G_IO_ERROR_NOT_FOUND if the capture has no whole copy of it
+ *
+ * Reads the first copy of an embedded file, or else unpacks the one named @path with `.gz` added.
+ *
+ * Returns: (transfer full): the contents, or %NULL on error
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+GBytes *capsym_capture_dup_file (CapsymCapture *self, const char *path, GError **error);
+
+/**
+ * capsym_capture_save:
+ * @self: a capture
+ * @path: (type filename): the copy to write, which gets mode 0600
+ * @flags: what to do if it exists
+ * @cancellable: (nullable): stops the work, and nothing is written
+ * @error: set on failure, after which no file has changed
+ *
+ * Copies the file that was opened byte for byte, even if it has since been renamed or deleted. The
+ * copy is on disk when this returns.
+ *
+ * Returns: whether the copy was written
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+gboolean capsym_capture_save (CapsymCapture *self, const char *path, CapsymOutputFlags flags,
+                              GCancellable *cancellable, GError **error);
+
+G_END_DECLS

@@ -1,0 +1,112 @@
+#pragma once
+
+#include "capsym-version.h"
+#include <gio/gio.h>
+
+G_BEGIN_DECLS
+
+/**
+ * CapsymKind:
+ * @CAPSYM_KIND_UNKNOWN: code in no known module
+ * @CAPSYM_KIND_USER: code of a program or a library
+ * @CAPSYM_KIND_JIT: code that was generated at run time
+ * @CAPSYM_KIND_KERNEL: code of a kernel, its modules or BPF programs
+ * @CAPSYM_KIND_PROCESS: no code: the processes of one name, or the root of the call tree
+ *
+ * What a #CapsymEntry stands for.
+ *
+ * Since: 0.1
+ */
+typedef enum
+{
+  CAPSYM_KIND_UNKNOWN,
+  CAPSYM_KIND_USER,
+  CAPSYM_KIND_JIT,
+  CAPSYM_KIND_KERNEL,
+  CAPSYM_KIND_PROCESS,
+} CapsymKind;
+
+#define CAPSYM_TYPE_ENTRY (capsym_entry_get_type ())
+
+/**
+ * CapsymEntry:
+ *
+ * A function or a process of a #CapsymProfile, with its weights. It never changes, and may outlive
+ * the profile. Its strings are UTF-8 without control characters, but are not escaped for markup.
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+G_DECLARE_FINAL_TYPE (CapsymEntry, capsym_entry, CAPSYM, ENTRY, GObject)
+
+/**
+ * capsym_entry_get_name:
+ * @self: an entry
+ *
+ * Returns: the name, or a placeholder such as `libfoo.so+0x1a40`
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+const char *capsym_entry_get_name (CapsymEntry *self);
+
+/**
+ * capsym_entry_get_module:
+ * @self: an entry
+ *
+ * Returns: the path of its module, a word such as `[kernel]`, or "" for a process
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+const char *capsym_entry_get_module (CapsymEntry *self);
+
+/**
+ * capsym_entry_get_kind:
+ * @self: an entry
+ *
+ * Returns: what it stands for
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+CapsymKind capsym_entry_get_kind (CapsymEntry *self);
+
+/**
+ * capsym_entry_get_self:
+ * @self: an entry
+ *
+ * Returns: the weight of the stacks that end in it
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+guint64 capsym_entry_get_self (CapsymEntry *self);
+
+/**
+ * capsym_entry_get_total:
+ * @self: an entry
+ *
+ * Returns: the weight of the stacks that hold it, each counted once
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+guint64 capsym_entry_get_total (CapsymEntry *self);
+
+/**
+ * capsym_entry_get_file:
+ * @self: an entry
+ *
+ * Returns: (nullable): the source file, if known; only capsym_profile_lookup() sets it
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+const char *capsym_entry_get_file (CapsymEntry *self);
+
+/**
+ * capsym_entry_get_line:
+ * @self: an entry
+ *
+ * Returns: the line in that file, or 0
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+guint32 capsym_entry_get_line (CapsymEntry *self);
+
+G_END_DECLS

@@ -1,0 +1,121 @@
+#pragma once
+
+#include "capsym-version.h"
+#include <gio/gio.h>
+
+G_BEGIN_DECLS
+
+/**
+ * CapsymWeight:
+ * @CAPSYM_WEIGHT_AUTO: bytes if the capture has allocations, else samples
+ * @CAPSYM_WEIGHT_SAMPLES: each sample counts as one, and allocations are left out
+ * @CAPSYM_WEIGHT_BYTES: each allocation counts as its size, freed or not, and samples are left out
+ *
+ * What a profile counts.
+ *
+ * Since: 0.1
+ */
+typedef enum
+{
+  CAPSYM_WEIGHT_AUTO,
+  CAPSYM_WEIGHT_SAMPLES,
+  CAPSYM_WEIGHT_BYTES,
+} CapsymWeight;
+
+#define CAPSYM_TYPE_FILTER (capsym_filter_get_type ())
+
+/**
+ * CapsymFilter:
+ *
+ * Which stacks of a capture go into a #CapsymProfile, and which of their frames. A stack must meet
+ * every kind of condition that is given, and any one value of each.
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+G_DECLARE_FINAL_TYPE (CapsymFilter, capsym_filter, CAPSYM, FILTER, GObject)
+
+/**
+ * capsym_filter_new:
+ *
+ * Returns: (transfer full): a filter that takes every stack, without inlined frames
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+CapsymFilter *capsym_filter_new (void);
+
+/**
+ * capsym_filter_add_pid:
+ * @self: a filter
+ * @pid: a process whose stacks to take
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+void capsym_filter_add_pid (CapsymFilter *self, gint32 pid);
+
+/**
+ * capsym_filter_add_tid:
+ * @self: a filter
+ * @tid: a thread whose stacks to take
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+void capsym_filter_add_tid (CapsymFilter *self, gint32 tid);
+
+/**
+ * capsym_filter_add_comm:
+ * @self: a filter
+ * @name: the whole name of processes or threads whose stacks to take
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+void capsym_filter_add_comm (CapsymFilter *self, const char *name);
+
+/**
+ * capsym_filter_set_time_range:
+ * @self: a filter
+ * @from_ns: the first time to take, in nanoseconds since the recording began, or %G_MININT64
+ * @to_ns: the first time not to take, or %G_MAXINT64
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+void capsym_filter_set_time_range (CapsymFilter *self, gint64 from_ns, gint64 to_ns);
+
+/**
+ * capsym_filter_set_inlines:
+ * @self: a filter
+ * @inlines: whether inlined calls become frames of their own
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+void capsym_filter_set_inlines (CapsymFilter *self, gboolean inlines);
+
+/**
+ * capsym_filter_set_kernel:
+ * @self: a filter
+ * @kernel: whether to keep kernel frames
+ *
+ * Without them, time in the kernel counts for the function that entered it, and stacks that have
+ * no other frames are left out.
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+void capsym_filter_set_kernel (CapsymFilter *self, gboolean kernel);
+
+/**
+ * capsym_filter_set_weight:
+ * @self: a filter
+ * @weight: what to count
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+void capsym_filter_set_weight (CapsymFilter *self, CapsymWeight weight);
+
+G_END_DECLS

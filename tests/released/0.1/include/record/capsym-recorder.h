@@ -1,0 +1,184 @@
+#pragma once
+
+#include "record/capsym-source.h"
+
+G_BEGIN_DECLS
+
+#define CAPSYM_TYPE_RECORDER (capsym_recorder_get_type ())
+
+/**
+ * CapsymRecorder:
+ *
+ * Runs sources on a command, on running processes or on the whole system, and writes one capture.
+ * It is set up on one thread and runs once. While it runs, any thread may stop it and call its
+ * getters.
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+G_DECLARE_FINAL_TYPE (CapsymRecorder, capsym_recorder, CAPSYM, RECORDER, GObject)
+
+/**
+ * capsym_recorder_new:
+ * @path: (type filename): the capture to write
+ * @flags: what to do if it exists
+ *
+ * The file appears, with mode 0600, only once the recording has started. From then on it is
+ * brought up to date several times a second.
+ *
+ * Returns: (transfer full): a recorder with no sources
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+CapsymRecorder *capsym_recorder_new (const char *path, CapsymOutputFlags flags);
+
+/**
+ * capsym_recorder_add_source:
+ * @self: a recorder
+ * @source: (transfer none): a source; each step takes them in the order in which they were added
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+void capsym_recorder_add_source (CapsymRecorder *self, CapsymSource *source);
+
+/**
+ * capsym_recorder_set_command:
+ * @self: a recorder
+ * @spawn: (transfer none): a command to start; the recording ends when it does
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+void capsym_recorder_set_command (CapsymRecorder *self, CapsymSpawn *spawn);
+
+/**
+ * capsym_recorder_add_pid:
+ * @self: a recorder
+ * @pid: a running process
+ *
+ * Without a command, the recording ends when all such processes have.
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+void capsym_recorder_add_pid (CapsymRecorder *self, gint32 pid);
+
+/**
+ * capsym_recorder_set_whole_system:
+ * @self: a recorder
+ * @whole_system: whether to record every process, even if there is a command or a pid
+ *
+ * With neither, the whole system is recorded anyway.
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+void capsym_recorder_set_whole_system (CapsymRecorder *self, gboolean whole_system);
+
+/**
+ * capsym_recorder_run:
+ * @self: a recorder
+ * @cancellable: (nullable): stops the recording and the supplement step, which leaves a capture
+ *   that can be bundled later
+ * @error: set on failure
+ *
+ * Records until the command or the processes end, or capsym_recorder_stop() is called; then lets
+ * the sources supplement the capture. A command that is still running is ended.
+ *
+ * Returns: whether the capture is complete
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+gboolean capsym_recorder_run (CapsymRecorder *self, GCancellable *cancellable, GError **error);
+
+/**
+ * capsym_recorder_run_async:
+ * @self: a recorder
+ * @cancellable: (nullable): as for capsym_recorder_run()
+ * @callback: (scope async): called in this thread's default main context
+ * @user_data: for @callback
+ *
+ * Calls capsym_recorder_run() on another thread, where the sources' signals are then emitted.
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+void capsym_recorder_run_async (CapsymRecorder *self, GCancellable *cancellable,
+                                GAsyncReadyCallback callback, gpointer user_data);
+
+/**
+ * capsym_recorder_run_finish:
+ * @self: a recorder
+ * @result: what the callback was given
+ * @error: set on failure
+ *
+ * Returns: whether the capture is complete
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+gboolean capsym_recorder_run_finish (CapsymRecorder *self, GAsyncResult *result, GError **error);
+
+/**
+ * capsym_recorder_stop:
+ * @self: a recorder
+ *
+ * Ends the recording. The capture is still supplemented.
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+void capsym_recorder_stop (CapsymRecorder *self);
+
+/**
+ * capsym_recorder_is_recording:
+ * @self: a recorder
+ *
+ * Returns: whether its sources have been started and not yet stopped
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+gboolean capsym_recorder_is_recording (CapsymRecorder *self);
+
+/**
+ * capsym_recorder_get_duration:
+ * @self: a recorder
+ *
+ * Returns: the nanoseconds recorded so far; not 0 once the file exists
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+gint64 capsym_recorder_get_duration (CapsymRecorder *self);
+
+/**
+ * capsym_recorder_get_n_samples:
+ * @self: a recorder
+ *
+ * Returns: the samples written so far
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+guint64 capsym_recorder_get_n_samples (CapsymRecorder *self);
+
+/**
+ * capsym_recorder_get_size:
+ * @self: a recorder
+ *
+ * Returns: the bytes written so far
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+guint64 capsym_recorder_get_size (CapsymRecorder *self);
+
+/**
+ * capsym_recorder_get_command_status:
+ * @self: a recorder that has run
+ * @wait_status: (out): the command's status, as `waitpid()` gives it
+ *
+ * Returns: whether there was a command and it ended by itself, before any stop
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+gboolean capsym_recorder_get_command_status (CapsymRecorder *self, int *wait_status);
+
+G_END_DECLS

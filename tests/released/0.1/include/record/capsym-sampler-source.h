@@ -1,0 +1,59 @@
+#pragma once
+
+#include "record/capsym-source.h"
+
+G_BEGIN_DECLS
+
+#define CAPSYM_TYPE_SAMPLER_SOURCE (capsym_sampler_source_get_type ())
+#define CAPSYM_TYPE_UNWIND (capsym_unwind_get_type ())
+
+/**
+ * CapsymUnwind:
+ * @CAPSYM_UNWIND_FP: the kernel follows frame pointers, which is cheap but stops in code without
+ * @CAPSYM_UNWIND_DWARF: the top of the stack is copied, and unwound with call frame information
+ *   while recording; only addresses reach the capture
+ *
+ * How a program's callers are found.
+ *
+ * Since: 0.1
+ */
+typedef enum
+{
+  CAPSYM_UNWIND_FP,
+  CAPSYM_UNWIND_DWARF,
+} CapsymUnwind;
+
+CAPSYM_AVAILABLE_IN_0_1
+GType capsym_unwind_get_type (void);
+
+/**
+ * CapsymSamplerSource:
+ *
+ * Samples call stacks with perf_event, and follows the threads, children and mappings of what it
+ * samples. For processes that are already running, add a #CapsymProcessSource before it.
+ *
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+G_DECLARE_FINAL_TYPE (CapsymSamplerSource, capsym_sampler_source, CAPSYM, SAMPLER_SOURCE, GObject)
+
+/**
+ * capsym_sampler_source_new:
+ *
+ * Returns: (transfer full): a new sampler
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+CapsymSamplerSource *capsym_sampler_source_new (void);
+
+/**
+ * capsym_sampler_source_lacked_frame_pointers:
+ * @self: a sampler that has finished
+ *
+ * Returns: whether most stacks were cut short, so that %CAPSYM_UNWIND_DWARF would do better
+ * Since: 0.1
+ */
+CAPSYM_AVAILABLE_IN_0_1
+gboolean capsym_sampler_source_lacked_frame_pointers (CapsymSamplerSource *self);
+
+G_END_DECLS
