@@ -11,7 +11,7 @@ typedef enum
   CAPSYM_COLUMN_MODULE,
 } CapsymColumn;
 
-/* @profile gives the whole that weights are shares of. The table owns what is returned. */
+/* Percentages are of @profile's total weight. The table owns the returned column. */
 GtkColumnViewColumn *capsym_add_column (GtkColumnView *table, CapsymColumn column,
                                         const char *title, CapsymProfile *profile);
 

@@ -25,7 +25,7 @@ is_weight (CapsymColumn column)
   return column == CAPSYM_COLUMN_SELF || column == CAPSYM_COLUMN_TOTAL;
 }
 
-/* Weights start with the greatest, which is what a first click on their header is for. */
+/* Weights sort in descending order, so that the first click on a header puts the largest on top. */
 static int
 compare (gconstpointer a, gconstpointer b, gpointer data)
 {

@@ -11,10 +11,10 @@ struct _CapsymDocument
 {
   GObject parent_instance;
 
-  char *name;          /* for people */
+  char *name;          /* shown in the window */
   char *original;      /* the user's own file, which only Save writes; NULL for a new recording */
-  CapsymDraft *draft;  /* holds the capture, unless the original is the capture */
-  gboolean is_unsaved; /* the draft has what the original cannot give again */
+  CapsymDraft *draft;  /* the capture's file; NULL when `original` is read directly */
+  gboolean is_unsaved; /* closing would lose a recording or newly bundled symbols */
 
   CapsymCapture *capture;
   CapsymProfile *profile;
@@ -34,5 +34,5 @@ CapsymJob *capsym_document_new_export_job (CapsymDocument *self, const char *pat
 void capsym_document_set_saved (CapsymDocument *self, const char *path);
 void capsym_document_drop_draft (CapsymDocument *self);
 
-/* Its name with @suffix for its own. */
+/* The document's name, with its extension replaced by @suffix. */
 char *capsym_document_dup_output_name (CapsymDocument *self, const char *suffix);

@@ -39,7 +39,7 @@ get_capture_path (const CapsymDocument *self)
 }
 
 static void
-warn_of_gaps (CapsymDocument *self, CapsymJob *job)
+warn_if_incomplete (CapsymDocument *self, CapsymJob *job)
 {
   const guint64 n_damaged_bytes = capsym_capture_get_n_damaged_bytes (self->capture);
 
@@ -78,11 +78,11 @@ load (CapsymJob *job, const char *original, CapsymDraft *draft, gboolean is_unsa
 
   g_autoptr (GPtrArray) functions = capsym_profile_list_functions (self->profile);
   g_list_store_splice (self->functions, 0, 0, functions->pdata, functions->len);
-  warn_of_gaps (self, job);
+  warn_if_incomplete (self, job);
   return g_steal_pointer (&self);
 }
 
-/* For a draft made from another file, which is of no use unless it opens. */
+/* Loads a draft that was imported or bundled from another file, and deletes it if that fails. */
 static CapsymDocument *
 load_or_discard (CapsymJob *job, const char *original, CapsymDraft *draft, gboolean is_unsaved,
                  GError **error)
@@ -112,7 +112,7 @@ capsym_document_dup_output_name (CapsymDocument *self, const char *suffix)
 }
 
 static CapsymDraft *
-new_draft_after (const char *path, GError **error)
+new_draft_named_after (const char *path, GError **error)
 {
   g_autofree char *name = g_path_get_basename (path);
   g_autofree char *draft_name = dup_with_suffix (name, ".syscap");
@@ -140,7 +140,7 @@ run_open (CapsymJob *job, GError **error)
     return load (job, job->path, NULL, FALSE, error);
 
   g_autoptr (CapsymSymbolsSource) source = capsym_symbols_source_new ();
-  g_autoptr (CapsymDraft) draft = new_draft_after (job->path, error);
+  g_autoptr (CapsymDraft) draft = new_draft_named_after (job->path, error);
 
   capsym_job_watch (job, source);
   if (draft == NULL
@@ -183,7 +183,7 @@ run_bundle (CapsymJob *job, GError **error)
   const char *input = get_capture_path (job->document);
   g_autoptr (CapsymSymbolsSource) source
       = g_object_new (CAPSYM_TYPE_SYMBOLS_SOURCE, "debug-dirs", debug_dirs, NULL);
-  g_autoptr (CapsymDraft) draft = new_draft_after (input, error);
+  g_autoptr (CapsymDraft) draft = new_draft_named_after (input, error);
 
   capsym_job_watch (job, source);
   if (draft == NULL
@@ -212,7 +212,7 @@ capsym_document_new_bundle_job (CapsymDocument *self, const char *debug_folder)
 static gpointer
 run_save (CapsymJob *job, GError **error)
 {
-  /* A capture does not hold all that perf recorded. */
+  /* Never save over a perf.data file, which holds more than the capture made from it. */
   if (is_perf_data (job->path))
     g_set_error_literal (
         error, G_IO_ERROR, G_IO_ERROR_EXISTS,

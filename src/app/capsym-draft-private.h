@@ -1,5 +1,5 @@
-/* A capture that the user has not saved. It lies alone in a folder of the user's state, which is
- * locked while a window has it, so that whatever a crash leaves behind can be found again. */
+/* A capture that the user has not saved. Each has its own folder under XDG_STATE_HOME, locked while
+ * a window uses it. An unlocked one was left behind, as by a crash, and can be recovered. */
 #pragma once
 
 #include "app/capsym-app-private.h"
@@ -7,7 +7,7 @@
 #define CAPSYM_TYPE_DRAFT (capsym_draft_get_type ())
 G_DECLARE_FINAL_TYPE (CapsymDraft, capsym_draft, CAPSYM, DRAFT, GObject)
 
-/* Makes a place for a capture called @name. Dropping the draft keeps the capture, if written. */
+/* Makes the folder for a capture called @name. Freeing the draft does not delete the capture. */
 CapsymDraft *capsym_draft_new (const char *name, GError **error);
 
 /* Takes over the draft at @path, unless a window has it. */
@@ -19,5 +19,5 @@ GPtrArray *capsym_draft_list_abandoned (void);
 const char *capsym_draft_get_path (CapsymDraft *self);
 void capsym_draft_discard (CapsymDraft *self);
 
-/* Says on the terminal where the capture stays. */
-void capsym_draft_tell_kept (CapsymDraft *self);
+/* Prints the capture's path on the terminal, so that the user can find it. */
+void capsym_draft_print_path (CapsymDraft *self);

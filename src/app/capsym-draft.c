@@ -21,7 +21,7 @@ capsym_draft_finalize (GObject *object)
 {
   CapsymDraft *self = CAPSYM_DRAFT (object);
 
-  /* This fails, as it should, while the capture is there. */
+  /* Removes only an empty folder, so a capture that was written is kept. */
   rmdir (self->folder);
   close (self->lock_fd);
   g_free (self->folder);
@@ -41,7 +41,7 @@ capsym_draft_init (CapsymDraft *self)
 }
 
 static char *
-dup_top_folder (void)
+dup_drafts_folder (void)
 {
   return g_build_filename (g_get_user_state_dir (), "capsym", "unsaved", NULL);
 }
@@ -85,10 +85,11 @@ set_error (GError **error, int errno_value, const char *folder)
 CapsymDraft *
 capsym_draft_new (const char *name, GError **error)
 {
-  g_autofree char *top = dup_top_folder ();
+  g_autofree char *top = dup_drafts_folder ();
   g_autofree char *folder = g_build_filename (top, "XXXXXX", NULL);
 
-  /* With the top locked, nobody takes the new folder for an abandoned one. */
+  /* Lock the parent folder, or another window could see the new, still unlocked one as
+   * abandoned. */
   const int top_fd = g_mkdir_with_parents (top, 0700) == 0 ? lock_folder (top, LOCK_EX) : -1;
   CapsymDraft *self = top_fd >= 0 && g_mkdtemp (folder) != NULL ? take_folder (folder) : NULL;
 
@@ -125,7 +126,7 @@ GPtrArray *
 capsym_draft_list_abandoned (void)
 {
   GPtrArray *paths = g_ptr_array_new_with_free_func (g_free);
-  g_autofree char *top = dup_top_folder ();
+  g_autofree char *top = dup_drafts_folder ();
   const int top_fd = lock_folder (top, LOCK_EX);
   if (top_fd < 0)
     return paths;
@@ -159,7 +160,7 @@ capsym_draft_discard (CapsymDraft *self)
 }
 
 void
-capsym_draft_tell_kept (CapsymDraft *self)
+capsym_draft_print_path (CapsymDraft *self)
 {
   g_autofree char *shown = g_filename_display_name (self->path);
   g_autofree char *message = g_strdup_printf (

@@ -90,7 +90,7 @@ paint_box (const Painter *painter, const CapsymBox *box, float y, gboolean is_ab
       = GRAPHENE_RECT_INIT (left, y, width > 2 ? width - 1 : width, (float)graph->row_height - 1);
   GdkRGBA colour = get_colour (painter, capsym_profile_get_node_entry (graph->profile, box->node));
 
-  /* These boxes are wider than what is shown of them. */
+  /* Callers of the zoomed node are faded, since their width is not to scale. */
   if (is_above_zoom)
     colour.alpha *= 0.5F;
   gtk_snapshot_append_color (painter->snapshot, &colour, &area);

@@ -26,7 +26,7 @@ capsym_flame_graph_get_layout (CapsymFlameGraph *self)
 }
 
 static void
-announce (CapsymFlameGraph *self)
+notify_selection_changed (CapsymFlameGraph *self)
 {
   g_autofree char *name = capsym_dup_node_name (self->profile, self->selected);
   g_autofree char *share = capsym_dup_share (
@@ -53,7 +53,7 @@ capsym_flame_graph_zoom (CapsymFlameGraph *self, guint node)
 {
   set_zoomed (self, node);
   self->selected = node;
-  announce (self);
+  notify_selection_changed (self);
 }
 
 void
@@ -62,7 +62,7 @@ capsym_flame_graph_zoom_out (CapsymFlameGraph *self)
   const guint64 total = capsym_profile_get_node_total (self->profile, self->zoomed);
   guint node = self->zoomed;
 
-  /* A caller with the same weight would look just the same. */
+  /* Skip callers of the same weight, since zooming out to them would change nothing. */
   while (node != 0 && capsym_profile_get_node_total (self->profile, node) == total)
     node = capsym_profile_get_node_parent (self->profile, node);
   capsym_flame_graph_zoom (self, node);
@@ -76,7 +76,7 @@ capsym_flame_graph_select (CapsymFlameGraph *self, guint node)
   if (capsym_flame_layout_find (capsym_flame_graph_get_layout (self), node) == NULL)
     set_zoomed (self, node);
   self->selected = node;
-  announce (self);
+  notify_selection_changed (self);
 }
 
 void

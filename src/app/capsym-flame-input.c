@@ -62,7 +62,7 @@ find_heaviest_child (CapsymProfile *profile, guint node)
 }
 
 static guint
-find_beside (CapsymFlameGraph *self, int step)
+find_neighbour (CapsymFlameGraph *self, int step)
 {
   const CapsymFlameLayout *layout = capsym_flame_graph_get_layout (self);
   const CapsymBox *box = capsym_flame_layout_find (layout, self->selected);
@@ -100,11 +100,11 @@ on_key (CapsymFlameGraph *self, guint key, guint keycode, GdkModifierType state)
       return GDK_EVENT_STOP;
     case GDK_KEY_Left:
     case GDK_KEY_KP_Left:
-      capsym_flame_graph_select (self, find_beside (self, -1));
+      capsym_flame_graph_select (self, find_neighbour (self, -1));
       return GDK_EVENT_STOP;
     case GDK_KEY_Right:
     case GDK_KEY_KP_Right:
-      capsym_flame_graph_select (self, find_beside (self, 1));
+      capsym_flame_graph_select (self, find_neighbour (self, 1));
       return GDK_EVENT_STOP;
     case GDK_KEY_Return:
     case GDK_KEY_KP_Enter:

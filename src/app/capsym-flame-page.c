@@ -21,7 +21,7 @@ struct _CapsymFlamePage
   GCancellable *searching;
   CapsymMatches *found;
   guint n_visited;
-  gboolean should_visit; /* Enter came before the matches did */
+  gboolean should_select_match; /* Enter was pressed before the search had finished */
 };
 
 G_DEFINE_FINAL_TYPE (CapsymFlamePage, capsym_flame_page, ADW_TYPE_BIN)
@@ -59,7 +59,7 @@ on_next_match (CapsymFlamePage *self)
 {
   const GArray *nodes = self->found != NULL ? self->found->nodes : NULL;
 
-  self->should_visit = nodes == NULL && self->searching != NULL;
+  self->should_select_match = nodes == NULL && self->searching != NULL;
   if (nodes != NULL && nodes->len > 0)
     {
       capsym_flame_graph_select (self->graph,
@@ -85,18 +85,18 @@ on_found (GObject *profile, GAsyncResult *result, gpointer user_data)
   self->found = found;
   gtk_label_set_text (self->matches, found->nodes->len > 0 ? text : _ ("No matches"));
   capsym_flame_graph_set_matches (self->graph, found->entries);
-  if (self->should_visit)
+  if (self->should_select_match)
     on_next_match (self);
 }
 
 static void
-forget_search (CapsymFlamePage *self)
+clear_search (CapsymFlamePage *self)
 {
   g_cancellable_cancel (self->searching);
   g_clear_object (&self->searching);
   g_clear_pointer (&self->found, capsym_matches_free);
   self->n_visited = 0;
-  self->should_visit = FALSE;
+  self->should_select_match = FALSE;
 }
 
 static void
@@ -104,7 +104,7 @@ on_search_changed (CapsymFlamePage *self)
 {
   const char *query = gtk_editable_get_text (self->search);
 
-  forget_search (self);
+  clear_search (self);
   gtk_widget_set_visible (GTK_WIDGET (self->matches), *query != '\0');
   if (*query == '\0')
     capsym_flame_graph_set_matches (self->graph, NULL);
@@ -154,7 +154,7 @@ capsym_flame_page_grab_focus (GtkWidget *widget)
 static void
 capsym_flame_page_dispose (GObject *object)
 {
-  forget_search (CAPSYM_FLAME_PAGE (object));
+  clear_search (CAPSYM_FLAME_PAGE (object));
   G_OBJECT_CLASS (capsym_flame_page_parent_class)->dispose (object);
 }
 

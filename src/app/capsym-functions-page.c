@@ -23,7 +23,7 @@ struct _CapsymFunctionsPage
   GListStore *caller_store;
   GListStore *callee_store;
   GCancellable *listing;
-  guint adapt_source;
+  guint orientation_source;
 };
 
 G_DEFINE_FINAL_TYPE (CapsymFunctionsPage, capsym_functions_page, GTK_TYPE_WIDGET)
@@ -211,12 +211,12 @@ get_wanted_orientation (CapsymFunctionsPage *self)
 }
 
 static gboolean
-adapt (gpointer data)
+update_orientation (gpointer data)
 {
   CapsymFunctionsPage *self = data;
   const GtkOrientation orientation = get_wanted_orientation (self);
 
-  self->adapt_source = 0;
+  self->orientation_source = 0;
   g_object_set (self->paned, "orientation", orientation, "position-set", FALSE, NULL);
 
   /* In GTK 4.8 a hidden column keeps a fixed width. */
@@ -227,7 +227,7 @@ adapt (gpointer data)
   return G_SOURCE_REMOVE;
 }
 
-/* The page can be as narrow as its narrow form, whichever it has now. */
+/* Reports the narrow layout's minimum width even in the wide one, so that the window can shrink. */
 static void
 capsym_functions_page_measure (GtkWidget *widget, GtkOrientation orientation, int for_size,
                                int *minimum, int *natural, int *minimum_baseline,
@@ -247,10 +247,10 @@ capsym_functions_page_size_allocate (GtkWidget *widget, int width, int height, i
 
   gtk_widget_measure (self->paned, GTK_ORIENTATION_HORIZONTAL, -1, &minimum, NULL, NULL, NULL);
   gtk_widget_allocate (self->paned, MAX (width, minimum), height, baseline, NULL);
-  if (self->adapt_source == 0
+  if (self->orientation_source == 0
       && get_wanted_orientation (self)
              != gtk_orientable_get_orientation (GTK_ORIENTABLE (self->paned)))
-    self->adapt_source = g_idle_add (adapt, self);
+    self->orientation_source = g_idle_add (update_orientation, self);
 }
 
 static void
@@ -262,7 +262,7 @@ capsym_functions_page_dispose (GObject *object)
     g_signal_handlers_disconnect_by_data (self->selection, self);
   g_cancellable_cancel (self->listing);
   g_clear_object (&self->listing);
-  g_clear_handle_id (&self->adapt_source, g_source_remove);
+  g_clear_handle_id (&self->orientation_source, g_source_remove);
   g_clear_pointer (&self->paned, gtk_widget_unparent);
   g_clear_object (&self->profile);
   G_OBJECT_CLASS (capsym_functions_page_parent_class)->dispose (object);

@@ -1,6 +1,6 @@
 #include "app/capsym-job-private.h"
 
-/* A label holds them, and a bad file may give any number. */
+/* All warnings go in one label, and a damaged file can cause thousands. */
 #define MAX_WARNINGS 20
 
 G_DEFINE_FINAL_TYPE (CapsymJob, capsym_job, G_TYPE_OBJECT)
@@ -62,7 +62,8 @@ run_in_thread (GTask *task, gpointer job, gpointer task_data, GCancellable *canc
 void
 capsym_job_start (CapsymJob *self, GAsyncReadyCallback callback, gpointer user_data)
 {
-  /* The task has no cancellable, so that work which was done in spite of one is still reported. */
+  /* GTask is not given the cancellable, or it would drop the result of a job that finished
+   * anyway. */
   g_autoptr (GTask) task = g_task_new (self, NULL, callback, user_data);
   g_task_run_in_thread (task, run_in_thread);
 }

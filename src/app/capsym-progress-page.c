@@ -77,7 +77,7 @@ update (gpointer data)
   gtk_widget_set_visible (self->stop_button, is_recording);
   gtk_widget_set_visible (self->cancel_button, !is_recording);
 
-  /* Cancel never takes the focus from Stop, or a late Enter would cost the symbols. */
+  /* Cancel does not inherit Stop's focus, or a second Enter would cancel embedding the symbols. */
   if (is_recording && !was_recording)
     gtk_widget_grab_focus (self->stop_button);
   else if (was_recording && !is_recording)

@@ -106,7 +106,7 @@ on_choose_process (CapsymRecordPage *self)
   gtk_window_present (picker);
 }
 
-/* As in make, only a line that needs a shell gets one, which would be in the profile too. */
+/* As make does, uses a shell only if the line needs one, since the shell would be profiled too. */
 static CapsymSpawn *
 new_spawn (CapsymRecordPage *self, char **words)
 {
@@ -155,7 +155,8 @@ add_sources (CapsymRecordPage *self, CapsymJob *job)
     if (gtk_switch_get_active (counters[kind]))
       add_source (job, capsym_counter_source_new (kind));
 
-  /* Even switched off it keeps the sampled kernel symbols, which a later bundling cannot get. */
+  /* The symbols source is added even with decoding off: it then stores the sampled kernel symbols,
+   * which a later bundling could not get. */
   add_source (job, g_object_new (CAPSYM_TYPE_SYMBOLS_SOURCE, "decode",
                                  gtk_switch_get_active (self->symbols), NULL));
 }

@@ -53,7 +53,7 @@ new_module_row (CapsymSymbolsPage *self, CapsymModuleInfo *info)
       = capsym_dup_percent (capsym_module_info_get_n_named_frames (info), n_frames);
   /* Translators: two percentages */
   g_autofree char *subtitle = g_strdup_printf (_ ("%s of all frames · %s named"), share, named);
-  /* An expander row of libadwaita 1.2 reads markup whatever it is told. */
+  /* In libadwaita 1.2 an expander row parses its title as markup even with use-markup off. */
   g_autofree char *title_markup = g_markup_escape_text (name, -1);
   g_autofree char *subtitle_markup = g_markup_escape_text (subtitle, -1);
   GtkWidget *row = g_object_new (ADW_TYPE_EXPANDER_ROW, "title", title_markup, "subtitle",

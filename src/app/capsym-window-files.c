@@ -5,7 +5,7 @@
 #include "app/capsym-viewer-private.h"
 
 static void
-run_here_or_beside (CapsymWindow *self, CapsymJob *job)
+run_here_or_in_new_window (CapsymWindow *self, CapsymJob *job)
 {
   if (self->job != NULL || self->document != NULL)
     {
@@ -21,7 +21,7 @@ capsym_window_open (CapsymWindow *self, GFile *file)
   const char *path = g_file_peek_path (file);
 
   if (path != NULL)
-    run_here_or_beside (self, capsym_document_new_open_job (path));
+    run_here_or_in_new_window (self, capsym_document_new_open_job (path));
   else
     capsym_show_error (self, _ ("Could Not Open the File"),
                        _ ("Copy the file to this computer first"));
@@ -31,7 +31,7 @@ static void
 on_open_chosen (gpointer self, const char *path, GtkFileChooser *chooser)
 {
   if (path != NULL)
-    run_here_or_beside (self, capsym_document_new_open_job (path));
+    run_here_or_in_new_window (self, capsym_document_new_open_job (path));
 }
 
 static void
@@ -69,7 +69,7 @@ on_recover (GSimpleAction *action, GVariant *path, gpointer self)
   g_autoptr (CapsymDraft) draft = capsym_draft_claim (g_variant_get_bytestring (path), &error);
 
   if (draft != NULL)
-    run_here_or_beside (self, capsym_document_new_draft_job (draft));
+    run_here_or_in_new_window (self, capsym_document_new_draft_job (draft));
   else
     capsym_show_error (self, _ ("Could Not Open the Recording"), error->message);
 }
@@ -107,7 +107,7 @@ on_save_chosen (gpointer data, const char *path, GtkFileChooser *chooser)
     capsym_window_run (self, capsym_document_new_save_job (self->document, path),
                        _ ("Could Not Save"), on_saved);
   else
-    capsym_window_stay (self);
+    capsym_window_cancel_pending (self);
 }
 
 static void

@@ -2,10 +2,10 @@
 #include "app/capsym-window-private.h"
 
 void
-capsym_window_stay (CapsymWindow *self)
+capsym_window_cancel_pending (CapsymWindow *self)
 {
-  if (self->next <= CAPSYM_NEXT_CLOSE)
-    self->next = CAPSYM_NEXT_STAY;
+  if (self->pending <= CAPSYM_PENDING_CLOSE)
+    self->pending = CAPSYM_PENDING_NONE;
 }
 
 static void
@@ -14,7 +14,7 @@ on_answer (CapsymWindow *self, const char *response)
   g_clear_weak_pointer (&self->question);
 
   if (g_str_equal (response, "stop"))
-    self->next = CAPSYM_NEXT_DISCARD_AND_CLOSE;
+    self->pending = CAPSYM_PENDING_DISCARD_AND_CLOSE;
   else if (g_str_equal (response, "discard"))
     self->document->is_unsaved = FALSE;
   else if (g_str_equal (response, "save"))
@@ -23,8 +23,8 @@ on_answer (CapsymWindow *self, const char *response)
       return;
     }
   else
-    capsym_window_stay (self);
-  capsym_window_proceed (self);
+    capsym_window_cancel_pending (self);
+  capsym_window_run_pending (self);
 }
 
 static AdwMessageDialog *
@@ -68,51 +68,52 @@ ask_about_document (CapsymWindow *self)
   gtk_window_present (GTK_WINDOW (dialog));
 }
 
-/* The window proceeds again when the job has ended. */
+/* capsym_window_run_pending() is called again when the job has ended. */
 static void
 end_job (CapsymWindow *self)
 {
   CapsymRecorder *recorder = self->job->recorder;
 
-  if (recorder != NULL && self->next == CAPSYM_NEXT_CLOSE)
+  if (recorder != NULL && self->pending == CAPSYM_PENDING_CLOSE)
     ask_about_recording (self);
-  else if (recorder != NULL && self->next == CAPSYM_NEXT_KEEP_AND_CLOSE
+  else if (recorder != NULL && self->pending == CAPSYM_PENDING_KEEP_AND_CLOSE
            && capsym_recorder_is_recording (recorder))
     capsym_recorder_stop (recorder);
-  else if (self->job->draft == NULL || recorder != NULL || self->next != CAPSYM_NEXT_CLOSE)
+  else if (self->job->draft == NULL || recorder != NULL || self->pending != CAPSYM_PENDING_CLOSE)
     g_cancellable_cancel (self->job->cancellable);
   /* Else a new recording is being opened, and the question about it follows. */
 }
 
 void
-capsym_window_proceed (CapsymWindow *self)
+capsym_window_run_pending (CapsymWindow *self)
 {
-  if (self->next == CAPSYM_NEXT_STAY
-      || (self->question != NULL && self->next != CAPSYM_NEXT_KEEP_AND_CLOSE))
+  if (self->pending == CAPSYM_PENDING_NONE
+      || (self->question != NULL && self->pending != CAPSYM_PENDING_KEEP_AND_CLOSE))
     return;
   if (self->job != NULL)
     {
-      if (self->next == CAPSYM_NEXT_DISCARD_AND_CLOSE && self->job->draft != NULL)
+      if (self->pending == CAPSYM_PENDING_DISCARD_AND_CLOSE && self->job->draft != NULL)
         capsym_draft_discard (self->job->draft);
       end_job (self);
       return;
     }
 
   if (self->document != NULL && self->document->is_unsaved
-      && self->next != CAPSYM_NEXT_KEEP_AND_CLOSE && self->next != CAPSYM_NEXT_DISCARD_AND_CLOSE)
+      && self->pending != CAPSYM_PENDING_KEEP_AND_CLOSE
+      && self->pending != CAPSYM_PENDING_DISCARD_AND_CLOSE)
     {
       ask_about_document (self);
       return;
     }
   if (self->document != NULL && self->document->is_unsaved
-      && self->next == CAPSYM_NEXT_KEEP_AND_CLOSE)
-    capsym_draft_tell_kept (self->document->draft);
+      && self->pending == CAPSYM_PENDING_KEEP_AND_CLOSE)
+    capsym_draft_print_path (self->document->draft);
   else if (self->document != NULL)
     capsym_document_drop_draft (self->document);
 
-  if (self->next == CAPSYM_NEXT_NEW_RECORDING)
+  if (self->pending == CAPSYM_PENDING_NEW_RECORDING)
     {
-      self->next = CAPSYM_NEXT_STAY;
+      self->pending = CAPSYM_PENDING_NONE;
       capsym_window_show_document (self, NULL, NULL);
       capsym_window_update (self);
     }

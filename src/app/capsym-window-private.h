@@ -8,16 +8,16 @@
 #define CAPSYM_TYPE_WINDOW (capsym_window_get_type ())
 G_DECLARE_FINAL_TYPE (CapsymWindow, capsym_window, CAPSYM, WINDOW, AdwApplicationWindow)
 
-/* What the user asked for, which waits for a question, a dialog or a job. The last two cannot be
- * taken back. */
+/* An action that the user asked for, and that waits for a dialog or a job to finish.
+ * DISCARD_AND_CLOSE and KEEP_AND_CLOSE cannot be cancelled. */
 typedef enum
 {
-  CAPSYM_NEXT_STAY,
-  CAPSYM_NEXT_NEW_RECORDING,
-  CAPSYM_NEXT_CLOSE,
-  CAPSYM_NEXT_DISCARD_AND_CLOSE,
-  CAPSYM_NEXT_KEEP_AND_CLOSE,
-} CapsymNext;
+  CAPSYM_PENDING_NONE,
+  CAPSYM_PENDING_NEW_RECORDING,
+  CAPSYM_PENDING_CLOSE,
+  CAPSYM_PENDING_DISCARD_AND_CLOSE,
+  CAPSYM_PENDING_KEEP_AND_CLOSE,
+} CapsymPendingAction;
 
 struct _CapsymWindow
 {
@@ -38,7 +38,7 @@ struct _CapsymWindow
   CapsymJob *job;
   const char *failure_heading;
   void (*on_job_done) (CapsymWindow *self, CapsymJob *job, gpointer outcome);
-  CapsymNext next;
+  CapsymPendingAction pending;
   GtkWindow *question;
 };
 
@@ -71,6 +71,7 @@ void capsym_window_toast (CapsymWindow *self, const char *format, ...) G_GNUC_PR
 /* capsym-window-files.c */
 void capsym_window_add_file_actions (CapsymWindow *self);
 
-/* capsym-window-leave.c: does what `next` says as soon as nothing would be lost by it. */
-void capsym_window_proceed (CapsymWindow *self);
-void capsym_window_stay (CapsymWindow *self);
+/* capsym-window-leave.c: carries out the pending action, first asking if it would lose a
+ * recording. */
+void capsym_window_run_pending (CapsymWindow *self);
+void capsym_window_cancel_pending (CapsymWindow *self);

@@ -98,7 +98,7 @@ on_job_finished (GObject *source, GAsyncResult *result, gpointer user_data)
   if (error != NULL && !g_cancellable_is_cancelled (job->cancellable))
     {
       capsym_show_error (self, self->failure_heading, error->message);
-      capsym_window_stay (self);
+      capsym_window_cancel_pending (self);
     }
 
   /* What was recorded before a failure is still worth having. */
@@ -109,7 +109,7 @@ on_job_finished (GObject *source, GAsyncResult *result, gpointer user_data)
   /* Released now, so that the form can offer a draft that did not open. */
   g_clear_object (&job->draft);
   capsym_window_update (self);
-  capsym_window_proceed (self);
+  capsym_window_run_pending (self);
 }
 
 void
@@ -144,10 +144,10 @@ warn_of_command_status (CapsymJob *job)
 static void
 on_recorded (CapsymWindow *self, CapsymJob *job, gpointer outcome)
 {
-  if (self->next == CAPSYM_NEXT_DISCARD_AND_CLOSE)
+  if (self->pending == CAPSYM_PENDING_DISCARD_AND_CLOSE)
     capsym_draft_discard (job->draft);
-  else if (self->next == CAPSYM_NEXT_KEEP_AND_CLOSE)
-    capsym_draft_tell_kept (job->draft);
+  else if (self->pending == CAPSYM_PENDING_KEEP_AND_CLOSE)
+    capsym_draft_print_path (job->draft);
   else
     {
       warn_of_command_status (job);
@@ -183,8 +183,8 @@ on_record (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 static void
 on_new_recording (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  CAPSYM_WINDOW (self)->next = CAPSYM_NEXT_NEW_RECORDING;
-  capsym_window_proceed (self);
+  CAPSYM_WINDOW (self)->pending = CAPSYM_PENDING_NEW_RECORDING;
+  capsym_window_run_pending (self);
 }
 
 static void
@@ -205,16 +205,16 @@ capsym_window_close_request (GtkWindow *window)
 {
   CapsymWindow *self = CAPSYM_WINDOW (window);
 
-  self->next = MAX (self->next, CAPSYM_NEXT_CLOSE);
-  capsym_window_proceed (self);
+  self->pending = MAX (self->pending, CAPSYM_PENDING_CLOSE);
+  capsym_window_run_pending (self);
   return GDK_EVENT_STOP;
 }
 
 void
 capsym_window_abandon (CapsymWindow *self)
 {
-  self->next = CAPSYM_NEXT_KEEP_AND_CLOSE;
-  capsym_window_proceed (self);
+  self->pending = CAPSYM_PENDING_KEEP_AND_CLOSE;
+  capsym_window_run_pending (self);
 }
 
 static void

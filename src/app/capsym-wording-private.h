@@ -1,4 +1,4 @@
-/* Numbers and names, put the same way on every page. */
+/* Formats numbers and names the same way for every page. */
 #pragma once
 
 #include "app/capsym-app-private.h"

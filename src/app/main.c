@@ -122,7 +122,8 @@ main (int argc, char **argv)
   textdomain (GETTEXT_PACKAGE);
   g_set_application_name (_ ("Capsym"));
 
-  /* Not unique, since a recorded command must get the environment and rights of this start. */
+  /* Each launch is its own process, so that a recorded command gets this launch's environment and
+   * privileges. */
   g_autoptr (AdwApplication) app
       = adw_application_new (CAPSYM_APP_ID, G_APPLICATION_HANDLES_OPEN | G_APPLICATION_NON_UNIQUE);
   g_application_set_option_context_parameter_string (G_APPLICATION (app), _ ("[FILE…]"));

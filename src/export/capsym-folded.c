@@ -1,4 +1,5 @@
-/* Lines of `process;outer;…;leaf COUNT`. Each starts as a copy of the one before. */
+/* Lines of `process;outer;…;leaf COUNT`. Each line reuses the prefix that it shares with the one
+ * before. */
 #include "export/capsym-export-private.h"
 
 /* The format has no escapes, so a semicolon in a name becomes a comma. */

@@ -4,7 +4,7 @@
 #include "base/capsym-sort-private.h"
 #include "profile/capsym-lookup-private.h"
 
-#define BIN_SIZE 2 /* gprof tells no finer addresses apart */
+#define BIN_SIZE 2 /* gprof's finest resolution, in bytes */
 #define MAX_EMPTY_BINS 2048
 #define MAX_NAME_LENGTH 100
 #define DIMENSION_SIZE 15

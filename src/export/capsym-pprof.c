@@ -115,7 +115,7 @@ add_mapping (Writer *self, const CapsymLocation *location)
   return mapping->id;
 }
 
-/* pprof takes the first mapping for the program's. */
+/* pprof treats the first mapping as the main program. */
 static void
 add_main_mapping (Writer *self)
 {

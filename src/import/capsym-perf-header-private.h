@@ -1,4 +1,5 @@
-/* What a perf.data file says about its records. In pipe mode that comes as records too. */
+/* A perf.data file's header: its events, build ids and machine. In pipe mode, perf sends these as
+ * records among the others. */
 #pragma once
 
 #include "import/capsym-perf-stream-private.h"
@@ -10,7 +11,7 @@ typedef struct
   gboolean is_frequency;
   guint64 rate; /* a frequency or a period */
   gboolean uses_monotonic_clock;
-  guint64 n_samples; /* for the reader to count */
+  guint64 n_samples; /* counted by the first pass */
 } CapsymPerfFileEvent;
 
 typedef struct
@@ -32,14 +33,14 @@ typedef struct
   gint64 wall_offset_ns;
 } CapsymPerfHeader;
 
-/* Messages are clauses. */
+/* Error messages are clauses, to follow "Cannot read FILE: ". */
 CapsymPerfHeader *capsym_perf_header_read (const CapsymFile *file, GError **error);
 void capsym_perf_header_free (CapsymPerfHeader *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymPerfHeader, capsym_perf_header_free)
 
-/* Takes each record of a type from CAPSYM_PERF_HEADER_ATTR up. */
+/* Reads one of the records that perf itself adds, whose types start at CAPSYM_PERF_HEADER_ATTR. */
 void capsym_perf_header_add_record (CapsymPerfHeader *self, guint32 type, CapsymCursor record);
 
-/* Parses one of the kernel's records by the layout of its event, which is returned, or NULL. */
+/* Parses one of the kernel's records. Returns its event, or NULL if it cannot be parsed. */
 CapsymPerfFileEvent *capsym_perf_header_parse (const CapsymPerfHeader *self, guint32 type,
                                                CapsymCursor bytes, CapsymPerfRecord *record);

@@ -18,7 +18,7 @@ typedef enum
   FEATURE_CLOCK = 29
 } Feature;
 
-/* Places among the one-bit fields of perf_event_attr. */
+/* Bit positions among the one-bit fields of perf_event_attr. */
 typedef enum
 {
   FLAG_FREQUENCY = 10,
@@ -48,7 +48,7 @@ capsym_perf_header_free (CapsymPerfHeader *self)
 
 /* For a file that does not name its events. */
 static char *
-dup_usual_name (guint32 type, guint64 config)
+dup_default_name (guint32 type, guint64 config)
 {
   static const char *const hardware[] = { "cycles",       "instructions", "cache-references",
                                           "cache-misses", "branches",     "branch-misses" };
@@ -80,7 +80,7 @@ add_event (CapsymPerfHeader *self, CapsymCursor attr, CapsymCursor ids)
   const guint32 type = capsym_cursor_u32 (&attr);
 
   capsym_cursor_u32 (&attr);
-  event->name = dup_usual_name (type, capsym_cursor_u64 (&attr));
+  event->name = dup_default_name (type, capsym_cursor_u64 (&attr));
   event->rate = capsym_cursor_u64 (&attr);
   event->layout.sample_type = capsym_cursor_u64 (&attr);
   event->layout.read_format = capsym_cursor_u64 (&attr);
@@ -238,11 +238,12 @@ capsym_perf_header_add_record (CapsymPerfHeader *self, guint32 type, CapsymCurso
     }
 }
 
-/* Reads the offset and size at @place, and then that part of the file; empty if it is not there. */
+/* Reads the offset and size at @section, and then that part of the file; empty if it is not
+ * there. */
 static GBytes *
-read_section (const CapsymFile *file, CapsymCursor *place, guint64 max_size)
+read_section (const CapsymFile *file, CapsymCursor *section, guint64 max_size)
 {
-  const guint64 offset = capsym_cursor_u64 (place), size = capsym_cursor_u64 (place);
+  const guint64 offset = capsym_cursor_u64 (section), size = capsym_cursor_u64 (section);
   g_autofree guint8 *data = size <= MIN (file->size, max_size) ? g_malloc (size) : NULL;
 
   return data != NULL && capsym_file_read (file, offset, data, size)
@@ -250,11 +251,12 @@ read_section (const CapsymFile *file, CapsymCursor *place, guint64 max_size)
              : g_bytes_new (NULL, 0);
 }
 
-/* Each entry is an attr and then the place of its ids. */
+/* Each entry is an attr and then the offset and size of its ids. */
 static void
-read_attrs (CapsymPerfHeader *self, const CapsymFile *file, CapsymCursor *place, guint64 entry_size)
+read_attrs (CapsymPerfHeader *self, const CapsymFile *file, CapsymCursor *section,
+            guint64 entry_size)
 {
-  g_autoptr (GBytes) bytes = read_section (file, place, CAPSYM_MAX_UNPACKED_SIZE);
+  g_autoptr (GBytes) bytes = read_section (file, section, CAPSYM_MAX_UNPACKED_SIZE);
   CapsymCursor entries = capsym_cursor_for_bytes (bytes, self->swap);
   guint64 room_for_ids = MIN (file->size, CAPSYM_MAX_UNPACKED_SIZE / 16);
 
@@ -269,8 +271,8 @@ read_attrs (CapsymPerfHeader *self, const CapsymFile *file, CapsymCursor *place,
     }
 }
 
-/* The bitmap is of the writer's longs. Only the hostname's bit, which every perf sets, tells a
- * 32-bit big-endian machine's from a 64-bit one's. */
+/* The feature bitmap is an array of the recording machine's longs, so on big-endian machines its
+ * layout depends on their width. Every perf sets the hostname's bit, which shows the width. */
 static guint64
 read_first_features (CapsymCursor bitmap)
 {
@@ -287,14 +289,15 @@ read_features (CapsymPerfHeader *self, const CapsymFile *file, guint64 features)
 
   for (guint feature = 0; feature <= FEATURE_CLOCK; feature++)
     {
-      guint8 place[16];
-      if (!(features >> feature & 1) || !capsym_file_read (file, offset, place, sizeof place))
+      guint8 section[16];
+      if (!(features >> feature & 1) || !capsym_file_read (file, offset, section, sizeof section))
         continue;
 
-      g_autoptr (GBytes) data = read_section (
-          file, &(CapsymCursor){ place, sizeof place, self->swap }, CAPSYM_MAX_UNPACKED_SIZE / 16);
+      g_autoptr (GBytes) data
+          = read_section (file, &(CapsymCursor){ section, sizeof section, self->swap },
+                          CAPSYM_MAX_UNPACKED_SIZE / 16);
       read_feature (self, feature, capsym_cursor_for_bytes (data, self->swap));
-      offset += sizeof place;
+      offset += sizeof section;
     }
 }
 
@@ -386,7 +389,7 @@ capsym_perf_header_parse (const CapsymPerfHeader *self, guint32 type, CapsymCurs
         id = capsym_cursor_u64 (&(CapsymCursor){ bytes.at + bytes.left - 8, 8, self->swap });
       event = g_hash_table_lookup (self->events_by_id, &id);
 
-      /* What perf makes up has no id, and the first event's layout. */
+      /* A synthesized record has no id, and uses the first event's layout. */
       if (event == NULL && (type != PERF_RECORD_SAMPLE || id == 0))
         event = first;
       if (event != NULL && event != first)

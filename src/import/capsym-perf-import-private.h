@@ -1,5 +1,5 @@
-/* From a perf.data file to a capture's frames. The file is read twice: first for what it holds,
- * since build ids and the counts of its events are known only at its end. */
+/* From a perf.data file to a capture's frames. The file is read twice, since its build ids and each
+ * event's number of samples are known only at its end. */
 #pragma once
 
 #include "base/capsym-progress-private.h"

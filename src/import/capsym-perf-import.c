@@ -7,7 +7,7 @@
 #include "perf/capsym-perf-decoder-private.h"
 #include "resolve/kernel/capsym-kernel-notes-private.h"
 
-/* A file without rounds is put in order in pieces of this size. */
+/* A file with no FINISHED_ROUND records is sorted by time in pieces of this size. */
 #define MAX_QUEUE_SIZE (256 * CAPSYM_MIB)
 
 /* Older perfs stretch the last module to the end of memory. */
@@ -23,7 +23,8 @@ typedef struct
   gint64 previous_round_time;
 } Conversion;
 
-/* As kallsyms has it: `/lib/modules/…/snd-hda.ko.xz` and `[snd_hda]` are both `snd_hda`. */
+/* Spells a kernel module's name as kallsyms does: `/lib/modules/…/snd-hda.ko.xz` and `[snd_hda]`
+ * are both `snd_hda`. */
 static char *
 dup_module_name (const char *path)
 {
@@ -67,13 +68,16 @@ convert_record (const CapsymPerfRecord *queued, gpointer data)
         map->build_id = capsym_perf_scan_get_build_id (self->scan, map);
     }
 
-  /* A made-up fork only lists a process that was there already. Losses are summed in the survey. */
-  const gboolean is_listing = record.type == PERF_RECORD_FORK && queued->time == 0;
-  if (!is_listing && record.type != PERF_RECORD_LOST && record.type != PERF_RECORD_LOST_SAMPLES)
+  /* A synthesized fork only lists a process that was already running. Lost records were added up by
+   * the first pass. */
+  const gboolean is_synthesized_fork = record.type == PERF_RECORD_FORK && queued->time == 0;
+  if (!is_synthesized_fork && record.type != PERF_RECORD_LOST
+      && record.type != PERF_RECORD_LOST_SAMPLES)
     capsym_perf_decoder_add (self->decoder, &record);
 }
 
-/* A round is one visit to each buffer, so nothing older than the round before can still come. */
+/* In each round perf drains every ring buffer once. So no later record can be older than the end of
+ * the previous round, and those up to then can be converted. */
 static void
 finish_round (Conversion *self)
 {
@@ -102,7 +106,7 @@ queue_record (guint32 type, CapsymCursor bytes, gpointer data)
       = type < CAPSYM_PERF_HEADER_ATTR
             ? capsym_perf_header_parse (scan->header, type, bytes, &record)
             : NULL;
-  if (event == NULL || capsym_perf_record_is_made_up (&record, event)
+  if (event == NULL || capsym_perf_record_is_synthesized (&record, event)
       || (type == PERF_RECORD_SAMPLE && !g_ptr_array_find (scan->chosen_events, event, NULL)))
     return;
 
@@ -118,12 +122,12 @@ convert (const CapsymImportRequest *import, const CapsymPerfScan *scan, CapsymWr
 {
   capsym_origin_write (&scan->origin, writer, scan->begin_time);
   capsym_writer_extend_to (writer, scan->end_time);
-  g_autoptr (CapsymImportUnwindFiles) code
+  g_autoptr (CapsymImportUnwindFiles) unwind_files
       = capsym_import_unwind_files_new (writer, import->options, error);
-  if (code == NULL)
+  if (unwind_files == NULL)
     return FALSE;
 
-  const CapsymUnwindFiles files = capsym_import_unwind_files_get (code);
+  const CapsymUnwindFiles files = capsym_import_unwind_files_get (unwind_files);
   g_autoptr (CapsymUnwinder) unwinder = capsym_unwinder_new (scan->origin.architecture, &files);
   g_autoptr (CapsymLiveProcesses) maps = capsym_live_processes_new ();
   g_autoptr (CapsymPerfDecoder) decoder = capsym_perf_decoder_new (

@@ -30,9 +30,10 @@ capsym_perf_origin_note_kernel (CapsymOrigin *origin, CapsymRange *text, const C
   return TRUE;
 }
 
-/* All that an unfinished file tells of its kernel is where the text starts and ends. */
+/* Whether @text is the range of the running kernel's code. An unfinished file has nothing else to
+ * identify its kernel by. */
 static gboolean
-is_running_text (CapsymRange text)
+is_running_kernel_text (CapsymRange text)
 {
   g_autoptr (CapsymKallsyms) kallsyms
       = text.start != 0 ? capsym_kallsyms_new_from_path (CAPSYM_KALLSYMS_FILE, NULL) : NULL;
@@ -55,12 +56,12 @@ is_from_this_boot (const CapsymOrigin *origin, const CapsymOrigin *here, CapsymR
           && !capsym_build_id_matches (origin->kernel_build_id, build_id)))
     return FALSE;
   if (header->hostname == NULL || header->kernel_release == NULL)
-    return is_running_text (text);
+    return is_running_kernel_text (text);
 
   /* Many machines are called localhost, and a kernel may be rebuilt under the same release. */
   return g_str_equal (header->hostname, g_get_host_name ())
          && g_strcmp0 (header->kernel_release, here->kernel_release) == 0
-         && (origin->kernel_build_id != NULL || text.start == 0 || is_running_text (text));
+         && (origin->kernel_build_id != NULL || text.start == 0 || is_running_kernel_text (text));
 }
 
 /* perf's usual clock can be read only from a record, so this makes the kernel write one. */
@@ -93,14 +94,15 @@ read_perf_clock (gint64 *time)
   return has_record;
 }
 
-/* Whether a binary was rebuilt before or after it was mapped can be a matter of milliseconds. */
+/* Finds wall time less record time. It should be exact, since it decides whether a binary was
+ * rebuilt before or after it was mapped, and those can be milliseconds apart. */
 static void
 find_wall_offset (CapsymOrigin *origin, const CapsymPerfHeader *header, const CapsymFile *file,
                   gint64 end_time)
 {
   gint64 now = capsym_now ();
 
-  /* perf finishes the file after the last record, so this is at most too late. */
+  /* perf finishes the file after the last record, so this estimate can only be too large. */
   origin->has_wall_time = TRUE;
   origin->wall_offset_ns
       = capsym_time_between (end_time, capsym_timespec_ns (file->status.st_mtim));

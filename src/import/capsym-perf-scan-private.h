@@ -17,22 +17,24 @@ typedef struct
   guint64 n_summed_lost;
   GHashTable *inodes; /* by path; 0 where a path had several */
 
-  /* What perf made up to describe the running system, wherever in the file it stands. */
+  /* The records that perf synthesized for what was already running. They are converted first,
+   * wherever they are in the file. */
   CapsymPerfQueue *queue;
 } CapsymPerfScan;
 
-/* Messages are clauses. */
+/* Error messages are clauses, to follow "Cannot read FILE: ". */
 gboolean capsym_perf_scan_run (CapsymPerfScan *self, const CapsymImportRequest *import,
                                GError **error);
 void capsym_perf_scan_clear (CapsymPerfScan *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CapsymPerfScan, capsym_perf_scan_clear)
 
 static inline gboolean
-capsym_perf_record_is_made_up (const CapsymPerfRecord *record, const CapsymPerfFileEvent *event)
+capsym_perf_record_is_synthesized (const CapsymPerfRecord *record, const CapsymPerfFileEvent *event)
 {
   return record->type != PERF_RECORD_SAMPLE && record->time == 0 && event->layout.sample_id_all
          && (event->layout.sample_type & PERF_SAMPLE_TIME);
 }
 
-/* The header's build id for @map, unless that may be of a file that replaced the one mapped. */
+/* The header's build id for @map. NULL if there is none, or if the file may have been replaced
+ * between being mapped and perf reading its id. */
 const char *capsym_perf_scan_get_build_id (const CapsymPerfScan *self, const CapsymMap *map);

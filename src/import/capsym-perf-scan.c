@@ -16,7 +16,7 @@ capsym_perf_scan_clear (CapsymPerfScan *self)
 }
 
 static void
-note_map (CapsymPerfScan *self, const CapsymPerfRecord *record)
+scan_map (CapsymPerfScan *self, const CapsymPerfRecord *record)
 {
   const CapsymMap *map = &record->mmap.map;
   guint64 *inode = g_hash_table_lookup (self->inodes, map->path);
@@ -31,7 +31,7 @@ note_map (CapsymPerfScan *self, const CapsymPerfRecord *record)
 }
 
 static void
-note_record (guint32 type, CapsymCursor bytes, gpointer data)
+scan_record (guint32 type, CapsymCursor bytes, gpointer data)
 {
   CapsymPerfScan *self = data;
   CapsymPerfRecord record;
@@ -54,15 +54,16 @@ note_record (guint32 type, CapsymCursor bytes, gpointer data)
   if (type == PERF_RECORD_SAMPLE)
     event->n_samples++;
   else if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
-    note_map (self, &record);
+    scan_map (self, &record);
 
-  /* Where the kernel keeps count, perf ends the file with the sum of the losses it has reported. */
+  /* With PERF_FORMAT_LOST, perf ends the file with a total that repeats the earlier LOST
+   * records. */
   else if (type == PERF_RECORD_LOST_SAMPLES && (event->layout.read_format & CAPSYM_FORMAT_LOST))
     self->n_summed_lost += record.n_lost;
   else if (type == PERF_RECORD_LOST || type == PERF_RECORD_LOST_SAMPLES)
     self->n_lost += record.n_lost;
 
-  if (capsym_perf_record_is_made_up (&record, event))
+  if (capsym_perf_record_is_synthesized (&record, event))
     capsym_perf_queue_push (self->queue, 0, bytes.at, bytes.left, &event->layout);
 }
 
@@ -173,7 +174,7 @@ capsym_perf_scan_run (CapsymPerfScan *self, const CapsymImportRequest *import, G
   const CapsymPerfHeader *header = self->header;
   if (header == NULL
       || !capsym_perf_stream_foreach (import->file, header->data_begin, header->data_end,
-                                      header->swap, note_record, self, &n_damaged_bytes,
+                                      header->swap, scan_record, self, &n_damaged_bytes,
                                       import->progress->cancellable, error))
     return FALSE;
   if (header->events->len == 0)
@@ -185,7 +186,7 @@ capsym_perf_scan_run (CapsymPerfScan *self, const CapsymImportRequest *import, G
   if (!choose_events (self, import, error))
     return FALSE;
 
-  /* One tick is left for what was made up, which comes before all else. */
+  /* Start a nanosecond early, so that synthesized records come before all others. */
   self->begin_time = MAX (MIN (self->begin_time, self->end_time) - 1, 0);
   self->n_lost = MAX (self->n_lost, self->n_summed_lost);
   describe_event (&self->origin, self->chosen_events->pdata[0]);
@@ -208,8 +209,8 @@ was_replaced (const CapsymPerfScan *self, const CapsymMap *map)
       || stat (map->path, &status) != 0)
     return FALSE;
 
-  /* Written after it was mapped, or written earlier and moved there. A file that is newer than the
-   * recording says nothing about what perf read. */
+  /* The file was replaced if it was written (mtime) or moved into place (ctime) between the map and
+   * the end of the recording. A later change came after perf had read the build id. */
 
   const gboolean is_other_file = map->inode != 0 && map->inode != status.st_ino;
   const gint64 changed

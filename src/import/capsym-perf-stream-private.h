@@ -22,8 +22,8 @@ typedef enum
 /* @record is the whole record, and lasts until the function returns. */
 typedef void (*CapsymPerfStreamFunc) (guint32 type, CapsymCursor record, gpointer user_data);
 
-/* Reads from @begin to @end, and sets @n_damaged_bytes to what lay after the last whole record.
- * Messages are clauses. */
+/* Reads from @begin to @end, and sets @n_damaged_bytes to the size of what follows the last whole
+ * record. Error messages are clauses, to follow "Cannot read FILE: ". */
 gboolean capsym_perf_stream_foreach (const CapsymFile *file, guint64 begin, guint64 end,
                                      gboolean swap, CapsymPerfStreamFunc func, gpointer user_data,
                                      guint64 *n_damaged_bytes, GCancellable *cancellable,

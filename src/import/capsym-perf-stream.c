@@ -42,7 +42,7 @@ take_record (Stream *stream, CapsymCursor *bytes, guint32 *type, CapsymCursor *r
 
 #if HAVE_ZSTD
 static void
-hand_over_unpacked (Stream *stream)
+emit_unpacked_records (Stream *stream)
 {
   CapsymCursor bytes = capsym_cursor (stream->unpacked.dst, stream->unpacked.pos, stream->swap),
                record;
@@ -81,7 +81,7 @@ unpack (Stream *stream, CapsymCursor packed)
                        CAPSYM_MAX_PERF_RATIO);
           return;
         }
-      hand_over_unpacked (stream);
+      emit_unpacked_records (stream);
     }
 }
 #else

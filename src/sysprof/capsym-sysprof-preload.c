@@ -18,7 +18,8 @@ g_application_run (GApplication *application, int argc, char **argv)
 {
   __typeof__ (g_application_run) *run = dlsym (RTLD_NEXT, "g_application_run");
 
-  /* Else a Sysprof that is running already would open the window, with its own source. */
+  /* Without this flag, a Sysprof that is already running would open the window, with its own
+   * source. */
   g_application_set_flags (application,
                            g_application_get_flags (application) | G_APPLICATION_NON_UNIQUE);
 
@@ -27,8 +28,8 @@ g_application_run (GApplication *application, int argc, char **argv)
   return run (application, argc, argv);
 }
 
-/* The command adds the module to the end of LD_PRELOAD, as /proc/self/fd/N. Neither that entry nor
- * the descriptor is to reach what the window starts. */
+/* The command adds the module to the end of LD_PRELOAD, as /proc/self/fd/N. This removes that entry
+ * and the descriptor, so that programs which Sysprof starts inherit neither. */
 __attribute__ ((constructor)) static void
 hide_from_children (void)
 {

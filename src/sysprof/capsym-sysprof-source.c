@@ -100,7 +100,7 @@ run_source (CapsymSymbolsSource *symbols, CapsymCapture *capture, GError **error
   g_autofree char *kallsyms_path = dup_path (kallsyms);
   g_autofree char *modules_path = modules >= 0 ? dup_path (modules) : NULL;
 
-  /* The daemon's files may be useless, and that must not cost user space its names. */
+  /* The daemon's files may be unusable. User-space addresses must still get their names then. */
   g_object_set (symbols, "kallsyms", kallsyms_path, "modules", modules_path, NULL);
   const gboolean is_done = capsym_source_supplement (source, capture, NULL, NULL);
   g_object_set (symbols, "kallsyms", NULL, "modules", NULL, NULL);
@@ -125,7 +125,7 @@ embed_symbols (CapsymSysprofSource *self, SysprofCaptureReader *reader, GError *
   if (!run_source (self->symbols, capture, error) || !capsym_writer_flush (writer, error))
     return FALSE;
 
-  /* Byte for byte: the frames around the embedded files are what lets Sysprof find them. */
+  /* Copy the frames unchanged: Sysprof 3 needs the timestamp frame before each embedded file. */
   g_autoptr (SysprofCaptureReader) added = sysprof_capture_reader_new_from_fd (dup (fd));
   return (added != NULL && sysprof_capture_reader_splice (added, self->writer))
          || set_errno_error (error);
@@ -157,7 +157,7 @@ static void
 capsym_sysprof_source_iface_init (SysprofSourceInterface *iface)
 {
   iface->set_writer = set_writer;
-  iface->start = sysprof_source_emit_finished; /* it has nothing to keep a recording going for */
+  iface->start = sysprof_source_emit_finished; /* this source must not keep a recording going */
   iface->supplement = supplement;
 }
 
@@ -177,7 +177,7 @@ capsym_sysprof_source_class_init (CapsymSysprofSourceClass *klass)
   G_OBJECT_CLASS (klass)->finalize = capsym_sysprof_source_finalize;
 }
 
-/* Sysprof has no place for a source's warnings. */
+/* Sysprof cannot show a source's warnings, so they are logged. */
 static void
 log_warning (CapsymSource *source, const char *message, gpointer user_data)
 {
