@@ -1,9 +1,12 @@
 #pragma once
 
+#include "capsym-enums.h"
 #include "capsym-version.h"
 #include "capture/capsym-capture.h"
 #include "capture/capsym-map.h"
+#include "capture/capsym-sample-reader.h"
 #include "capture/capsym-writer.h"
+#include "edit/capsym-merger.h"
 #include "profile/capsym-entry.h"
 #include "profile/capsym-filter.h"
 #include "profile/capsym-module-info.h"

@@ -26,6 +26,15 @@ foreach folder : [
   public_headers += folder_headers
 endforeach
 
+enums = import('gnome').mkenums(
+  'capsym-enums',
+  sources: public_headers,
+  c_template: 'capsym-enums.c.in',
+  h_template: 'capsym-enums.h.in',
+  install_header: true,
+  install_dir: get_option('includedir') / api_name,
+)
+
 if get_option('b_sanitize') == 'thread'
   lib_generated += files('../tests/support/tsan-glib.c')
   foreach name : [
@@ -41,6 +50,7 @@ libcapsym_static = static_library(
   'capsym-internal',
   lib_sources,
   lib_generated,
+  enums,
   include_directories: src_inc,
   dependencies: lib_deps,
   gnu_symbol_visibility: 'hidden',
@@ -48,6 +58,7 @@ libcapsym_static = static_library(
 )
 internal_dep = declare_dependency(
   link_with: libcapsym_static,
+  sources: enums[1],
   include_directories: src_inc,
   dependencies: lib_deps,
 )
@@ -62,6 +73,7 @@ libcapsym = shared_library(
 )
 libcapsym_dep = declare_dependency(
   link_with: libcapsym,
+  sources: enums[1],
   include_directories: src_inc,
   dependencies: gio_dep,
 )
@@ -80,7 +92,7 @@ introspection = get_option('introspection').disable_auto_if(meson.is_cross_build
 if dependency('gobject-introspection-1.0', required: introspection).found()
   import('gnome').generate_gir(
     libcapsym,
-    sources: [public_headers, version_h, lib_sources],
+    sources: [public_headers, version_h, enums, lib_sources],
     namespace: 'Capsym',
     nsversion: '1',
     header: 'capsym.h',

@@ -16,6 +16,7 @@ LAYERS = ["base", "capture", "process", "symbols", "files", "resolve", "unwind",
           "profile", "edit", "export", "cli", "app", "sysprof"]
 ONLY_THESE = {"profile": LAYERS[:4], "export": [*LAYERS[:4], "profile"]}
 PUBLIC_API_ONLY = ["app", "sysprof"]
+PUBLIC_API_FILES = ("capsym-report", "capsym-cli-private.h")
 
 # Copies of a release's files, which never change.
 FROZEN = re.compile(r"tests/released/\d")
@@ -29,6 +30,8 @@ def check_layers(path: Path) -> list[str]:
         other = header.rpartition("/")[0].partition("/")[0]
         if folder in PUBLIC_API_ONLY and other != folder and header not in ("capsym.h", "config.h"):
             faults.append(f"{path}: may use only the public API, through capsym.h, not {header}")
+        elif path.name.startswith(PUBLIC_API_FILES) and other not in ("", "base", "cli"):
+            faults.append(f"{path}: may use only the public API, as the app does, not {header}")
         elif other and other not in allowed and path.name != "capsym.h":
             faults.append(f"{path}: may not include {header}")
     return faults

@@ -30,9 +30,11 @@ capsym_dup_percent (guint64 part, guint64 whole)
 char *
 capsym_dup_share (CapsymProfile *profile, guint64 weight)
 {
-  g_autofree char *amount = capsym_profile_get_weight (profile) == CAPSYM_WEIGHT_BYTES
-                                ? g_format_size (weight)
-                                : capsym_dup_samples (weight);
+  const CapsymWeight counted = capsym_profile_get_weight (profile);
+  g_autofree char *amount = counted == CAPSYM_WEIGHT_BYTES ? g_format_size (weight)
+                            : counted == CAPSYM_WEIGHT_SAMPLES
+                                ? capsym_dup_samples (weight)
+                                : capsym_profile_format_weight (profile, weight);
   g_autofree char *percent
       = capsym_dup_percent (weight, capsym_profile_get_node_total (profile, 0));
 

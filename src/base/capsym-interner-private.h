@@ -25,7 +25,7 @@ typedef struct
 guint capsym_interner_add (CapsymInterner *self, gconstpointer key, gsize size);
 
 /* Keys that are added together, so that their cache misses overlap. */
-#define CAPSYM_BATCH_SIZE 32
+#define CAPSYM_INTERNER_BATCH_SIZE 32
 
 typedef struct
 {

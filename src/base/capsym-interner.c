@@ -113,7 +113,7 @@ guess (const CapsymInterner *self, guint32 hash)
 void
 capsym_interner_add_batch (CapsymInterner *self, CapsymInternerKey *keys, guint n_keys)
 {
-  guint32 hashes[CAPSYM_BATCH_SIZE];
+  guint32 hashes[CAPSYM_INTERNER_BATCH_SIZE];
 
   if (self->n_slots == 0)
     grow (self);

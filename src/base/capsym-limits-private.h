@@ -57,8 +57,8 @@
 /* Pages in each processor's ring of samples. */
 #define CAPSYM_MAX_RING_PAGES (1U << 18)
 
-/* The events of one perf.data file. */
-#define CAPSYM_MAX_PERF_EVENTS 65536
+/* The events of one capture or perf.data file. */
+#define CAPSYM_MAX_EVENTS 65536
 
 /* How many times their size the zstd records of a perf.data file may unpack to, past an allowance.
  */

@@ -1,12 +1,14 @@
-/* What was at an address at a time. Each range hides what it overlaps, from its time on.
+/* Maps an address and a time to a value. A range that is added hides the ranges that it overlaps,
+ * from its own time on, as a new mmap does.
  *
- * It is a segment tree over the ranges' ends, so no pattern of overlaps makes building or looking
- * up slower than logarithmic. Once sealed, any thread may look up. */
+ * Ranges may be added in any order and between look-ups. Any number of threads may look up while
+ * none adds. */
 #pragma once
 
 #include "base/capsym-private.h"
 
-/* Addresses `start` to `last` and times `from` to `until`, all inclusive. */
+/* A rectangle of addresses (`start` to `last`) and times (`from` to `until`), all inclusive. A
+ * look-up shrinks one to where its answer holds, so that the caller can cache the answer. */
 typedef struct
 {
   guint64 start;
@@ -49,11 +51,14 @@ CapsymTimedRangeMap *capsym_timed_range_map_new (void);
 void capsym_timed_range_map_free (CapsymTimedRangeMap *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymTimedRangeMap, capsym_timed_range_map_free)
 
-/* @end is exclusive. Among equal times the range added last wins. A NULL @value empties it. */
+/* @end is exclusive. Among equal times the range added last wins. A NULL @value unmaps. */
 void capsym_timed_range_map_add (CapsymTimedRangeMap *self, guint64 start, guint64 end, gint64 from,
                                  gconstpointer value);
+
+/* Makes look-ups among the ranges added so far logarithmic; without it they are linear. It is
+ * cheapest once after many additions, and may be called after each. */
 void capsym_timed_range_map_seal (CapsymTimedRangeMap *self);
 
-/* Also narrows @span to where and when the answer is the same. A NULL history is empty. */
+/* Also narrows @span to where and when the answer is the same. A NULL map is empty. */
 gconstpointer capsym_timed_range_map_lookup (const CapsymTimedRangeMap *self, guint64 address,
                                              gint64 time, CapsymSpan *span);

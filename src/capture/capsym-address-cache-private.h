@@ -1,83 +1,98 @@
-/* A flat hash table from one process's addresses to what they meant when last seen. It is the only
- * thing that runs for every address of every stack, so it is all inline. */
+/* The one loop over the addresses of stacks, which bundling, profiles and merging share. A capture
+ * has few distinct addresses, so the loop asks its user about each only once for as long as the
+ * answer holds, and otherwise finds the answer in a hash table. For one thread at a time. */
 #pragma once
 
-#include "base/capsym-private.h"
+#include "base/capsym-interner-private.h"
+#include "capture/capsym-sample-reader-private.h"
 #include "capture/capsym-stack-private.h"
 
 #define CAPSYM_SLOT_KIND_BITS 4
+#define CAPSYM_N_RECENT_PIDS 256
 
+/* The times at which an answer holds, and anything that many addresses have in common. */
+typedef struct
+{
+  gint64 from;
+  gint64 until;
+  gpointer data;
+} CapsymValidity;
+
+/* One address of one pid. */
 typedef struct
 {
   guint64 address;
-  guint32 kind : CAPSYM_SLOT_KIND_BITS;         /* 0 in an empty slot */
-  guint32 meaning : 32 - CAPSYM_SLOT_KIND_BITS; /* the user's index */
-  guint32 count;
+  guint32 kind : CAPSYM_SLOT_KIND_BITS; /* its context and `is_return`; 0 in an empty slot */
+  guint32 validity : 32 - CAPSYM_SLOT_KIND_BITS;
+  guint32 value;
 } CapsymAddressSlot;
 
-/* All zeros is an empty table. */
+/* The hash table of one pid, with open addressing. */
 typedef struct
 {
+  gint32 pid;
   CapsymAddressSlot *slots;
   guint n_slots; /* 0 or a power of two */
   guint n_used;
   guint shift;
-} CapsymAddressCache;
+  GArray *expired; /* when counting, the slots that were replaced after their times, or NULL */
+} CapsymAddressTable;
+
+typedef struct _CapsymAddressCache CapsymAddressCache;
+
+/* Answers for @address, which is at @depth in @sample, not counting markers. It may set @value, and
+ * returns what capsym_address_cache_add_validity() gave. */
+typedef guint (*CapsymAddressFunc) (CapsymAddressCache *cache, const CapsymSample *sample,
+                                    CapsymAddress address, guint depth, guint32 *value);
+
+struct _CapsymAddressCache
+{
+  CapsymAddressFunc look_up;
+  gpointer user_data;
+  CapsymRange kernel_range; /* for stacks without markers */
+  CapsymInterner validities;
+  GHashTable *tables; /* CapsymAddressTable by pid */
+  CapsymAddressTable *recent_tables[CAPSYM_N_RECENT_PIDS];
+};
+
+void capsym_address_cache_init (CapsymAddressCache *self, CapsymRange kernel_range,
+                                CapsymAddressFunc look_up, gpointer user_data);
+void capsym_address_cache_clear (CapsymAddressCache *self);
+
+/* Counts in each slot's `value` how often its address occurs. */
+void capsym_address_cache_count (CapsymAddressCache *self, const CapsymSample *samples,
+                                 guint n_samples);
+
+/* Writes the value of each address to @values, stack after stack and leaf first, and the number of
+ * each sample's values to @depths. */
+void capsym_address_cache_translate (CapsymAddressCache *self, const CapsymSample *samples,
+                                     guint n_samples, guint32 *values, guint *depths);
 
 static inline guint
-capsym_address_get_kind (CapsymAddress address)
+capsym_address_cache_add_validity (CapsymAddressCache *self, gint64 from, gint64 until,
+                                   gpointer data)
 {
-  return 1 + 2 * address.context + address.is_return;
+  CapsymValidity validity;
+
+  /* The interner compares bytes, padding included. */
+  memset (&validity, 0, sizeof validity);
+  validity.from = from;
+  validity.until = until;
+  validity.data = data;
+  return capsym_interner_add (&self->validities, &validity, sizeof validity);
 }
 
-static inline CapsymAddress
-capsym_address_slot_get_address (const CapsymAddressSlot *slot)
+static inline const CapsymValidity *
+capsym_address_cache_get_validity (const CapsymAddressCache *self, guint index)
 {
-  return (CapsymAddress){ slot->address, (slot->kind - 1) / 2, (slot->kind - 1) % 2 };
+  return (const CapsymValidity *)self->validities.words + index;
 }
 
-static inline CapsymAddressSlot *
-capsym_address_cache_get_home (const CapsymAddressCache *self, guint64 address)
+static inline gboolean
+capsym_address_slot_is_return (const CapsymAddressSlot *slot)
 {
-  return &self->slots[address * G_GUINT64_CONSTANT (0x9E3779B97F4A7C15) >> self->shift];
+  return (slot->kind - 1) % 2;
 }
 
-/* Returns the slot of @address, or the empty one where it belongs. There must be room. */
-static inline CapsymAddressSlot *
-capsym_address_cache_find (const CapsymAddressCache *self, guint64 address, guint kind)
-{
-  CapsymAddressSlot *slot = capsym_address_cache_get_home (self, address);
-
-  while ((slot->address != address || slot->kind != kind) && slot->kind != 0)
-    if (++slot == self->slots + self->n_slots)
-      slot = self->slots;
-  return slot;
-}
-
-static inline void
-capsym_address_cache_fill (CapsymAddressCache *self, CapsymAddressSlot *slot, CapsymAddress address,
-                           guint meaning)
-{
-  self->n_used += slot->kind == 0;
-  *slot = (CapsymAddressSlot){ address.address, capsym_address_get_kind (address), meaning, 0 };
-}
-
-void capsym_address_cache_grow (CapsymAddressCache *self, guint n_more);
-
-static inline void
-capsym_address_cache_reserve (CapsymAddressCache *self, guint n_more)
-{
-  if (G_UNLIKELY (self->n_used + n_more >= self->n_slots / 8 * 5))
-    capsym_address_cache_grow (self, n_more);
-}
-
-/* Makes room for a stack, and starts loading its slots so that their cache misses overlap. */
-static inline void
-capsym_address_cache_expect (CapsymAddressCache *self, const guint64 *addresses, guint n_addresses)
-{
-  capsym_address_cache_reserve (self, n_addresses);
-  for (guint i = 0; i < n_addresses; i++)
-    __builtin_prefetch (capsym_address_cache_get_home (self, addresses[i]));
-}
-
-void capsym_address_cache_clear (CapsymAddressCache *self);
+/* Frees its memory early. Threads may do this for different tables at once. */
+void capsym_address_table_clear (CapsymAddressTable *self);

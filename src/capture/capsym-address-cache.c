@@ -6,26 +6,199 @@
 
 G_STATIC_ASSERT (sizeof (CapsymAddressSlot) == 1 << SLOT_SIZE_BITS);
 
-void
-capsym_address_cache_grow (CapsymAddressCache *self, guint n_more)
+static inline guint
+get_kind (CapsymAddress address)
 {
-  CapsymAddressCache old = *self;
-  const guint bits = MAX (g_bit_storage (((gulong)self->n_used + n_more + 1) * 8 / 5 + 8),
+  return 1 + 2 * address.context + address.is_return;
+}
+
+static inline CapsymAddressSlot *
+get_home_slot (const CapsymAddressTable *table, guint64 address)
+{
+  return &table->slots[address * G_GUINT64_CONSTANT (0x9E3779B97F4A7C15) >> table->shift];
+}
+
+/* Returns the slot of @address, or the empty one where it belongs. There must be room. */
+static inline CapsymAddressSlot *
+find_slot (const CapsymAddressTable *table, guint64 address, guint kind)
+{
+  CapsymAddressSlot *slot = get_home_slot (table, address);
+
+  while ((slot->address != address || slot->kind != kind) && slot->kind != 0)
+    if (++slot == table->slots + table->n_slots)
+      slot = table->slots;
+  return slot;
+}
+
+static void
+free_slots (const CapsymAddressTable *table)
+{
+  if (table->slots != NULL)
+    capsym_huge_pages_free (table->slots, 64 - table->shift + SLOT_SIZE_BITS);
+}
+
+static void
+grow (CapsymAddressTable *table, guint n_more)
+{
+  const CapsymAddressTable old = *table;
+  const guint bits = MAX (g_bit_storage (((gulong)table->n_used + n_more + 1) * 8 / 5 + 8),
                           g_bit_storage (old.n_slots));
 
-  self->n_slots = 1U << bits;
-  self->shift = 64 - bits;
-  self->slots = capsym_huge_pages_alloc (bits + SLOT_SIZE_BITS);
+  table->n_slots = 1U << bits;
+  table->shift = 64 - bits;
+  table->slots = capsym_huge_pages_alloc (bits + SLOT_SIZE_BITS);
   for (guint i = 0; i < old.n_slots; i++)
     if (old.slots[i].kind != 0)
-      *capsym_address_cache_find (self, old.slots[i].address, old.slots[i].kind) = old.slots[i];
-  capsym_address_cache_clear (&old);
+      *find_slot (table, old.slots[i].address, old.slots[i].kind) = old.slots[i];
+  free_slots (&old);
+}
+
+static inline void
+reserve (CapsymAddressTable *table, guint n_more)
+{
+  if (G_UNLIKELY (table->n_used + n_more >= table->n_slots / 8 * 5))
+    grow (table, n_more);
+}
+
+void
+capsym_address_table_clear (CapsymAddressTable *self)
+{
+  free_slots (self);
+  g_clear_pointer (&self->expired, g_array_unref);
+  *self = (CapsymAddressTable){ .pid = self->pid };
+}
+
+static void
+free_table (gpointer table)
+{
+  capsym_address_table_clear (table);
+  g_free (table);
+}
+
+void
+capsym_address_cache_init (CapsymAddressCache *self, CapsymRange kernel_range,
+                           CapsymAddressFunc look_up, gpointer user_data)
+{
+  *self = (CapsymAddressCache){ look_up, user_data, kernel_range,
+                                .tables = g_hash_table_new_full (NULL, NULL, NULL, free_table) };
 }
 
 void
 capsym_address_cache_clear (CapsymAddressCache *self)
 {
-  if (self->slots != NULL)
-    capsym_huge_pages_free (self->slots, 64 - self->shift + SLOT_SIZE_BITS);
-  *self = (CapsymAddressCache){ 0 };
+  capsym_interner_clear (&self->validities);
+  g_clear_pointer (&self->tables, g_hash_table_unref);
+}
+
+static inline CapsymAddressTable *
+get_table (CapsymAddressCache *self, gint32 pid)
+{
+  CapsymAddressTable **recent = &self->recent_tables[(guint)pid % CAPSYM_N_RECENT_PIDS];
+
+  if (G_UNLIKELY (*recent == NULL || (*recent)->pid != pid))
+    *recent = g_hash_table_lookup (self->tables, GINT_TO_POINTER (pid));
+  if (G_UNLIKELY (*recent == NULL))
+    {
+      *recent = g_new0 (CapsymAddressTable, 1);
+      (*recent)->pid = pid;
+      g_hash_table_insert (self->tables, GINT_TO_POINTER (pid), *recent);
+    }
+  return *recent;
+}
+
+/* Starts loading the sample's slots into the processor's cache. */
+static inline CapsymAddressTable *
+prefetch_slots (CapsymAddressCache *self, const CapsymSample *sample)
+{
+  CapsymAddressTable *table = get_table (self, sample->pid);
+
+  reserve (table, sample->n_addresses);
+  for (guint i = 0; i < sample->n_addresses; i++)
+    __builtin_prefetch (get_home_slot (table, sample->addresses[i]));
+  return table;
+}
+
+G_GNUC_NO_INLINE static void
+fill_slot (CapsymAddressCache *self, CapsymAddressTable *table, CapsymAddressSlot *slot,
+           const CapsymSample *sample, CapsymAddress address, guint depth, gboolean is_counting)
+{
+  guint32 value = 0;
+  const guint validity = self->look_up (self, sample, address, depth, &value);
+
+  if (slot->kind == 0)
+    table->n_used++;
+  else if (is_counting)
+    {
+      if (table->expired == NULL)
+        table->expired = g_array_new (FALSE, FALSE, sizeof *slot);
+      g_array_append_vals (table->expired, slot, 1);
+    }
+  *slot = (CapsymAddressSlot){ address.address, get_kind (address), validity, value };
+}
+
+/* Counts if @values is NULL. Returns the depth of the stack. */
+G_ALWAYS_INLINE static inline guint
+visit_stack (CapsymAddressCache *self, CapsymAddressTable *table, const CapsymSample *sample,
+             guint32 *values)
+{
+  CapsymStackWalk walk
+      = capsym_stack_walk (sample->addresses, sample->n_addresses, self->kernel_range);
+  const gint64 time = sample->time;
+  CapsymAddress address;
+  guint depth = 0;
+
+  reserve (table, sample->n_addresses);
+
+  /* A local copy can stay in registers. */
+  const CapsymAddressTable shape = *table;
+
+  for (; capsym_stack_walk_next (&walk, &address); depth++)
+    {
+      CapsymAddressSlot *slot = find_slot (&shape, address.address, get_kind (address));
+      const CapsymValidity *validity
+          = slot->kind != 0 ? capsym_address_cache_get_validity (self, slot->validity) : NULL;
+
+      if (G_UNLIKELY (validity == NULL || time < validity->from || time > validity->until))
+        fill_slot (self, table, slot, sample, address, depth, values == NULL);
+      if (values == NULL)
+        slot->value++;
+      else
+        values[depth] = slot->value;
+    }
+  return depth;
+}
+
+/* The slots of each sample are being loaded while the sample before it is visited. */
+G_ALWAYS_INLINE static inline void
+visit_batch (CapsymAddressCache *self, const CapsymSample *samples, guint n_samples,
+             guint32 *values, guint *depths)
+{
+  CapsymAddressTable *next_table = n_samples > 0 ? prefetch_slots (self, samples) : NULL;
+
+  for (guint i = 0; i < n_samples; i++)
+    {
+      CapsymAddressTable *table = next_table;
+
+      if (i + 1 < n_samples)
+        next_table = prefetch_slots (self, &samples[i + 1]);
+
+      const guint depth = visit_stack (self, table, &samples[i], values);
+
+      if (values != NULL)
+        values += depths[i] = depth;
+    }
+}
+
+void
+capsym_address_cache_count (CapsymAddressCache *self, const CapsymSample *samples, guint n_samples)
+{
+  visit_batch (self, samples, n_samples, NULL, NULL);
+}
+
+void
+capsym_address_cache_translate (CapsymAddressCache *self, const CapsymSample *samples,
+                                guint n_samples, guint32 *values, guint *depths)
+{
+  g_assert (values != NULL);
+  visit_batch (self, samples, n_samples, values, depths);
 }

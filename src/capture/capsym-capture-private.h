@@ -1,8 +1,10 @@
-/* What the one pass over a capture finds. Everything but the stacks is kept in memory. */
+/* What the first pass over a capture finds. Samples, marks and counters stay in the file; the
+ * side-band frames, which say what the samples' addresses and ids mean, are kept in memory. */
 #pragma once
 
 #include "capture/capsym-capture.h"
 #include "capture/capsym-embedded-private.h"
+#include "capture/capsym-event-table-private.h"
 #include "capture/capsym-frame-reader-private.h"
 #include "capture/capsym-origin-private.h"
 #include "capture/capsym-stack-private.h"
@@ -12,7 +14,7 @@
 #define CAPSYM_SYMBOLS_FILE "__symbols__"
 #define CAPSYM_INDEX_FILE "__symbols_detail__"
 
-/* A thread that has stacks. */
+/* A thread that has samples. */
 typedef struct
 {
   gint32 pid;
@@ -33,9 +35,10 @@ struct _CapsymCapture
   gint64 begin_time;
   gint64 end_time; /* the last frame's if the file was never finished */
   guint64 frames_end;
-  guint64 n_frames[CAPSYM_FRAME_UNKNOWN + 1];
+  guint64 n_frames[CAPSYM_N_FRAME_TYPES];
   guint64 n_lost;
   CapsymOrigin origin;
+  CapsymEventTable event_table;
 
   GArray
       *side_band; /* CapsymFrame in file order: map, process, fork, exit, jitmap, overlay, note */
@@ -46,7 +49,7 @@ struct _CapsymCapture
   CapsymEmbedded *embedded;
 };
 
-/* Blocks divide the frames among threads. */
+/* The file is cut into blocks of whole frames, so that several threads can read it. */
 static inline guint
 capsym_capture_get_n_blocks (const CapsymCapture *self)
 {
@@ -60,7 +63,23 @@ void capsym_capture_read_all (const CapsymCapture *self, CapsymFrameReader *read
 gboolean capsym_capture_check_reader (const CapsymCapture *self, const CapsymFrameReader *reader,
                                       GError **error);
 
+typedef void (*CapsymFrameFunc) (const CapsymFrame *frame, gpointer user_data);
+
+/* Calls @func for each frame, in file order. */
+gboolean capsym_capture_foreach_frame (const CapsymCapture *self, CapsymFrameFunc func,
+                                       gpointer user_data, GCancellable *cancellable,
+                                       GError **error);
+
 gboolean capsym_capture_has_file (const CapsymCapture *self, const char *path);
 
 /* NULL if nothing is damaged. */
 char *capsym_capture_dup_damage_warning (CapsymCapture *self);
+
+/* Continues @capture in the file @fd: its frames, less its symbols, are copied there in the
+ * background while new frames go after them. */
+CapsymWriter *capsym_writer_new_for_copy (int fd, const char *name, CapsymCapture *capture,
+                                          GError **error);
+
+/* Flushes @writer, and opens what it has written. */
+CapsymCapture *capsym_writer_dup_capture (CapsymWriter *writer, GCancellable *cancellable,
+                                          GError **error);

@@ -42,6 +42,7 @@ capsym_capture_init (CapsymCapture *self)
   self->block_offsets = g_array_new (FALSE, FALSE, sizeof (guint64));
   self->symbol_ranges = g_array_new (FALSE, FALSE, sizeof (CapsymRange));
   self->embedded = capsym_embedded_new ();
+  capsym_event_table_init (&self->event_table);
 }
 
 static void
@@ -52,6 +53,7 @@ capsym_capture_finalize (GObject *object)
   capsym_close (&self->fd);
   g_free (self->path);
   capsym_origin_clear (&self->origin);
+  capsym_event_table_clear (&self->event_table);
   g_array_unref (self->side_band);
   g_ptr_array_unref (self->side_band_bytes);
   g_hash_table_unref (self->threads);
@@ -111,7 +113,7 @@ read_header (CapsymCapture *self, GError **error)
 }
 
 static void
-note_thread (CapsymCapture *self, Pass *pass, const CapsymFrame *frame)
+add_sampled_thread (CapsymCapture *self, Pass *pass, const CapsymFrame *frame)
 {
   const CapsymSampledThread seen = { frame->pid, frame->stack.tid, frame->time, frame->time };
   CapsymSampledThread **recent = &pass->recent_threads[(guint)seen.tid % N_RECENT_THREADS];
@@ -145,6 +147,8 @@ keep_note (CapsymCapture *self, const CapsymFrame *frame)
     self->n_lost += capsym_note_get_number (frame, "count");
   else if (capsym_note_is (frame, CAPSYM_NOTE_RECORDING))
     capsym_origin_read_note (&self->origin, frame);
+  else if (capsym_note_is (frame, CAPSYM_NOTE_EVENT))
+    capsym_event_table_add_note (&self->event_table, frame);
   else if (g_str_has_prefix (frame->metadata.id, CAPSYM_NOTE_PREFIX))
     keep_side_band (self, frame);
 }
@@ -164,7 +168,7 @@ keep_chunk (CapsymCapture *self, const Pass *pass, const CapsymFrame *frame)
   if (!is_symbols_file (frame->chunk.path))
     return;
 
-  /* The timestamp that leads our own symbols goes with them, or each bundling would add one. */
+  /* The spacer frame before our symbols is replaced with them, or each bundling would add one. */
   const CapsymRange range = { pass->timestamp_offset != 0 ? pass->timestamp_offset : frame->offset,
                               frame->offset + frame->length };
   CapsymRange *last = capsym_array_find_floor (self->symbol_ranges, range.start);
@@ -182,7 +186,9 @@ index_frame (CapsymCapture *self, Pass *pass, const CapsymFrame *frame)
     case CAPSYM_FRAME_SAMPLE:
     case CAPSYM_FRAME_TRACE:
     case CAPSYM_FRAME_ALLOCATION:
-      note_thread (self, pass, frame);
+    case CAPSYM_FRAME_EXTRA_SAMPLE:
+      add_sampled_thread (self, pass, frame);
+      capsym_event_table_add_sample (&self->event_table, frame);
       break;
     case CAPSYM_FRAME_MAP:
     case CAPSYM_FRAME_PROCESS:
@@ -241,6 +247,7 @@ index_frames (CapsymCapture *self, GCancellable *cancellable, GError **error)
   if (self->end_time <= self->begin_time)
     self->end_time = pass.last_time;
   capsym_origin_read_header (&self->origin, &self->header, self->begin_time);
+  capsym_event_table_finish (&self->event_table, &self->origin);
   return TRUE;
 }
 
@@ -289,6 +296,25 @@ capsym_capture_get_n_lost (CapsymCapture *self)
 {
   g_return_val_if_fail (CAPSYM_IS_CAPTURE (self), 0);
   return self->n_lost;
+}
+
+gint64
+capsym_capture_get_begin_time (CapsymCapture *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_CAPTURE (self), 0);
+  return self->begin_time;
+}
+
+GPtrArray *
+capsym_capture_list_events (CapsymCapture *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_CAPTURE (self), NULL);
+
+  GPtrArray *events = g_ptr_array_new_with_free_func (g_object_unref);
+
+  for (guint i = 0; i < self->event_table.events->len; i++)
+    g_ptr_array_add (events, g_object_ref (self->event_table.events->pdata[i]));
+  return events;
 }
 
 gint64
@@ -353,4 +379,23 @@ capsym_capture_check_reader (const CapsymCapture *self, const CapsymFrameReader 
     return capsym_set_errno_error (error, reader->errno_value, _ ("Cannot read"), self->path);
   return reader->offset == reader->end
          || refuse (self, _ ("it changed while it was being read"), error);
+}
+
+gboolean
+capsym_capture_foreach_frame (const CapsymCapture *self, CapsymFrameFunc func, gpointer user_data,
+                              GCancellable *cancellable, GError **error)
+{
+  for (guint block = 0; block < capsym_capture_get_n_blocks (self); block++)
+    {
+      g_auto (CapsymFrameReader) reader = { 0 };
+      CapsymFrame frame;
+
+      capsym_capture_read_block (self, block, &reader);
+      while (capsym_frame_reader_next (&reader, &frame))
+        func (&frame, user_data);
+      if (!capsym_capture_check_reader (self, &reader, error)
+          || g_cancellable_set_error_if_cancelled (cancellable, error))
+        return FALSE;
+    }
+  return TRUE;
 }

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "capsym-version.h"
-#include <gio/gio.h>
+#include "capture/capsym-counter.h"
+#include "capture/capsym-event.h"
+#include "capture/capsym-mark.h"
 
 G_BEGIN_DECLS
 
@@ -65,7 +66,7 @@ CapsymCapture *capsym_capture_open_fd (int fd, const char *name, GCancellable *c
  * capsym_capture_get_n_samples:
  * @self: a capture
  *
- * Returns: the number of sample frames
+ * Returns: the number of samples of the first event
  * Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1
@@ -80,6 +81,64 @@ guint64 capsym_capture_get_n_samples (CapsymCapture *self);
  */
 CAPSYM_AVAILABLE_IN_0_1
 guint64 capsym_capture_get_n_lost (CapsymCapture *self);
+
+/**
+ * capsym_capture_get_begin_time:
+ * @self: a capture
+ *
+ * The times of samples, marks, counters and maps are nanoseconds of the recording machine's
+ * `CLOCK_MONOTONIC`, or of perf's clock in an import.
+ *
+ * Returns: when the recording began, on that clock
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+gint64 capsym_capture_get_begin_time (CapsymCapture *self);
+
+/**
+ * capsym_capture_list_events:
+ * @self: a capture
+ *
+ * The first event is the one that stock Sysprof shows. If the capture does not say what that is,
+ * it is called `samples`.
+ *
+ * Returns: (transfer container) (element-type CapsymEvent): what was sampled
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+GPtrArray *capsym_capture_list_events (CapsymCapture *self);
+
+/**
+ * capsym_capture_list_marks:
+ * @self: a capture
+ * @cancellable: (nullable): stops the work
+ * @error: set if the file can no longer be read
+ *
+ * Reads through the file.
+ *
+ * Returns: (transfer container) (element-type CapsymMark): the marks, earliest first, or %NULL on
+ *   error
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+GPtrArray *capsym_capture_list_marks (CapsymCapture *self, GCancellable *cancellable,
+                                      GError **error);
+
+/**
+ * capsym_capture_list_counters:
+ * @self: a capture
+ * @cancellable: (nullable): stops the work
+ * @error: set if the file can no longer be read
+ *
+ * Reads through the file.
+ *
+ * Returns: (transfer container) (element-type CapsymCounter): the counters in the order of their
+ *   definitions, or %NULL on error
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+GPtrArray *capsym_capture_list_counters (CapsymCapture *self, GCancellable *cancellable,
+                                         GError **error);
 
 /**
  * capsym_capture_get_duration:

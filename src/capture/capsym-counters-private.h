@@ -4,11 +4,11 @@
 
 #include "capture/capsym-writer-private.h"
 
-/* A definition has 24 bits for it. No counter has id 0. */
-#define CAPSYM_MAX_COUNTER_ID 0xFFFFFF
-
 /* Where a definition has its id and type, and then its first value. */
 #define CAPSYM_COUNTER_ID_OFFSET 116
+#define CAPSYM_COUNTER_NAME_SIZE 32
+#define CAPSYM_COUNTER_TYPE_INTEGER 0
+#define CAPSYM_COUNTER_TYPE_DOUBLE 1
 #define CAPSYM_COUNTERS_IN_GROUP 8
 
 typedef struct _CapsymCounters CapsymCounters;
@@ -25,9 +25,6 @@ void capsym_counters_set_double (CapsymCounters *self, const char *category, con
 
 /* Writes what has been set since the last call. */
 void capsym_counters_commit (CapsymCounters *self, gint64 time);
-
-/* An id that no other counter of @writer has, or 0 if none is left. Any thread may call it. */
-guint32 capsym_counter_take_id (CapsymWriter *writer);
 
 /* Id and type are bit fields of one word, so their places in it follow the byte order. */
 guint32 capsym_counter_pack_id (guint32 id, guint8 type, gboolean swap);

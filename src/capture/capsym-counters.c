@@ -1,14 +1,11 @@
 #include "capture/capsym-counters-private.h"
 
-#define TYPE_INTEGER 0
-#define TYPE_DOUBLE 1
-
 #define MAX_ITEMS_IN_FRAME 256
 
 typedef struct
 {
-  char category[32];
-  char name[32];
+  char category[CAPSYM_COUNTER_NAME_SIZE];
+  char name[CAPSYM_COUNTER_NAME_SIZE];
   char description[52];
   guint32 id;
   guint8 type;
@@ -22,20 +19,6 @@ struct _CapsymCounters
   GPtrArray *undefined;
   GPtrArray *changed;
 };
-
-guint32
-capsym_counter_take_id (CapsymWriter *writer)
-{
-  static const char key[] = "capsym-last-counter-id";
-  G_LOCK_DEFINE_STATIC (ids);
-
-  G_LOCK (ids);
-  const guint32 last = GPOINTER_TO_UINT (g_object_get_data (G_OBJECT (writer), key));
-  g_object_set_data (G_OBJECT (writer), key,
-                     GUINT_TO_POINTER (MIN (last + 1, CAPSYM_MAX_COUNTER_ID)));
-  G_UNLOCK (ids);
-  return last < CAPSYM_MAX_COUNTER_ID ? last + 1 : 0;
-}
 
 guint32
 capsym_counter_pack_id (guint32 id, guint8 type, gboolean swap)
@@ -80,7 +63,7 @@ set (CapsymCounters *self, const char *category, const char *name, const char *d
   if (counter == NULL)
     {
       counter = g_new (Counter, 1);
-      *counter = (Counter){ .id = capsym_counter_take_id (self->writer), .type = type };
+      *counter = (Counter){ .id = capsym_writer_take_counter_id (self->writer), .type = type };
       g_strlcpy (counter->category, category, sizeof counter->category);
       g_strlcpy (counter->name, name, sizeof counter->name);
       g_strlcpy (counter->description, description, sizeof counter->description);
@@ -95,7 +78,7 @@ void
 capsym_counters_set_integer (CapsymCounters *self, const char *category, const char *name,
                              const char *description, gint64 value)
 {
-  set (self, category, name, description, TYPE_INTEGER, value);
+  set (self, category, name, description, CAPSYM_COUNTER_TYPE_INTEGER, value);
 }
 
 void
@@ -104,7 +87,7 @@ capsym_counters_set_double (CapsymCounters *self, const char *category, const ch
 {
   guint64 bits;
   memcpy (&bits, &value, sizeof bits);
-  set (self, category, name, description, TYPE_DOUBLE, bits);
+  set (self, category, name, description, CAPSYM_COUNTER_TYPE_DOUBLE, bits);
 }
 
 static guint8 *

@@ -1,8 +1,9 @@
 /* Copies the frames of one capture into another that has frames of its own. Jitmap addresses and
  * counter ids get new numbers, and the byte order becomes the writer's. Symbols, index frames and
- * the note of where it was recorded are left out. All copiers of a writer stay on one thread. */
+ * the notes about the recording and its events are left out. For one thread at a time. */
 #pragma once
 
+#include "capture/capsym-sample-private.h"
 #include "capture/capsym-writer-private.h"
 
 typedef struct _CapsymFrameCopier CapsymFrameCopier;
@@ -23,13 +24,17 @@ typedef struct
 
 /* Borrows @writer. */
 CapsymFrameCopier *capsym_frame_copier_new (CapsymWriter *writer,
-                                            const CapsymFrameCopierOptions *copying);
+                                            const CapsymFrameCopierOptions *options);
 void capsym_frame_copier_free (CapsymFrameCopier *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymFrameCopier, capsym_frame_copier_free)
 
-/* Returns FALSE for a frame that it cannot copy: a malformed one, or one of the other byte order
- * whose layout is not known. */
+/* Returns FALSE for a frame that it cannot copy: a malformed one, an extra sample, or one of the
+ * other byte order whose layout is not known. */
 gboolean capsym_frame_copier_add (CapsymFrameCopier *self, const CapsymFrame *frame);
+
+/* Copies a sample as one of the writer's event @event_id. */
+void capsym_frame_copier_add_sample (CapsymFrameCopier *self, const CapsymSample *sample,
+                                     guint event_id);
 
 /* What an address of a stack becomes. */
 guint64 capsym_frame_copier_map_address (CapsymFrameCopier *self, guint64 address);

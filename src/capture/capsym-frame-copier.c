@@ -3,15 +3,14 @@
 #include "capture/capsym-counters-private.h"
 #include "capture/capsym-note-private.h"
 
-#define LAST_JITMAP_KEY "capsym-last-jitmap-number"
-
 struct _CapsymFrameCopier
 {
   CapsymWriter *writer;
-  CapsymFrameCopierOptions with;
+  CapsymFrameCopierOptions options;
   gboolean changes_order;
   GHashTable *jitmap_numbers;
   GHashTable *counter_ids;
+  GArray *addresses; /* of the sample that is being copied */
   GHashTable *files; /* those whose last chunk is yet to come, by their old path */
 };
 
@@ -21,8 +20,8 @@ typedef struct
   GByteArray *contents;
 } File;
 
-/* The sizes of the numbers with which each body starts. */
-static const char *const number_sizes[CAPSYM_FRAME_UNKNOWN + 1] = {
+/* The sizes in bytes of the numbers with which each body starts, for swapping them. */
+static const char *const number_sizes[CAPSYM_N_FRAME_TYPES] = {
   [CAPSYM_FRAME_TIMESTAMP] = "",      [CAPSYM_FRAME_SAMPLE] = "2",
   [CAPSYM_FRAME_MAP] = "8888",        [CAPSYM_FRAME_PROCESS] = "",
   [CAPSYM_FRAME_FORK] = "",           [CAPSYM_FRAME_EXIT] = "",
@@ -43,15 +42,16 @@ free_file (gpointer data)
 }
 
 CapsymFrameCopier *
-capsym_frame_copier_new (CapsymWriter *writer, const CapsymFrameCopierOptions *copying)
+capsym_frame_copier_new (CapsymWriter *writer, const CapsymFrameCopierOptions *options)
 {
   CapsymFrameCopier *self = g_new0 (CapsymFrameCopier, 1);
 
   self->writer = writer;
-  self->with = *copying;
-  self->changes_order = copying->swap != capsym_writer_is_swapped (writer);
+  self->options = *options;
+  self->changes_order = options->swap != capsym_writer_is_swapped (writer);
   self->jitmap_numbers = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   self->counter_ids = g_hash_table_new (NULL, NULL);
+  self->addresses = g_array_new (FALSE, FALSE, sizeof (guint64));
   self->files = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_file);
   return self;
 }
@@ -61,6 +61,7 @@ capsym_frame_copier_free (CapsymFrameCopier *self)
 {
   g_hash_table_unref (self->jitmap_numbers);
   g_hash_table_unref (self->counter_ids);
+  g_array_unref (self->addresses);
   g_hash_table_unref (self->files);
   g_free (self);
 }
@@ -75,10 +76,8 @@ capsym_frame_copier_map_address (CapsymFrameCopier *self, guint64 address)
   gpointer number = g_hash_table_lookup (self->jitmap_numbers, &address);
   if (number == NULL)
     {
-      GObject *writer = G_OBJECT (self->writer);
-      number
-          = GSIZE_TO_POINTER (GPOINTER_TO_SIZE (g_object_get_data (writer, LAST_JITMAP_KEY)) + 1);
-      g_object_set_data (writer, LAST_JITMAP_KEY, number);
+      number = GSIZE_TO_POINTER (capsym_writer_take_jitmap_address (self->writer)
+                                 - CAPSYM_FIRST_JITMAP_ADDRESS);
       g_hash_table_insert (self->jitmap_numbers, g_memdup2 (&address, sizeof address), number);
     }
   return CAPSYM_FIRST_JITMAP_ADDRESS + GPOINTER_TO_SIZE (number);
@@ -92,7 +91,7 @@ map_counter_id (CapsymFrameCopier *self, guint32 id)
 
   if (new_id == 0 && id != 0)
     {
-      new_id = capsym_counter_take_id (self->writer);
+      new_id = capsym_writer_take_counter_id (self->writer);
       g_hash_table_insert (self->counter_ids, GUINT_TO_POINTER (id), GUINT_TO_POINTER (new_id));
     }
   return new_id;
@@ -101,7 +100,7 @@ map_counter_id (CapsymFrameCopier *self, guint32 id)
 static gint32
 map_id (const CapsymFrameCopier *self, gint32 id)
 {
-  return self->with.renumber != NULL ? self->with.renumber (id, self->with.user_data) : id;
+  return self->options.renumber != NULL ? self->options.renumber (id, self->options.user_data) : id;
 }
 
 static void
@@ -117,7 +116,7 @@ reverse_numbers (guint8 *at, const char *sizes)
 }
 
 static void
-mend_stack (CapsymFrameCopier *self, const CapsymFrame *frame, guint8 *body)
+rewrite_stack (CapsymFrameCopier *self, const CapsymFrame *frame, guint8 *body)
 {
   guint8 *at
       = body + ((const guint8 *)frame->stack.addresses - frame->bytes) - CAPSYM_FRAME_HEADER_SIZE;
@@ -133,7 +132,7 @@ mend_stack (CapsymFrameCopier *self, const CapsymFrame *frame, guint8 *body)
 }
 
 static void
-mend_jitmap (CapsymFrameCopier *self, const CapsymFrame *frame, guint8 *body)
+rewrite_jitmap (CapsymFrameCopier *self, const CapsymFrame *frame, guint8 *body)
 {
   CapsymCursor entries = frame->jitmap.entries;
   guint8 *at = body + 4;
@@ -147,13 +146,13 @@ mend_jitmap (CapsymFrameCopier *self, const CapsymFrame *frame, guint8 *body)
 }
 
 static void
-mend_definition (CapsymFrameCopier *self, guint8 *item)
+rewrite_definition (CapsymFrameCopier *self, guint8 *item)
 {
   guint8 *at = item + CAPSYM_COUNTER_ID_OFFSET, type;
   CapsymCursor old
-      = capsym_cursor (at, CAPSYM_COUNTER_SIZE - CAPSYM_COUNTER_ID_OFFSET, self->with.swap);
+      = capsym_cursor (at, CAPSYM_COUNTER_SIZE - CAPSYM_COUNTER_ID_OFFSET, self->options.swap);
   const guint32 id = map_counter_id (
-      self, capsym_counter_unpack_id (capsym_cursor_u32 (&old), self->with.swap, &type));
+      self, capsym_counter_unpack_id (capsym_cursor_u32 (&old), self->options.swap, &type));
 
   at = capsym_writer_put_u32 (
       self->writer, at, capsym_counter_pack_id (id, type, capsym_writer_is_swapped (self->writer)));
@@ -161,9 +160,9 @@ mend_definition (CapsymFrameCopier *self, guint8 *item)
 }
 
 static void
-mend_values (CapsymFrameCopier *self, guint8 *at)
+rewrite_values (CapsymFrameCopier *self, guint8 *at)
 {
-  CapsymCursor old = capsym_cursor (at, CAPSYM_COUNTER_GROUP_SIZE, self->with.swap);
+  CapsymCursor old = capsym_cursor (at, CAPSYM_COUNTER_GROUP_SIZE, self->options.swap);
 
   for (guint i = 0; i < CAPSYM_COUNTERS_IN_GROUP; i++)
     at = capsym_writer_put_u32 (self->writer, at, map_counter_id (self, capsym_cursor_u32 (&old)));
@@ -182,17 +181,17 @@ copy_frame (CapsymFrameCopier *self, const CapsymFrame *frame, gint64 time)
   if (self->changes_order)
     reverse_numbers (body, number_sizes[frame->type]);
   if (capsym_frame_has_stack (frame))
-    mend_stack (self, frame, body);
+    rewrite_stack (self, frame, body);
   else if (frame->type == CAPSYM_FRAME_FORK)
     capsym_writer_put_u32 (self->writer, body, map_id (self, frame->child_pid));
   else if (frame->type == CAPSYM_FRAME_JITMAP)
-    mend_jitmap (self, frame, body);
+    rewrite_jitmap (self, frame, body);
   else if (frame->type == CAPSYM_FRAME_COUNTER_DEFINE)
     for (guint i = 0; i < frame->counters.count; i++)
-      mend_definition (self, body + 8 + i * CAPSYM_COUNTER_SIZE);
+      rewrite_definition (self, body + 8 + i * CAPSYM_COUNTER_SIZE);
   else if (frame->type == CAPSYM_FRAME_COUNTER_SET)
     for (guint i = 0; i < frame->counters.count; i++)
-      mend_values (self, body + 8 + i * CAPSYM_COUNTER_GROUP_SIZE);
+      rewrite_values (self, body + 8 + i * CAPSYM_COUNTER_GROUP_SIZE);
   capsym_writer_end_frame (self->writer);
 }
 
@@ -202,8 +201,8 @@ start_file (CapsymFrameCopier *self, const char *path)
   if (g_str_has_prefix (path, "__symbols"))
     return NULL;
 
-  g_autofree char *new_path = self->with.rename != NULL
-                                  ? self->with.rename (path, self->with.user_data)
+  g_autofree char *new_path = self->options.rename != NULL
+                                  ? self->options.rename (path, self->options.user_data)
                                   : g_strdup (path);
   if (new_path == NULL || strlen (new_path) >= CAPSYM_CHUNK_PATH_SIZE)
     return NULL;
@@ -238,27 +237,50 @@ static void
 copy_thread_note (CapsymFrameCopier *self, const CapsymFrame *frame, gint64 time)
 {
   g_autofree char *name = capsym_note_dup_string (frame, "name");
-  capsym_note_write_thread (self->writer, time, map_id (self, frame->pid),
-                            map_id (self, (gint32)capsym_note_get_number (frame, "tid")), name);
+  const gint32 pid = map_id (self, frame->pid);
+  const gint32 tid = map_id (self, (gint32)capsym_note_get_number (frame, "tid"));
+
+  if (name != NULL)
+    capsym_note_write_thread (self->writer, time, pid, tid, name);
+  else
+    capsym_note_write_new_thread (self->writer, time, pid, tid,
+                                  map_id (self, (gint32)capsym_note_get_number (frame, "creator")));
+}
+
+void
+capsym_frame_copier_add_sample (CapsymFrameCopier *self, const CapsymSample *sample, guint event_id)
+{
+  g_array_set_size (self->addresses, sample->n_addresses);
+  for (guint i = 0; i < sample->n_addresses; i++)
+    g_array_index (self->addresses, guint64, i)
+        = capsym_frame_copier_map_address (self, sample->addresses[i]);
+
+  const gint32 pid = map_id (self, sample->pid);
+
+  capsym_writer_add_event_sample (self->writer, event_id, sample->weight,
+                                  capsym_time_add (sample->time, self->options.time_shift_ns),
+                                  sample->cpu, pid, map_id (self, sample->tid),
+                                  (const guint64 *)self->addresses->data, sample->n_addresses);
 }
 
 gboolean
 capsym_frame_copier_add (CapsymFrameCopier *self, const CapsymFrame *frame)
 {
-  const gint64 time = capsym_time_add (frame->time, self->with.time_shift_ns);
+  const gint64 time = capsym_time_add (frame->time, self->options.time_shift_ns);
   const gboolean is_about_layout
       = frame->type == CAPSYM_FRAME_TIMESTAMP
         && (frame->cpu == CAPSYM_SPACER_CPU || frame->length > CAPSYM_FRAME_HEADER_SIZE);
 
   if (frame->type == CAPSYM_FRAME_FILE_CHUNK)
     return copy_chunk (self, frame, time);
-  if (frame->type == CAPSYM_FRAME_MALFORMED
+  if (frame->type == CAPSYM_FRAME_MALFORMED || frame->type == CAPSYM_FRAME_EXTRA_SAMPLE
       || (self->changes_order && number_sizes[frame->type] == NULL))
     return FALSE;
 
   if (capsym_note_is (frame, CAPSYM_NOTE_THREAD))
     copy_thread_note (self, frame, time);
-  else if (!is_about_layout && !capsym_note_is (frame, CAPSYM_NOTE_RECORDING))
+  else if (!is_about_layout && !capsym_note_is (frame, CAPSYM_NOTE_RECORDING)
+           && !capsym_note_is (frame, CAPSYM_NOTE_EVENT))
     copy_frame (self, frame, time);
   return TRUE;
 }

@@ -16,6 +16,17 @@
 #define CAPSYM_COUNTER_SIZE 128
 #define CAPSYM_COUNTER_GROUP_SIZE 96
 
+/* A counter's definition has 24 bits for its id. No counter has id 0. */
+#define CAPSYM_MAX_COUNTER_ID 0xFFFFFF
+
+/* What follows an empty counter set that holds an extra sample, after the count of addresses. */
+#define CAPSYM_EXTRA_SAMPLE_MAGIC 0x5343
+
+/* After a sample's addresses come little-endian words, each a tag in the low byte and a value. */
+#define CAPSYM_SAMPLE_TAG_WEIGHT 0xC1
+#define CAPSYM_SAMPLE_TAG_EVENT 0xC2
+#define CAPSYM_MAX_SAMPLE_WEIGHT (G_MAXUINT64 >> 8)
+
 /* Marks the timestamp frame that capsym puts before an embedded file as its own. */
 #define CAPSYM_SPACER_CPU (-2)
 
@@ -61,6 +72,8 @@ typedef enum
   CAPSYM_FRAME_TRACE = 16,
   CAPSYM_FRAME_DBUS_MESSAGE = 17,
   CAPSYM_FRAME_UNKNOWN = 18, /* any other type */
+  CAPSYM_FRAME_EXTRA_SAMPLE, /* of another event than the first; stored as an empty counter set */
+  CAPSYM_N_FRAME_TYPES
 } CapsymFrameType;
 
 /* A checked frame in this machine's byte order. Its pointers lead into the bytes that it was
@@ -76,14 +89,15 @@ typedef struct
   const guint8 *bytes; /* the whole frame; only a stack's addresses may have been swapped */
   union
   {
-    /* A sample, a trace or an allocation. A free has size 0. */
+    /* A sample, an extra sample, a trace or an allocation. */
     struct
     {
       gint32 tid;
       guint n_addresses;
       const guint64 *addresses;
-      guint64 allocated_at;
-      gint64 allocated_size;
+      guint event_id;
+      gboolean has_weight;
+      guint64 weight; /* of an allocation, its size; a free has 0 */
     } stack;
     CapsymMap map;
     const char *command_line;
@@ -137,7 +151,7 @@ static inline gboolean
 capsym_frame_has_stack (const CapsymFrame *frame)
 {
   return frame->type == CAPSYM_FRAME_SAMPLE || frame->type == CAPSYM_FRAME_TRACE
-         || frame->type == CAPSYM_FRAME_ALLOCATION;
+         || frame->type == CAPSYM_FRAME_ALLOCATION || frame->type == CAPSYM_FRAME_EXTRA_SAMPLE;
 }
 
 /* Decodes the frame at @bytes, which are 8-aligned. FALSE if no whole frame starts there. With

@@ -12,21 +12,63 @@ decode_addresses (CapsymFrame *frame, CapsymCursor *body)
 }
 
 static void
+decode_sample_tags (CapsymFrame *frame, CapsymCursor *body)
+{
+  body->swap = G_BYTE_ORDER == G_BIG_ENDIAN;
+  while (body->left > 0)
+    {
+      const guint64 word = capsym_cursor_u64 (body), value = word >> 8;
+
+      if ((guint8)word == CAPSYM_SAMPLE_TAG_WEIGHT)
+        {
+          frame->stack.has_weight = TRUE;
+          frame->stack.weight = value;
+        }
+      else if ((guint8)word == CAPSYM_SAMPLE_TAG_EVENT && value < CAPSYM_MAX_EVENTS)
+        frame->stack.event_id = value;
+    }
+}
+
+static inline void
 decode_sample (CapsymFrame *frame, CapsymCursor *body)
 {
-  frame->stack.allocated_at = 0;
-  frame->stack.allocated_size = 0;
+  frame->stack.event_id = 0;
+  frame->stack.has_weight = FALSE;
   frame->stack.n_addresses = capsym_cursor_u16 (body);
   capsym_cursor_take (body, 2);
   frame->stack.tid = (gint32)capsym_cursor_u32 (body);
   decode_addresses (frame, body);
+  if (body->left > 0)
+    decode_sample_tags (frame, body);
+}
+
+/* @body is what follows a counter set without values. It is little-endian in every capture. */
+static void
+decode_extra_sample (CapsymFrame *frame, CapsymCursor *body)
+{
+  body->swap = G_BYTE_ORDER == G_BIG_ENDIAN;
+
+  CapsymCursor head = *body;
+
+  capsym_cursor_u16 (&head);
+  if (capsym_cursor_u16 (&head) != CAPSYM_EXTRA_SAMPLE_MAGIC)
+    return;
+  decode_sample (frame, body);
+
+  /* Without its event, the sample must not be counted for the first one. */
+  frame->type = frame->stack.event_id != 0 ? CAPSYM_FRAME_EXTRA_SAMPLE : CAPSYM_FRAME_MALFORMED;
 }
 
 static void
 decode_allocation (CapsymFrame *frame, CapsymCursor *body)
 {
-  frame->stack.allocated_at = capsym_cursor_u64 (body);
-  frame->stack.allocated_size = (gint64)capsym_cursor_u64 (body);
+  capsym_cursor_u64 (body); /* the address that was allocated */
+
+  const gint64 size = (gint64)capsym_cursor_u64 (body);
+
+  frame->stack.event_id = 0;
+  frame->stack.has_weight = TRUE;
+  frame->stack.weight = MAX (size, 0);
   frame->stack.tid = (gint32)capsym_cursor_u32 (body);
   frame->stack.n_addresses = capsym_cursor_u16 (body);
   capsym_cursor_take (body, 2);
@@ -114,6 +156,8 @@ decode_rare_body (CapsymFrame *frame, CapsymCursor *body)
       break;
     case CAPSYM_FRAME_COUNTER_SET:
       decode_counters (frame, body, CAPSYM_COUNTER_GROUP_SIZE);
+      if (frame->counters.count == 0 && !body->overrun)
+        decode_extra_sample (frame, body);
       break;
     case CAPSYM_FRAME_MARK:
       frame->mark.duration_ns = (gint64)capsym_cursor_u64 (body);

@@ -1,8 +1,12 @@
 #pragma once
 
-#include <glib.h>
+#include "capsym-version.h"
+
+#include <glib-object.h>
 
 G_BEGIN_DECLS
+
+#define CAPSYM_TYPE_MAP (capsym_map_get_type ())
 
 /**
  * CapsymMap:
@@ -15,7 +19,8 @@ G_BEGIN_DECLS
  * @path: (type filename): the file as the process sees it, or the kernel's name for other memory
  * @build_id: (nullable): the file's build id in lower-case hexadecimal
  *
- * A stretch of a process's address space. The strings are borrowed.
+ * A range of a process's address space, as one mmap() made it. A map that a function is handed
+ * lasts only for that call, strings included; capsym_map_copy() keeps it.
  *
  * Since: 0.1
  */
@@ -30,5 +35,29 @@ typedef struct
   const char *path;
   const char *build_id;
 } CapsymMap;
+
+CAPSYM_AVAILABLE_IN_0_2
+GType capsym_map_get_type (void);
+
+/**
+ * capsym_map_copy:
+ * @self: a map
+ *
+ * Returns: (transfer full): a copy that has its own strings
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+CapsymMap *capsym_map_copy (const CapsymMap *self);
+
+/**
+ * capsym_map_free:
+ * @self: (transfer full): a map from capsym_map_copy()
+ *
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+void capsym_map_free (CapsymMap *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymMap, capsym_map_free)
 
 G_END_DECLS

@@ -7,6 +7,7 @@
 
 #define CAPSYM_NOTE_PREFIX "capsym."
 #define CAPSYM_NOTE_RECORDING CAPSYM_NOTE_PREFIX "recording"
+#define CAPSYM_NOTE_EVENT CAPSYM_NOTE_PREFIX "event"
 #define CAPSYM_NOTE_EXEC CAPSYM_NOTE_PREFIX "exec"
 #define CAPSYM_NOTE_IN_EXEC CAPSYM_NOTE_PREFIX "in-exec"
 #define CAPSYM_NOTE_THREAD CAPSYM_NOTE_PREFIX "thread"
@@ -35,3 +36,7 @@ void capsym_note_write (GString *note, CapsymWriter *writer, const char *id, gin
 
 void capsym_note_write_thread (CapsymWriter *writer, gint64 time, gint32 pid, gint32 tid,
                                const char *name);
+
+/* Says that thread @tid starts with the name of thread @creator_tid. */
+void capsym_note_write_new_thread (CapsymWriter *writer, gint64 time, gint32 pid, gint32 tid,
+                                   gint32 creator_tid);

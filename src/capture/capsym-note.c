@@ -87,3 +87,14 @@ capsym_note_write_thread (CapsymWriter *writer, gint64 time, gint32 pid, gint32 
   capsym_note_add_string (note, "name", name);
   capsym_note_write (note, writer, CAPSYM_NOTE_THREAD, time, pid);
 }
+
+void
+capsym_note_write_new_thread (CapsymWriter *writer, gint64 time, gint32 pid, gint32 tid,
+                              gint32 creator_tid)
+{
+  GString *note = capsym_note_new ();
+
+  capsym_note_add_number (note, "tid", (guint32)tid);
+  capsym_note_add_number (note, "creator", (guint32)creator_tid);
+  capsym_note_write (note, writer, CAPSYM_NOTE_THREAD, time, pid);
+}

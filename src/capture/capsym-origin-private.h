@@ -15,7 +15,8 @@ typedef struct
   char *kernel_build_id;
   char *reference_symbol; /* `_text` or `_stext` */
   guint64 reference_address;
-  char *event;
+  char *command; /* that was launched, with its arguments */
+  char *event;   /* this and the next two describe the first event, as its note does */
   guint64 frequency;
   guint64 period;
   char *unwind;

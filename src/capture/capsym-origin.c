@@ -24,7 +24,7 @@ typedef struct
 static const Field strings[] = {
   FIELD (recorder),       FIELD (boot_id),         FIELD (architecture),     FIELD (clock),
   FIELD (kernel_release), FIELD (kernel_build_id), FIELD (reference_symbol), FIELD (event),
-  FIELD (unwind),
+  FIELD (unwind),         FIELD (command),
 };
 static const Field numbers[] = { FIELD (reference_address), FIELD (frequency), FIELD (period),
                                  FIELD (exact_wall_offset_ns) };

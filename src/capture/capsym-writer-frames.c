@@ -14,19 +14,19 @@ text_size (const char *text, gsize fixed_size)
   return strnlen (text, MAX_BODY_SIZE - fixed_size - 1) + 1;
 }
 
-void
-capsym_writer_add_sample (CapsymWriter *self, gint64 time, gint32 cpu, gint32 pid, gint32 tid,
-                          const guint64 *addresses, guint n_addresses)
+guint64
+capsym_writer_add_jitmap (CapsymWriter *self, gint64 time, const char *name)
 {
-  g_return_if_fail (CAPSYM_IS_WRITER (self) && (addresses != NULL || n_addresses == 0));
+  g_return_val_if_fail (CAPSYM_IS_WRITER (self) && name != NULL, 0);
 
-  const gsize count = MIN (n_addresses, MAX_BODY_SIZE / 8 - 1);
-  guint8 *at = capsym_writer_begin_frame (self, CAPSYM_FRAME_SAMPLE, time, cpu, pid, 8 + 8 * count);
-  at = capsym_writer_put_u16 (self, at, count);
-  at = capsym_writer_put_u32 (self, at + 2, tid);
-  for (gsize i = 0; i < count; i++)
-    at = capsym_writer_put_u64 (self, at, addresses[i]);
+  const guint64 address = capsym_writer_take_jitmap_address (self);
+  const gsize size = MIN (text_size (name, 12), CAPSYM_MAX_NAME_LENGTH + 1);
+  guint8 *at = capsym_writer_begin_frame (self, CAPSYM_FRAME_JITMAP, time, -1, -1, 12 + size);
+
+  at = capsym_writer_put_u32 (self, at, 1);
+  capsym_writer_put_string (capsym_writer_put_u64 (self, at, address), name, size);
   capsym_writer_end_frame (self);
+  return address;
 }
 
 void

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "capture/capsym-capture-private.h"
+#include "capture/capsym-frame-private.h"
+#include "capture/capsym-stack-private.h"
 #include "capture/capsym-writer.h"
 
 /* The header of a new capture in this machine's byte order. @wall_ns is the wall time at
@@ -11,14 +12,28 @@ CapsymFileHeader capsym_file_header_new (gint64 begin_time, gint64 wall_ns);
 CapsymWriter *capsym_writer_new_with_header (int fd, const char *name,
                                              const CapsymFileHeader *header, GError **error);
 
-/* Continues @capture in another file: its frames, less its symbols, are copied there in the
- * background while new frames go after them. */
-CapsymWriter *capsym_writer_new_for_copy (int fd, const char *name, CapsymCapture *capture,
-                                          GError **error);
+/* For a new writer: copies the CapsymRange of @from_fd in @ranges after the header, on a thread of
+ * its own. New frames go after them, and no longer move the capture's end from @end_time. */
+gboolean capsym_writer_copy_in_background (CapsymWriter *self, int from_fd, GArray *ranges,
+                                           gint64 end_time, GError **error);
 
-/* Flushes, and opens what has been written. */
-CapsymCapture *capsym_writer_dup_capture (CapsymWriter *self, GCancellable *cancellable,
-                                          GError **error);
+int capsym_writer_get_fd (const CapsymWriter *self);
+const char *capsym_writer_get_path (const CapsymWriter *self);
+
+/* These hand out numbers that are unique in the capture. No counter id is left when it is 0. */
+guint32 capsym_writer_take_counter_id (CapsymWriter *self);
+guint64 capsym_writer_take_jitmap_address (CapsymWriter *self);
+
+/* Returns the next event id, or CAPSYM_MAX_EVENTS if none is left. @period is the weight that its
+ * samples need not store. */
+guint capsym_writer_take_event_id (CapsymWriter *self, guint64 period);
+
+/* The period given above, or 0. */
+guint64 capsym_writer_get_event_period (CapsymWriter *self, guint event_id);
+
+/* As capsym_writer_add_event(), for samples of which it is not known what they weigh. Write them
+ * with a weight of 1. */
+guint capsym_writer_add_unweighted_event (CapsymWriter *self, const char *name, guint64 frequency);
 
 /* For a recording that went on after its last frame. */
 void capsym_writer_extend_to (CapsymWriter *self, gint64 end_time);

@@ -23,7 +23,12 @@ struct _CapsymWriter
   guint64 offset; /* where the buffer goes */
   guint64 n_samples;
   int errno_value;
-  CapsymCapture *copied;
+  guint32 last_counter_id;
+  guint64 last_jitmap_address;
+  GArray *event_periods; /* guint64, by event id */
+
+  int copied_fd;
+  GArray *copied_ranges; /* NULL unless it continues another capture */
   GThread *copier;
 };
 
@@ -32,7 +37,9 @@ G_DEFINE_FINAL_TYPE (CapsymWriter, capsym_writer, G_TYPE_OBJECT)
 static void
 capsym_writer_init (CapsymWriter *self)
 {
-  self->fd = -1;
+  self->fd = self->copied_fd = -1;
+  self->last_jitmap_address = CAPSYM_FIRST_JITMAP_ADDRESS;
+  self->event_periods = g_array_new (FALSE, FALSE, sizeof (guint64));
   self->buffer = g_malloc (BUFFER_SIZE);
   self->offset = CAPSYM_HEADER_SIZE;
   g_rec_mutex_init (&self->mutex);
@@ -45,7 +52,9 @@ capsym_writer_finalize (GObject *object)
 
   capsym_writer_flush (self, NULL);
   capsym_close (&self->fd);
-  g_clear_object (&self->copied);
+  capsym_close (&self->copied_fd);
+  g_clear_pointer (&self->copied_ranges, g_array_unref);
+  g_array_unref (self->event_periods);
   g_free (self->path);
   g_free (self->buffer);
   g_rec_mutex_clear (&self->mutex);
@@ -161,49 +170,86 @@ capsym_writer_new_for_fd (int fd, const char *name, GError **error)
 
 /* Returns an errno value. */
 static gpointer
-copy_frames (gpointer data)
+copy_ranges (gpointer data)
 {
   const CapsymWriter *self = data;
-  const GArray *skipped = self->copied->symbol_ranges;
-  guint64 from = CAPSYM_HEADER_SIZE, to = CAPSYM_HEADER_SIZE;
+  guint64 offset = CAPSYM_HEADER_SIZE;
 
-  for (guint i = 0; i <= skipped->len; i++)
+  for (guint i = 0; i < self->copied_ranges->len; i++)
     {
-      const CapsymRange skip = i < skipped->len ? g_array_index (skipped, CapsymRange, i)
-                                                : (CapsymRange){ self->copied->frames_end, 0 };
-      if (!capsym_copy_range (self->copied->fd, from, self->fd, to, skip.start - from))
+      const CapsymRange *range = &g_array_index (self->copied_ranges, CapsymRange, i);
+
+      if (!capsym_copy_range (self->copied_fd, range->start, self->fd, offset,
+                              range->end - range->start))
         return GINT_TO_POINTER (errno);
-      to += skip.start - from;
-      from = skip.end;
+      offset += range->end - range->start;
     }
   return NULL;
 }
 
-CapsymWriter *
-capsym_writer_new_for_copy (int fd, const char *name, CapsymCapture *capture, GError **error)
+gboolean
+capsym_writer_copy_in_background (CapsymWriter *self, int from_fd, GArray *ranges, gint64 end_time,
+                                  GError **error)
 {
-  g_autoptr (CapsymWriter) self = capsym_writer_new_with_header (fd, name, &capture->header, error);
-  if (self == NULL)
-    return NULL;
+  for (guint i = 0; i < ranges->len; i++)
+    self->offset += g_array_index (ranges, CapsymRange, i).end
+                    - g_array_index (ranges, CapsymRange, i).start;
+  self->end_time = end_time;
+  self->copied_ranges = g_array_ref (ranges);
+  self->copied_fd = fcntl (from_fd, F_DUPFD_CLOEXEC, 3);
+  if (self->copied_fd < 0)
+    return capsym_set_errno_error (error, errno, _ ("Cannot write"), self->path);
 
-  self->offset = capture->frames_end;
-  for (guint i = 0; i < capture->symbol_ranges->len; i++)
-    {
-      const CapsymRange *skip = &g_array_index (capture->symbol_ranges, CapsymRange, i);
-      self->offset -= skip->end - skip->start;
-    }
-  self->end_time = capture->end_time;
-  self->copied = g_object_ref (capture);
-  self->copier = g_thread_try_new ("capsym-copy", copy_frames, self, error);
-  return self->copier != NULL ? g_steal_pointer (&self) : NULL;
+  self->copier = g_thread_try_new ("capsym-copy", copy_ranges, self, error);
+  return self->copier != NULL;
 }
 
-CapsymCapture *
-capsym_writer_dup_capture (CapsymWriter *self, GCancellable *cancellable, GError **error)
+int
+capsym_writer_get_fd (const CapsymWriter *self)
 {
-  return capsym_writer_flush (self, error)
-             ? capsym_capture_open_fd (self->fd, self->path, cancellable, error)
-             : NULL;
+  return self->fd;
+}
+
+const char *
+capsym_writer_get_path (const CapsymWriter *self)
+{
+  return self->path;
+}
+
+guint32
+capsym_writer_take_counter_id (CapsymWriter *self)
+{
+  g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->mutex);
+
+  return self->last_counter_id < CAPSYM_MAX_COUNTER_ID ? ++self->last_counter_id : 0;
+}
+
+guint64
+capsym_writer_take_jitmap_address (CapsymWriter *self)
+{
+  g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->mutex);
+
+  return ++self->last_jitmap_address;
+}
+
+guint
+capsym_writer_take_event_id (CapsymWriter *self, guint64 period)
+{
+  g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->mutex);
+
+  return self->event_periods->len < CAPSYM_MAX_EVENTS
+             ? g_array_append_val (self->event_periods, period)->len - 1
+             : CAPSYM_MAX_EVENTS;
+}
+
+guint64
+capsym_writer_get_event_period (CapsymWriter *self, guint event_id)
+{
+  g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->mutex);
+
+  return event_id < self->event_periods->len
+             ? g_array_index (self->event_periods, guint64, event_id)
+             : 0;
 }
 
 void
@@ -260,7 +306,7 @@ capsym_writer_begin_frame (CapsymWriter *self, CapsymFrameType type, gint64 time
 
   self->buffered += length;
   self->n_samples += type == CAPSYM_FRAME_SAMPLE;
-  if (self->copied == NULL)
+  if (self->copied_ranges == NULL)
     self->end_time = MAX (self->end_time, time);
   return frame + CAPSYM_FRAME_HEADER_SIZE;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "capsym-version.h"
+#include "capture/capsym-event.h"
 #include "capture/capsym-map.h"
 #include <gio/gio.h>
 
@@ -59,11 +59,65 @@ gboolean capsym_writer_flush (CapsymWriter *self, GError **error);
  * @addresses: (array length=n_addresses): the stack, leaf first, with the kernel's context markers
  * @n_addresses: the length of @addresses; outer frames that do not fit a frame are left out
  *
+ * Adds a sample of the capture's first event, with that event's usual weight.
+ *
  * Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1
 void capsym_writer_add_sample (CapsymWriter *self, gint64 time, gint32 cpu, gint32 pid, gint32 tid,
                                const guint64 *addresses, guint n_addresses);
+
+/**
+ * capsym_writer_add_event:
+ * @self: a writer
+ * @name: what is sampled, such as `requests`
+ * @unit: the unit of its weights
+ * @frequency: the samples a second that are aimed at, or 0
+ * @period: the weight of each sample, or 0 if it varies
+ *
+ * Describes an event. The first one that is added is the capture's first event, which reports show
+ * by default and which is the only one that stock Sysprof shows. Past 65,536 events, the samples
+ * of further ones are dropped.
+ *
+ * Returns: its id, for capsym_writer_add_event_sample()
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+guint capsym_writer_add_event (CapsymWriter *self, const char *name, CapsymUnit unit,
+                               guint64 frequency, guint64 period);
+
+/**
+ * capsym_writer_add_event_sample:
+ * @self: a writer
+ * @event_id: what capsym_writer_add_event() returned
+ * @weight: how much of the event the sample stands for, below 2^56
+ * @time: when it was taken
+ * @cpu: the processor, or -1
+ * @pid: the process
+ * @tid: the thread
+ * @addresses: (array length=n_addresses): as for capsym_writer_add_sample()
+ * @n_addresses: the length of @addresses
+ *
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+void capsym_writer_add_event_sample (CapsymWriter *self, guint event_id, guint64 weight,
+                                     gint64 time, gint32 cpu, gint32 pid, gint32 tid,
+                                     const guint64 *addresses, guint n_addresses);
+
+/**
+ * capsym_writer_add_jitmap:
+ * @self: a writer
+ * @time: its time
+ * @name: the name of a function that has no address, such as an interpreter's
+ *
+ * Each call gives a new address, so keep it for as long as the name is in use.
+ *
+ * Returns: an address that stands for @name in the stacks of any process
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+guint64 capsym_writer_add_jitmap (CapsymWriter *self, gint64 time, const char *name);
 
 /**
  * capsym_writer_add_map:

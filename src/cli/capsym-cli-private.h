@@ -3,7 +3,6 @@
 
 #include "base/capsym-private.h"
 #include "capsym.h"
-#include "profile/capsym-stack-reader-private.h"
 
 #if HAVE_JSON
 #include <json-glib/json-glib.h>
@@ -55,8 +54,8 @@ int capsym_cli_fail_usage (const char *format, ...) G_GNUC_PRINTF (1, 2);
 /* The exit status once all is printed, which is a failure if standard output took less. */
 int capsym_cli_finish_output (void);
 
-/* Opens a capture for its names, and says what is damaged or missing. NULL after a failure. */
-CapsymStackReader *capsym_cli_open_for_reading (const char *path);
+/* Opens a capture, and prints its warnings. @filter may be NULL. Returns NULL after a failure. */
+CapsymProfile *capsym_cli_open_profile (const char *path, CapsymFilter *filter);
 
 /* Runs @func, on a thread of its own, at each SIGINT, SIGTERM and SIGHUP until the process ends. */
 void capsym_cli_on_signal (void (*func) (int number, gpointer user_data), gpointer user_data);

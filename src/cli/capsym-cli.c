@@ -121,28 +121,24 @@ capsym_cli_finish_output (void)
   return EXIT_FAILURE;
 }
 
-CapsymStackReader *
-capsym_cli_open_for_reading (const char *path)
+CapsymProfile *
+capsym_cli_open_profile (const char *path, CapsymFilter *filter)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (CapsymCapture) capture = capsym_capture_open (path, NULL, &error);
-  if (capture == NULL)
+  CapsymProfile *profile = capture != NULL ? capsym_profile_open (capture, filter, &error) : NULL;
+
+  if (profile == NULL)
     {
       capsym_cli_fail (error);
       return NULL;
     }
 
-  CapsymStackReader *reader = capsym_stack_reader_new (capture);
-  g_autofree char *damage = capsym_capture_dup_damage_warning (capture);
-  if (damage != NULL)
-    capsym_cli_say ("%s", damage);
-  if (capsym_symbolizer_get_warning (reader->names) != NULL)
-    capsym_cli_say ("%s", capsym_symbolizer_get_warning (reader->names));
-  if (!capsym_symbolizer_is_bundled (reader->names))
-    capsym_cli_say (
-        _ ("“%s” has no symbols; run “capsym bundle” on it, on the machine that recorded it"),
-        path);
-  return reader;
+  g_auto (GStrv) warnings = capsym_profile_dup_warnings (profile);
+
+  for (guint i = 0; warnings[i] != NULL; i++)
+    capsym_cli_say ("%s", warnings[i]);
+  return profile;
 }
 
 typedef struct

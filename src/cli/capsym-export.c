@@ -2,6 +2,7 @@
 
 #include "base/capsym-text-private.h"
 #include "export/capsym-export-private.h"
+#include "profile/capsym-profile-private.h"
 
 #include <stdio.h>
 
@@ -92,9 +93,9 @@ capsym_cli_export (int argc, char **argv)
       N_ ("Append all functions of FILE to each perf map"), N_ ("FILE") },
     G_OPTION_ENTRY_NULL,
   };
-  g_autoptr (CapsymFilter) filter = capsym_filter_new ();
-  g_autoptr (GOptionContext) context = capsym_cli_new_filter_context (
-      _ ("Writes a capture’s stacks in another tool’s format."), entries, filter);
+  g_auto (CapsymFilterOptions) filters = { 0 };
+  g_autoptr (GOptionContext) context = capsym_filter_options_new_context (
+      &filters, _ ("Writes a capture’s stacks in another tool’s format."), entries);
   g_autoptr (CapsymKallsyms) kallsyms = NULL;
   g_autoptr (GError) error = NULL;
 
@@ -116,15 +117,19 @@ capsym_cli_export (int argc, char **argv)
       return EXIT_FAILURE;
     }
 
-  g_autoptr (CapsymStackReader) reader = capsym_cli_open_for_reading (argv[1]);
-  CapsymExport export = { reader, filter, path, kallsyms, .on_file = print_file };
-  if (reader == NULL)
+  g_autoptr (GPtrArray) profiles = capsym_filter_options_open (&filters, argv[1]);
+  if (profiles == NULL)
     return EXIT_FAILURE;
+
+  CapsymProfile *profile = profiles->pdata[0];
+  CapsymSymbolizer *symbolizer = profile->symbolizer;
+  CapsymExport export = { symbolizer, profile->filter, path, kallsyms, .on_file = print_file };
   if (!capsym_export_run (&export, format, &error))
     return capsym_cli_fail (error);
 
-  capsym_cli_explain_total (filter, reader->capture, export.total);
-  if (format == CAPSYM_FORMAT_GMON && capsym_symbolizer_get_index (reader->names) == NULL)
+  if (export.total == 0)
+    capsym_cli_explain_empty (profile, argv[1]);
+  if (format == CAPSYM_FORMAT_GMON && symbolizer->index == NULL)
     capsym_cli_say (_ ("The addresses suit files that GNU ld linked; “capsym bundle” would record "
                        "each file’s own"));
   return capsym_cli_finish_output ();

@@ -2,12 +2,25 @@
 #pragma once
 
 #include "cli/capsym-cli-private.h"
-#include "profile/capsym-filter-private.h"
 
-/* For a command that takes a capture, @own_entries and the filters. Parsing fills @filter. */
-GOptionContext *capsym_cli_new_filter_context (const char *summary, const GOptionEntry *own_entries,
-                                               CapsymFilter *filter);
+typedef struct
+{
+  CapsymFilter *filter; /* without an event */
+  GPtrArray *events;    /* the names that --event gave */
 
-/* Says what was counted where there was a choice, and why nothing was if @total is 0. */
-void capsym_cli_explain_total (const CapsymFilter *filter, const CapsymCapture *capture,
-                               guint64 total);
+} CapsymFilterOptions;
+
+void capsym_filter_options_clear (CapsymFilterOptions *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CapsymFilterOptions, capsym_filter_options_clear)
+
+/* For a command that takes a capture, @own_entries and the filters. Parsing fills @self. */
+GOptionContext *capsym_filter_options_new_context (CapsymFilterOptions *self, const char *summary,
+                                                   const GOptionEntry *own_entries);
+
+/* Returns a CapsymProfile for each event that was asked for, or one for the default event. Prints
+ * the capture's warnings, and what is counted unless that is plain samples of processor time. NULL
+ * after a failure. */
+GPtrArray *capsym_filter_options_open (const CapsymFilterOptions *self, const char *path);
+
+/* Says why @profile has nothing to show. */
+void capsym_cli_explain_empty (CapsymProfile *profile, const char *path);

@@ -1,5 +1,7 @@
 #include "cli/capsym-filter-options-private.h"
 
+#include "capture/capsym-event-private.h"
+
 /* Some 285 years, which still fit in nanoseconds. */
 #define MAX_SECONDS 9e9
 
@@ -25,23 +27,50 @@ parse_ids (const char *option, const char *value, CapsymFilter *filter,
   return is_valid || refuse (error, option, value, _ ("numbers separated by commas"));
 }
 
-static gboolean
-on_pid (const char *option, const char *value, gpointer filter, GError **error)
+static CapsymFilter *
+get_filter (gpointer options)
 {
-  return parse_ids ("--pid", value, filter, capsym_filter_add_pid, error);
+  return ((CapsymFilterOptions *)options)->filter;
 }
 
 static gboolean
-on_tid (const char *option, const char *value, gpointer filter, GError **error)
+on_pid (const char *option, const char *value, gpointer options, GError **error)
 {
-  return parse_ids ("--tid", value, filter, capsym_filter_add_tid, error);
+  return parse_ids ("--pid", value, get_filter (options), capsym_filter_add_pid, error);
 }
 
 static gboolean
-on_comm (const char *option, const char *value, gpointer filter, GError **error)
+on_tid (const char *option, const char *value, gpointer options, GError **error)
 {
-  capsym_filter_add_comm (filter, value);
+  return parse_ids ("--tid", value, get_filter (options), capsym_filter_add_tid, error);
+}
+
+static gboolean
+on_comm (const char *option, const char *value, gpointer options, GError **error)
+{
+  capsym_filter_add_comm (get_filter (options), value);
   return TRUE;
+}
+
+static gboolean
+on_inlines (const char *option, const char *value, gpointer options, GError **error)
+{
+  capsym_filter_set_inlines (get_filter (options), TRUE);
+  return TRUE;
+}
+
+static gboolean
+on_no_kernel (const char *option, const char *value, gpointer options, GError **error)
+{
+  capsym_filter_set_kernel (get_filter (options), FALSE);
+  return TRUE;
+}
+
+static gboolean
+on_event (const char *option, const char *value, gpointer options, GError **error)
+{
+  return capsym_event_names_split (value, ((CapsymFilterOptions *)options)->events)
+         || refuse (error, option, value, _ ("names separated by commas"));
 }
 
 /* An empty @text leaves @ns as it is. */
@@ -59,7 +88,7 @@ parse_seconds (const char *text, gint64 *ns)
 }
 
 static gboolean
-on_time (const char *option, const char *value, gpointer filter, GError **error)
+on_time (const char *option, const char *value, gpointer options, GError **error)
 {
   g_auto (GStrv) ends = g_strsplit (value, ",", -1);
   gint64 from_ns = G_MININT64, to_ns = G_MAXINT64;
@@ -67,26 +96,36 @@ on_time (const char *option, const char *value, gpointer filter, GError **error)
   if (g_strv_length (ends) != 2 || !parse_seconds (ends[0], &from_ns)
       || !parse_seconds (ends[1], &to_ns) || from_ns >= to_ns)
     return refuse (error, option, value, _ ("a start and a later end in seconds, such as 1.5,3"));
-  capsym_filter_set_time_range (filter, from_ns, to_ns);
+  capsym_filter_set_time_range (get_filter (options), from_ns, to_ns);
   return TRUE;
 }
 
 static gboolean
-on_weight (const char *option, const char *value, gpointer filter, GError **error)
+on_weight (const char *option, const char *value, gpointer options, GError **error)
 {
-  if (!g_str_equal (value, "samples") && !g_str_equal (value, "bytes"))
-    return refuse (error, option, value, _ ("“samples” or “bytes”"));
-  capsym_filter_set_weight (filter, g_str_equal (value, "bytes") ? CAPSYM_WEIGHT_BYTES
-                                                                 : CAPSYM_WEIGHT_SAMPLES);
+  g_autoptr (GEnumClass) weights = g_type_class_ref (CAPSYM_TYPE_WEIGHT);
+  const GEnumValue *weight = g_enum_get_value_by_nick (weights, value);
+
+  if (weight == NULL || weight->value == CAPSYM_WEIGHT_AUTO)
+    return refuse (error, option, value, _ ("“samples”, “events” or “bytes”"));
+  capsym_filter_set_weight (get_filter (options), weight->value);
+
   return TRUE;
 }
 
+void
+capsym_filter_options_clear (CapsymFilterOptions *self)
+{
+  g_clear_object (&self->filter);
+  g_clear_pointer (&self->events, g_ptr_array_unref);
+}
+
 GOptionContext *
-capsym_cli_new_filter_context (const char *summary, const GOptionEntry *own_entries,
-                               CapsymFilter *filter)
+capsym_filter_options_new_context (CapsymFilterOptions *self, const char *summary,
+                                   const GOptionEntry *own_entries)
 {
   GOptionContext *context = g_option_context_new (_ ("CAPTURE"));
-  GOptionGroup *group = g_option_group_new (NULL, NULL, NULL, filter, NULL);
+  GOptionGroup *group = g_option_group_new (NULL, NULL, NULL, self, NULL);
   const GOptionEntry entries[] = {
     { "pid", 'p', 0, G_OPTION_ARG_CALLBACK, on_pid, N_ ("Take only these processes"),
       N_ ("PID,…") },
@@ -95,15 +134,19 @@ capsym_cli_new_filter_context (const char *summary, const GOptionEntry *own_entr
       N_ ("Take only processes or threads of this name; may be repeated"), N_ ("NAME") },
     { "time", 0, 0, G_OPTION_ARG_CALLBACK, on_time,
       N_ ("Take only these seconds of the recording; either end may be empty"), N_ ("FROM,TO") },
-    { "inlines", 0, 0, G_OPTION_ARG_NONE, &filter->inlines, N_ ("Show inlined calls as frames") },
-    { "no-kernel", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &filter->kernel,
+    { "inlines", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, on_inlines,
+      N_ ("Show inlined calls as frames") },
+    { "no-kernel", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, on_no_kernel,
       N_ ("Count time in the kernel for the function that entered it") },
+    { "event", 0, 0, G_OPTION_ARG_CALLBACK, on_event,
+      N_ ("Show this event instead of the first; several go side by side"), N_ ("NAME,…") },
     { "weight", 0, 0, G_OPTION_ARG_CALLBACK, on_weight,
-      N_ ("Count “samples”, or allocated “bytes” (the default where there are any)"),
+      N_ ("Count “samples”, the “events” that they stand for, or allocated “bytes”"),
       N_ ("WEIGHT") },
     G_OPTION_ENTRY_NULL,
   };
 
+  *self = (CapsymFilterOptions){ capsym_filter_new (), g_ptr_array_new_with_free_func (g_free) };
   g_option_group_set_translation_domain (group, GETTEXT_PACKAGE);
   g_option_group_add_entries (group, own_entries);
   g_option_group_add_entries (group, entries);
@@ -112,21 +155,106 @@ capsym_cli_new_filter_context (const char *summary, const GOptionEntry *own_entr
   return context;
 }
 
-void
-capsym_cli_explain_total (const CapsymFilter *filter, const CapsymCapture *capture, guint64 total)
+static gboolean
+is_processor_time (const char *event)
 {
-  const gboolean has_samples = capture->n_frames[CAPSYM_FRAME_SAMPLE] > 0;
-  const gboolean has_allocations = capture->n_frames[CAPSYM_FRAME_ALLOCATION] > 0;
-  const gboolean counts_bytes = capsym_filter_get_weight (filter, capture) == CAPSYM_WEIGHT_BYTES;
+  return g_str_equal (event, CAPSYM_EVENT_UNNAMED) || capsym_event_name_matches (event, "cycles")
+         || capsym_event_name_matches (event, "cpu-cycles")
+         || capsym_unit_of_perf_event (event) == CAPSYM_UNIT_NANOSECONDS;
+}
 
-  if (filter->weight == CAPSYM_WEIGHT_AUTO && has_samples && has_allocations)
-    capsym_cli_say (_ ("Counting allocated bytes; use --weight=samples for the samples"));
-  if (total > 0)
+static void
+say_what_is_counted (CapsymProfile *profile)
+{
+  CapsymEvent *event = capsym_profile_get_event (profile);
+  const char *name = capsym_event_get_name (event);
+  const CapsymWeight weight = capsym_profile_get_weight (profile);
+
+  if (weight == CAPSYM_WEIGHT_BYTES)
+    capsym_cli_say (_ ("Counting bytes of %s"), name);
+  else if (weight == CAPSYM_WEIGHT_EVENTS)
+    capsym_cli_say (capsym_event_get_unit (event) == CAPSYM_UNIT_NANOSECONDS
+                        ? _ ("Counting nanoseconds of %s; --weight=samples counts samples")
+                        : _ ("Counting %s; --weight=samples counts samples"),
+                    name);
+  else if (capsym_event_get_period (event) == 0)
+    capsym_cli_say (_ ("Counting samples of %s, which stand for different amounts"), name);
+  else if (is_processor_time (name))
     return;
-  if (counts_bytes && !has_allocations)
-    capsym_cli_say (_ ("“%s” has no allocations"), capture->path);
-  else if (!counts_bytes && !has_samples)
-    capsym_cli_say (_ ("“%s” has no samples"), capture->path);
+  else if (!capsym_event_has_weights (event))
+    capsym_cli_say (_ ("Counting samples of %s; the capture does not say how many each stands for"),
+                    name);
+  else if (capsym_event_get_period (event) == 1)
+    capsym_cli_say (_ ("Counting %s, one in each sample"), name);
   else
-    capsym_cli_say (_ ("No stack of “%s” passes the filters"), capture->path);
+    capsym_cli_say (capsym_event_get_unit (event) == CAPSYM_UNIT_NANOSECONDS
+                        ? _ ("Counting samples of %s, each %lu ns")
+                        : _ ("Counting samples of %s, one for every %lu"),
+                    name, (gulong)capsym_event_get_period (event));
+}
+
+static void
+say_other_events (CapsymProfile *profile)
+{
+  g_autoptr (GPtrArray) events = capsym_capture_list_events (capsym_profile_get_capture (profile));
+  CapsymEvent *shown = capsym_profile_get_event (profile);
+  g_autoptr (GString) others = g_string_new (NULL);
+
+  for (guint i = 0; i < events->len; i++)
+    if (events->pdata[i] != shown && capsym_event_get_n_samples (events->pdata[i]) > 0)
+      g_string_append_printf (others, "%s%s", others->len > 0 ? ", " : "",
+                              capsym_event_get_name (events->pdata[i]));
+  if (g_str_equal (capsym_event_get_name (shown), CAPSYM_EVENT_ALLOCATIONS)
+      && capsym_capture_get_n_samples (capsym_profile_get_capture (profile)) > 0)
+    capsym_cli_say (_ ("Showing allocations; use --weight=samples for the samples"));
+  else if (others->len > 0)
+    capsym_cli_say (_ ("Showing %s; --event shows another: %s"), capsym_event_get_name (shown),
+                    others->str);
+}
+
+GPtrArray *
+capsym_filter_options_open (const CapsymFilterOptions *self, const char *path)
+{
+  g_autoptr (GPtrArray) profiles = g_ptr_array_new_with_free_func (g_object_unref);
+  g_autoptr (CapsymFilter) filter = capsym_filter_copy (self->filter);
+
+  for (guint i = 0; i < MAX (self->events->len, 1); i++)
+    {
+      g_autoptr (GError) error = NULL;
+
+      capsym_filter_set_event (filter, i < self->events->len ? self->events->pdata[i] : NULL);
+
+      CapsymProfile *profile = i == 0
+                                   ? capsym_cli_open_profile (path, filter)
+                                   : capsym_profile_refilter (profiles->pdata[0], filter, &error);
+
+      if (error != NULL)
+        capsym_cli_fail (error);
+      if (profile == NULL)
+        return NULL;
+      g_ptr_array_add (profiles, profile);
+    }
+
+  if (self->events->len == 0)
+    say_other_events (profiles->pdata[0]);
+  for (guint i = 0; i < profiles->len; i++)
+    if (capsym_event_get_n_samples (capsym_profile_get_event (profiles->pdata[i])) > 0)
+      say_what_is_counted (profiles->pdata[i]);
+  return g_steal_pointer (&profiles);
+}
+
+void
+capsym_cli_explain_empty (CapsymProfile *profile, const char *path)
+{
+  CapsymEvent *event = capsym_profile_get_event (profile);
+  const char *name = capsym_event_get_name (event);
+
+  if (capsym_event_get_n_samples (event) > 0)
+    capsym_cli_say (_ ("No stack of “%s” passes the filters"), path);
+  else if (g_str_equal (name, CAPSYM_EVENT_ALLOCATIONS))
+    capsym_cli_say (_ ("“%s” has no allocations"), path);
+  else if (g_str_equal (name, CAPSYM_EVENT_UNNAMED))
+    capsym_cli_say (_ ("“%s” has no samples"), path);
+  else
+    capsym_cli_say (_ ("“%s” has no samples of %s"), path, name);
 }

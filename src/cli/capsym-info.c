@@ -2,6 +2,7 @@
 
 #include "base/capsym-text-private.h"
 #include "profile/capsym-module-stats-private.h"
+#include "profile/capsym-profile-private.h"
 
 #include <stdio.h>
 
@@ -29,9 +30,32 @@ print_field (int indent, const char *label, const char *format, ...)
 }
 
 static void
-print_overview (const CapsymStackReader *reader, const CapsymModuleStats *stats)
+print_event (CapsymEvent *event)
 {
-  CapsymCapture *capture = reader->capture;
+  g_autoptr (GString) text = g_string_new (NULL);
+  g_autofree char *samples = capsym_metric_dup_amount (
+      &(CapsymMetric){ event, CAPSYM_WEIGHT_SAMPLES }, event->n_samples);
+  g_autofree char *weight
+      = capsym_metric_dup_amount (&(CapsymMetric){ event, CAPSYM_WEIGHT_EVENTS }, event->weight);
+
+  if (event->frequency != 0)
+    g_string_printf (text, _ ("%s at %lu Hz"), event->name, (gulong)event->frequency);
+  else if (event->has_weights && event->period != 0)
+    g_string_printf (text, _ ("%s, every %lu"), event->name, (gulong)event->period);
+  else
+    g_string_assign (text, event->name);
+
+  if (event->has_weights)
+    /* Translators: an event, "12 samples", and their weight such as "1.250 s" */
+    print_field (0, _ ("Event"), _ ("%s: %s for %s"), text->str, samples, weight);
+  else if (!g_str_equal (event->name, CAPSYM_EVENT_UNNAMED) || event->index > 0)
+    print_field (0, _ ("Event"), "%s: %s", text->str, samples);
+}
+
+static void
+print_overview (CapsymSymbolizer *symbolizer, const CapsymModuleStats *stats)
+{
+  CapsymCapture *capture = symbolizer->capture;
   const CapsymOrigin *origin = &capture->origin;
   g_autofree char *size = g_format_size (capture->status.st_size);
   g_autoptr (GString) kinds = g_string_new (NULL);
@@ -44,10 +68,10 @@ print_overview (const CapsymStackReader *reader, const CapsymModuleStats *stats)
   if (origin->kernel_release != NULL)
     print_field (0, _ ("System"), "Linux %s %s", origin->kernel_release,
                  origin->architecture != NULL ? origin->architecture : "");
-  if (origin->event != NULL && origin->frequency != 0)
-    print_field (0, _ ("Event"), _ ("%s at %lu Hz"), origin->event, (gulong)origin->frequency);
-  else if (origin->event != NULL)
-    print_field (0, _ ("Event"), _ ("%s, every %lu"), origin->event, (gulong)origin->period);
+  if (origin->command != NULL)
+    print_field (0, _ ("Command"), "%s", origin->command);
+  for (guint i = 0; i < capture->event_table.events->len; i++)
+    print_event (capture->event_table.events->pdata[i]);
   print_field (0, _ ("Samples"), _ ("%lu, and %lu lost"),
                (gulong)capsym_capture_get_n_samples (capture), (gulong)capture->n_lost);
   if (capture->n_frames[CAPSYM_FRAME_ALLOCATION] > 0)
@@ -96,9 +120,9 @@ print_module (const CapsymModuleCount *count, guint64 n_frames)
 }
 
 static void
-print_text (const CapsymStackReader *reader, const CapsymModuleStats *stats)
+print_text (CapsymSymbolizer *symbolizer, const CapsymModuleStats *stats)
 {
-  print_overview (reader, stats);
+  print_overview (symbolizer, stats);
   if (stats->modules->len > 0)
     printf ("\n%*s %*s  %s\n", CAPSYM_PADDED (7, _ ("Frames")), CAPSYM_PADDED (7, _ ("Named")),
             _ ("Module"));
@@ -107,6 +131,22 @@ print_text (const CapsymStackReader *reader, const CapsymModuleStats *stats)
 }
 
 #if HAVE_JSON
+static void
+add_event (JsonBuilder *builder, const CapsymEvent *event)
+{
+  capsym_json_add_string (json_builder_begin_object (builder), "name", event->name);
+  capsym_json_add_enum (builder, "unit", CAPSYM_TYPE_UNIT, event->unit);
+  capsym_json_add_number (builder, "samples", event->n_samples);
+  capsym_json_add_number (builder, "weight", event->weight);
+  json_builder_add_boolean_value (json_builder_set_member_name (builder, "weighted"),
+                                  event->has_weights);
+  if (event->frequency != 0)
+    capsym_json_add_number (builder, "frequency", event->frequency);
+  if (event->has_weights && event->period != 0)
+    capsym_json_add_number (builder, "period", event->period);
+  json_builder_end_object (builder);
+}
+
 static void
 add_module (JsonBuilder *builder, const CapsymModuleCount *count)
 {
@@ -133,21 +173,21 @@ add_module (JsonBuilder *builder, const CapsymModuleCount *count)
 }
 
 static void
-print_json (const CapsymStackReader *reader, const CapsymModuleStats *stats)
+print_json (CapsymProfile *profile, const CapsymModuleStats *stats)
 {
-  CapsymCapture *capture = reader->capture;
+  CapsymCapture *capture = profile->symbolizer->capture;
   g_autoptr (JsonBuilder) builder = json_builder_new ();
 
   json_builder_begin_object (builder);
   capsym_json_add_number (builder, "samples", capsym_capture_get_n_samples (capture));
-  capsym_json_add_number (builder, "lost", capture->n_lost);
+  capsym_json_add_recording (builder, profile);
   capsym_json_add_number (builder, "allocations", capture->n_frames[CAPSYM_FRAME_ALLOCATION]);
   capsym_json_add_number (builder, "frames", stats->n_frames);
   capsym_json_add_number (builder, "named_frames", stats->n_named_frames);
   capsym_json_add_number (builder, "duration_ns", MAX (capsym_capture_get_duration (capture), 0));
   capsym_json_add_number (builder, "damaged_bytes", capsym_capture_get_n_damaged_bytes (capture));
   json_builder_add_boolean_value (json_builder_set_member_name (builder, "bundled"),
-                                  capsym_symbolizer_is_bundled (reader->names));
+                                  capsym_profile_has_symbols (profile));
   capsym_json_add_string (builder, "recorder", capture->origin.recorder);
   capsym_json_add_string (builder, "architecture", capture->origin.architecture);
   capsym_json_add_string (builder, "kernel_release", capture->origin.kernel_release);
@@ -155,6 +195,11 @@ print_json (const CapsymStackReader *reader, const CapsymModuleStats *stats)
   if (capture->origin.frequency != 0)
     capsym_json_add_number (builder, "frequency", capture->origin.frequency);
   capsym_json_add_string (builder, "unwind", capture->origin.unwind);
+
+  json_builder_begin_array (json_builder_set_member_name (builder, "events"));
+  for (guint i = 0; i < capture->event_table.events->len; i++)
+    add_event (builder, capture->event_table.events->pdata[i]);
+  json_builder_end_array (builder);
 
   json_builder_begin_object (json_builder_set_member_name (builder, "frames_by_kind"));
   for (guint kind = 0; kind < CAPSYM_N_MODULE_KINDS; kind++)
@@ -189,18 +234,19 @@ capsym_cli_info (int argc, char **argv)
   if (capsym_json_check_option (json) != EXIT_SUCCESS)
     return CAPSYM_EXIT_USAGE;
 
-  g_autoptr (CapsymStackReader) reader = capsym_cli_open_for_reading (argv[1]);
+  g_autoptr (CapsymProfile) profile = capsym_cli_open_profile (argv[1], NULL);
+  CapsymSymbolizer *symbolizer = profile != NULL ? profile->symbolizer : NULL;
   g_auto (CapsymModuleStats) stats = { 0 };
-  if (reader == NULL)
+  if (symbolizer == NULL)
     return EXIT_FAILURE;
-  if (!capsym_module_stats_count (&stats, reader, NULL, &error))
+  if (!capsym_module_stats_count (&stats, symbolizer, NULL, &error))
     return capsym_cli_fail (error);
 
 #if HAVE_JSON
   if (json)
-    print_json (reader, &stats);
+    print_json (profile, &stats);
 #endif
   if (!json)
-    print_text (reader, &stats);
+    print_text (symbolizer, &stats);
   return capsym_cli_finish_output ();
 }

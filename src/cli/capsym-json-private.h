@@ -16,6 +16,12 @@ void capsym_json_add_address (JsonBuilder *builder, const char *name, guint64 va
 /* Takes raw bytes. What is not known, NULL, is left out. */
 void capsym_json_add_string (JsonBuilder *builder, const char *name, const char *value);
 
+/* The nick of an enum's @value. */
+void capsym_json_add_enum (JsonBuilder *builder, const char *name, GType type, int value);
+
+/* What was recorded, and what the recording missed. */
+void capsym_json_add_recording (JsonBuilder *builder, CapsymProfile *profile);
+
 /* An object whose last member is a list, printed an item to a line as the items are built, because
  * millions of them would not fit in memory as one tree. */
 typedef struct

@@ -40,6 +40,29 @@ capsym_json_add_string (JsonBuilder *builder, const char *name, const char *valu
     json_builder_add_string_value (json_builder_set_member_name (builder, name), printable);
 }
 
+void
+capsym_json_add_enum (JsonBuilder *builder, const char *name, GType type, int value)
+{
+  g_autoptr (GEnumClass) values = g_type_class_ref (type);
+
+  capsym_json_add_string (builder, name, g_enum_get_value (values, value)->value_nick);
+}
+
+void
+capsym_json_add_recording (JsonBuilder *builder, CapsymProfile *profile)
+{
+  g_autofree char *command = capsym_profile_dup_command_line (profile);
+  g_auto (GStrv) warnings = capsym_profile_dup_warnings (profile);
+
+  capsym_json_add_string (builder, "command", command);
+  capsym_json_add_number (builder, "lost",
+                          capsym_capture_get_n_lost (capsym_profile_get_capture (profile)));
+  json_builder_begin_array (json_builder_set_member_name (builder, "warnings"));
+  for (guint i = 0; warnings[i] != NULL; i++)
+    json_builder_add_string_value (builder, warnings[i]);
+  json_builder_end_array (builder);
+}
+
 /* Ends the open object, and opens the next. */
 static char *
 take_object (JsonBuilder *builder)

@@ -1,39 +1,39 @@
 #include "cli/capsym-symbols-options-private.h"
 
 #include "base/capsym-io-private.h"
-#include "capture/capsym-output-private.h"
 #include "edit/capsym-merger-private.h"
 
 #include <stdio.h>
 
 static void
-on_warning (const char *message, gpointer user_data)
+on_warning (CapsymMerger *merger, const char *message)
 {
   capsym_cli_say ("%s", message);
 }
 
 static void
-on_progress (const char *activity, double fraction, gpointer user_data)
+on_progress (CapsymMerger *merger, const char *activity, double fraction)
 {
   capsym_cli_show_progress (activity, fraction);
 }
 
-static gboolean
-merge (char **paths, gboolean user_only, CapsymOutput *output, int fd, const char *name,
-       CapsymBundleSummary *summary, GError **error)
+static CapsymMerger *
+new_merger (gboolean user_only)
 {
-  CapsymProgress progress = { on_progress, on_warning, NULL, capsym_cli_cancel_on_signal (FALSE) };
-  return capsym_merge (
-      &(CapsymMergeRequest){ (const char *const *)paths, user_only, &progress, output }, fd, name,
-      summary, error);
+  CapsymMerger *merger = capsym_merger_new ();
+
+  capsym_merger_set_user_only (merger, user_only);
+  g_signal_connect (merger, "warning", G_CALLBACK (on_warning), NULL);
+  g_signal_connect (merger, "progress", G_CALLBACK (on_progress), NULL);
+  return merger;
 }
 
 static void
-say_summary (CapsymBundleSummary *summary, const char *name)
+say_summary (CapsymMerger *merger, const char *name)
 {
-  g_autofree char *text = capsym_bundle_summary_dup_text (summary);
-  capsym_cli_say ("%s: %s", name, text);
-  capsym_bundle_summary_clear (summary);
+  g_autofree char *summary = capsym_merger_dup_summary (merger);
+
+  capsym_cli_say ("%s: %s", name, summary);
 }
 
 int
@@ -41,16 +41,18 @@ capsym_cli_merge_to_stdout (char **paths, gboolean user_only)
 {
   g_autoptr (GError) error = NULL;
   const char *spool_path = g_get_tmp_dir ();
-  CapsymBundleSummary summary = { 0 };
+  g_autoptr (CapsymMerger) merger = new_merger (user_only);
   char buffer[BUFSIZ];
   gssize size;
 
   if (isatty (STDOUT_FILENO))
     return capsym_cli_fail_usage (_ ("A capture is not for a terminal; redirect the output"));
 
-  /* The symbols come of reading the merged frames again, which a pipe does not allow. */
+  /* Writing the symbols needs the merged frames to be read again, so they cannot go to a pipe. */
   capsym_autofd int fd = capsym_open_temporary (&error);
-  if (fd < 0 || !merge (paths, user_only, NULL, fd, spool_path, &summary, &error))
+  if (fd < 0
+      || !capsym_merger_merge_to_fd (merger, (const char *const *)paths, fd, spool_path,
+                                     capsym_cli_cancel_on_signal (FALSE), &error))
     return capsym_cli_fail (error);
 
   for (guint64 offset = 0; (size = capsym_read_at (fd, buffer, sizeof buffer, offset)) > 0;
@@ -62,7 +64,7 @@ capsym_cli_merge_to_stdout (char **paths, gboolean user_only)
 
   const int status = capsym_cli_finish_output ();
   if (status == EXIT_SUCCESS)
-    say_summary (&summary, _ ("standard output"));
+    say_summary (merger, _ ("standard output"));
   return status;
 }
 
@@ -82,7 +84,6 @@ capsym_cli_merge (int argc, char **argv)
       _ ("CAPTURE… -o FILE"), _ ("Joins captures into one, with the names that each has."),
       entries);
   g_autoptr (GError) error = NULL;
-  CapsymBundleSummary summary = { 0 };
 
   if (!capsym_cli_parse (context, &argc, &argv, 1, G_MAXINT))
     return CAPSYM_EXIT_USAGE;
@@ -92,11 +93,12 @@ capsym_cli_merge (int argc, char **argv)
   if (g_str_equal (path, "-"))
     return capsym_cli_merge_to_stdout (argv + 1, user_only);
 
-  g_autoptr (CapsymOutput) output = capsym_output_new (path, force, &error);
-  if (output == NULL
-      || !merge (argv + 1, user_only, output, capsym_output_get_fd (output), path, &summary,
-                 &error))
+  g_autoptr (CapsymMerger) merger = new_merger (user_only);
+
+  if (!capsym_merger_merge (merger, (const char *const *)argv + 1, path,
+                            force ? CAPSYM_OUTPUT_REPLACE : CAPSYM_OUTPUT_NONE,
+                            capsym_cli_cancel_on_signal (FALSE), &error))
     return capsym_cli_fail (error);
-  say_summary (&summary, path);
+  say_summary (merger, path);
   return EXIT_SUCCESS;
 }

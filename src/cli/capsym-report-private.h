@@ -1,42 +1,73 @@
-/* A report is a list of lines, which are then printed as text or as JSON. */
+/* A report is a table, which is filled through the library's public API and then printed as text or
+ * as JSON. It has a column of weights for each event. */
 #pragma once
 
 #include "cli/capsym-cli-private.h"
-#include "profile/capsym-stacks-private.h"
 
+/* The groupings come first, with the same values. */
 typedef enum
 {
-  CAPSYM_VIEW_FUNCTION,
-  CAPSYM_VIEW_MODULE,
-  CAPSYM_VIEW_PROCESS,
-  CAPSYM_VIEW_THREAD,
-  CAPSYM_VIEW_LINE,
+  CAPSYM_VIEW_FUNCTION = CAPSYM_GROUPING_FUNCTION,
+  CAPSYM_VIEW_MODULE = CAPSYM_GROUPING_MODULE,
+  CAPSYM_VIEW_PROCESS = CAPSYM_GROUPING_PROCESS,
+  CAPSYM_VIEW_THREAD = CAPSYM_GROUPING_THREAD,
+  CAPSYM_VIEW_LINE = CAPSYM_GROUPING_LINE,
   CAPSYM_VIEW_TREE,
   CAPSYM_VIEW_CALLERS,
 } CapsymView;
 
-/* What a view does not have is NULL or 0. */
+typedef struct
+{
+  CapsymProfile *profile;
+  guint64 total;
+} CapsymReportColumn;
+
 typedef struct
 {
   guint64 self_weight;
   guint64 total_weight;
-  const char *name; /* raw bytes */
-  const CapsymModule *module;
-  const CapsymLine *source;
-  const CapsymTask *task;
-  guint depth;
-} CapsymReportLine;
+} CapsymReportCell;
 
 typedef struct
 {
-  const CapsymStacks *stacks;
+  CapsymEntry *entry; /* for its name and kind; the weights are in the cells */
+  guint depth;        /* in a tree */
+  guint first_cell;
+} CapsymReportRow;
+
+typedef struct
+{
   CapsymView view;
-  GArray *lines;
+  GArray *columns;
+  GArray *rows;
+  GArray *cells;      /* for each row, one for each column */
+  GPtrArray *entries; /* keeps those of the rows */
 } CapsymReport;
 
-/* Fills `lines` with all that weighs at least @min_weight. @function is for the callers' view;
- * FALSE if there is no such function. */
-gboolean capsym_report_fill (CapsymReport *self, const char *function, guint64 min_weight);
+/* Borrows @profiles, of which the trees take only one. @callee is for the view of callers. Rows
+ * whose total is below @min_percent in every column are left out. */
+gboolean capsym_report_fill (CapsymReport *self, CapsymView view, const GPtrArray *profiles,
+                             const char *callee, double min_percent, GError **error);
+void capsym_report_clear (CapsymReport *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CapsymReport, capsym_report_clear)
 
-/* A @limit of 0 is all lines, and -1 as many as a terminal shows of a table. */
+static inline CapsymReportColumn *
+capsym_report_get_column (const CapsymReport *self, guint column)
+{
+  return &g_array_index (self->columns, CapsymReportColumn, column);
+}
+
+static inline CapsymReportCell *
+capsym_report_get_cell (const CapsymReport *self, const CapsymReportRow *row, guint column)
+{
+  return &g_array_index (self->cells, CapsymReportCell, row->first_cell + column);
+}
+
+/* A @limit of 0 is all rows, and -1 as many as a terminal shows of a table. */
 void capsym_report_print_text (const CapsymReport *self, int limit);
+
+/* @filter is named in the output. A @limit of 0 or less is all rows. */
+void capsym_report_print_json (const CapsymReport *self, const CapsymFilter *filter, int limit);
+
+/* As --by spells it. */
+const char *capsym_view_get_name (CapsymView view);

@@ -11,7 +11,7 @@
 static gint64
 since_begin (const CapsymListing *self, gint64 time)
 {
-  return capsym_time_between (self->reader->capture->begin_time, time);
+  return capsym_time_between (self->symbolizer->capture->begin_time, time);
 }
 
 static double
@@ -119,9 +119,9 @@ add_process (const CapsymListing *self, const CapsymProcess *process, const GPtr
 #endif
 
 CapsymListing
-capsym_listing_begin (const CapsymStackReader *reader, gboolean json, const char *name)
+capsym_listing_begin (CapsymSymbolizer *symbolizer, gboolean json, const char *name)
 {
-  CapsymListing self = { reader };
+  CapsymListing self = { symbolizer };
 
 #if HAVE_JSON
   if (json)

@@ -6,7 +6,7 @@
 
 typedef struct
 {
-  const CapsymStackReader *reader;
+  CapsymSymbolizer *symbolizer;
   gboolean has_heading;
 #if HAVE_JSON
   CapsymJsonList list; /* without a builder for text */
@@ -14,8 +14,7 @@ typedef struct
 } CapsymListing;
 
 /* @name is that of the list in JSON. */
-CapsymListing capsym_listing_begin (const CapsymStackReader *reader, gboolean json,
-                                    const char *name);
+CapsymListing capsym_listing_begin (CapsymSymbolizer *symbolizer, gboolean json, const char *name);
 void capsym_listing_end (CapsymListing *self);
 
 /* @query is what was asked for, or NULL. */

@@ -1,6 +1,7 @@
 #include "cli/capsym-symbols-private.h"
 
 #include "base/capsym-text-private.h"
+#include "profile/capsym-profile-private.h"
 
 /* Shorter words of hexadecimal letters, such as `add`, are names. */
 #define MIN_BARE_ADDRESS_LENGTH 8
@@ -26,7 +27,7 @@ print_address (Search *self, const char *query, guint64 address)
 {
   const guint64 target
       = capsym_address_get_target ((CapsymAddress){ address, .is_return = self->are_returns });
-  g_autoptr (GArray) matches = capsym_lookup_address (self->listing.reader, self->pid, target);
+  g_autoptr (GArray) matches = capsym_lookup_address (self->listing.symbolizer, self->pid, target);
 
   for (guint i = 0; i < matches->len; i++)
     capsym_listing_print_match (&self->listing, &g_array_index (matches, CapsymAddressMatch, i),
@@ -58,7 +59,8 @@ list_functions (Search *self)
   g_autoptr (GError) error = NULL;
 
   if (self->functions == NULL
-      && (self->functions = capsym_lookup_all (self->listing.reader, self->pid, &error)) == NULL)
+      && (self->functions = capsym_lookup_all (self->listing.symbolizer, self->pid, &error))
+             == NULL)
     capsym_cli_fail (error);
   return self->functions != NULL;
 }
@@ -79,44 +81,17 @@ print_query (Search *self, const char *query)
   return FALSE;
 }
 
-static int
-compare_maps (gconstpointer a, gconstpointer b)
-{
-  const CapsymMap *left = *(const CapsymMap *const *)a, *right = *(const CapsymMap *const *)b;
-  return left->start != right->start ? CAPSYM_COMPARE (left->start, right->start)
-                                     : CAPSYM_COMPARE (left->time, right->time);
-}
-
-/* Its own, and those that it still had from its parents when it began. */
-static GPtrArray *
-list_maps (const CapsymProcess *process)
-{
-  GPtrArray *maps = g_ptr_array_new ();
-
-  for (const CapsymProcess *owner = process; owner != NULL; owner = owner->parent)
-    for (guint i = 0; i < owner->maps->len; i++)
-      {
-        const CapsymMap *map = owner->maps->pdata[i];
-        if (owner == process
-            || capsym_process_find_map (process, map->start, process->from, &CAPSYM_SPAN_ALL) == map
-            || capsym_process_find_map (process, map->end - 1, process->from, &CAPSYM_SPAN_ALL)
-                   == map)
-          g_ptr_array_add (maps, (gpointer)map);
-      }
-  g_ptr_array_sort (maps, compare_maps);
-  return maps;
-}
-
 static void
 print_maps (Search *self)
 {
-  const CapsymProcessTable *processes = self->listing.reader->processes;
+  const CapsymProcessTable *processes = self->listing.symbolizer->processes;
 
   for (guint i = 0; i < capsym_process_table_get_count (processes); i++)
     {
       const CapsymProcess *process = capsym_process_table_get (processes, i);
-      g_autoptr (GPtrArray) maps
-          = self->pid == NULL || *self->pid == process->pid ? list_maps (process) : NULL;
+      g_autoptr (GPtrArray) maps = self->pid == NULL || *self->pid == process->pid
+                                       ? capsym_process_list_maps (process)
+                                       : NULL;
 
       if (maps != NULL && maps->len > 0)
         capsym_listing_print_process (&self->listing, process, maps);
@@ -149,17 +124,19 @@ capsym_cli_symbols (int argc, char **argv)
   if (maps && argc > 2)
     return capsym_cli_fail_usage (_ ("--maps takes no addresses or names"));
 
-  g_autoptr (CapsymStackReader) reader = capsym_cli_open_for_reading (argv[1]);
-  if (reader == NULL)
+  g_autoptr (CapsymProfile) profile = capsym_cli_open_profile (argv[1], NULL);
+  CapsymSymbolizer *symbolizer = profile != NULL ? profile->symbolizer : NULL;
+  if (symbolizer == NULL)
     return EXIT_FAILURE;
-  if (pid != G_MININT32 && capsym_process_table_find (reader->processes, pid, G_MAXINT64) == NULL)
+  if (pid != G_MININT32
+      && capsym_process_table_find (symbolizer->processes, pid, G_MAXINT64) == NULL)
     {
       capsym_cli_say (_ ("“%s” has no process %d; “capsym report --by process” lists them"),
                       argv[1], pid);
       return EXIT_FAILURE;
     }
 
-  Search search = { capsym_listing_begin (reader, json, maps ? "processes" : "symbols"),
+  Search search = { capsym_listing_begin (symbolizer, json, maps ? "processes" : "symbols"),
                     pid != G_MININT32 ? &pid : NULL, are_returns };
   if (maps)
     print_maps (&search);

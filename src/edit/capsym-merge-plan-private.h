@@ -1,14 +1,15 @@
 /* The inputs of a merge: when and where each was recorded, and what that makes of the result. */
 #pragma once
 
+#include "edit/capsym-event-merger-private.h"
 #include "symbols/capsym-symbolizer-private.h"
 
 typedef struct
 {
   char *name; /* for messages */
   CapsymCapture *capture;
-  CapsymProcessTable *processes;
-  CapsymSymbolizer *names;
+
+  CapsymSymbolizer *symbolizer;
   gint64 first_time; /* of the header and all stacks */
   gint64 last_time;
   gint64 time_shift_ns;
@@ -19,8 +20,8 @@ typedef struct
 {
   GArray *inputs;
   gboolean is_one_boot;
-  gboolean is_one_kernel; /* by more than clocks, since two machines may start alike */
-  gboolean has_mixed_events;
+  gboolean is_one_kernel; /* shown by a boot id; equal clocks alone could be two machines */
+  CapsymEventMerger events;
   CapsymRange kernel_range;
 } CapsymMergePlan;
 

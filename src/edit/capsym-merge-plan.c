@@ -1,5 +1,6 @@
 #include "edit/capsym-merge-plan-private.h"
 
+#include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
 
 static void
@@ -7,8 +8,8 @@ clear_input (gpointer data)
 {
   CapsymMergeInput *input = data;
 
-  capsym_symbolizer_free (input->names);
-  capsym_process_table_free (input->processes);
+  capsym_symbolizer_unref (input->symbolizer);
+
   g_object_unref (input->capture);
   g_free (input->name);
 }
@@ -16,6 +17,7 @@ clear_input (gpointer data)
 void
 capsym_merge_plan_clear (CapsymMergePlan *self)
 {
+  capsym_event_merger_clear (&self->events);
   g_clear_pointer (&self->inputs, g_array_unref);
 }
 
@@ -29,12 +31,11 @@ static void
 add_input (CapsymMergePlan *self, CapsymCapture *capture)
 {
   CapsymMergeInput input
-      = { g_filename_display_name (capture->path), capture, capsym_process_table_new (capture),
+      = { g_filename_display_name (capture->path), capture, capsym_symbolizer_new (capture),
           .first_time = capture->begin_time, .last_time = capture->end_time };
   const CapsymSampledThread *thread;
   GHashTableIter iter;
 
-  input.names = capsym_symbolizer_new (capture, input.processes);
   g_hash_table_iter_init (&iter, capture->threads);
   while (g_hash_table_iter_next (&iter, (gpointer *)&thread, NULL))
     {
@@ -42,7 +43,7 @@ add_input (CapsymMergePlan *self, CapsymCapture *capture)
       input.last_time = MAX (input.last_time, thread->last_time);
     }
   if (self->kernel_range.end == self->kernel_range.start)
-    self->kernel_range = capsym_symbolizer_get_kernel_range (input.names);
+    self->kernel_range = capsym_symbolizer_get_kernel_range (input.symbolizer);
   g_array_append_val (self->inputs, input);
 }
 
@@ -50,10 +51,10 @@ gboolean
 capsym_merge_plan_init (CapsymMergePlan *self, const char *const *paths, GCancellable *cancellable,
                         GError **error)
 {
-  const char *event = NULL;
 
   *self = (CapsymMergePlan){ g_array_new (FALSE, FALSE, sizeof (CapsymMergeInput)), TRUE };
   g_array_set_clear_func (self->inputs, clear_input);
+  capsym_event_merger_init (&self->events);
   for (guint i = 0; paths[i] != NULL; i++)
     {
       CapsymCapture *capture = capsym_capture_open (paths[i], cancellable, error);
@@ -64,16 +65,15 @@ capsym_merge_plan_init (CapsymMergePlan *self, const char *const *paths, GCancel
       self->is_one_boot &= i == 0
                            || capsym_origin_is_same_boot (&get_input (self, 0)->capture->origin,
                                                           &capture->origin);
-      event = event != NULL ? event : capture->origin.event;
-      self->has_mixed_events
-          |= capture->origin.event != NULL && !g_str_equal (event, capture->origin.event);
+      if (!capsym_event_merger_add_input (&self->events, capture, error))
+        return FALSE;
     }
 
   const CapsymOrigin *first = &get_input (self, 0)->capture->origin;
   self->is_one_kernel
       = self->is_one_boot && (first->recorder != NULL || capsym_origin_is_this_boot (first));
 
-  /* The clocks of different boots say nothing of each other. */
+  /* The clocks of different boots cannot be compared, so such inputs are laid end to end. */
   for (guint i = 1; !self->is_one_boot && i < self->inputs->len; i++)
     {
       const CapsymMergeInput *before = get_input (self, i - 1);
@@ -109,11 +109,12 @@ get_common_origin (const CapsymMergePlan *self)
       keep_if_equal (&common.kernel_release, other->kernel_release);
       keep_if_equal (&common.kernel_build_id, other->kernel_build_id);
       keep_if_equal (&common.event, other->event);
+      keep_if_equal (&common.command, other->command);
       keep_if_equal (&common.unwind, other->unwind);
       common.frequency = common.frequency == other->frequency ? common.frequency : 0;
       common.period = common.period == other->period ? common.period : 0;
 
-      /* The earliest, so that no file looks older than a recording that it is newer than. */
+      /* The earliest offset errs towards taking a file for changed, never for unchanged. */
       common.exact_wall_offset_ns
           = common.exact_wall_offset_ns == 0 || other->exact_wall_offset_ns == 0
                 ? 0
@@ -125,7 +126,17 @@ get_common_origin (const CapsymMergePlan *self)
           common.wall_offset_ns, capsym_time_between (input->time_shift_ns, other->wall_offset_ns));
     }
 
-  /* With a recorder and no boot id, the header's times cannot make it pass for any boot. */
+  if (self->events.events->len > 0)
+    {
+      const CapsymMergedEvent *first = &g_array_index (self->events.events, CapsymMergedEvent, 0);
+
+      common.event
+          = !g_str_equal (first->first->name, CAPSYM_EVENT_UNNAMED) ? first->first->name : NULL;
+      common.frequency = first->frequency;
+      common.period = first->frequency == 0 && first->first->has_weights ? first->period : 0;
+    }
+
+  /* A capture that names its recorder but no boot is never taken to be from the current boot. */
   if (!self->is_one_boot)
     {
       common.recorder = (char *)"capsym " PACKAGE_VERSION;
@@ -158,6 +169,7 @@ capsym_merge_plan_start_writer (const CapsymMergePlan *self, int fd, const char 
 
   if (origin.recorder != NULL)
     capsym_origin_write (&origin, writer, begin_time);
+  capsym_event_merger_write (&self->events, writer);
   capsym_writer_extend_to (writer, end_time);
   return writer;
 }

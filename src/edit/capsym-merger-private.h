@@ -1,19 +1,7 @@
-/* Makes one capture of several, with one symbol table that has their names and no others. */
 #pragma once
 
-#include "capture/capsym-output-private.h"
-#include "resolve/capsym-bundler-private.h"
+#include "edit/capsym-merger.h"
 
-/* All of it is borrowed. */
-typedef struct
-{
-  const char *const *paths; /* at least one */
-  gboolean user_only;
-  CapsymProgress *progress;
-  CapsymOutput *output; /* or NULL */
-} CapsymMergeRequest;
-
-/* @fd is an empty file that messages call @name. If it is that of an output, @name is its path,
- * and the output is published. */
-gboolean capsym_merge (const CapsymMergeRequest *merging, int fd, const char *name,
-                       CapsymBundleSummary *summary, GError **error);
+/* As capsym_merger_merge(), into @fd, an empty file that messages call @name. */
+gboolean capsym_merger_merge_to_fd (CapsymMerger *self, const char *const *paths, int fd,
+                                    const char *name, GCancellable *cancellable, GError **error);

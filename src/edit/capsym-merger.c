@@ -1,224 +1,135 @@
 #include "edit/capsym-merger-private.h"
 
-#include "base/capsym-io-private.h"
-#include "capture/capsym-note-private.h"
-#include "capture/capsym-replace-private.h"
-#include "edit/capsym-merge-plan-private.h"
-#include "edit/capsym-symbol-merger-private.h"
-#include "symbols/capsym-kallsyms-private.h"
+#include "edit/capsym-merge-private.h"
 
-/* An id that is taken gets a multiple of this added. That keeps it readable, and puts it above any
- * that Linux gives out, so that it cannot be taken for a process of this machine. */
-#define ID_STEP 10000000
-
-/* From here up, once the multiples have run out. */
-#define FIRST_SPARE_ID 5000000
-
-typedef struct
+struct _CapsymMerger
 {
-  const CapsymMergeRequest *merging;
-  CapsymMergePlan plan;
-  CapsymWriter *writer;
-  CapsymSymbolMerger *join;
-  GHashTable *taken_ids;
-  GHashTable *new_ids; /* of the current input */
-  gint32 spare_id;
-  GHashTable *file_names;
-} Merger;
+  GObject parent_instance;
+  gboolean user_only;
+  char *summary;
+};
+
+static guint progress_signal, warning_signal;
+
+G_DEFINE_FINAL_TYPE (CapsymMerger, capsym_merger, G_TYPE_OBJECT)
 
 static void
-merger_clear (Merger *self)
+capsym_merger_init (CapsymMerger *self)
 {
-  g_clear_pointer (&self->join, capsym_symbol_merger_free);
-  g_clear_object (&self->writer);
-  capsym_merge_plan_clear (&self->plan);
-  g_hash_table_unref (self->taken_ids);
-  g_hash_table_unref (self->new_ids);
-  g_hash_table_unref (self->file_names);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Merger, merger_clear)
-
-/* Processes and threads together, since stock fork frames mix them. */
-static gint32
-renumber (gint32 id, gpointer data)
-{
-  Merger *self = data;
-  gint32 new_id
-      = id > 0 ? GPOINTER_TO_INT (g_hash_table_lookup (self->new_ids, GINT_TO_POINTER (id))) : id;
-  if (new_id != 0 || id == 0)
-    return new_id;
-
-  for (new_id = id; new_id < G_MAXINT32 - ID_STEP
-                    && g_hash_table_contains (self->taken_ids, GINT_TO_POINTER (new_id));)
-    new_id += ID_STEP;
-  while (!g_hash_table_add (self->taken_ids, GINT_TO_POINTER (new_id)))
-    new_id = self->spare_id++;
-  g_hash_table_insert (self->new_ids, GINT_TO_POINTER (id), GINT_TO_POINTER (new_id));
-  return new_id;
-}
-
-/* Sysprof would take one input's kernel symbols for all, and join the files of one name. */
-static char *
-rename_file (const char *path, gpointer data)
-{
-  Merger *self = data;
-  const char *number = g_str_has_prefix (path, "/proc/") ? path + strlen ("/proc/") : "";
-  char *rest;
-  const gint64 pid = g_ascii_strtoll (number, &rest, 10);
-  g_autofree char *new_path
-      = pid > 0 && pid <= G_MAXINT32 && *rest == '/'
-            ? g_strdup_printf ("/proc/%d%s", renumber ((gint32)pid, self), rest)
-            : g_strdup (path);
-  char *plain = g_strndup (
-      new_path, strlen (new_path) - (g_str_has_suffix (new_path, ".gz") ? strlen (".gz") : 0));
-  const gboolean is_of_kernel
-      = g_str_equal (plain, CAPSYM_KALLSYMS_FILE) || g_str_equal (plain, "/proc/modules");
-
-  return g_hash_table_add (self->file_names, plain) && !is_of_kernel ? g_steal_pointer (&new_path)
-                                                                     : NULL;
-}
-
-static gboolean
-is_unwanted (const Merger *self, const CapsymFrame *frame)
-{
-  return (self->merging->user_only || !self->plan.is_one_boot)
-         && (capsym_note_is (frame, CAPSYM_NOTE_KERNEL_MAP)
-             || capsym_note_is (frame, CAPSYM_NOTE_KERNEL_SYMBOL));
 }
 
 static void
-warn_about_input (CapsymProgress *progress, const CapsymMergeInput *input)
+capsym_merger_finalize (GObject *object)
 {
-  const gulong n_left_out = input->n_left_out;
-  g_autofree char *damage = capsym_capture_dup_damage_warning (input->capture);
+  CapsymMerger *self = CAPSYM_MERGER (object);
 
-  if (damage != NULL)
-    capsym_progress_warn (progress, "%s", damage);
-  if (n_left_out > 0)
-    capsym_progress_warn (
-        progress,
-        g_dngettext (GETTEXT_PACKAGE, "“%s” has %lu frame that cannot be read, which is left out",
-                     "“%s” has %lu frames that cannot be read, which are left out", n_left_out),
-        input->name, n_left_out);
-  if (capsym_symbolizer_get_warning (input->names) != NULL)
-    capsym_progress_warn (progress, "%s: %s", input->name,
-                          capsym_symbolizer_get_warning (input->names));
-  else if (!capsym_symbolizer_is_bundled (input->names)
-           && g_hash_table_size (input->capture->threads) > 0)
-    capsym_progress_warn (
-        progress,
-        _ ("“%s” has no symbols; run “capsym bundle” on it first, on the machine that recorded it"),
-        input->name);
+  g_free (self->summary);
+  G_OBJECT_CLASS (capsym_merger_parent_class)->finalize (object);
+}
+
+static void
+capsym_merger_class_init (CapsymMergerClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = capsym_merger_finalize;
+
+  /**
+   * CapsymMerger::progress:
+   * @self: the merger
+   * @activity: what it is doing, for the user
+   * @fraction: how much of that is done, from 0 to 1, or negative if that is not known
+   *
+   * Emitted a few times a second while it works, on any of its threads.
+   *
+   * Since: 0.2
+   */
+  progress_signal = g_signal_new ("progress", CAPSYM_TYPE_MERGER, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                  NULL, G_TYPE_NONE, 2, G_TYPE_STRING, G_TYPE_DOUBLE);
+
+  /**
+   * CapsymMerger::warning:
+   * @self: the merger
+   * @message: one line for the user
+   *
+   * Something of an input is left out or kept apart.
+   *
+   * Since: 0.2
+   */
+  warning_signal = g_signal_new ("warning", CAPSYM_TYPE_MERGER, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                 NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
+}
+
+CapsymMerger *
+capsym_merger_new (void)
+{
+  return g_object_new (CAPSYM_TYPE_MERGER, NULL);
+}
+
+void
+capsym_merger_set_user_only (CapsymMerger *self, gboolean user_only)
+{
+  g_return_if_fail (CAPSYM_IS_MERGER (self));
+  self->user_only = user_only;
+}
+
+static void
+on_progress (const char *activity, double fraction, gpointer self)
+{
+  g_signal_emit (self, progress_signal, 0, activity, fraction);
+}
+
+static void
+on_warning (const char *message, gpointer self)
+{
+  g_signal_emit (self, warning_signal, 0, message);
 }
 
 static gboolean
-copy_block (Merger *self, const CapsymCapture *capture, guint block, CapsymFrameCopier *copier,
-            gulong *n_left_out, GError **error)
+merge (CapsymMerger *self, const char *const *paths, CapsymOutput *output, int fd, const char *name,
+       GCancellable *cancellable, GError **error)
 {
-  g_auto (CapsymFrameReader) reader = { 0 };
-  CapsymFrame frame;
+  CapsymProgress progress = { on_progress, on_warning, self, cancellable };
+  CapsymBundleSummary summary = { 0 };
+  const gboolean is_merged
+      = capsym_merge (&(CapsymMergeRequest){ paths, self->user_only, &progress, output }, fd, name,
+                      &summary, error);
 
-  capsym_capture_read_block (capture, block, &reader);
-  while (capsym_frame_reader_next (&reader, &frame))
-    {
-      if (!is_unwanted (self, &frame))
-        *n_left_out += !capsym_frame_copier_add (copier, &frame);
-      if (capsym_frame_has_stack (&frame))
-        capsym_symbol_merger_add_stack (self->join, &frame, renumber (frame.pid, self));
-    }
-  return capsym_capture_check_reader (capture, &reader, error)
-         && capsym_writer_flush (self->writer, error)
-         && !g_cancellable_set_error_if_cancelled (self->merging->progress->cancellable, error);
-}
-
-static gboolean
-add_input (Merger *self, guint index, GError **error)
-{
-  CapsymMergeInput *input = &g_array_index (self->plan.inputs, CapsymMergeInput, index);
-  const guint n_blocks = capsym_capture_get_n_blocks (input->capture);
-  g_autoptr (CapsymFrameCopier) copier = capsym_frame_copier_new (
-      self->writer, &(CapsymFrameCopierOptions){ input->capture->swap, input->time_shift_ns,
-                                                 renumber, rename_file, self });
-
-  g_hash_table_remove_all (self->new_ids);
-  capsym_symbol_merger_begin_input (
-      self->join, &(CapsymSymbolMergerInput){ input->name, input->names, input->first_time,
-                                              input->last_time, input->time_shift_ns, copier });
-  for (guint block = 0; block < n_blocks; block++)
-    {
-      capsym_progress_report (self->merging->progress, _ ("Merging"),
-                              (index + (double)block / n_blocks) / self->plan.inputs->len);
-      if (!copy_block (self, input->capture, block, copier, &input->n_left_out, error))
-        return FALSE;
-    }
-  warn_about_input (self->merging->progress, input);
-  return TRUE;
-}
-
-static gboolean
-write_symbols (Merger *self, CapsymBundleSummary *summary, GError **error)
-{
-  CapsymProgress *progress = self->merging->progress;
-  g_autoptr (CapsymSymbolIndex) symbol_index = capsym_symbol_merger_finish (self->join, error);
-  g_autoptr (CapsymCapture) capture
-      = symbol_index != NULL
-            ? capsym_writer_dup_capture (self->writer, progress->cancellable, error)
-            : NULL;
-
-  return capture != NULL
-         && capsym_bundle_known_symbols (&(CapsymBundleRequest){ capture, self->writer,
-                                                                 &(CapsymSymbolOptions){ 0 },
-                                                                 .progress = progress },
-                                         symbol_index, summary, error)
-         && capsym_writer_flush (self->writer, error);
-}
-
-static gboolean
-publish (Merger *self, const char *path, GError **error)
-{
-  for (guint i = 0; i < self->plan.inputs->len; i++)
-    {
-      const CapsymMergeInput *input = &g_array_index (self->plan.inputs, CapsymMergeInput, i);
-      const gboolean is_lossy
-          = input->n_left_out > 0 || capsym_symbolizer_get_warning (input->names) != NULL;
-      g_autofree char *warning = NULL;
-
-      if (!capsym_path_is_file (path, &input->capture->status))
-        continue;
-      if (!capsym_replace_capture (self->merging->output, input->capture, is_lossy, &warning,
-                                   error))
-        return FALSE;
-      if (warning != NULL)
-        capsym_progress_warn (self->merging->progress, "%s", warning);
-      return TRUE;
-    }
-  return capsym_output_publish (self->merging->output, g_file_test (path, G_FILE_TEST_EXISTS),
-                                error);
+  g_free (self->summary);
+  self->summary = is_merged ? capsym_bundle_summary_dup_text (&summary) : NULL;
+  capsym_bundle_summary_clear (&summary);
+  return is_merged;
 }
 
 gboolean
-capsym_merge (const CapsymMergeRequest *merging, int fd, const char *name,
-              CapsymBundleSummary *summary, GError **error)
+capsym_merger_merge_to_fd (CapsymMerger *self, const char *const *paths, int fd, const char *name,
+                           GCancellable *cancellable, GError **error)
 {
-  g_auto (Merger) self
-      = { merging, .taken_ids = g_hash_table_new (NULL, NULL),
-          .new_ids = g_hash_table_new (NULL, NULL), .spare_id = FIRST_SPARE_ID,
-          .file_names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
+  return merge (self, paths, NULL, fd, name, cancellable, error);
+}
 
-  if (!capsym_merge_plan_init (&self.plan, merging->paths, merging->progress->cancellable, error)
-      || (self.writer = capsym_merge_plan_start_writer (&self.plan, fd, name, error)) == NULL)
-    return FALSE;
+gboolean
+capsym_merger_merge (CapsymMerger *self, const char *const *paths, const char *output_path,
+                     CapsymOutputFlags flags, GCancellable *cancellable, GError **error)
+{
+  g_return_val_if_fail (CAPSYM_IS_MERGER (self) && paths != NULL && output_path != NULL, FALSE);
 
-  self.join = capsym_symbol_merger_new (self.plan.kernel_range, merging->user_only,
-                                        self.plan.is_one_kernel);
-  for (guint i = 0; i < self.plan.inputs->len; i++)
-    if (!add_input (&self, i, error))
+  if (paths[0] == NULL)
+    {
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+                           _ ("No input file is given"));
       return FALSE;
-  if (self.plan.has_mixed_events)
-    capsym_progress_warn (
-        merging->progress, "%s",
-        _ ("The captures sampled different events, whose samples now count alike"));
-  return write_symbols (&self, summary, error)
-         && (merging->output == NULL || publish (&self, name, error));
+    }
+
+  g_autoptr (CapsymOutput) output
+      = capsym_output_new (output_path, (flags & CAPSYM_OUTPUT_REPLACE) != 0, error);
+
+  return output != NULL
+         && merge (self, paths, output, capsym_output_get_fd (output), output_path, cancellable,
+                   error);
+}
+
+char *
+capsym_merger_dup_summary (CapsymMerger *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_MERGER (self), NULL);
+  return g_strdup (self->summary);
 }

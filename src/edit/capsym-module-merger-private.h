@@ -1,5 +1,5 @@
 /* The modules of a merged capture. Those of the inputs that are the same code become one, as far as
- * they agree about its places. */
+ * they agree about its ranges. */
 #pragma once
 
 #include "symbols/capsym-symbol-index-private.h"
@@ -12,7 +12,7 @@ void capsym_module_merger_free (CapsymModuleMerger *self);
 
 void capsym_module_merger_begin_input (CapsymModuleMerger *self);
 
-/* These two add a place, and return its function in the result. */
+/* These two add an offset range, and return its function in the result. */
 const CapsymFunction *capsym_module_merger_add (CapsymModuleMerger *self, guint64 offset,
                                                 const CapsymFunction *function,
                                                 const CapsymLine *line);
@@ -20,5 +20,5 @@ const CapsymFunction *capsym_module_merger_add_skipped_kernel (CapsymModuleMerge
                                                                CapsymContext context,
                                                                guint64 address);
 
-/* Puts each module's places in order. */
+/* Puts each module's ranges in order. */
 void capsym_module_merger_finish (CapsymModuleMerger *self);

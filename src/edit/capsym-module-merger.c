@@ -7,8 +7,8 @@ typedef struct _Variant Variant;
 struct _Variant
 {
   CapsymModule *module;
-  GHashTable *ranges; /* from an offset to its index among the module's places */
-  Variant *next;      /* for the places that this one has something else at */
+  GHashTable *ranges; /* from an offset to its index among the module's ranges */
+  Variant *next;      /* for the ranges that this one has something else at */
 };
 
 struct _CapsymModuleMerger

@@ -11,7 +11,7 @@ typedef struct _CapsymSymbolMerger CapsymSymbolMerger;
 typedef struct
 {
   const char *name; /* for messages */
-  CapsymSymbolizer *names;
+  CapsymSymbolizer *symbolizer;
   gint64 first_time; /* of all its stacks */
   gint64 last_time;
   gint64 time_shift_ns;
@@ -23,13 +23,13 @@ CapsymSymbolMerger *capsym_symbol_merger_new (CapsymRange kernel_range, gboolean
 void capsym_symbol_merger_free (CapsymSymbolMerger *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymSymbolMerger, capsym_symbol_merger_free)
 
-/* The stacks that follow are of @input, whose name must outlast the join. */
+/* The stacks that follow are of @input, whose name must outlast the merger. */
 void capsym_symbol_merger_begin_input (CapsymSymbolMerger *self,
                                        const CapsymSymbolMergerInput *input);
 
-/* @frame is as the input has it, and @new_pid is its process in the result. */
-void capsym_symbol_merger_add_stack (CapsymSymbolMerger *self, const CapsymFrame *frame,
-                                     gint32 new_pid);
+/* @sample is as the input has it, and @new_pid is its process in the result. */
+void capsym_symbol_merger_add_sample (CapsymSymbolMerger *self, const CapsymSample *sample,
+                                      gint32 new_pid);
 
-/* Returns an indexed detail with a place for every address. Fails if kernel names clash. */
+/* Returns a sealed index that covers every sampled address. Fails if kernel names clash. */
 CapsymSymbolIndex *capsym_symbol_merger_finish (CapsymSymbolMerger *self, GError **error);

@@ -3,7 +3,7 @@
 #include "capture/capsym-address-cache-private.h"
 #include "edit/capsym-module-merger-private.h"
 
-/* One address over the time that it meant one thing, in the terms of the result. */
+/* One address of the result, for the time in which it had one function. */
 typedef struct
 {
   CapsymMapping mapping;
@@ -20,15 +20,9 @@ struct _CapsymSymbolMerger
   GArray *entries;
 
   CapsymSymbolMergerInput input;
-  GHashTable *seen; /* by the input's pid: a CapsymAddressCache of indexes of entries */
+  CapsymAddressCache seen; /* the current input's addresses that have an entry */
+  gint32 new_pid;          /* of the sample that is being added */
 };
-
-static void
-free_table (gpointer table)
-{
-  capsym_address_cache_clear (table);
-  g_free (table);
-}
 
 CapsymSymbolMerger *
 capsym_symbol_merger_new (CapsymRange kernel_range, gboolean user_only, gboolean is_one_kernel)
@@ -41,62 +35,70 @@ capsym_symbol_merger_new (CapsymRange kernel_range, gboolean user_only, gboolean
   self->is_one_kernel = is_one_kernel;
   self->modules = capsym_module_merger_new (self->symbol_index);
   self->entries = g_array_new (FALSE, FALSE, sizeof (Entry));
-  self->seen = g_hash_table_new_full (NULL, NULL, NULL, free_table);
+
   return self;
 }
 
 void
 capsym_symbol_merger_free (CapsymSymbolMerger *self)
 {
-  g_hash_table_unref (self->seen);
+  capsym_address_cache_clear (&self->seen);
   g_array_unref (self->entries);
   capsym_module_merger_free (self->modules);
   g_clear_pointer (&self->symbol_index, capsym_symbol_index_free);
   g_free (self);
 }
 
-void
-capsym_symbol_merger_begin_input (CapsymSymbolMerger *self, const CapsymSymbolMergerInput *input)
-{
-  self->input = *input;
-  g_hash_table_remove_all (self->seen);
-  capsym_module_merger_begin_input (self->modules);
-}
-
-/* Whether several inputs may have something at its addresses. */
+/* Kernel addresses and those of pid 0 are not renumbered, so several inputs may have them. */
 static gboolean
 is_shared (const CapsymMapping *mapping)
 {
   return mapping->pid <= 0;
 }
 
-/* The two readings of the address differ where the result has another kernel range. */
-static void
-add_entry (CapsymSymbolMerger *self, const CapsymFrame *frame, gint32 new_pid,
-           CapsymAddress in_input, CapsymAddress in_result)
+/* The address at @depth as its input reads it. That differs from the result's reading in a stack
+ * without markers, if the two have different kernel ranges. */
+static CapsymAddress
+read_as_input (const CapsymSymbolMerger *self, const CapsymSample *sample, guint depth)
 {
+  CapsymStackWalk walk
+      = capsym_stack_walk (sample->addresses, sample->n_addresses,
+                           capsym_symbolizer_get_kernel_range (self->input.symbolizer));
+  CapsymAddress address = { 0 };
+
+  for (guint i = 0; i <= depth; i++)
+    capsym_stack_walk_next (&walk, &address);
+  return address;
+}
+
+static guint
+add_entry (CapsymAddressCache *seen, const CapsymSample *sample, CapsymAddress in_result,
+           guint depth, guint32 *value)
+{
+  CapsymSymbolMerger *self = seen->user_data;
   const CapsymSymbolMergerInput *input = &self->input;
   const guint64 old_target = capsym_address_get_target (in_result);
   const guint64 target = capsym_address_is_jitmap (in_result.address)
                              ? capsym_frame_copier_map_address (input->copier, in_result.address)
                              : old_target;
-  Entry entry = { { .pid = in_result.context == CAPSYM_CONTEXT_USER ? new_pid : 0,
+  Entry entry = { { .pid = in_result.context == CAPSYM_CONTEXT_USER ? self->new_pid : 0,
                     .context = in_result.context },
                   .input_name = input->name };
-  CapsymSymbolized hit;
+  CapsymSymbolized found;
 
-  capsym_symbolizer_lookup (input->names, frame->pid, frame->time, in_input, &hit);
+  capsym_symbolizer_lookup (input->symbolizer, sample->pid, sample->time,
+                            read_as_input (self, sample, depth), &found);
   if (is_shared (&entry.mapping))
-    capsym_span_narrow_times (&hit.span, input->first_time, input->last_time);
+    capsym_span_narrow_times (&found.span, input->first_time, input->last_time);
   entry.mapping.span = (CapsymSpan){
     target, target,
-    capsym_time_add (hit.span.from, hit.span.from == G_MININT64 ? 0 : input->time_shift_ns),
-    capsym_time_add (hit.span.until, hit.span.until == G_MAXINT64 ? 0 : input->time_shift_ns)
+    capsym_time_add (found.span.from, found.span.from == G_MININT64 ? 0 : input->time_shift_ns),
+    capsym_time_add (found.span.until, found.span.until == G_MAXINT64 ? 0 : input->time_shift_ns)
   };
 
   /* A jitmap's offsets are its addresses. */
-  CapsymFunction function = *hit.function;
-  entry.mapping.offset = hit.offset + (target - old_target);
+  CapsymFunction function = *found.function;
+  entry.mapping.offset = found.offset + (target - old_target);
   if (target != old_target && function.is_named)
     function.offset = function.vaddr = target;
 
@@ -105,39 +107,27 @@ add_entry (CapsymSymbolMerger *self, const CapsymFrame *frame, gint32 new_pid,
                                                               entry.mapping.offset = target);
   else
     entry.function
-        = capsym_module_merger_add (self->modules, entry.mapping.offset, &function, hit.line);
+        = capsym_module_merger_add (self->modules, entry.mapping.offset, &function, found.line);
   entry.mapping.module = entry.function->module;
   g_array_append_val (self->entries, entry);
+  return capsym_address_cache_add_validity (seen, found.span.from, found.span.until, NULL);
 }
 
 void
-capsym_symbol_merger_add_stack (CapsymSymbolMerger *self, const CapsymFrame *frame, gint32 new_pid)
+capsym_symbol_merger_begin_input (CapsymSymbolMerger *self, const CapsymSymbolMergerInput *input)
 {
-  const gint64 time = capsym_time_add (frame->time, self->input.time_shift_ns);
-  CapsymStackWalk of_input
-      = capsym_stack_walk (frame->stack.addresses, frame->stack.n_addresses,
-                           capsym_symbolizer_get_kernel_range (self->input.names));
-  CapsymStackWalk of_result = capsym_stack_walk (frame->stack.addresses, frame->stack.n_addresses,
-                                                 self->symbol_index->kernel_range);
-  CapsymAddressCache *seen = g_hash_table_lookup (self->seen, GINT_TO_POINTER (frame->pid));
-  CapsymAddress in_input, in_result;
+  self->input = *input;
+  capsym_address_cache_clear (&self->seen);
+  capsym_address_cache_init (&self->seen, self->symbol_index->kernel_range, add_entry, self);
+  capsym_module_merger_begin_input (self->modules);
+}
 
-  if (seen == NULL)
-    g_hash_table_insert (self->seen, GINT_TO_POINTER (frame->pid),
-                         seen = g_new0 (CapsymAddressCache, 1));
-  capsym_address_cache_expect (seen, frame->stack.addresses, frame->stack.n_addresses);
-  while (capsym_stack_walk_next (&of_input, &in_input)
-         && capsym_stack_walk_next (&of_result, &in_result))
-    {
-      CapsymAddressSlot *slot = capsym_address_cache_find (seen, in_result.address,
-                                                           capsym_address_get_kind (in_result));
-      if (slot->kind != 0
-          && capsym_span_has_time (
-              &g_array_index (self->entries, Entry, slot->meaning).mapping.span, time))
-        continue;
-      capsym_address_cache_fill (seen, slot, in_result, self->entries->len);
-      add_entry (self, frame, new_pid, in_input, in_result);
-    }
+void
+capsym_symbol_merger_add_sample (CapsymSymbolMerger *self, const CapsymSample *sample,
+                                 gint32 new_pid)
+{
+  self->new_pid = new_pid;
+  capsym_address_cache_count (&self->seen, sample, 1);
 }
 
 static int
@@ -162,7 +152,8 @@ compare_entries (gconstpointer a, gconstpointer b)
   return by_address != 0 ? by_address : CAPSYM_COMPARE (left->span.from, right->span.from);
 }
 
-/* Sysprof keeps one name for a kernel address, whatever the process. @later is at no lower one. */
+/* Sysprof keeps one name for a kernel address, whatever the process, so inputs must not disagree.
+ * @earlier's address is at most @later's. */
 static gboolean
 check_kernel_names (const Entry *earlier, const Entry *later, GError **error)
 {
@@ -188,19 +179,19 @@ check_kernel_names (const Entry *earlier, const Entry *later, GError **error)
 
 /* Makes the times of two entries of one address disjoint. Returns whether @next is left over. */
 static gboolean
-settle (const CapsymSymbolMerger *self, Entry *last, Entry *next)
+resolve_overlap (const CapsymSymbolMerger *self, Entry *last, Entry *next)
 {
   const gboolean is_same
       = last->function == next->function && last->mapping.offset == next->mapping.offset;
   const gboolean overlap = next->mapping.span.from <= last->mapping.span.until;
-  const gboolean one_knows_better
+  const gboolean only_one_is_named
       = last->function->is_named != next->function->is_named
         && (overlap || (self->is_one_kernel && capsym_context_is_kernel (next->mapping.context)));
   const CapsymSpan both
       = { last->mapping.span.start, last->mapping.span.last, last->mapping.span.from,
           MAX (last->mapping.span.until, next->mapping.span.until) };
 
-  if (one_knows_better || (is_same && (overlap || is_shared (&next->mapping))))
+  if (only_one_is_named || (is_same && (overlap || is_shared (&next->mapping))))
     {
       *last = next->function->is_named ? *next : *last;
       last->mapping.span = both;
@@ -213,7 +204,7 @@ settle (const CapsymSymbolMerger *self, Entry *last, Entry *next)
 }
 
 static gboolean
-settle_entries (CapsymSymbolMerger *self, GError **error)
+resolve_overlaps (CapsymSymbolMerger *self, GError **error)
 {
   Entry *all = (Entry *)self->entries->data;
   guint n_kept = 0;
@@ -226,7 +217,7 @@ settle_entries (CapsymSymbolMerger *self, GError **error)
       if (last != NULL && !self->is_one_kernel && !check_kernel_names (last, &all[i], error))
         return FALSE;
       if (last == NULL || compare_addresses (&last->mapping, &all[i].mapping) != 0
-          || settle (self, last, &all[i]))
+          || resolve_overlap (self, last, &all[i]))
         all[n_kept++] = all[i];
     }
   g_array_set_size (self->entries, n_kept);
@@ -251,7 +242,7 @@ add_mapping (GArray *mappings, const CapsymMapping *next)
 CapsymSymbolIndex *
 capsym_symbol_merger_finish (CapsymSymbolMerger *self, GError **error)
 {
-  if (!settle_entries (self, error))
+  if (!resolve_overlaps (self, error))
     return NULL;
 
   const Entry *all = (const Entry *)self->entries->data;
@@ -259,7 +250,8 @@ capsym_symbol_merger_finish (CapsymSymbolMerger *self, GError **error)
     {
       CapsymMapping mapping = all[i].mapping;
 
-      /* Which inputs sampled an address must not keep it from its neighbours. */
+      /* A shared address holds for all time unless another entry follows or precedes it. It can
+       * then share a mapping with its neighbours, whichever inputs sampled them. */
       if (is_shared (&mapping)
           && (i == 0 || compare_addresses (&all[i - 1].mapping, &mapping) != 0))
         mapping.span.from = G_MININT64;

@@ -235,7 +235,7 @@ capsym_write_callgrind (CapsymExport *export, GError **error)
   g_string_append_printf (writer.text,
                           "# callgrind format\nversion: 1\ncreator: capsym " PACKAGE_VERSION
                           "\npositions: line\nevents: %s\nsummary: %" G_GUINT64_FORMAT "\n",
-                          stacks->weight == CAPSYM_WEIGHT_BYTES ? "Bytes" : "Samples",
+                          stacks->metric.weight == CAPSYM_WEIGHT_BYTES ? "Bytes" : "Samples",
                           stacks->total);
 
   const gboolean is_written = write_costs (&writer, export->file, error);

@@ -8,7 +8,7 @@
 
 typedef struct
 {
-  const CapsymStackReader *reader;
+  CapsymSymbolizer *symbolizer;
   const CapsymFilter *filter;
   const char *path;               /* NULL for standard output */
   const CapsymKallsyms *kallsyms; /* more functions for perf maps, or NULL */
@@ -29,8 +29,8 @@ typedef struct
   const char *name;
   const char *patterns; /* of file names that imply it, separated by spaces */
   gboolean (*write) (CapsymExport *export, GError **error); /* NULL where the build lacks it */
-  CapsymStackDetail keep; /* what the format tells apart; stacks otherwise alike are added up */
-  gboolean is_folder;     /* its function opens its own files, in the folder `path` */
+  CapsymStackDetail detail; /* what the format tells apart; stacks otherwise alike are added up */
+  gboolean is_folder;       /* its function opens its own files, in the folder `path` */
   gboolean is_gzipped;
   gboolean ignores_inlines; /* inlined calls never become stack frames */
 } CapsymFormatInfo;

@@ -11,20 +11,20 @@
 
 static const CapsymFormatInfo formats[] = {
   [CAPSYM_FORMAT_FOLDED]
-  = { "folded", "*.folded *.collapsed", capsym_write_folded, CAPSYM_KEEP_PROCESS },
+  = { "folded", "*.folded *.collapsed", capsym_write_folded, CAPSYM_DETAIL_PROCESS },
   [CAPSYM_FORMAT_SVG]
-  = { "svg", "*.svg", capsym_write_svg, CAPSYM_KEEP_MODULE | CAPSYM_KEEP_PROCESS },
+  = { "svg", "*.svg", capsym_write_svg, CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_PROCESS },
   [CAPSYM_FORMAT_CALLGRIND] = { "callgrind", "*.callgrind callgrind.out*", capsym_write_callgrind,
-                                CAPSYM_KEEP_MODULE | CAPSYM_KEEP_LINE | CAPSYM_KEEP_PROCESS },
+                                CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_LINE | CAPSYM_DETAIL_PROCESS },
   [CAPSYM_FORMAT_PPROF] = { "pprof", "*.pprof *.pb.gz *.pprof.gz", WRITE_PPROF,
-                            CAPSYM_KEEP_MODULE | CAPSYM_KEEP_LINE | CAPSYM_KEEP_OFFSET
-                                | CAPSYM_KEEP_BIAS | CAPSYM_KEEP_THREAD,
+                            CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_LINE | CAPSYM_DETAIL_OFFSET
+                                | CAPSYM_DETAIL_BIAS | CAPSYM_DETAIL_THREAD,
                             .is_gzipped = TRUE, .ignores_inlines = TRUE },
-  [CAPSYM_FORMAT_GMON]
-  = { "gmon", "", capsym_write_gmon, CAPSYM_KEEP_MODULE | CAPSYM_KEEP_OFFSET | CAPSYM_KEEP_BIAS,
-      .is_folder = TRUE, .ignores_inlines = TRUE },
+  [CAPSYM_FORMAT_GMON] = { "gmon", "", capsym_write_gmon,
+                           CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_OFFSET | CAPSYM_DETAIL_BIAS,
+                           .is_folder = TRUE, .ignores_inlines = TRUE },
   [CAPSYM_FORMAT_PERF_MAP] = { "perf-map", "", capsym_write_perf_map,
-                               CAPSYM_KEEP_MODULE | CAPSYM_KEEP_BIAS | CAPSYM_KEEP_THREAD,
+                               CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_BIAS | CAPSYM_DETAIL_THREAD,
                                .is_folder = TRUE, .ignores_inlines = TRUE },
 };
 
@@ -50,14 +50,14 @@ capsym_export_run (CapsymExport *self, CapsymFormat format, GError **error)
   if (info->is_folder && g_mkdir_with_parents (self->path, 0777) != 0)
     return capsym_set_errno_error (error, errno, _ ("Cannot make the folder"), self->path);
   if (!info->is_folder
-      && (file = capsym_export_file_new (self->path, info->is_gzipped, self->reader->capture,
+      && (file = capsym_export_file_new (self->path, info->is_gzipped, self->symbolizer->capture,
                                          self->cancellable, error))
              == NULL)
     return FALSE;
 
   filter->inlines &= !info->ignores_inlines;
   g_autoptr (CapsymStacks) stacks
-      = capsym_stacks_new (self->reader, filter, info->keep, self->cancellable, error);
+      = capsym_stacks_new (self->symbolizer, filter, info->detail, self->cancellable, error);
   if (stacks == NULL)
     return FALSE;
 
@@ -79,7 +79,7 @@ capsym_profile_export (CapsymProfile *self, CapsymFormat format, const char *pat
                         FALSE);
 
   CapsymExport export = {
-    .reader = self->reader, .filter = self->filter, .path = path, .cancellable = cancellable
+    .symbolizer = self->symbolizer, .filter = self->filter, .path = path, .cancellable = cancellable
   };
   return capsym_export_run (&export, format, error);
 }

@@ -97,7 +97,7 @@ choose_layout (const CapsymExport *export, const Histogram *histogram)
   static const char *const architectures_32[]
       = { "i386", "arm", "ppc", "riscv32", "s390", "mips", NULL };
   static const char *const byte_units[] = { "bytes", "kB", "MB", "GB", "TB" };
-  const CapsymCapture *capture = export->reader->capture;
+  const CapsymCapture *capture = export->symbolizer->capture;
   const char *architecture = histogram->module->architecture;
 
   /* With no architecture known, guess from the addresses. 32-bit programs start at 0x8000000 or
@@ -112,7 +112,7 @@ choose_layout (const CapsymExport *export, const Histogram *histogram)
                     .dimension = "samples",
                     .unit = 1 };
 
-  if (export->stacks->weight == CAPSYM_WEIGHT_BYTES)
+  if (export->stacks->metric.weight == CAPSYM_WEIGHT_BYTES)
     {
       /* gprof adds bins up in an int. */
       guint power = 0;
@@ -227,7 +227,7 @@ capsym_write_gmon (CapsymExport *export, GError **error)
       const Histogram *histogram = &g_array_index (histograms, Histogram, i);
       g_autofree char *name = dup_file_name (histogram->module, uses);
       g_autoptr (CapsymExportFile) file = capsym_export_file_new_in (
-          export->path, name, NULL, export->reader->capture, export->cancellable, error);
+          export->path, name, NULL, export->symbolizer->capture, export->cancellable, error);
       Layout layout = choose_layout (export, histogram);
 
       if (file == NULL)

@@ -102,7 +102,7 @@ write_map (CapsymExport *export, gint32 pid, GArray *own, const GPtrArray *kerne
   g_autofree char *name = g_strdup_printf ("perf-%d.map", pid);
   g_autoptr (GBytes) existing = NULL;
   g_autoptr (CapsymExportFile) file = capsym_export_file_new_in (
-      export->path, name, &existing, export->reader->capture, export->cancellable, error);
+      export->path, name, &existing, export->symbolizer->capture, export->cancellable, error);
   g_autoptr (GHashTable) known = g_hash_table_new (g_str_hash, g_str_equal);
   g_autoptr (GStringChunk) strings = g_string_chunk_new (4096);
   g_autoptr (GPtrArray) lines = g_ptr_array_new_with_free_func (g_free);

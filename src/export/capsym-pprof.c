@@ -217,7 +217,7 @@ write_samples (Writer *self, CapsymExportFile *file, GError **error)
         g_array_index (ids, guint64, j) = stack->frames[stack->depth - 1 - j] + 1;
       sample.n_location_ids = ids->len;
       sample.location_ids = (guint64 *)ids->data;
-      sample.n_values = self->stacks->weight == CAPSYM_WEIGHT_BYTES ? 2 : 1;
+      sample.n_values = self->stacks->metric.weight == CAPSYM_WEIGHT_BYTES ? 2 : 1;
       sample.values = values;
       sample.n_labels = G_N_ELEMENTS (labels);
       sample.labels = pointers;
@@ -231,7 +231,7 @@ write_samples (Writer *self, CapsymExportFile *file, GError **error)
 static void
 add_header (Writer *self, CapsymCapture *capture)
 {
-  const gboolean counts_bytes = self->stacks->weight == CAPSYM_WEIGHT_BYTES;
+  const gboolean counts_bytes = self->stacks->metric.weight == CAPSYM_WEIGHT_BYTES;
   Pprof__Profile times = PPROF__PROFILE__INIT;
 
   add_string (self, "");
@@ -253,7 +253,7 @@ capsym_write_pprof (CapsymExport *export, GError **error)
   g_autoptr (GString) packed = g_string_new (NULL);
   Writer writer = { export->stacks, packed, string_indices, .mappings = mappings };
 
-  add_header (&writer, export->reader->capture);
+  add_header (&writer, export->symbolizer->capture);
   add_main_mapping (&writer);
   add_locations (&writer);
   for (guint i = 0; i < mappings->len; i++)

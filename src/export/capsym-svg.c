@@ -85,7 +85,7 @@ append_frame (GString *text, const CapsymStacks *stacks, const CapsymNode *node,
   const double total = (double)MAX (stacks->total, 1), part = (double)node->total_weight / total;
   g_autofree char *module = capsym_text_dup_printable (
       function != NULL ? capsym_module_get_name (function->module) : "");
-  g_autofree char *amount = capsym_weight_dup_text (stacks->weight, node->total_weight);
+  g_autofree char *amount = capsym_metric_dup_amount (&stacks->metric, node->total_weight);
   g_autofree char *label = dup_label (name, part * GRAPH_WIDTH);
   char x[G_ASCII_DTOSTR_BUF_SIZE], width[G_ASCII_DTOSTR_BUF_SIZE];
 
@@ -126,8 +126,9 @@ static void
 append_head (GString *text, const CapsymExport *export, guint height)
 {
   g_autofree char *name
-      = capsym_text_dup_printable (capsym_path_get_name (export->reader->capture->path));
-  g_autofree char *amount = capsym_weight_dup_text (export->stacks->weight, export->stacks->total);
+      = capsym_text_dup_printable (capsym_path_get_name (export->symbolizer->capture->path));
+  g_autofree char *amount
+      = capsym_metric_dup_amount (&export->stacks->metric, export->stacks->total);
 
   append_markup (text,
                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"

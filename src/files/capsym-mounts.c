@@ -2,9 +2,6 @@
 
 #include "base/capsym-text-private.h"
 
-/* How many ancestors may lend a process their view. */
-#define MAX_ANCESTORS 64
-
 /* A line of mountinfo or of /proc/mounts. */
 typedef struct
 {
@@ -203,15 +200,20 @@ find_described_pid (CapsymMounts *self, gint32 pid, gint64 time)
 {
   const CapsymProcess *process = capsym_process_table_find (self->processes, pid, time);
 
-  for (guint i = 0; process != NULL && i < MAX_ANCESTORS; i++)
+  if (process == NULL)
+    return pid;
+
+  CapsymAncestorIter ancestors = capsym_process_iter_ancestors (process, CAPSYM_ANCESTORS_ALL);
+
+  do
     {
-      if (get_mountinfo (self, process->pid) != NULL
-          || g_hash_table_contains (self->overlays, GINT_TO_POINTER (process->pid)))
-        return process->pid;
-      process = process->began_by_exec
-                    ? capsym_process_table_get (self->processes, process->index - 1)
-                    : process->parent;
+      const gint32 candidate = ancestors.at.process->pid;
+
+      if (get_mountinfo (self, candidate) != NULL
+          || g_hash_table_contains (self->overlays, GINT_TO_POINTER (candidate)))
+        return candidate;
     }
+  while (capsym_ancestor_iter_next (&ancestors));
   return pid;
 }
 

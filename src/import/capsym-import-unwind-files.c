@@ -1,5 +1,6 @@
 #include "import/capsym-import-unwind-files-private.h"
 
+#include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
 #include "files/capsym-elf-private.h"
 #include "files/capsym-file-locator-private.h"

@@ -225,7 +225,7 @@ capsym_perf_header_add_record (CapsymPerfHeader *self, guint32 type, CapsymCurso
   CapsymCursor body = record;
 
   capsym_cursor_take (&body, CAPSYM_PERF_HEADER_SIZE);
-  if (type == CAPSYM_PERF_HEADER_ATTR && self->events->len < CAPSYM_MAX_PERF_EVENTS)
+  if (type == CAPSYM_PERF_HEADER_ATTR && self->events->len < CAPSYM_MAX_EVENTS)
     read_attr_record (self, body);
   else if (type == CAPSYM_PERF_HEADER_BUILD_ID)
     read_build_id (self, record);
@@ -261,7 +261,7 @@ read_attrs (CapsymPerfHeader *self, const CapsymFile *file, CapsymCursor *sectio
   guint64 room_for_ids = MIN (file->size, CAPSYM_MAX_UNPACKED_SIZE / 16);
 
   while (entry_size >= PERF_ATTR_SIZE_VER0 + 16 && entries.left >= entry_size
-         && self->events->len < CAPSYM_MAX_PERF_EVENTS)
+         && self->events->len < CAPSYM_MAX_EVENTS)
     {
       const CapsymCursor attr = capsym_cursor (capsym_cursor_take (&entries, entry_size - 16),
                                                entry_size - 16, self->swap);

@@ -118,12 +118,12 @@ get_unwinding_start (const CapsymPerfDecoder *self, const CapsymPerfRecord *reco
 static void
 push_callers (CapsymPerfDecoder *self, gint32 pid, const CapsymUserState *state, gboolean unwinds)
 {
-  const CapsymLiveSpace *space = capsym_live_processes_get (self->with.maps, pid);
+  const CapsymProcess *process = capsym_live_processes_get (self->with.maps, pid);
   guint64 *callers = self->stack + self->depth;
   const guint room = MAX_STACK_DEPTH - self->depth;
   const guint count
-      = unwinds ? capsym_unwinder_unwind (self->with.unwinder, state, space, callers, room)
-                : capsym_follow_chain (state->chain, space, callers, room);
+      = unwinds ? capsym_unwinder_unwind (self->with.unwinder, state, process, callers, room)
+                : capsym_follow_chain (state->chain, process, callers, room);
 
   self->depth += count;
   self->totals.n_user_stacks++;
@@ -186,7 +186,7 @@ add_sample (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
 static gboolean
 is_moved_text (CapsymPerfDecoder *self, const CapsymMap *map)
 {
-  const CapsymMap *old = capsym_map_may_be_moved_text (map) ? capsym_live_space_find (
+  const CapsymMap *old = capsym_map_may_be_moved_text (map) ? capsym_process_find_current_map (
                              capsym_live_processes_get (self->with.maps, map->pid), map->start)
                                                             : NULL;
   if (old == NULL || capsym_map_get_kind (old) != CAPSYM_MAP_FILE
@@ -245,10 +245,17 @@ add_fork (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
   if ((record->misc & MISC_MADE_UP_FORK) && record->pid != record->parent.pid)
     return;
 
-  capsym_perf_tasks_fork (self->tasks, record->parent.pid, record->pid);
+  capsym_perf_tasks_fork (self->tasks, record->time, record->parent.pid, record->pid);
   if (record->pid != record->parent.pid)
     capsym_writer_add_fork (self->with.writer, record->time, MAX (record->parent.pid, 0),
                             record->pid);
+
+  /* A new thread inherits its creator's name. For a fork by a main thread, the fork frame says so.
+   */
+  if (record->parent.tid > 0
+      && (record->pid == record->parent.pid || record->parent.tid != record->parent.pid))
+    capsym_note_write_new_thread (self->with.writer, record->time, record->pid, record->tid,
+                                  record->parent.tid);
 }
 
 static void

@@ -11,7 +11,7 @@ CapsymPerfTasks *capsym_perf_tasks_new (CapsymLiveProcesses *maps);
 void capsym_perf_tasks_free (CapsymPerfTasks *self);
 
 void capsym_perf_tasks_add_map (CapsymPerfTasks *self, const CapsymMap *map);
-void capsym_perf_tasks_fork (CapsymPerfTasks *self, gint32 parent_pid, gint32 pid);
+void capsym_perf_tasks_fork (CapsymPerfTasks *self, gint64 time, gint32 parent_pid, gint32 pid);
 void capsym_perf_tasks_exec (CapsymPerfTasks *self, gint32 pid);
 void capsym_perf_tasks_exit (CapsymPerfTasks *self, gint64 time, gint32 pid, gint32 tid);
 

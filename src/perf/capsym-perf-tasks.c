@@ -21,7 +21,7 @@ typedef struct
 {
   gint32 pid;
   Phase phase;
-  CapsymLiveSpace *before_exec;
+  CapsymProcess *before_exec;
   guint n_files_mapped;
   char *last_path;
   char *program_path;
@@ -42,7 +42,7 @@ static void
 leave_exec (Task *task)
 {
   task->phase = RUNNING;
-  g_clear_pointer (&task->before_exec, capsym_live_space_unref);
+  g_clear_pointer (&task->before_exec, capsym_process_unref);
   g_clear_pointer (&task->last_path, g_free);
 }
 
@@ -113,7 +113,7 @@ capsym_perf_tasks_add_map (CapsymPerfTasks *self, const CapsymMap *map)
 }
 
 void
-capsym_perf_tasks_fork (CapsymPerfTasks *self, gint32 parent_pid, gint32 pid)
+capsym_perf_tasks_fork (CapsymPerfTasks *self, gint64 time, gint32 parent_pid, gint32 pid)
 {
   Task *parent = find_task (self, parent_pid);
 
@@ -130,7 +130,7 @@ capsym_perf_tasks_fork (CapsymPerfTasks *self, gint32 parent_pid, gint32 pid)
   task->was_forked = TRUE;
   task->n_threads = 1;
   task->program_path = parent != NULL ? g_strdup (parent->program_path) : NULL;
-  capsym_live_processes_fork (self->maps, parent_pid, pid);
+  capsym_live_processes_fork (self->maps, time, parent_pid, pid);
 }
 
 void
@@ -158,7 +158,7 @@ forget_ended (CapsymPerfTasks *self, gint64 time)
       g_queue_pop_head (&self->ended);
       if (has_ended)
         {
-          capsym_live_space_unref (capsym_live_processes_steal (self->maps, task->pid));
+          capsym_process_unref (capsym_live_processes_steal (self->maps, task->pid));
           g_hash_table_remove (self->tasks, pid);
         }
     }
@@ -190,7 +190,9 @@ capsym_perf_tasks_is_main_program (const CapsymPerfTasks *self, gint32 pid, cons
 static gboolean
 is_still_old (const CapsymPerfTasks *self, const Task *task, guint64 address, guint n_user_frames)
 {
-  return capsym_live_space_find (capsym_live_processes_get (self->maps, task->pid), address) == NULL
+  return capsym_process_find_current_map (capsym_live_processes_get (self->maps, task->pid),
+                                          address)
+             == NULL
          || (n_user_frames == 1 && g_hash_table_contains (self->exec_addresses, &address));
 }
 
@@ -205,7 +207,7 @@ capsym_perf_tasks_judge_sample (CapsymPerfTasks *self, gint32 pid, gboolean is_i
   const gboolean is_surely_old
       = task->phase == MAPPING
         && (task->n_files_mapped == 0 || task->before_exec == NULL
-            || capsym_live_space_find (task->before_exec, address) != NULL);
+            || capsym_process_find_current_map (task->before_exec, address) != NULL);
   if (!is_in_kernel || !(is_surely_old || is_still_old (self, task, address, n_user_frames)))
     {
       leave_exec (task);

@@ -1,5 +1,5 @@
-/* The times in which a recording may have missed a map, a fork or an exec. After one, any address
- * may hold other code, so a map is believed only between the two gaps that it was seen between. */
+/* A gap is a time in which a recording may have lost the record of a map, a fork or an exec. After
+ * a gap any address may hold other code, so a map is trusted only until the next gap. */
 #pragma once
 
 #include "base/capsym-timed-range-map-private.h"

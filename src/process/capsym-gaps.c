@@ -38,7 +38,7 @@ list_gaps (const CapsymCapture *capture)
   return gaps;
 }
 
-/* They are kept as the history of address 0, which has a value during a gap. */
+/* Only the time matters, so the map has just address 0, which has a value during each gap. */
 CapsymTimedRangeMap *
 capsym_gaps_read (const CapsymCapture *capture)
 {
@@ -49,21 +49,24 @@ capsym_gaps_read (const CapsymCapture *capture)
   if (list->len == 0)
     return NULL;
 
-  CapsymTimedRangeMap *history = capsym_timed_range_map_new ();
+  CapsymTimedRangeMap *range_map = capsym_timed_range_map_new ();
   for (guint i = 0; i < list->len; i++)
     {
       until = MAX (until, gaps[i].until);
-      capsym_timed_range_map_add (history, 0, 1, gaps[i].from, history);
+      capsym_timed_range_map_add (range_map, 0, 1, gaps[i].from, range_map);
       if (i + 1 == list->len || gaps[i + 1].from > until)
-        capsym_timed_range_map_add (history, 0, 1, capsym_time_add (until, 1), NULL);
+        capsym_timed_range_map_add (range_map, 0, 1, capsym_time_add (until, 1), NULL);
     }
-  capsym_timed_range_map_seal (history);
-  return history;
+  capsym_timed_range_map_seal (range_map);
+  return range_map;
 }
 
 gboolean
 capsym_gaps_contain (const CapsymTimedRangeMap *gaps, gint64 time, CapsymSpan *span)
 {
+  if (gaps == NULL)
+    return FALSE;
+
   CapsymSpan around = CAPSYM_SPAN_ALL;
   const gboolean is_inside = capsym_timed_range_map_lookup (gaps, 0, time, &around) != NULL;
 

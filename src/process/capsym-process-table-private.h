@@ -11,6 +11,7 @@ CapsymProcessTable *capsym_process_table_new (CapsymCapture *capture);
 void capsym_process_table_free (CapsymProcessTable *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymProcessTable, capsym_process_table_free)
 
+/* Processes are ordered by unsigned pid, and then by time. */
 guint capsym_process_table_get_count (const CapsymProcessTable *self);
 const CapsymProcess *capsym_process_table_get (const CapsymProcessTable *self, guint index);
 
@@ -18,10 +19,6 @@ const CapsymProcess *capsym_process_table_get (const CapsymProcessTable *self, g
 const CapsymProcess *capsym_process_table_find (const CapsymProcessTable *self, gint32 pid,
                                                 gint64 time);
 
-/* The last name that the thread was given, as raw bytes, or NULL. */
-const char *capsym_process_table_get_thread_name (const CapsymProcessTable *self, gint32 pid,
-                                                  gint32 tid);
-
-/* Whether its pid has stacks at around its time. */
+/* Whether the process's life overlaps the time from its pid's first sample to the last. */
 gboolean capsym_process_table_is_sampled (const CapsymProcessTable *self,
                                           const CapsymProcess *process);

@@ -2,16 +2,17 @@
 
 #include "capture/capsym-note-private.h"
 #include "process/capsym-gaps-private.h"
+#include "process/capsym-name-history-private.h"
 
-/* From a new program's process frame to its first map. */
+/* The longest time from a new program's process frame to its first map. */
 #define MAX_MAPPING_DELAY_NS (50 * CAPSYM_NS_PER_MS)
 
-/* What is known of one number, which stock fork frames use for threads too. */
+/* What is known of one pid. Stock fork frames give thread ids as pids, so those get one too. */
 typedef struct
 {
   gint32 id;
   GPtrArray *processes; /* by time; empty for a thread */
-  GHashTable *thread_names;
+
   gint64 first_sample; /* above `last_sample` if there is none */
   gint64 last_sample;
 
@@ -36,7 +37,7 @@ typedef enum
   STEP_NONE
 } StepKind;
 
-/* Frames of one instant take effect in the order of their kinds. */
+/* A side-band frame to apply. Those with the same time are applied in the order of StepKind. */
 typedef struct
 {
   const CapsymFrame *frame;
@@ -57,7 +58,7 @@ free_pid (gpointer data)
 {
   Pid *pid = data;
   g_ptr_array_unref (pid->processes);
-  g_clear_pointer (&pid->thread_names, g_hash_table_unref);
+
   g_free (pid);
 }
 
@@ -86,9 +87,10 @@ ensure_pid (CapsymProcessTable *self, gint32 id)
 }
 
 static CapsymProcess *
-add_process (CapsymProcessTable *self, Pid *pid, gint64 from)
+add_process (CapsymProcessTable *self, Pid *pid, gint64 from, CapsymProcess *parent)
 {
-  CapsymProcess *process = capsym_process_new (pid->id, from);
+  CapsymProcess *process = capsym_process_new (pid->id, from, parent);
+
   process->index = self->processes->len;
   process->gaps = self->gaps;
   g_ptr_array_add (pid->processes, process);
@@ -100,18 +102,18 @@ static CapsymProcess *
 get_current (CapsymProcessTable *self, Pid *pid)
 {
   return pid->processes->len > 0 ? pid->processes->pdata[pid->processes->len - 1]
-                                 : add_process (self, pid, G_MININT64);
+                                 : add_process (self, pid, G_MININT64, NULL);
 }
 
 static CapsymProcess *
-start_afresh (CapsymProcessTable *self, Pid *pid, gint64 time)
+start_process (CapsymProcessTable *self, Pid *pid, gint64 time, CapsymProcess *parent)
 {
   const CapsymProcess *before = get_current (self, pid);
 
   pid->has_exited = FALSE;
   pid->named_after_exit = NULL;
-  return add_process (self, pid,
-                      MAX (time, capsym_time_add (before->from, before->from == G_MININT64)));
+  return add_process (
+      self, pid, MAX (time, capsym_time_add (before->from, before->from == G_MININT64)), parent);
 }
 
 static StepKind
@@ -219,38 +221,50 @@ apply_fork (CapsymProcessTable *self, Pid *forker, const Step *step)
   if (step->forks_thread)
     return;
 
-  const CapsymProcess *parent = get_current (self, parent_pid);
-  CapsymProcess *process = start_afresh (self, child, step->frame->time);
-  process->parent = parent;
-  if (parent->names->len > 0)
-    capsym_process_add_name (process, process->from,
-                             capsym_process_get_name (parent, process->from));
+  CapsymProcess *parent = get_current (self, parent_pid);
+  CapsymProcess *process = start_process (self, child, step->frame->time, parent);
+
+  capsym_process_add_name (process, process->from, capsym_process_get_name (parent, process->from));
 }
 
 static void
-apply_thread_name (CapsymProcessTable *self, Pid *pid, const CapsymFrame *frame)
+apply_command_line (CapsymProcess *process, const CapsymFrame *frame)
+{
+  g_autofree char *name = capsym_command_line_dup_name (frame->command_line);
+
+  capsym_process_add_name (process, frame->time, name);
+  if (process->command_line == NULL)
+    process->command_line = frame->command_line;
+}
+
+static void
+apply_thread_note (CapsymProcess *process, const CapsymFrame *frame)
 {
   const gint32 tid = (gint32)capsym_note_get_number (frame, "tid");
-  char *name = capsym_note_dup_string (frame, "name");
+  const gint32 creator_tid = (gint32)capsym_note_get_number (frame, "creator");
+  g_autofree char *name = capsym_note_dup_string (frame, "name");
 
-  if (name == NULL)
-    return;
-  if (tid == pid->id)
-    capsym_process_add_name (get_current (self, pid), frame->time, name);
-  if (pid->thread_names == NULL)
-    pid->thread_names = g_hash_table_new_full (NULL, NULL, NULL, g_free);
-  g_hash_table_insert (pid->thread_names, GINT_TO_POINTER (tid), name);
+  /* The creator of a main thread is a thread of the parent. */
+  const CapsymProcess *creator = tid == process->pid ? process->parent : process;
+
+  if (name != NULL && tid == process->pid)
+    capsym_process_add_name (process, frame->time, name);
+  else if (name == NULL && creator_tid != 0 && creator != NULL)
+    name = g_strdup (capsym_process_get_thread_name (creator, creator_tid, frame->time));
+  if (name != NULL)
+    capsym_process_add_thread_name (process, tid, frame->time, name);
 }
 
 static void
 apply_map (CapsymProcessTable *self, Pid *pid, const CapsymFrame *frame)
 {
-  /* An exit may be only the main thread's, and a process frame only a rename. Both, with new
-   * maps at once, are a reused pid whose fork went unrecorded. */
+  /* An exit frame alone may be just the main thread's, and a process frame alone just a rename.
+   * One after the other, followed at once by a map, mean that the pid was reused and that its fork
+   * was not recorded. */
   const CapsymFrame *named = g_steal_pointer (&pid->named_after_exit);
+
   if (named != NULL && capsym_time_between (named->time, frame->time) <= MAX_MAPPING_DELAY_NS)
-    capsym_process_add_command_line (start_afresh (self, pid, named->time), named->time,
-                                     named->command_line);
+    apply_command_line (start_process (self, pid, named->time, NULL), named);
   capsym_process_add_map (get_current (self, pid), &frame->map);
 }
 
@@ -270,19 +284,19 @@ apply_step (CapsymProcessTable *self, const Step *step)
   switch (step->kind)
     {
     case STEP_EXEC:
-      start_afresh (self, pid, frame->time)->began_by_exec = TRUE;
+      start_process (self, pid, frame->time, NULL)->before_exec = current;
       break;
     case STEP_IN_EXEC:
-      if (current->began_by_exec)
+      if (current->before_exec != NULL)
         current->from = MAX (current->from, capsym_time_add (frame->time, 1));
       break;
     case STEP_PROCESS:
-      capsym_process_add_command_line (current, frame->time, frame->command_line);
+      apply_command_line (current, frame);
       if (pid->has_exited && self->capture->origin.recorder == NULL)
         pid->named_after_exit = frame;
       break;
     case STEP_THREAD:
-      apply_thread_name (self, pid, frame);
+      apply_thread_note (current, frame);
       break;
     case STEP_MAP:
       apply_map (self, pid, frame);
@@ -307,12 +321,11 @@ compare_processes (gconstpointer a, gconstpointer b)
 static void
 seal (CapsymProcessTable *self)
 {
-  /* Parents still come before their children. */
+  /* Until they are sorted, parents come before their children. */
   for (guint i = 0; i < self->processes->len; i++)
     {
-      CapsymProcess *process = self->processes->pdata[i];
-      const CapsymProcess *parent = process->parent;
-      process->heir = parent != NULL && parent->maps->len == 0 ? parent->heir : process;
+      capsym_process_index_maps (self->processes->pdata[i]);
+      capsym_process_backdate_first_maps (self->processes->pdata[i]);
     }
 
   g_ptr_array_sort (self->processes, compare_processes);
@@ -324,7 +337,6 @@ seal (CapsymProcessTable *self)
       process->index = i;
       if (before != NULL && before->pid == process->pid)
         before->until = process->from - 1;
-      capsym_process_seal (process);
     }
 }
 
@@ -337,7 +349,7 @@ capsym_process_table_new (CapsymCapture *capture)
   self->capture = g_object_ref (capture);
   self->gaps = capsym_gaps_read (capture);
   self->pids = g_hash_table_new_full (NULL, NULL, NULL, free_pid);
-  self->processes = g_ptr_array_new_with_free_func ((GDestroyNotify)capsym_process_free);
+  self->processes = g_ptr_array_new_with_free_func ((GDestroyNotify)capsym_process_unref);
   note_sampled_threads (self);
   tell_threads_from_processes (self, steps);
   for (guint i = 0; i < steps->len; i++)
@@ -386,15 +398,6 @@ capsym_process_table_find (const CapsymProcessTable *self, gint32 pid, gint64 ti
         high = middle;
     }
   return processes[low];
-}
-
-const char *
-capsym_process_table_get_thread_name (const CapsymProcessTable *self, gint32 pid, gint32 tid)
-{
-  const Pid *found = find_pid (self, pid);
-  return found != NULL && found->thread_names != NULL
-             ? g_hash_table_lookup (found->thread_names, GINT_TO_POINTER (tid))
-             : NULL;
 }
 
 gboolean

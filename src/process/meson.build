@@ -2,6 +2,7 @@ lib_sources += files(
   'capsym-gaps.c',
   'capsym-live-processes.c',
   'capsym-map-kind.c',
+  'capsym-name-history.c',
   'capsym-proc-text.c',
   'capsym-proc.c',
   'capsym-process-table.c',

@@ -73,12 +73,12 @@ list_frames (const CapsymStackCombiner *combiner)
     for (guint i = 0; i < part->counter.stacks.n_keys; i++)
       has_empty_stack |= capsym_interner_get_n_words (&part->counter.stacks, i) == 0;
   if (has_empty_stack)
-    append_frames (combiner, frames, (CapsymLocation){ combiner->reader->unknown });
+    append_frames (combiner, frames, (CapsymLocation){ combiner->symbolizer->unknown });
 
   for (CapsymCounterResult *part = combiner->parts; part < combiner->parts + combiner->n_parts;
        part++)
     {
-      const CapsymInterner *locations = &part->counter.locator.locations;
+      const CapsymInterner *locations = &part->counter.namer.locations;
 
       part->first_frames = g_new (guint, locations->n_keys + 1);
       part->first_frames[0] = frames->len;
@@ -96,7 +96,7 @@ void
 capsym_combine_frames (CapsymStackCombiner *combiner)
 {
   const gboolean keeps_locations
-      = combiner->keep & (CAPSYM_KEEP_LINE | CAPSYM_KEEP_OFFSET | CAPSYM_KEEP_BIAS);
+      = combiner->detail & (CAPSYM_DETAIL_LINE | CAPSYM_DETAIL_OFFSET | CAPSYM_DETAIL_BIAS);
   GArray *functions = combiner->result->functions, *distinct = combiner->result->frames;
   g_autoptr (GArray) frames = list_frames (combiner);
 
@@ -106,7 +106,7 @@ capsym_combine_frames (CapsymStackCombiner *combiner)
     {
       const Frame *frame = &g_array_index (frames, Frame, i);
       const gboolean is_new = i == 0
-                              || (combiner->keep & CAPSYM_KEEP_MODULE
+                              || (combiner->detail & CAPSYM_DETAIL_MODULE
                                       ? compare_functions (&frame[-1].function, &frame->function)
                                       : strcmp (frame[-1].function.name, frame->function.name))
                                      != 0;

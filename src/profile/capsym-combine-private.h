@@ -1,16 +1,17 @@
-/* Each thread keeps a tally under its own numbers. Sorting then gives equal things one number. */
+/* Each worker's counter has its own ids for locations, stacks and tasks. Combining sorts them, so
+ * that equal ones get one id in the result. */
 #pragma once
 
 #include "base/capsym-sort-private.h"
 #include "profile/capsym-stack-counter-private.h"
 
-/* A tally, and what its numbers become. */
+/* One worker's counter, and what its ids become. */
 typedef struct
 {
   CapsymStackCounter counter;
   guint *first_frames; /* by location, and one more: where its frames start in `frame_ids` */
   guint32 *words;      /* of `stacks` */
-  GArray *stacks;      /* CapsymStack, under the tally's numbers */
+  GArray *stacks;      /* CapsymStack, by the counter's ids */
   GArray *order;       /* CapsymSortItem: those that are not left out, sorted */
   guint n_taken;
   guint32 *stack_ids;
@@ -20,13 +21,14 @@ typedef struct
 typedef struct
 {
   CapsymStacks *result;
-  const CapsymStackReader *reader;
+  CapsymSymbolizer *symbolizer;
   const CapsymFilter *filter;
-  CapsymStackDetail keep;
+  CapsymStackDetail detail;
   CapsymCounterResult *parts;
   guint n_parts;
-  guint32 *frame_ids; /* each location's, innermost first; before all, an empty stack's */
+  guint32
+      *frame_ids; /* those of each location, innermost first; [0] stands in for an empty stack */
 } CapsymStackCombiner;
 
-/* Fills `frame_ids`, `first_frames`, and the result's routines and sites. */
+/* Fills `frame_ids`, `first_frames`, and the result's functions and frames. */
 void capsym_combine_frames (CapsymStackCombiner *combiner);

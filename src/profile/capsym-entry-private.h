@@ -12,6 +12,10 @@ struct _CapsymEntry
   char *file;
   guint32 line;
   CapsymKind kind;
+  CapsymModuleKind module_kind;
+  gint32 pid;
+  gint32 tid;
+  char *process_name;
   guint64 self_weight;
   guint64 total_weight;
 };
@@ -19,5 +23,8 @@ struct _CapsymEntry
 /* Without @module, it is a process. */
 CapsymEntry *capsym_entry_new (const char *name, const CapsymModule *module, guint64 self_weight,
                                guint64 total_weight);
+
+/* Gives it the file and line of @line, which may be NULL. */
+void capsym_entry_set_source (CapsymEntry *self, const CapsymLine *line);
 
 CapsymKind capsym_kind_of_module (const CapsymModule *module);

@@ -17,6 +17,7 @@ capsym_entry_finalize (GObject *object)
   g_free (self->name);
   g_free (self->module);
   g_free (self->file);
+  g_free (self->process_name);
   G_OBJECT_CLASS (capsym_entry_parent_class)->finalize (object);
 }
 
@@ -49,12 +50,22 @@ capsym_entry_new (const char *name, const CapsymModule *module, guint64 self_wei
 {
   CapsymEntry *self = g_object_new (CAPSYM_TYPE_ENTRY, NULL);
 
-  self->name = g_strdup (name);
+  self->name = capsym_text_dup_printable (name);
+  self->module_kind = module != NULL ? module->kind : CAPSYM_MODULE_UNKNOWN;
   self->module = capsym_text_dup_printable (module != NULL ? module->path : "");
   self->kind = module != NULL ? capsym_kind_of_module (module) : CAPSYM_KIND_PROCESS;
   self->self_weight = self_weight;
   self->total_weight = total_weight;
   return self;
+}
+
+void
+capsym_entry_set_source (CapsymEntry *self, const CapsymLine *line)
+{
+  if (line == NULL)
+    return;
+  self->file = line->file != NULL ? capsym_text_dup_printable (line->file) : NULL;
+  self->line = line->line;
 }
 
 const char *
@@ -104,4 +115,32 @@ capsym_entry_get_line (CapsymEntry *self)
 {
   g_return_val_if_fail (CAPSYM_IS_ENTRY (self), 0);
   return self->line;
+}
+
+CapsymModuleKind
+capsym_entry_get_module_kind (CapsymEntry *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_ENTRY (self), CAPSYM_MODULE_UNKNOWN);
+  return self->module_kind;
+}
+
+gint32
+capsym_entry_get_pid (CapsymEntry *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_ENTRY (self), 0);
+  return self->pid;
+}
+
+gint32
+capsym_entry_get_tid (CapsymEntry *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_ENTRY (self), 0);
+  return self->tid;
+}
+
+const char *
+capsym_entry_get_process_name (CapsymEntry *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_ENTRY (self), NULL);
+  return self->process_name;
 }

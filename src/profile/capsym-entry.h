@@ -1,7 +1,6 @@
 #pragma once
 
-#include "capsym-version.h"
-#include <gio/gio.h>
+#include "symbols/capsym-module-kind.h"
 
 G_BEGIN_DECLS
 
@@ -11,7 +10,7 @@ G_BEGIN_DECLS
  * @CAPSYM_KIND_USER: code of a program or a library
  * @CAPSYM_KIND_JIT: code that was generated at run time
  * @CAPSYM_KIND_KERNEL: code of a kernel, its modules or BPF programs
- * @CAPSYM_KIND_PROCESS: no code: the processes of one name, or the root of the call tree
+ * @CAPSYM_KIND_PROCESS: no code: a process, a thread, or the root of the call tree
  *
  * What a #CapsymEntry stands for.
  *
@@ -31,8 +30,9 @@ typedef enum
 /**
  * CapsymEntry:
  *
- * A function or a process of a #CapsymProfile, with its weights. It never changes, and may outlive
- * the profile. Its strings are UTF-8 without control characters, but are not escaped for markup.
+ * A function, module, source line, process or thread of a #CapsymProfile, with its weights. It
+ * never changes, and may outlive the profile. Its strings are UTF-8 without control characters, but
+ * are not escaped for markup.
  *
  * Since: 0.1
  */
@@ -93,7 +93,7 @@ guint64 capsym_entry_get_total (CapsymEntry *self);
  * capsym_entry_get_file:
  * @self: an entry
  *
- * Returns: (nullable): the source file, if known; only capsym_profile_lookup() sets it
+ * Returns: (nullable): the source file of a stack frame or a line, if it is known
  * Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1
@@ -108,5 +108,45 @@ const char *capsym_entry_get_file (CapsymEntry *self);
  */
 CAPSYM_AVAILABLE_IN_0_1
 guint32 capsym_entry_get_line (CapsymEntry *self);
+
+/**
+ * capsym_entry_get_module_kind:
+ * @self: an entry
+ *
+ * Returns: the kind of its module, which tells more than capsym_entry_get_kind()
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+CapsymModuleKind capsym_entry_get_module_kind (CapsymEntry *self);
+
+/**
+ * capsym_entry_get_pid:
+ * @self: an entry
+ *
+ * Returns: its process if it is a total by process or by thread, or else 0
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+gint32 capsym_entry_get_pid (CapsymEntry *self);
+
+/**
+ * capsym_entry_get_tid:
+ * @self: an entry
+ *
+ * Returns: its thread if it is a total by thread, or else 0
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+gint32 capsym_entry_get_tid (CapsymEntry *self);
+
+/**
+ * capsym_entry_get_process_name:
+ * @self: an entry
+ *
+ * Returns: (nullable): its process's name if it is a total by process or by thread
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+const char *capsym_entry_get_process_name (CapsymEntry *self);
 
 G_END_DECLS

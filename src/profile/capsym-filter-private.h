@@ -15,16 +15,9 @@ struct _CapsymFilter
   gboolean inlines;
   gboolean kernel;
   CapsymWeight weight;
+  char *event; /* or NULL */
 };
-
-CapsymFilter *capsym_filter_copy (const CapsymFilter *self);
-
-/* Never CAPSYM_WEIGHT_AUTO. */
-CapsymWeight capsym_filter_get_weight (const CapsymFilter *self, const CapsymCapture *capture);
 
 /* The names are printable, or NULL. */
 gboolean capsym_filter_takes_thread (const CapsymFilter *self, gint32 pid, gint32 tid,
                                      const char *process_name, const char *thread_name);
-
-/* Such as "12 samples". */
-char *capsym_weight_dup_text (CapsymWeight weight, guint64 amount);

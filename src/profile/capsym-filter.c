@@ -23,6 +23,7 @@ capsym_filter_finalize (GObject *object)
   g_array_unref (self->pids);
   g_array_unref (self->tids);
   g_ptr_array_unref (self->comms);
+  g_free (self->event);
   G_OBJECT_CLASS (capsym_filter_parent_class)->finalize (object);
 }
 
@@ -41,6 +42,8 @@ capsym_filter_new (void)
 CapsymFilter *
 capsym_filter_copy (const CapsymFilter *self)
 {
+  g_return_val_if_fail (self != NULL, NULL);
+
   CapsymFilter *copy = capsym_filter_new ();
 
   g_array_append_vals (copy->pids, self->pids->data, self->pids->len);
@@ -51,6 +54,7 @@ capsym_filter_copy (const CapsymFilter *self)
   copy->inlines = self->inlines;
   copy->kernel = self->kernel;
   copy->weight = self->weight;
+  copy->event = g_strdup (self->event);
   return copy;
 }
 
@@ -100,17 +104,17 @@ capsym_filter_set_kernel (CapsymFilter *self, gboolean kernel)
 void
 capsym_filter_set_weight (CapsymFilter *self, CapsymWeight weight)
 {
-  g_return_if_fail (CAPSYM_IS_FILTER (self) && weight <= CAPSYM_WEIGHT_BYTES);
+  g_return_if_fail (CAPSYM_IS_FILTER (self) && weight <= CAPSYM_WEIGHT_EVENTS);
   self->weight = weight;
 }
 
-CapsymWeight
-capsym_filter_get_weight (const CapsymFilter *self, const CapsymCapture *capture)
+void
+capsym_filter_set_event (CapsymFilter *self, const char *name)
 {
-  if (self->weight != CAPSYM_WEIGHT_AUTO)
-    return self->weight;
-  return capture->n_frames[CAPSYM_FRAME_ALLOCATION] > 0 ? CAPSYM_WEIGHT_BYTES
-                                                        : CAPSYM_WEIGHT_SAMPLES;
+  g_return_if_fail (CAPSYM_IS_FILTER (self));
+
+  g_free (self->event);
+  self->event = g_strdup (name);
 }
 
 static gboolean
@@ -134,12 +138,46 @@ capsym_filter_takes_thread (const CapsymFilter *self, gint32 pid, gint32 tid,
   return takes_name && takes_id (self->pids, pid) && takes_id (self->tids, tid);
 }
 
-char *
-capsym_weight_dup_text (CapsymWeight weight, guint64 amount)
+static void
+append_ids (GString *text, const char *option, const GArray *ids)
 {
-  return g_strdup_printf (
-      weight == CAPSYM_WEIGHT_BYTES
-          ? g_dngettext (GETTEXT_PACKAGE, "%llu byte", "%llu bytes", amount)
-          : g_dngettext (GETTEXT_PACKAGE, "%llu sample", "%llu samples", amount),
-      (unsigned long long)amount);
+  for (guint i = 0; i < ids->len; i++)
+    g_string_append_printf (text, "%s%d", i == 0 ? option : ",", g_array_index (ids, gint32, i));
+}
+
+static void
+append_seconds (GString *text, gint64 ns)
+{
+  char number[G_ASCII_DTOSTR_BUF_SIZE];
+
+  if (ns != G_MININT64 && ns != G_MAXINT64)
+    g_string_append (
+        text, g_ascii_formatd (number, sizeof number, "%.15g", (double)ns / CAPSYM_NS_PER_SECOND));
+}
+
+char *
+capsym_filter_dup_text (const CapsymFilter *self)
+{
+  g_return_val_if_fail (self != NULL, NULL);
+
+  GString *text = g_string_new (NULL);
+
+  append_ids (text, " --pid ", self->pids);
+  append_ids (text, " --tid ", self->tids);
+  for (guint i = 0; i < self->comms->len; i++)
+    {
+      g_autofree char *quoted = g_shell_quote (self->comms->pdata[i]);
+
+      g_string_append_printf (text, " --comm %s", quoted);
+    }
+  if (self->from_ns != G_MININT64 || self->to_ns != G_MAXINT64)
+    {
+      append_seconds (g_string_append (text, " --time "), self->from_ns);
+      append_seconds (g_string_append_c (text, ','), self->to_ns);
+    }
+  if (self->inlines)
+    g_string_append (text, " --inlines");
+  if (!self->kernel)
+    g_string_append (text, " --no-kernel");
+  return g_strchug (g_string_free (text, FALSE));
 }

@@ -7,11 +7,13 @@ G_BEGIN_DECLS
 
 /**
  * CapsymWeight:
- * @CAPSYM_WEIGHT_AUTO: bytes if the capture has allocations, else samples
- * @CAPSYM_WEIGHT_SAMPLES: each sample counts as one, and allocations are left out
- * @CAPSYM_WEIGHT_BYTES: each allocation counts as its size, freed or not, and samples are left out
+ * @CAPSYM_WEIGHT_AUTO: bytes for allocations; otherwise samples if they all weigh the same, and
+ *   events if they do not
+ * @CAPSYM_WEIGHT_SAMPLES: each sample counts as one
+ * @CAPSYM_WEIGHT_BYTES: each allocation counts as its size, freed or not
+ * @CAPSYM_WEIGHT_EVENTS: each sample counts as its weight, in the unit of its event. Since: 0.2
  *
- * What a profile counts.
+ * What the numbers of a profile are.
  *
  * Since: 0.1
  */
@@ -20,6 +22,7 @@ typedef enum
   CAPSYM_WEIGHT_AUTO,
   CAPSYM_WEIGHT_SAMPLES,
   CAPSYM_WEIGHT_BYTES,
+  CAPSYM_WEIGHT_EVENTS,
 } CapsymWeight;
 
 #define CAPSYM_TYPE_FILTER (capsym_filter_get_type ())
@@ -67,7 +70,8 @@ void capsym_filter_add_tid (CapsymFilter *self, gint32 tid);
 /**
  * capsym_filter_add_comm:
  * @self: a filter
- * @name: the whole name of processes or threads whose stacks to take
+ * @name: the whole name of processes or threads whose stacks to take, as it was at the sample's
+ * time
  *
  * Since: 0.1
  */
@@ -117,5 +121,41 @@ void capsym_filter_set_kernel (CapsymFilter *self, gboolean kernel);
  */
 CAPSYM_AVAILABLE_IN_0_1
 void capsym_filter_set_weight (CapsymFilter *self, CapsymWeight weight);
+
+/**
+ * capsym_filter_set_event:
+ * @self: a filter
+ * @name: (nullable): the event whose samples to take; `cycles` also matches `cycles:pp`
+ *
+ * By default it is the capture's first event, or its allocations if it has any and the weight is
+ * not set to samples.
+ *
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+void capsym_filter_set_event (CapsymFilter *self, const char *name);
+
+/**
+ * capsym_filter_copy:
+ * @self: a filter
+ *
+ * Returns: (transfer full): a filter with the same conditions
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+CapsymFilter *capsym_filter_copy (const CapsymFilter *self);
+
+/**
+ * capsym_filter_dup_text:
+ * @self: a filter
+ *
+ * Spells the conditions on stacks and frames as the options of `capsym report`, such as `--pid 7
+ * --no-kernel`. The event and the weight are not among them.
+ *
+ * Returns: (transfer full): the options, or "" if it takes everything
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+char *capsym_filter_dup_text (const CapsymFilter *self);
 
 G_END_DECLS

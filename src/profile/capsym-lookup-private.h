@@ -1,7 +1,7 @@
 /* The embedded symbols by process and address, apart from any stack. */
 #pragma once
 
-#include "profile/capsym-stack-reader-private.h"
+#include "profile/capsym-stack-namer-private.h"
 
 /* A function where and when it was in memory. */
 typedef struct
@@ -17,10 +17,10 @@ typedef struct
 
 /* An array of CapsymAddressMatch, earliest first: all that @address meant to @pid, or with NULL to
  * any process. */
-GArray *capsym_lookup_address (const CapsymStackReader *reader, const gint32 *pid, guint64 address);
+GArray *capsym_lookup_address (CapsymSymbolizer *symbolizer, const gint32 *pid, guint64 address);
 
 /* The same for the start of every function, by pid and address. Each has its first sampled line. */
-GArray *capsym_lookup_all (const CapsymStackReader *reader, const gint32 *pid, GError **error);
+GArray *capsym_lookup_all (CapsymSymbolizer *symbolizer, const gint32 *pid, GError **error);
 
 /* Sets @vaddr to the address that objdump uses for an offset in @function, which was mapped at
  * @address. FALSE if the file was never seen, so that this is only how GNU ld lays files out. */

@@ -48,23 +48,13 @@ is_for (const CapsymMapping *mapping, const gint32 *pid)
   return pid == NULL || mapping->context != CAPSYM_CONTEXT_USER || mapping->pid == *pid;
 }
 
-/* Places cover only what was sampled. The rest of a function has its name, but no known line. */
-static CapsymOffsetRange
-find_range (const CapsymModule *module, guint64 offset)
+static void
+add_match (GArray *matches, gint32 pid, guint64 address, const CapsymSymbolized *found)
 {
-  const CapsymOffsetRange *range = capsym_module_find_range (module, offset);
-  const CapsymFunction *best = NULL;
+  const CapsymAddressMatch match = { pid,           address,          found->function,  found->line,
+                                     found->offset, found->span.from, found->span.until };
 
-  if (range != NULL)
-    return *range;
-  for (guint i = 0; i < module->functions->len; i++)
-    {
-      const CapsymFunction *function = module->functions->pdata[i];
-      if (offset - function->offset < function->size
-          && (best == NULL || function->size < best->size))
-        best = function;
-    }
-  return (CapsymOffsetRange){ .function = best };
+  g_array_append_val (matches, match);
 }
 
 static void
@@ -74,41 +64,34 @@ match_in_index (GArray *matches, const CapsymSymbolIndex *symbol_index, const gi
   for (guint i = 0; i < symbol_index->mappings->len; i++)
     {
       const CapsymMapping *mapping = &g_array_index (symbol_index->mappings, CapsymMapping, i);
-      if (!is_for (mapping, pid)
-          || !capsym_span_contains (&mapping->span, address, mapping->span.from))
-        continue;
+      CapsymSymbolized found;
 
-      const guint64 offset = capsym_mapping_get_offset (mapping, address);
-      const CapsymOffsetRange range = find_range (mapping->module, offset);
-      const CapsymAddressMatch match
-          = { mapping->pid,       address, range.function, range.line, offset, mapping->span.from,
-              mapping->span.until };
-      if (range.function != NULL)
-        g_array_append_val (matches, match);
+      if (is_for (mapping, pid)
+          && capsym_span_contains (&mapping->span, address, mapping->span.from)
+          && capsym_mapping_symbolize (mapping, address, TRUE, &found))
+        add_match (matches, mapping->pid, address, &found);
     }
 }
 
 /* A stock table knows neither times nor contexts. An address that the process has not mapped and
  * that lies in the upper half is taken for the kernel's. */
 static void
-match_in_stock (GArray *matches, const CapsymStackReader *reader, gint32 pid, guint64 address)
+match_in_stock (GArray *matches, CapsymSymbolizer *symbolizer, gint32 pid, guint64 address)
 {
-  const CapsymProcess *process = capsym_process_table_find (reader->processes, pid, G_MAXINT64);
+  const CapsymProcess *process = capsym_process_table_find (symbolizer->processes, pid, G_MAXINT64);
   CapsymSpan span = CAPSYM_SPAN_ALL;
   const gboolean is_mapped
       = process != NULL && capsym_process_find_map (process, address, G_MAXINT64, &span) != NULL;
   const gboolean is_kernel
       = !is_mapped && address > G_MAXINT64 && !capsym_address_is_jitmap (address);
-  CapsymSymbolized hit;
+  CapsymSymbolized found;
 
   capsym_symbolizer_lookup (
-      reader->names, pid, G_MAXINT64,
-      (CapsymAddress){ address, is_kernel ? CAPSYM_CONTEXT_KERNEL : CAPSYM_CONTEXT_USER }, &hit);
-  if (hit.function->is_named)
-    g_array_append_vals (matches,
-                         &(CapsymAddressMatch){ pid, address, hit.function, NULL, hit.offset,
-                                                G_MININT64, G_MAXINT64 },
-                         1);
+      symbolizer, pid, G_MAXINT64,
+      (CapsymAddress){ address, is_kernel ? CAPSYM_CONTEXT_KERNEL : CAPSYM_CONTEXT_USER }, &found);
+  found.span = CAPSYM_SPAN_ALL;
+  if (found.function->is_named)
+    add_match (matches, pid, address, &found);
 }
 
 static int
@@ -138,21 +121,21 @@ sort_and_join (GArray *matches)
 }
 
 GArray *
-capsym_lookup_address (const CapsymStackReader *reader, const gint32 *pid, guint64 address)
+capsym_lookup_address (CapsymSymbolizer *symbolizer, const gint32 *pid, guint64 address)
 {
   GArray *matches = g_array_new (FALSE, FALSE, sizeof (CapsymAddressMatch));
-  const CapsymSymbolIndex *symbol_index = capsym_symbolizer_get_index (reader->names);
+  const CapsymSymbolIndex *symbol_index = symbolizer->index;
 
   if (symbol_index != NULL)
     match_in_index (matches, symbol_index, pid, address);
   else if (pid != NULL)
-    match_in_stock (matches, reader, *pid, address);
+    match_in_stock (matches, symbolizer, *pid, address);
   else
-    for (guint i = 0; i < capsym_process_table_get_count (reader->processes); i++)
+    for (guint i = 0; i < capsym_process_table_get_count (symbolizer->processes); i++)
       {
-        const CapsymProcess *process = capsym_process_table_get (reader->processes, i);
-        if (capsym_process_table_is_sampled (reader->processes, process))
-          match_in_stock (matches, reader, process->pid, address);
+        const CapsymProcess *process = capsym_process_table_get (symbolizer->processes, i);
+        if (capsym_process_table_is_sampled (symbolizer->processes, process))
+          match_in_stock (matches, symbolizer, process->pid, address);
       }
   return sort_and_join (matches);
 }
@@ -189,13 +172,13 @@ list_mapping (GArray *matches, const CapsymMapping *mapping)
 
 /* Sysprof 45 and later leave the kernel out of their table, and embed all of kallsyms. */
 static gboolean
-list_sampled_kallsyms (GArray *matches, const CapsymStackReader *reader, GError **error)
+list_sampled_kallsyms (GArray *matches, CapsymSymbolizer *symbolizer, GError **error)
 {
   g_autoptr (CapsymFilter) filter = capsym_filter_new ();
 
   capsym_filter_set_weight (filter, CAPSYM_WEIGHT_SAMPLES);
-  g_autoptr (CapsymStacks) stacks
-      = capsym_stacks_new (reader, filter, CAPSYM_KEEP_MODULE | CAPSYM_KEEP_LINE, NULL, error);
+  g_autoptr (CapsymStacks) stacks = capsym_stacks_new (
+      symbolizer, filter, CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_LINE, NULL, error);
   for (guint i = 0; stacks != NULL && i < stacks->frames->len; i++)
     {
       const CapsymFunction *function = capsym_stacks_get_frame (stacks, i)->location.function;
@@ -209,12 +192,11 @@ list_sampled_kallsyms (GArray *matches, const CapsymStackReader *reader, GError 
 }
 
 GArray *
-capsym_lookup_all (const CapsymStackReader *reader, const gint32 *pid, GError **error)
+capsym_lookup_all (CapsymSymbolizer *symbolizer, const gint32 *pid, GError **error)
 {
   g_autoptr (GArray) matches = g_array_new (FALSE, FALSE, sizeof (CapsymAddressMatch));
-  const CapsymSymbolIndex *symbol_index = capsym_symbolizer_get_index (reader->names);
-  const CapsymSymbolTable *table
-      = symbol_index == NULL ? capsym_symbolizer_get_table (reader->names) : NULL;
+  const CapsymSymbolIndex *symbol_index = symbolizer->index;
+  const CapsymSymbolTable *table = symbol_index == NULL ? symbolizer->table : NULL;
 
   for (guint i = 0; symbol_index != NULL && i < symbol_index->mappings->len; i++)
     if (is_for (&g_array_index (symbol_index->mappings, CapsymMapping, i), pid))
@@ -226,9 +208,9 @@ capsym_lookup_all (const CapsymStackReader *reader, const gint32 *pid, GError **
       {
         const CapsymSymbolRecord *record = g_sequence_get (iter);
         if (pid == NULL || record->pid == (guint32)*pid)
-          match_in_stock (matches, reader, (gint32)record->pid, record->begin);
+          match_in_stock (matches, symbolizer, (gint32)record->pid, record->begin);
       }
-  if (symbol_index == NULL && !list_sampled_kallsyms (matches, reader, error))
+  if (symbol_index == NULL && !list_sampled_kallsyms (matches, symbolizer, error))
     return NULL;
   return sort_and_join (g_steal_pointer (&matches));
 }

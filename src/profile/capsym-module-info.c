@@ -1,6 +1,7 @@
 #include "profile/capsym-module-info-private.h"
 
 #include "base/capsym-text-private.h"
+#include "capsym-enums.h"
 
 struct _CapsymModuleInfo
 {
@@ -14,6 +15,9 @@ struct _CapsymModuleInfo
   char *lines_problem;
   char *reason;
   const char *remedy;
+  CapsymModuleKind kind;
+  CapsymProblem problem;
+  CapsymVerification verification;
   guint64 n_frames;
   guint64 n_named_frames;
 };
@@ -46,6 +50,16 @@ capsym_module_info_class_init (CapsymModuleInfoClass *klass)
   G_OBJECT_CLASS (klass)->finalize = capsym_module_info_finalize;
 }
 
+/* The keywords that a capture stores are the nicks of the values. */
+static CapsymVerification
+parse_verification (const char *keyword)
+{
+  g_autoptr (GEnumClass) values = g_type_class_ref (CAPSYM_TYPE_VERIFICATION);
+  const GEnumValue *value = keyword != NULL ? g_enum_get_value_by_nick (values, keyword) : NULL;
+
+  return value != NULL ? value->value : CAPSYM_VERIFICATION_NONE;
+}
+
 CapsymModuleInfo *
 capsym_module_info_new (const CapsymModuleCount *count)
 {
@@ -65,6 +79,10 @@ capsym_module_info_new (const CapsymModuleCount *count)
     self->lines_problem = capsym_text_dup_printable (module->lines_problem);
   self->reason = capsym_module_count_dup_reason (count);
   self->remedy = capsym_module_count_get_remedy (count);
+  self->kind = module->kind;
+  self->verification = parse_verification (module->verified);
+  if (self->reason != NULL)
+    self->problem = module->problem != CAPSYM_PROBLEM_NONE ? module->problem : CAPSYM_PROBLEM_OTHER;
   self->n_frames = count->n_frames;
   self->n_named_frames = count->n_named_frames;
   return self;
@@ -138,4 +156,25 @@ capsym_module_info_get_lines_problem (CapsymModuleInfo *self)
 {
   g_return_val_if_fail (CAPSYM_IS_MODULE_INFO (self), NULL);
   return self->lines_problem;
+}
+
+CapsymModuleKind
+capsym_module_info_get_kind (CapsymModuleInfo *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_MODULE_INFO (self), CAPSYM_MODULE_UNKNOWN);
+  return self->kind;
+}
+
+CapsymProblem
+capsym_module_info_get_problem (CapsymModuleInfo *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_MODULE_INFO (self), CAPSYM_PROBLEM_NONE);
+  return self->problem;
+}
+
+CapsymVerification
+capsym_module_info_get_verification (CapsymModuleInfo *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_MODULE_INFO (self), CAPSYM_VERIFICATION_NONE);
+  return self->verification;
 }

@@ -1,9 +1,36 @@
 #pragma once
 
-#include "capsym-version.h"
-#include <gio/gio.h>
+#include "symbols/capsym-module-kind.h"
+#include "symbols/capsym-problem.h"
 
 G_BEGIN_DECLS
+
+/**
+ * CapsymVerification:
+ * @CAPSYM_VERIFICATION_NONE: no file was used, or a later capsym stored the reason
+ * @CAPSYM_VERIFICATION_HELD: the recorder held the file while it was mapped
+ * @CAPSYM_VERIFICATION_BUILD_ID: its build id matches
+ * @CAPSYM_VERIFICATION_SYSROOT: it is from the sysroot that the user gave
+ * @CAPSYM_VERIFICATION_INODE: its inode and time match
+ * @CAPSYM_VERIFICATION_SAME_BOOT: it was read on the boot of the recording
+ * @CAPSYM_VERIFICATION_GIVEN: the user gave it
+ * @CAPSYM_VERIFICATION_EMBEDDED: the capture holds it
+ *
+ * Why the file that gave a module's names is the one that ran.
+ *
+ * Since: 0.2
+ */
+typedef enum
+{
+  CAPSYM_VERIFICATION_NONE,
+  CAPSYM_VERIFICATION_HELD,
+  CAPSYM_VERIFICATION_BUILD_ID,
+  CAPSYM_VERIFICATION_SYSROOT,
+  CAPSYM_VERIFICATION_INODE,
+  CAPSYM_VERIFICATION_SAME_BOOT,
+  CAPSYM_VERIFICATION_GIVEN,
+  CAPSYM_VERIFICATION_EMBEDDED,
+} CapsymVerification;
 
 #define CAPSYM_TYPE_MODULE_INFO (capsym_module_info_get_type ())
 
@@ -117,5 +144,35 @@ const char *capsym_module_info_get_debug_file (CapsymModuleInfo *self);
  */
 CAPSYM_AVAILABLE_IN_0_1
 const char *capsym_module_info_get_lines_problem (CapsymModuleInfo *self);
+
+/**
+ * capsym_module_info_get_kind:
+ * @self: a module
+ *
+ * Returns: what kind of code it is
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+CapsymModuleKind capsym_module_info_get_kind (CapsymModuleInfo *self);
+
+/**
+ * capsym_module_info_get_problem:
+ * @self: a module
+ *
+ * Returns: what capsym_module_info_get_reason() puts into words
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+CapsymProblem capsym_module_info_get_problem (CapsymModuleInfo *self);
+
+/**
+ * capsym_module_info_get_verification:
+ * @self: a module
+ *
+ * Returns: what capsym_module_info_get_verified() puts into words
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+CapsymVerification capsym_module_info_get_verification (CapsymModuleInfo *self);
 
 G_END_DECLS

@@ -1,9 +1,9 @@
 /* How many of a capture's frames each module has, and how many of them are named. */
 #pragma once
 
-#include "profile/capsym-stack-reader-private.h"
+#include "profile/capsym-stack-namer-private.h"
 
-/* Modules that a person would not tell apart count as one. */
+/* Modules with the same kind, path and build id count as one. */
 typedef struct
 {
   const CapsymModule *module; /* one of them; one that lacks names, if any does */
@@ -17,10 +17,10 @@ typedef struct
   guint64 n_frames;
   guint64 n_named_frames;
   guint64 n_frames_by_kind[CAPSYM_N_MODULE_KINDS];
-  GArray *modules; /* CapsymModuleCount, most frames first; it borrows from the reader */
+  GArray *modules; /* CapsymModuleCount, most frames first; it borrows from the symbolizer */
 } CapsymModuleStats;
 
-gboolean capsym_module_stats_count (CapsymModuleStats *self, const CapsymStackReader *reader,
+gboolean capsym_module_stats_count (CapsymModuleStats *self, CapsymSymbolizer *symbolizer,
                                     GCancellable *cancellable, GError **error);
 void capsym_module_stats_clear (CapsymModuleStats *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CapsymModuleStats, capsym_module_stats_clear)

@@ -4,7 +4,7 @@
 
 typedef struct
 {
-  CapsymStackNamer locator;
+  CapsymStackNamer namer;
   GArray *counts; /* guint64, by location */
 } Worker;
 
@@ -15,16 +15,16 @@ capsym_module_stats_clear (CapsymModuleStats *self)
 }
 
 static void
-count_stacks (const CapsymFrame *frames, guint n_frames, guint index, gpointer workers)
+count_stacks (const CapsymSample *samples, guint n_samples, guint index, gpointer workers)
 {
   Worker *worker = (Worker *)workers + index;
-  CapsymInternerKey stacks[CAPSYM_BATCH_SIZE];
+  CapsymInternerKey stacks[CAPSYM_SAMPLE_BATCH_SIZE];
 
-  capsym_stack_namer_read (&worker->locator, frames, n_frames, stacks);
+  capsym_stack_namer_read (&worker->namer, samples, n_samples, stacks);
 
-  if (worker->counts->len < worker->locator.locations.n_keys)
-    g_array_set_size (worker->counts, worker->locator.locations.n_keys);
-  for (guint i = 0; i < n_frames; i++)
+  if (worker->counts->len < worker->namer.locations.n_keys)
+    g_array_set_size (worker->counts, worker->namer.locations.n_keys);
+  for (guint i = 0; i < n_samples; i++)
     for (gsize j = 0; j < stacks[i].size / sizeof (guint32); j++)
       g_array_index (worker->counts, guint64, ((const guint32 *)stacks[i].key)[j])++;
 }
@@ -67,7 +67,7 @@ add_counts (CapsymModuleStats *self, GHashTable *indices, const Worker *worker)
 {
   for (guint i = 0; i < worker->counts->len; i++)
     {
-      const CapsymLocation *location = capsym_interner_get (&worker->locator.locations, i);
+      const CapsymLocation *location = capsym_interner_get (&worker->namer.locations, i);
       const CapsymModule *module = location->function->module;
       CapsymModuleCount *count = find_count (self, indices, module);
       const guint64 n_frames = g_array_index (worker->counts, guint64, i),
@@ -85,7 +85,7 @@ add_counts (CapsymModuleStats *self, GHashTable *indices, const Worker *worker)
 }
 
 gboolean
-capsym_module_stats_count (CapsymModuleStats *self, const CapsymStackReader *reader,
+capsym_module_stats_count (CapsymModuleStats *self, CapsymSymbolizer *symbolizer,
                            GCancellable *cancellable, GError **error)
 {
   const guint n_workers = capsym_jobs_count (0);
@@ -95,16 +95,17 @@ capsym_module_stats_count (CapsymModuleStats *self, const CapsymStackReader *rea
   *self = (CapsymModuleStats){ .modules = g_array_new (FALSE, FALSE, sizeof (CapsymModuleCount)) };
   for (guint i = 0; i < n_workers; i++)
     {
-      capsym_stack_namer_init (&workers[i].locator, reader, CAPSYM_KEEP_LINE);
+      capsym_stack_namer_init (&workers[i].namer, symbolizer, CAPSYM_DETAIL_LINE);
       workers[i].counts = g_array_new (FALSE, TRUE, sizeof (guint64));
     }
 
   const gboolean is_read
-      = capsym_stack_reader_foreach (reader, n_workers, count_stacks, workers, cancellable, error);
+      = capsym_capture_foreach_samples (symbolizer->capture, n_workers, count_stacks, workers,
+                                        &(CapsymProgress){ .cancellable = cancellable }, error);
   for (guint i = 0; i < n_workers; i++)
     {
       add_counts (self, indices, &workers[i]);
-      capsym_stack_namer_clear (&workers[i].locator);
+      capsym_stack_namer_clear (&workers[i].namer);
       g_array_unref (workers[i].counts);
     }
   g_array_sort (self->modules, compare_counts);

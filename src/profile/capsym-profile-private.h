@@ -1,20 +1,25 @@
 #pragma once
 
 #include "profile/capsym-profile.h"
-
 #include "profile/capsym-stacks-private.h"
+
+/* What capsym_profile_read_tree() adds. */
+typedef struct
+{
+  CapsymStacks *stacks;
+  GArray *nodes;
+  gboolean is_of_callers;
+  GPtrArray *functions;           /* CapsymEntry, greatest self weight first */
+  GPtrArray *other_entries;       /* the root's and those of processes */
+  CapsymEntry **function_entries; /* by index in `stacks` */
+  CapsymEntry **task_entries;
+} CapsymProfileTree;
 
 struct _CapsymProfile
 {
   GObject parent_instance;
-
-  CapsymStackReader *reader;
+  CapsymSymbolizer *symbolizer;
   CapsymFilter *filter;
-  CapsymStacks *stacks;
-  GArray *tree;
-  GPtrArray *entries; /* owns the rest */
-  guint n_functions;  /* the first of `entries` */
-  CapsymEntry *root;
-  CapsymEntry **function_entries;
-  CapsymEntry **task_entries;
+  CapsymMetric metric;
+  CapsymProfileTree tree; /* zeros until it is read */
 };

@@ -1,12 +1,13 @@
 #include "profile/capsym-profile-private.h"
 
 #include "base/capsym-text-private.h"
+#include "capture/capsym-capture-warnings-private.h"
+#include "process/capsym-name-history-private.h"
 #include "profile/capsym-entry-private.h"
-
 #include "profile/capsym-lookup-private.h"
 #include "profile/capsym-module-info-private.h"
-#include "profile/capsym-shares-private.h"
-#include "profile/capsym-tree-private.h"
+#include "profile/capsym-process-info-private.h"
+#include "profile/capsym-totals-private.h"
 
 G_DEFINE_FINAL_TYPE (CapsymProfile, capsym_profile, G_TYPE_OBJECT)
 
@@ -20,12 +21,13 @@ capsym_profile_finalize (GObject *object)
 {
   CapsymProfile *self = CAPSYM_PROFILE (object);
 
-  g_free (self->function_entries);
-  g_free (self->task_entries);
-  g_clear_pointer (&self->entries, g_ptr_array_unref);
-  g_clear_pointer (&self->tree, g_array_unref);
-  g_clear_pointer (&self->stacks, capsym_stacks_free);
-  g_clear_pointer (&self->reader, capsym_stack_reader_free);
+  g_free (self->tree.function_entries);
+  g_free (self->tree.task_entries);
+  g_clear_pointer (&self->tree.functions, g_ptr_array_unref);
+  g_clear_pointer (&self->tree.other_entries, g_ptr_array_unref);
+  g_clear_pointer (&self->tree.nodes, g_array_unref);
+  g_clear_pointer (&self->tree.stacks, capsym_stacks_free);
+  g_clear_pointer (&self->symbolizer, capsym_symbolizer_unref);
   g_clear_object (&self->filter);
   G_OBJECT_CLASS (capsym_profile_parent_class)->finalize (object);
 }
@@ -36,189 +38,171 @@ capsym_profile_class_init (CapsymProfileClass *klass)
   G_OBJECT_CLASS (klass)->finalize = capsym_profile_finalize;
 }
 
-static GPtrArray *
-list_entries (const CapsymStacks *stacks, const GArray *shares)
+static CapsymProfile *
+create (CapsymSymbolizer *symbolizer, CapsymFilter *filter, GError **error)
 {
-  GPtrArray *entries = g_ptr_array_new_full (shares->len, g_object_unref);
-
-  for (guint i = 0; i < shares->len; i++)
-    {
-      const CapsymGroupWeight *share = &g_array_index (shares, CapsymGroupWeight, i);
-      const CapsymProfileFunction *function = capsym_stacks_get_function (stacks, share->group);
-      g_ptr_array_add (entries, capsym_entry_new (function->name, function->module,
-                                                  share->self_weight, share->total_weight));
-    }
-  return entries;
-}
-
-static CapsymEntry *
-add_process_entry (CapsymProfile *self, const char *name, const CapsymNode *node)
-{
-  CapsymEntry *entry = capsym_entry_new (name, NULL, node->self_weight, node->total_weight);
-  g_ptr_array_add (self->entries, entry);
-  return entry;
-}
-
-static void
-make_entries (CapsymProfile *self)
-{
-  const CapsymStacks *stacks = self->stacks;
-  g_autoptr (GArray) shares = capsym_shares_new (stacks, NULL, stacks->functions->len);
-
-  self->entries = list_entries (stacks, shares);
-  self->n_functions = shares->len;
-  self->function_entries = g_new0 (CapsymEntry *, stacks->functions->len);
-  for (guint i = 0; i < shares->len; i++)
-    self->function_entries[g_array_index (shares, CapsymGroupWeight, i).group]
-        = self->entries->pdata[i];
-
-  self->root = add_process_entry (self, _ ("all"), capsym_tree_get (self->tree, 0));
-  self->task_entries = g_new0 (CapsymEntry *, stacks->tasks->len);
-  for (guint i = capsym_tree_get_first_child (self->tree, 0); i != 0;
-       i = capsym_tree_get (self->tree, i)->next_sibling)
-    {
-      const CapsymNode *node = capsym_tree_get (self->tree, i);
-      self->task_entries[node->item] = add_process_entry (
-          self, capsym_stacks_get_task (stacks, node->item)->process_name, node);
-    }
-}
-
-CapsymProfile *
-capsym_profile_new (CapsymCapture *capture, CapsymFilter *filter, GCancellable *cancellable,
-                    GError **error)
-{
-  g_return_val_if_fail (CAPSYM_IS_CAPTURE (capture), NULL);
   g_return_val_if_fail (filter == NULL || CAPSYM_IS_FILTER (filter), NULL);
 
   g_autoptr (CapsymProfile) self = g_object_new (CAPSYM_TYPE_PROFILE, NULL);
+
+  self->symbolizer = capsym_symbolizer_ref (symbolizer);
   self->filter = filter != NULL ? capsym_filter_copy (filter) : capsym_filter_new ();
-  self->reader = capsym_stack_reader_new (capture);
-  self->stacks = capsym_stacks_new (self->reader, self->filter,
-                                    CAPSYM_KEEP_MODULE | CAPSYM_KEEP_PROCESS, cancellable, error);
-  if (self->stacks == NULL)
-    return NULL;
-  self->tree = capsym_tree_new (self->stacks, 0);
-  make_entries (self);
-  return g_steal_pointer (&self);
+  return capsym_metric_init (&self->metric, self->filter, symbolizer->capture, error)
+             ? g_steal_pointer (&self)
+             : NULL;
+}
+
+CapsymProfile *
+capsym_profile_open (CapsymCapture *capture, CapsymFilter *filter, GError **error)
+{
+  g_return_val_if_fail (CAPSYM_IS_CAPTURE (capture), NULL);
+
+  g_autoptr (CapsymSymbolizer) symbolizer = capsym_symbolizer_new (capture);
+
+  return create (symbolizer, filter, error);
+}
+
+CapsymProfile *
+capsym_profile_refilter (CapsymProfile *self, CapsymFilter *filter, GError **error)
+{
+  g_return_val_if_fail (CAPSYM_IS_PROFILE (self), NULL);
+  return create (self->symbolizer, filter, error);
 }
 
 gboolean
 capsym_profile_has_symbols (CapsymProfile *self)
 {
   g_return_val_if_fail (CAPSYM_IS_PROFILE (self), FALSE);
-  return capsym_symbolizer_is_bundled (self->reader->names);
+  return capsym_symbolizer_is_bundled (self->symbolizer);
 }
 
 CapsymWeight
 capsym_profile_get_weight (CapsymProfile *self)
 {
   g_return_val_if_fail (CAPSYM_IS_PROFILE (self), CAPSYM_WEIGHT_SAMPLES);
-  return self->stacks->weight;
+  return self->metric.weight;
 }
 
-guint
-capsym_profile_get_node_parent (CapsymProfile *self, guint node)
+CapsymEvent *
+capsym_profile_get_event (CapsymProfile *self)
 {
-  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && node < self->tree->len, 0);
-  return capsym_tree_get (self->tree, node)->parent;
+  g_return_val_if_fail (CAPSYM_IS_PROFILE (self), NULL);
+  return self->metric.event;
 }
 
-guint
-capsym_profile_get_node_first_child (CapsymProfile *self, guint node)
+CapsymCapture *
+capsym_profile_get_capture (CapsymProfile *self)
 {
-  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && node < self->tree->len, 0);
-  return capsym_tree_get_first_child (self->tree, node);
-}
-
-guint
-capsym_profile_get_node_next_sibling (CapsymProfile *self, guint node)
-{
-  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && node < self->tree->len, 0);
-  return capsym_tree_get (self->tree, node)->next_sibling;
-}
-
-guint64
-capsym_profile_get_node_self (CapsymProfile *self, guint node)
-{
-  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && node < self->tree->len, 0);
-  return capsym_tree_get (self->tree, node)->self_weight;
-}
-
-guint64
-capsym_profile_get_node_total (CapsymProfile *self, guint node)
-{
-  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && node < self->tree->len, 0);
-  return capsym_tree_get (self->tree, node)->total_weight;
-}
-
-CapsymEntry *
-capsym_profile_get_node_entry (CapsymProfile *self, guint node)
-{
-  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && node < self->tree->len, NULL);
-
-  const CapsymNode *found = capsym_tree_get (self->tree, node);
-  return found->depth == 0   ? self->root
-         : found->depth == 1 ? self->task_entries[found->item]
-                             : self->function_entries[found->item];
+  g_return_val_if_fail (CAPSYM_IS_PROFILE (self), NULL);
+  return self->symbolizer->capture;
 }
 
 GPtrArray *
-capsym_profile_list_functions (CapsymProfile *self)
+capsym_profile_list_processes (CapsymProfile *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_PROFILE (self), NULL);
+  return capsym_process_info_list (self->symbolizer);
+}
+
+char *
+capsym_profile_format_weight (CapsymProfile *self, guint64 weight)
+{
+  g_return_val_if_fail (CAPSYM_IS_PROFILE (self), NULL);
+  return capsym_metric_dup_amount (&self->metric, weight);
+}
+
+char *
+capsym_profile_dup_command_line (CapsymProfile *self)
 {
   g_return_val_if_fail (CAPSYM_IS_PROFILE (self), NULL);
 
-  GPtrArray *functions = g_ptr_array_new_full (self->n_functions, g_object_unref);
-  for (guint i = 0; i < self->n_functions; i++)
-    g_ptr_array_add (functions, g_object_ref (self->entries->pdata[i]));
-  return functions;
+  const char *command = self->symbolizer->capture->origin.command;
+
+  return command != NULL ? capsym_text_dup_printable (command) : NULL;
 }
 
-static GPtrArray *
-list_calls (CapsymProfile *self, const CapsymEntry *function, gboolean callers)
+char **
+capsym_profile_dup_warnings (CapsymProfile *self)
 {
-  for (guint i = 0; i < self->stacks->functions->len; i++)
-    {
-      const CapsymEntry *entry = self->function_entries[i];
-      if (entry != NULL && g_str_equal (entry->name, function->name)
-          && g_str_equal (entry->module, function->module))
-        {
-          g_autoptr (GArray) shares = capsym_shares_new_of_calls (self->stacks, i, callers);
-          return list_entries (self->stacks, shares);
-        }
-    }
-  return g_ptr_array_new_with_free_func (g_object_unref);
+  g_return_val_if_fail (CAPSYM_IS_PROFILE (self), NULL);
+
+  const CapsymSymbolizer *symbolizer = self->symbolizer;
+  GPtrArray *warnings = capsym_capture_list_warnings (symbolizer->capture);
+  g_autofree char *shown = g_filename_display_name (symbolizer->capture->path);
+
+  if (symbolizer->warning != NULL)
+    g_ptr_array_add (warnings, g_strdup (symbolizer->warning));
+  if (!capsym_symbolizer_is_bundled (symbolizer))
+    g_ptr_array_add (
+        warnings,
+        g_strdup_printf (
+            _ ("“%s” has no symbols; run “capsym bundle” on it, on the machine that recorded it"),
+            shown));
+  g_ptr_array_add (warnings, NULL);
+  return (char **)g_ptr_array_free (warnings, FALSE);
 }
 
 GPtrArray *
-capsym_profile_list_callers (CapsymProfile *self, CapsymEntry *function)
+capsym_profile_list_totals (CapsymProfile *self, CapsymGrouping grouping, GCancellable *cancellable,
+                            GError **error)
 {
-  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && CAPSYM_IS_ENTRY (function), NULL);
-  return list_calls (self, function, TRUE);
+  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && grouping <= CAPSYM_GROUPING_LINE, NULL);
+
+  g_autoptr (CapsymStacks) stacks = capsym_stacks_new (
+      self->symbolizer, self->filter, capsym_grouping_get_detail (grouping), cancellable, error);
+
+  return stacks != NULL ? capsym_totals_list (stacks, grouping, NULL) : NULL;
 }
 
-GPtrArray *
-capsym_profile_list_callees (CapsymProfile *self, CapsymEntry *function)
-{
-  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && CAPSYM_IS_ENTRY (function), NULL);
-  return list_calls (self, function, FALSE);
-}
-
+/* Adds an entry for each inlined call at @line, innermost first, and one for @function. */
 static void
-add_inline_chain (GPtrArray *entries, const CapsymAddressMatch *match)
+add_frames (GPtrArray *entries, const CapsymFunction *function, const CapsymLine *line)
 {
-  const CapsymLine *line = match->line;
-
   do
     {
-      CapsymEntry *entry = capsym_entry_new (capsym_line_get_name (line, match->function),
-                                             match->function->module, 0, 0);
+      CapsymEntry *entry
+          = capsym_entry_new (capsym_line_get_name (line, function), function->module, 0, 0);
 
-      entry->file
-          = line != NULL && line->file != NULL ? capsym_text_dup_printable (line->file) : NULL;
-      entry->line = line != NULL ? line->line : 0;
+      capsym_entry_set_source (entry, line);
       g_ptr_array_add (entries, entry);
     }
   while (line != NULL && (line = line->caller) != NULL);
+}
+
+GPtrArray *
+capsym_profile_list_frames (CapsymProfile *self, const CapsymSample *sample)
+{
+  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && sample != NULL, NULL);
+
+  GPtrArray *entries = g_ptr_array_new_with_free_func (g_object_unref);
+  CapsymStackWalk walk = capsym_stack_walk (sample->addresses, sample->n_addresses,
+                                            capsym_symbolizer_get_kernel_range (self->symbolizer));
+  CapsymAddress address;
+
+  while (capsym_stack_walk_next (&walk, &address))
+    {
+      CapsymSymbolized found;
+
+      capsym_symbolizer_lookup (self->symbolizer, sample->pid, sample->time, address, &found);
+      if (self->filter->kernel
+          || capsym_kind_of_module (found.function->module) != CAPSYM_KIND_KERNEL)
+        add_frames (entries, found.function,
+                    self->filter->inlines ? found.line : capsym_line_get_outermost (found.line));
+    }
+  return entries;
+}
+
+char *
+capsym_profile_dup_thread_name (CapsymProfile *self, const CapsymSample *sample)
+{
+  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && sample != NULL, NULL);
+
+  const CapsymProcess *process
+      = capsym_process_table_find (self->symbolizer->processes, sample->pid, sample->time);
+
+  return capsym_dup_shown_name (
+      process != NULL ? capsym_process_get_thread_name (process, sample->tid, sample->time) : NULL,
+      sample->pid);
 }
 
 GPtrArray *
@@ -226,15 +210,16 @@ capsym_profile_lookup (CapsymProfile *self, gint32 pid, guint64 address, gint64 
 {
   g_return_val_if_fail (CAPSYM_IS_PROFILE (self), NULL);
 
-  const gint64 time = capsym_time_add (self->reader->capture->begin_time, time_ns);
-  g_autoptr (GArray) matches = capsym_lookup_address (self->reader, &pid, address);
+  const gint64 time = capsym_time_add (self->symbolizer->capture->begin_time, time_ns);
+  g_autoptr (GArray) matches = capsym_lookup_address (self->symbolizer, &pid, address);
   GPtrArray *entries = g_ptr_array_new_with_free_func (g_object_unref);
 
   for (guint i = matches->len; i-- > 0 && entries->len == 0;)
     {
       const CapsymAddressMatch *match = &g_array_index (matches, CapsymAddressMatch, i);
+
       if (time_ns < 0 || (time >= match->from && time <= match->until))
-        add_inline_chain (entries, match);
+        add_frames (entries, match->function, match->line);
     }
   return entries;
 }
@@ -245,7 +230,7 @@ capsym_profile_list_modules (CapsymProfile *self, GCancellable *cancellable, GEr
   g_return_val_if_fail (CAPSYM_IS_PROFILE (self), NULL);
 
   g_auto (CapsymModuleStats) stats = { 0 };
-  if (!capsym_module_stats_count (&stats, self->reader, cancellable, error))
+  if (!capsym_module_stats_count (&stats, self->symbolizer, cancellable, error))
     return NULL;
 
   GPtrArray *modules = g_ptr_array_new_full (stats.modules->len, g_object_unref);

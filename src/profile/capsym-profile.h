@@ -1,9 +1,11 @@
 #pragma once
 
 #include "capture/capsym-capture.h"
+#include "capture/capsym-sample.h"
 #include "profile/capsym-entry.h"
 #include "profile/capsym-filter.h"
 #include "profile/capsym-module-info.h"
+#include "profile/capsym-process-info.h"
 
 G_BEGIN_DECLS
 
@@ -30,13 +32,35 @@ typedef enum
   CAPSYM_FORMAT_PERF_MAP,
 } CapsymFormat;
 
+/**
+ * CapsymGrouping:
+ * @CAPSYM_GROUPING_FUNCTION: by name and module
+ * @CAPSYM_GROUPING_MODULE: by module; an entry's name is the path
+ * @CAPSYM_GROUPING_PROCESS: by pid and name
+ * @CAPSYM_GROUPING_THREAD: by thread and name, so a thread that was renamed has an entry for each
+ *   name
+ * @CAPSYM_GROUPING_LINE: by function, file and line
+ *
+ * What capsym_profile_list_totals() adds up.
+ *
+ * Since: 0.2
+ */
+typedef enum
+{
+  CAPSYM_GROUPING_FUNCTION,
+  CAPSYM_GROUPING_MODULE,
+  CAPSYM_GROUPING_PROCESS,
+  CAPSYM_GROUPING_THREAD,
+  CAPSYM_GROUPING_LINE,
+} CapsymGrouping;
+
 #define CAPSYM_TYPE_PROFILE (capsym_profile_get_type ())
 
 /**
  * CapsymProfile:
  *
- * The call tree and the functions of a capture, from the capture alone. It never changes, so any
- * thread may use it.
+ * One event of a capture with its names, from the capture alone: totals, a call tree, processes and
+ * exports. Only capsym_profile_read_tree() changes it, and otherwise any thread may use it.
  *
  * The nodes of the tree are numbers. Node 0 is the root, whose total is the whole profile's; its
  * children are processes, those of one name together, and below them are functions. Children are
@@ -55,8 +79,8 @@ G_DECLARE_FINAL_TYPE (CapsymProfile, capsym_profile, CAPSYM, PROFILE, GObject)
  * @cancellable: (nullable): stops the work
  * @error: set if the capture cannot be read
  *
- * Reads all stacks, which for a large capture is work for another thread than a window's. A
- * capture without symbols is no error: its functions are placeholders.
+ * Calls capsym_profile_open() and capsym_profile_read_tree(). For a large capture that is work for
+ * another thread than a window's.
  *
  * Returns: (transfer full): the profile, or %NULL on error
  * Since: 0.1
@@ -64,6 +88,179 @@ G_DECLARE_FINAL_TYPE (CapsymProfile, capsym_profile, CAPSYM, PROFILE, GObject)
 CAPSYM_AVAILABLE_IN_0_1
 CapsymProfile *capsym_profile_new (CapsymCapture *capture, CapsymFilter *filter,
                                    GCancellable *cancellable, GError **error);
+
+/**
+ * capsym_profile_open: (constructor)
+ * @capture: a capture
+ * @filter: (nullable): the stacks to take, which is copied; %NULL takes all
+ * @error: set if the capture lacks the filter's event or weight
+ *
+ * Reads the capture's processes and symbols, but no stacks. A capture without symbols is no error:
+ * its functions are placeholders.
+ *
+ * The functions for nodes, functions, callers and callees need capsym_profile_read_tree() first.
+ * All others work at once.
+ *
+ * Returns: (transfer full): the profile, or %NULL on error
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+CapsymProfile *capsym_profile_open (CapsymCapture *capture, CapsymFilter *filter, GError **error);
+
+/**
+ * capsym_profile_refilter:
+ * @self: a profile
+ * @filter: (nullable): as for capsym_profile_open()
+ * @error: as for capsym_profile_open()
+ *
+ * Like capsym_profile_open() on the same capture, without reading its symbols again.
+ *
+ * Returns: (transfer full): another profile, without a tree, or %NULL on error
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+CapsymProfile *capsym_profile_refilter (CapsymProfile *self, CapsymFilter *filter, GError **error);
+
+/**
+ * capsym_profile_read_tree:
+ * @self: a profile that has no tree yet
+ * @callee: (nullable): a function's name, which may leave C++ parameters out or have `*` and `?`
+ * @min_percent: nodes with a smaller share of the total are left out, and still count in their
+ *   parents
+ * @cancellable: (nullable): stops the work
+ * @error: set to %G_IO_ERROR_NOT_FOUND if no function matches @callee
+ *
+ * Reads all stacks into the call tree.
+ *
+ * With @callee it is the tree of callers: the root's children are the functions that match, their
+ * children are their callers, and so on. A stack counts once, from its innermost frame that
+ * matches.
+ *
+ * Returns: whether the profile now has a tree
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+gboolean capsym_profile_read_tree (CapsymProfile *self, const char *callee, double min_percent,
+                                   GCancellable *cancellable, GError **error);
+
+/**
+ * capsym_profile_list_totals:
+ * @self: a profile
+ * @grouping: what to add up
+ * @cancellable: (nullable): stops the work
+ * @error: set if the capture can no longer be read
+ *
+ * Reads all stacks. Each is in the self weight of exactly one entry, so those add up to the
+ * profile's total.
+ *
+ * Returns: (transfer container) (element-type CapsymEntry): greatest self weight first, or %NULL
+ *   on error
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+GPtrArray *capsym_profile_list_totals (CapsymProfile *self, CapsymGrouping grouping,
+                                       GCancellable *cancellable, GError **error);
+
+/**
+ * capsym_profile_get_total:
+ * @self: a profile that has a tree
+ *
+ * Returns: the weight of all stacks that the filter takes; in a tree of callers the root has less
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+guint64 capsym_profile_get_total (CapsymProfile *self);
+
+/**
+ * capsym_profile_get_event:
+ * @self: a profile
+ *
+ * Returns: (transfer none): the event that it shows
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+CapsymEvent *capsym_profile_get_event (CapsymProfile *self);
+
+/**
+ * capsym_profile_get_capture:
+ * @self: a profile
+ *
+ * Returns: (transfer none): its capture
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+CapsymCapture *capsym_profile_get_capture (CapsymProfile *self);
+
+/**
+ * capsym_profile_format_weight:
+ * @self: a profile
+ * @weight: one of its numbers
+ *
+ * Returns: (transfer full): the number with its unit, such as "12 samples", "1.250 s" or "12 page-
+ *   faults"
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+char *capsym_profile_format_weight (CapsymProfile *self, guint64 weight);
+
+/**
+ * capsym_profile_dup_command_line:
+ * @self: a profile
+ *
+ * Returns: (transfer full) (nullable): the command that was recorded, if the capture is of one and
+ *   says so
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+char *capsym_profile_dup_command_line (CapsymProfile *self);
+
+/**
+ * capsym_profile_dup_warnings:
+ * @self: a profile
+ *
+ * Says why its figures or names may not be the whole truth: a damaged file, lost samples, missing
+ * weights or symbols.
+ *
+ * Returns: (transfer full) (array zero-terminated=1): lines for the user
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+char **capsym_profile_dup_warnings (CapsymProfile *self);
+
+/**
+ * capsym_profile_list_processes:
+ * @self: a profile, whose filter plays no part
+ *
+ * Returns: (transfer container) (element-type CapsymProcessInfo): all processes, by pid and time
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+GPtrArray *capsym_profile_list_processes (CapsymProfile *self);
+
+/**
+ * capsym_profile_list_frames:
+ * @self: a profile
+ * @sample: a sample of its capture
+ *
+ * Names a sample's stack. Of the filter, only what it says of inlined and kernel frames plays a
+ * part. The entries have a source position where it is known, and no weights.
+ *
+ * Returns: (transfer container) (element-type CapsymEntry): the stack frames, leaf first
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+GPtrArray *capsym_profile_list_frames (CapsymProfile *self, const CapsymSample *sample);
+
+/**
+ * capsym_profile_dup_thread_name:
+ * @self: a profile
+ * @sample: a sample of its capture
+ *
+ * Returns: (transfer full): the name that the sample's thread had at that time
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+char *capsym_profile_dup_thread_name (CapsymProfile *self, const CapsymSample *sample);
 
 /**
  * capsym_profile_has_symbols:

@@ -13,10 +13,8 @@ typedef struct
 } CapsymGroupWeight;
 
 /* An array of CapsymGroupWeight, greatest self weight first, without the groups that weigh nothing.
- * @frame_groups has each site's group; with NULL, each site is one. */
+ * @frame_groups has each frame's group. */
 GArray *capsym_shares_new (const CapsymStacks *stacks, const guint *frame_groups, guint n_groups);
 
-/* The routines that call @function, or that it calls, greatest total first. */
+/* The functions that call @function, or that it calls, greatest total first. */
 GArray *capsym_shares_new_of_calls (const CapsymStacks *stacks, guint function, gboolean callers);
-
-void capsym_shares_sort_by_self (GArray *shares);

@@ -50,13 +50,6 @@ compare_selves (gconstpointer a, gconstpointer b)
              : compare_totals (a, b);
 }
 
-void
-capsym_shares_sort_by_self (GArray *shares)
-{
-  drop_empty (shares);
-  g_array_sort (shares, compare_selves);
-}
-
 GArray *
 capsym_shares_new (const CapsymStacks *stacks, const guint *frame_groups, guint n_groups)
 {
@@ -68,10 +61,10 @@ capsym_shares_new (const CapsymStacks *stacks, const guint *frame_groups, guint 
 
       capsym_stack_prefetch (stack + MIN (8, stacks->stacks->len - 1 - i));
       for (guint j = 0; j < stack->depth; j++)
-        count (table, frame_groups != NULL ? frame_groups[stack->frames[j]] : stack->frames[j], i,
-               stack->weight, j + 1 == stack->depth);
+        count (table, frame_groups[stack->frames[j]], i, stack->weight, j + 1 == stack->depth);
     }
-  capsym_shares_sort_by_self (table);
+  drop_empty (table);
+  g_array_sort (table, compare_selves);
   return table;
 }
 

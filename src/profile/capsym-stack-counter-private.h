@@ -1,24 +1,30 @@
-/* What one thread counts of a capture's stacks, under numbers of its own. */
+/* Adds up the weight of each distinct stack among the samples that one worker thread reads. Its
+ * ids are its own; capsym-stacks.c combines the counters of all workers. */
 #pragma once
 
 #include "profile/capsym-stacks-private.h"
 
 typedef struct
 {
-  const CapsymStackReader *reader;
   const CapsymFilter *filter;
-  CapsymFrameType type; /* of the frames that count */
-  CapsymStackNamer locator;
-  CapsymInterner threads;
-  GArray *thread_tasks;  /* guint32 by thread: its task, or G_MAXUINT32 if it is left out */
-  CapsymInterner tasks;  /* CapsymTask */
-  GStringChunk *names;   /* of the tasks */
-  CapsymInterner stacks; /* of locations, leaf first */
-  CapsymInterner pairs;  /* a task and a stack */
-  GArray *rows;          /* CapsymTaskStack, by pair or, where there is only one task, by stack */
+  CapsymMetric metric;
+  CapsymStackNamer namer;
+
+  CapsymInterner threads; /* each thread under each of its names */
+  GArray *thread_tasks;   /* guint32 by thread: its task, or G_MAXUINT32 if the filter drops it */
+  CapsymInterner tasks;   /* CapsymTask */
+  GStringChunk *names;    /* of the tasks */
+  CapsymInterner stacks;  /* ids of locations, leaf first */
+  CapsymInterner pairs;   /* a task and a stack */
+  GArray *rows;           /* CapsymTaskStack, by pair or, without tasks, by stack */
 } CapsymStackCounter;
 
-void capsym_stack_counter_init (CapsymStackCounter *self, const CapsymStackReader *reader,
-                                const CapsymFilter *filter, CapsymStackDetail keep);
+/* The counter must not move afterwards. */
+void capsym_stack_counter_init (CapsymStackCounter *self, CapsymSymbolizer *symbolizer,
+                                const CapsymFilter *filter, CapsymMetric metric,
+                                CapsymStackDetail detail);
 void capsym_stack_counter_clear (CapsymStackCounter *self);
-void capsym_stack_counter_add (CapsymStackCounter *self, const CapsymFrame *frames, guint n_frames);
+
+/* Takes one batch. */
+void capsym_stack_counter_add (CapsymStackCounter *self, const CapsymSample *samples,
+                               guint n_samples);

@@ -1,29 +1,31 @@
-/* The distinct stacks of a capture with their weights, which every report and export is made from.
- * All of it is sorted by content, so no output depends on how threads shared the work, and the rows
- * are the call tree's paths in depth-first order. It borrows from the reader.
+/* The distinct stacks of a capture with their weights, from which every report and export is made.
+ * Everything is sorted by content, so no output depends on how threads shared the work. The rows
+ * are the paths of the call tree in depth-first order. It borrows from the symbolizer.
  *
- * Without CAPSYM_KEEP_PROCESS there are no tasks or rows, and stacks are in no order and may
+ * Without CAPSYM_DETAIL_PROCESS there are no tasks or rows, and the stacks are in no order and may
  * repeat. */
 #pragma once
 
-#include "profile/capsym-filter-private.h"
-#include "profile/capsym-stack-reader-private.h"
+#include "profile/capsym-metric-private.h"
+#include "profile/capsym-stack-namer-private.h"
 
-/* Functions of one name and, with CAPSYM_KEEP_MODULE, of one path. */
+/* All functions of one name and, with CAPSYM_DETAIL_MODULE, one path count as this one. */
 typedef struct
 {
   const char *name;
   const CapsymModule *module; /* one of them */
 } CapsymProfileFunction;
 
-/* A frame. An inlined call that has its own has the `location.line` inside it. */
+/* A stack frame. If it is an inlined call, `location.line` is the line inside the inlined function.
+ */
 typedef struct
 {
   CapsymLocation location;
   guint function;
 } CapsymStackFrame;
 
-/* What is not kept is empty or 0. Names are printable. */
+/* A process or a thread under one name, as far as the detail tells them apart; the rest is empty
+ * or 0. Names are printable. */
 typedef struct
 {
   const char *process_name;
@@ -35,11 +37,12 @@ typedef struct
 typedef struct
 {
   const guint32 *frames; /* outermost first */
-  guint depth;           /* with CAPSYM_KEEP_MODULE, at least 1 */
+  guint depth;           /* with CAPSYM_DETAIL_MODULE, at least 1 */
   guint64 weight;        /* of all its rows */
   guint64 count;
 } CapsymStack;
 
+/* A row: the weight that one task had in one stack. */
 typedef struct
 {
   guint32 task;
@@ -50,18 +53,19 @@ typedef struct
 
 typedef struct
 {
-  CapsymWeight weight;
+  CapsymMetric metric;
   guint64 total;
   GArray *functions; /* by name and module */
-  GArray *frames;    /* by routine; one for each unless lines, offsets or biases are kept */
-  GArray *tasks;     /* by process name, pid and tid */
-  GArray *stacks;    /* by their sites */
+  GArray *frames;    /* by function; one for each unless the detail has lines, offsets or biases */
+  GArray *tasks;     /* by process name, pid, tid and thread name */
+  GArray *stacks;    /* by their frames */
   GArray *rows;      /* by task and stack */
   GPtrArray *storage;
 } CapsymStacks;
 
-CapsymStacks *capsym_stacks_new (const CapsymStackReader *reader, const CapsymFilter *filter,
-                                 CapsymStackDetail keep, GCancellable *cancellable, GError **error);
+CapsymStacks *capsym_stacks_new (CapsymSymbolizer *symbolizer, const CapsymFilter *filter,
+                                 CapsymStackDetail detail, GCancellable *cancellable,
+                                 GError **error);
 void capsym_stacks_free (CapsymStacks *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymStacks, capsym_stacks_free)
 
@@ -70,13 +74,6 @@ int capsym_stack_compare (gconstpointer a, gconstpointer b);
 
 /* Puts @order, CapsymSortItem whose values are indices in @stacks, in that order. */
 void capsym_stacks_sort_order (const CapsymStack *stacks, guint n_frames, GArray *order);
-
-/* Sizes come from the file, so sums of weights stop at what every format can hold. */
-static inline void
-capsym_weight_add (guint64 *sum, guint64 weight)
-{
-  *sum = MIN (*sum + weight, G_MAXINT64);
-}
 
 static inline const CapsymProfileFunction *
 capsym_stacks_get_function (const CapsymStacks *self, guint index)
@@ -108,7 +105,8 @@ capsym_stacks_get_row (const CapsymStacks *self, guint index)
   return &g_array_index (self->rows, CapsymTaskStack, index);
 }
 
-/* Sorted stacks lie all over memory, so a loop starts loading one some turns early. */
+/* The frames of sorted stacks are scattered in memory, so loops prefetch them a few stacks ahead.
+ */
 static inline void
 capsym_stack_prefetch (const CapsymStack *stack)
 {

@@ -1,3 +1,4 @@
+/* Counts the samples on several threads, and combines their counters. */
 #include "profile/capsym-combine-private.h"
 
 #include "base/capsym-jobs-private.h"
@@ -16,7 +17,7 @@ count_words (const CapsymCounterResult *part)
   return count;
 }
 
-/* Turns a tally's stacks of locations into stacks of sites. */
+/* Turns a counter's stacks of locations into stacks of frames, outermost first. */
 static void
 translate_stacks (guint index, guint worker, gpointer data)
 {
@@ -37,14 +38,14 @@ translate_stacks (guint index, guint worker, gpointer data)
         for (guint frame = part->first_frames[locations[i] + 1];
              frame-- > part->first_frames[locations[i]];)
           *next++ = combiner->frame_ids[frame];
-      if (depth == 0 && combiner->keep & CAPSYM_KEEP_MODULE)
+      if (depth == 0 && combiner->detail & CAPSYM_DETAIL_MODULE)
         *next++ = combiner->frame_ids[0];
       part->stack_ids[id] = LEFT_OUT;
       g_array_append_vals (part->stacks, &(CapsymStack){ start, next - start }, 1);
       if (next > start || depth == 0)
         g_array_append_vals (part->order, &(CapsymSortItem){ .value = id }, 1);
     }
-  if (combiner->keep & CAPSYM_KEEP_PROCESS)
+  if (combiner->detail & CAPSYM_DETAIL_PROCESS)
     capsym_stacks_sort_order ((const CapsymStack *)part->stacks->data,
                               combiner->result->frames->len, part->order);
 }
@@ -92,9 +93,9 @@ combine_stacks (const CapsymStackCombiner *combiner)
     }
 }
 
-/* Without tasks, a tally has one row for each stack, and sums are all that can be wanted. */
+/* Without tasks only sums are asked for, so the counters' stacks need no sorting or joining. */
 static void
-join_stacks (const CapsymStackCombiner *combiner)
+append_stacks (const CapsymStackCombiner *combiner)
 {
   CapsymStacks *self = combiner->result;
 
@@ -126,7 +127,8 @@ compare_tasks (gconstpointer a, gconstpointer b)
 
   return order != 0                ? order
          : left->pid != right->pid ? CAPSYM_COMPARE (left->pid, right->pid)
-                                   : CAPSYM_COMPARE (left->tid, right->tid);
+         : left->tid != right->tid ? CAPSYM_COMPARE (left->tid, right->tid)
+                                   : strcmp (left->thread_name, right->thread_name);
 }
 
 static char *
@@ -212,9 +214,9 @@ combine_rows (const CapsymStackCombiner *combiner)
 }
 
 static void
-add_frames (const CapsymFrame *frames, guint n_frames, guint worker, gpointer parts)
+count_samples (const CapsymSample *samples, guint n_samples, guint worker, gpointer parts)
 {
-  capsym_stack_counter_add (&((CapsymCounterResult *)parts)[worker].counter, frames, n_frames);
+  capsym_stack_counter_add (&((CapsymCounterResult *)parts)[worker].counter, samples, n_samples);
 }
 
 static void
@@ -236,15 +238,20 @@ clear_combining (CapsymStackCombiner *combiner)
 }
 
 CapsymStacks *
-capsym_stacks_new (const CapsymStackReader *reader, const CapsymFilter *filter,
-                   CapsymStackDetail keep, GCancellable *cancellable, GError **error)
+capsym_stacks_new (CapsymSymbolizer *symbolizer, const CapsymFilter *filter,
+                   CapsymStackDetail detail, GCancellable *cancellable, GError **error)
 {
+  CapsymMetric metric;
+
+  if (!capsym_metric_init (&metric, filter, symbolizer->capture, error))
+    return NULL;
+
   g_autoptr (CapsymStacks) self = g_new0 (CapsymStacks, 1);
   const guint n_parts = capsym_jobs_count (0);
   CapsymStackCombiner combiner
-      = { self, reader, filter, keep, g_new0 (CapsymCounterResult, n_parts), n_parts };
+      = { self, symbolizer, filter, detail, g_new0 (CapsymCounterResult, n_parts), n_parts };
 
-  self->weight = capsym_filter_get_weight (filter, reader->capture);
+  self->metric = metric;
   self->functions = g_array_new (FALSE, FALSE, sizeof (CapsymProfileFunction));
   self->frames = g_array_new (FALSE, FALSE, sizeof (CapsymStackFrame));
   self->tasks = g_array_new (FALSE, FALSE, sizeof (CapsymTask));
@@ -252,22 +259,23 @@ capsym_stacks_new (const CapsymStackReader *reader, const CapsymFilter *filter,
   self->rows = g_array_new (FALSE, FALSE, sizeof (CapsymTaskStack));
   self->storage = g_ptr_array_new_with_free_func (g_free);
   for (guint i = 0; i < n_parts; i++)
-    capsym_stack_counter_init (&combiner.parts[i].counter, reader, filter, keep);
+    capsym_stack_counter_init (&combiner.parts[i].counter, symbolizer, filter, metric, detail);
 
-  const gboolean is_read = capsym_stack_reader_foreach (reader, n_parts, add_frames, combiner.parts,
-                                                        cancellable, error);
+  const gboolean is_read
+      = capsym_capture_foreach_samples (symbolizer->capture, n_parts, count_samples, combiner.parts,
+                                        &(CapsymProgress){ .cancellable = cancellable }, error);
   if (is_read)
     {
       capsym_combine_frames (&combiner);
       capsym_jobs_run (n_parts, n_parts, translate_stacks, &combiner, NULL);
-      if (keep & CAPSYM_KEEP_PROCESS)
+      if (detail & CAPSYM_DETAIL_PROCESS)
         {
           combine_stacks (&combiner);
           combine_tasks (&combiner);
           combine_rows (&combiner);
         }
       else
-        join_stacks (&combiner);
+        append_stacks (&combiner);
     }
   clear_combining (&combiner);
   return is_read ? g_steal_pointer (&self) : NULL;

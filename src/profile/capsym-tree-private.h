@@ -8,16 +8,17 @@ typedef struct
   guint parent;
   guint next_sibling; /* or 0 */
   guint depth;        /* 0 in the root, which is node 0 */
-  guint item;         /* a task at depth 1, and a routine below */
+  guint item;         /* a task at depth 1, and a function below */
   guint64 self_weight;
   guint64 total_weight;
 } CapsymNode;
 
-/* An array of CapsymNode, for stacks that keep at most their modules. Nodes that weigh less than
+/* An array of CapsymNode, for stacks whose detail is at most module and process. Nodes that weigh
+ * less than
  * @min_weight are left out, and still count in their parents' totals. */
 GArray *capsym_tree_new (const CapsymStacks *stacks, guint64 min_weight);
 
-/* The callers of the routines for which @is_wanted is set: depth 1 has those routines, depth 2
+/* The callers of the functions for which @is_wanted is set: depth 1 has those functions, depth 2
  * their callers, and so on. A stack counts once, from its innermost wanted frame. */
 GArray *capsym_tree_new_of_callers (const CapsymStacks *stacks, const gboolean *is_wanted,
                                     guint64 min_weight);

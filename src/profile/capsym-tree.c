@@ -33,7 +33,7 @@ close_down_to (Builder *self, guint depth)
     {
       const guint index = self->open;
       const CapsymNode *node = get_node (self, index);
-      guint *elder = &g_array_index (self->last_children, guint, node->depth - 1);
+      guint *previous_sibling = &g_array_index (self->last_children, guint, node->depth - 1);
 
       self->open = node->parent;
       capsym_weight_add (&get_node (self, self->open)->total_weight, node->total_weight);
@@ -42,9 +42,9 @@ close_down_to (Builder *self, guint depth)
           g_array_set_size (self->nodes, index);
           continue;
         }
-      if (*elder != 0)
-        get_node (self, *elder)->next_sibling = index;
-      *elder = index;
+      if (*previous_sibling != 0)
+        get_node (self, *previous_sibling)->next_sibling = index;
+      *previous_sibling = index;
     }
 }
 

@@ -1,5 +1,6 @@
 #include "record/capsym-recorder.h"
 
+#include "capture/capsym-capture-private.h"
 #include "capture/capsym-output-private.h"
 #include "capture/capsym-writer-private.h"
 #include "record/capsym-targets-private.h"

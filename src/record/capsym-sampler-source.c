@@ -1,5 +1,6 @@
 #include "record/capsym-sampler-source.h"
 
+#include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
 #include "record/capsym-ring-reader-private.h"
 
@@ -32,9 +33,6 @@ enum
   PROP_STACK_SIZE,
   PROP_BUFFER_SIZE,
 };
-
-G_DEFINE_ENUM_TYPE (CapsymUnwind, capsym_unwind, G_DEFINE_ENUM_VALUE (CAPSYM_UNWIND_FP, "fp"),
-                    G_DEFINE_ENUM_VALUE (CAPSYM_UNWIND_DWARF, "dwarf"))
 
 static void capsym_sampler_source_iface_init (CapsymSourceInterface *iface);
 

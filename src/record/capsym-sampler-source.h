@@ -1,11 +1,11 @@
 #pragma once
 
+#include "capsym-enums.h"
 #include "record/capsym-source.h"
 
 G_BEGIN_DECLS
 
 #define CAPSYM_TYPE_SAMPLER_SOURCE (capsym_sampler_source_get_type ())
-#define CAPSYM_TYPE_UNWIND (capsym_unwind_get_type ())
 
 /**
  * CapsymUnwind:
@@ -22,9 +22,6 @@ typedef enum
   CAPSYM_UNWIND_FP,
   CAPSYM_UNWIND_DWARF,
 } CapsymUnwind;
-
-CAPSYM_AVAILABLE_IN_0_1
-GType capsym_unwind_get_type (void);
 
 /**
  * CapsymSamplerSource:

@@ -1,6 +1,7 @@
 #include "record/capsym-session-private.h"
 
 #include "base/capsym-io-private.h"
+#include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
 
 #define SESSION_KEY "capsym-session"

@@ -2,6 +2,7 @@
 #include "record/capsym-symbols-source-private.h"
 
 #include "base/capsym-io-private.h"
+#include "capture/capsym-capture-private.h"
 #include "capture/capsym-replace-private.h"
 #include "capture/capsym-writer-private.h"
 #include "import/capsym-perf-import-private.h"

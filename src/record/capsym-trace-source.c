@@ -2,6 +2,7 @@
 
 #include "base/capsym-io-private.h"
 #include "capture/capsym-frame-copier-private.h"
+#include "capture/capsym-frame-reader-private.h"
 #include "record/capsym-collectors-private.h"
 #include "record/capsym-timer-private.h"
 

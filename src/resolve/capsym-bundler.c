@@ -2,6 +2,7 @@
 
 #include "base/capsym-jobs-private.h"
 #include "base/capsym-text-private.h"
+#include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
 #include "resolve/capsym-earlier-names-private.h"
 #include "resolve/capsym-table-builder-private.h"
@@ -24,8 +25,7 @@ survey_clear (Survey *survey)
   g_clear_pointer (&survey->pids, g_array_unref);
   g_clear_pointer (&survey->region_locator, capsym_region_locator_free);
   g_clear_pointer (&survey->file_locator, capsym_file_locator_free);
-  g_clear_pointer (&survey->older, capsym_symbolizer_free);
-  g_clear_pointer (&survey->processes, capsym_process_table_free);
+  g_clear_pointer (&survey->older, capsym_symbolizer_unref);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Survey, survey_clear)
@@ -37,14 +37,13 @@ take_survey (Survey *survey, const CapsymBundleRequest *bundling, const CapsymSy
   const CapsymSymbolOptions *options = bundling->options;
 
   survey->n_workers = capsym_jobs_count (options->jobs);
-  survey->processes = capsym_process_table_new (bundling->capture);
-  survey->older = capsym_symbolizer_new (bundling->capture, survey->processes);
+  survey->older = capsym_symbolizer_new (bundling->capture);
+  survey->processes = survey->older->processes;
   survey->file_locator = capsym_file_locator_new (bundling->capture, survey->processes, options,
                                                   bundling->store, bundling->is_live);
   survey->region_locator = capsym_region_locator_new (&(CapsymRegionSources){
       survey->processes, survey->file_locator, bundling->kernel_inputs,
-      bundling->live_kernel_states,
-      known != NULL ? known : capsym_symbolizer_get_index (survey->older), known != NULL });
+      bundling->live_kernel_states, known != NULL ? known : survey->older->index, known != NULL });
   survey->kernel_range = options->kernel_end > options->kernel_start
                              ? (CapsymRange){ options->kernel_start, options->kernel_end }
                          : known != NULL ? known->kernel_range
@@ -223,7 +222,7 @@ capsym_bundle_symbols (const CapsymBundleRequest *bundling, CapsymBundleSummary 
   g_autoptr (CapsymSymbolIndex) symbol_index = capsym_symbol_index_new ();
   g_autoptr (CapsymModuleJobs) jobs = capsym_module_jobs_new (
       survey.pids, symbol_index, survey.region_locator, survey.file_locator, bundling->progress,
-      has_older && capsym_symbolizer_get_index (survey.older) == NULL);
+      has_older && survey.older->index == NULL);
 
   symbol_index->kernel_range = survey.kernel_range;
   capsym_module_jobs_resolve (jobs, survey.n_workers);
@@ -234,9 +233,9 @@ capsym_bundle_symbols (const CapsymBundleRequest *bundling, CapsymBundleSummary 
   capsym_module_jobs_finish (jobs, survey.n_workers);
 
   summary->n_samples = capsym_capture_get_n_samples (bundling->capture);
-  summary->has_dropped_symbols = capsym_symbolizer_get_warning (survey.older) != NULL;
+  summary->has_dropped_symbols = survey.older->warning != NULL;
   if (summary->has_dropped_symbols)
-    capsym_progress_warn (bundling->progress, "%s", capsym_symbolizer_get_warning (survey.older));
+    capsym_progress_warn (bundling->progress, "%s", survey.older->warning);
   summarize (summary, jobs);
   warn_about_kernel (jobs);
   capsym_progress_report (bundling->progress, _ ("Writing symbols"), -1);

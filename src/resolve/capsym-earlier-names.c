@@ -33,8 +33,8 @@ find_older (const Adoption *adoption, const CapsymSortItem *key, CapsymSymbolize
       = &g_array_index (adoption->jobs->pids, CapsymPidAddresses, key->value);
   const CapsymSampledAddress *sampled = &pid->addresses[key->extra];
 
-  if (capsym_symbolizer_get_index (adoption->older) != NULL ? sampled->region->previous == NULL
-                                                            : had_other_code (pid, key->extra))
+  if (adoption->older->index != NULL ? sampled->region->previous == NULL
+                                     : had_other_code (pid, key->extra))
     return FALSE;
   capsym_symbolizer_lookup (adoption->older, pid->pid, sampled->region->span.from,
                             capsym_sampled_address_get_address (sampled), hit);

@@ -1,10 +1,10 @@
-/* The distinct addresses in a capture's stacks. Finding them is the only work that costs per
- * sample; all that follows costs per site. */
+/* The distinct addresses in a capture's stacks. Finding them is the only step of bundling whose
+ * cost grows with the number of samples. */
 #pragma once
 
 #include "resolve/capsym-region-locator-private.h"
 
-/* An address of one pid with one meaning. */
+/* An address of one pid in one region. An address where code was replaced has several. */
 typedef struct
 {
   guint64 address;

@@ -1,10 +1,11 @@
 /* A module is one body of code: a file, the kernel, a process's JIT code. It holds what is known
  * of its sampled offsets. One thread at a time may fill it.
  *
- * An offset is a place in the mapped file or, where there is no file, any number that tells the
- * module's code apart. */
+ * A module offset is a position in the mapped file. For code without a file it is any number that
+ * tells that code apart, such as the address in the kernel's image. */
 #pragma once
 
+#include "symbols/capsym-module-kind.h"
 #include "symbols/capsym-problem-private.h"
 
 #define CAPSYM_KERNEL_PLACEHOLDER "(kernel)"
@@ -18,17 +19,7 @@
 #define CAPSYM_JITMAP_PATH "[jitmap]"
 #define CAPSYM_UNKNOWN_PATH "[unknown]"
 
-typedef enum
-{
-  CAPSYM_MODULE_UNKNOWN,
-  CAPSYM_MODULE_USER,
-  CAPSYM_MODULE_JIT,
-  CAPSYM_MODULE_KERNEL,
-  CAPSYM_MODULE_KERNEL_MODULE,
-  CAPSYM_MODULE_BPF,
-  CAPSYM_MODULE_GUEST,
-  CAPSYM_N_MODULE_KINDS
-} CapsymModuleKind;
+#define CAPSYM_N_MODULE_KINDS (CAPSYM_MODULE_GUEST + 1)
 
 typedef struct _CapsymModule CapsymModule;
 
@@ -55,7 +46,7 @@ struct _CapsymLine
   guint index;
 };
 
-/* Offsets `start` to `last` that were sampled, or lie between two such in one function. */
+/* The offsets `start` to `last`, which all have one function and line. Both ends were sampled. */
 typedef struct
 {
   guint64 start;
@@ -98,8 +89,8 @@ const char *capsym_module_intern (CapsymModule *self, const char *string);
 /* @detail, which may be NULL, is a short clause such as an errno text. */
 void capsym_module_set_problem (CapsymModule *self, CapsymProblem problem, const char *detail);
 
-/* These three return the one object with those values. Names are made printable, and cut to
- * CAPSYM_MAX_NAME_LENGTH. */
+/* These three add an object unless the module has an equal one, and return it. Names are made
+ * printable, and cut to CAPSYM_MAX_NAME_LENGTH. */
 const CapsymFunction *capsym_module_add_function (CapsymModule *self, const char *name,
                                                   guint64 offset, guint64 size, guint64 vaddr);
 const CapsymFunction *capsym_module_add_placeholder (CapsymModule *self, guint64 offset,
@@ -107,19 +98,20 @@ const CapsymFunction *capsym_module_add_placeholder (CapsymModule *self, guint64
 const CapsymLine *capsym_module_add_line (CapsymModule *self, const char *inlined, const char *file,
                                           guint32 line, const CapsymLine *caller);
 
-/* These two take over another module's object. */
+/* The same for an object of another module. */
 const CapsymFunction *capsym_module_copy_function (CapsymModule *self,
                                                    const CapsymFunction *function);
 const CapsymLine *capsym_module_copy_line (CapsymModule *self, const CapsymLine *line);
 
-/* These two copy no strings. Those must outlast the module, and names must be clean. */
+/* The same without copying strings, which must outlast the module. Names must have been through
+ * capsym_name_clean(). */
 const CapsymFunction *capsym_module_share_function (CapsymModule *self, CapsymFunction wanted);
 const CapsymLine *capsym_module_share_line (CapsymModule *self, CapsymLine wanted);
 
 /* Returns @name, printable and within the limit, as kept in @strings. */
 const char *capsym_name_clean (const char *name, GStringChunk *strings);
 
-/* Joins the places that say the same. */
+/* Joins neighbouring ranges that have the same function and line. */
 void capsym_module_join_ranges (CapsymModule *self);
 
 const CapsymOffsetRange *capsym_module_find_range (const CapsymModule *self, guint64 offset);
@@ -131,5 +123,5 @@ const char *capsym_module_get_name (const CapsymModule *self);
 const char *capsym_module_kind_get_keyword (CapsymModuleKind kind);
 CapsymModuleKind capsym_module_kind_from_keyword (const char *keyword);
 
-/* Whether @name, from a table that does not say, stands in for a missing name. */
+/* Whether @name stands in for a missing one. A stock symbol table has no flag for that. */
 gboolean capsym_name_is_placeholder (const char *name);

@@ -193,7 +193,8 @@ capsym_module_copy_line (CapsymModule *self, const CapsymLine *line)
                                  capsym_module_copy_line (self, line->caller));
 }
 
-/* Between two sampled offsets of one function lies that function, though not the same line. */
+/* The code between two sampled offsets of a function is of that function too. It may be of any
+ * line, so ranges with lines are joined only where they touch. */
 void
 capsym_module_join_ranges (CapsymModule *self)
 {

@@ -12,7 +12,7 @@ typedef struct
 #define FIND_THE_BUILD                                                                             \
   N_ ("bundle again with --sysroot or --debug-dir, naming a folder with the build that ran")
 
-static const Text texts[CAPSYM_N_PROBLEMS] = {
+static const Text texts[] = {
   [CAPSYM_PROBLEM_OTHER] = { "other", N_ ("no names were found") },
   [CAPSYM_PROBLEM_NOT_BUNDLED] = { "not-bundled", N_ ("the capture has no symbols"),
                                    N_ ("run “capsym bundle” on the machine that recorded it") },
@@ -75,7 +75,7 @@ capsym_problem_get_keyword (CapsymProblem problem)
 CapsymProblem
 capsym_problem_from_keyword (const char *keyword)
 {
-  for (guint problem = 0; problem < CAPSYM_N_PROBLEMS; problem++)
+  for (guint problem = 0; problem < G_N_ELEMENTS (texts); problem++)
     if (g_strcmp0 (keyword, texts[problem].keyword) == 0)
       return problem;
   return CAPSYM_PROBLEM_OTHER;

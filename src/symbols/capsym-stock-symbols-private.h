@@ -2,7 +2,9 @@
  * modules taken from the map frames. */
 #pragma once
 
-#include "symbols/capsym-symbolizer-private.h"
+#include "process/capsym-process-table-private.h"
+#include "symbols/capsym-symbol-index-private.h"
+#include "symbols/capsym-symbol-table-private.h"
 
 typedef struct _CapsymStockSymbols CapsymStockSymbols;
 
@@ -13,4 +15,4 @@ CapsymStockSymbols *capsym_stock_symbols_new (CapsymCapture *capture,
 void capsym_stock_symbols_free (CapsymStockSymbols *self);
 
 void capsym_stock_symbols_lookup (CapsymStockSymbols *self, gint32 pid, gint64 time,
-                                  CapsymAddress address, CapsymSymbolized *hit);
+                                  CapsymAddress address, CapsymSymbolized *result);

@@ -101,8 +101,8 @@ add_name (CapsymModule *module, const char *source, const char *name, guint64 of
   return capsym_module_add_function (module, name, offset, size, offset);
 }
 
-/* Sysprof 45 and later store whole functions, the others only what was sampled: the record's
- * extent is the least that the function covers. */
+/* A record covers its whole function in Sysprof 45 and later, and otherwise only the sampled part.
+ * So the function is at least as large as its record. */
 static const CapsymFunction *
 find_in_table (CapsymStockSymbols *self, CapsymModule *module, gint32 pid, CapsymAddress address,
                guint64 offset)
@@ -141,7 +141,7 @@ find_in_kernel (CapsymStockSymbols *self, guint64 target)
 
 static CapsymModule *
 locate (CapsymStockSymbols *self, gint32 pid, gint64 time, CapsymAddress address,
-        CapsymSymbolized *hit)
+        CapsymSymbolized *result)
 {
   if (address.context == CAPSYM_CONTEXT_KERNEL)
     return get_module (self, CAPSYM_MODULE_KERNEL, CAPSYM_KERNEL_PATH, NULL);
@@ -155,31 +155,32 @@ locate (CapsymStockSymbols *self, gint32 pid, gint64 time, CapsymAddress address
 
   const CapsymProcess *process = capsym_process_table_find (self->processes, pid, time);
   const CapsymMap *map
-      = process != NULL ? capsym_process_find_map (process, hit->offset, time, &hit->span) : NULL;
+      = process != NULL ? capsym_process_find_map (process, result->offset, time, &result->span)
+                        : NULL;
   CapsymModule *module = get_module_of_map (self, map);
   if (module->kind == CAPSYM_MODULE_USER && map != NULL)
-    hit->offset += map->file_offset - map->start;
+    result->offset += map->file_offset - map->start;
   return module;
 }
 
 void
 capsym_stock_symbols_lookup (CapsymStockSymbols *self, gint32 pid, gint64 time,
-                             CapsymAddress address, CapsymSymbolized *hit)
+                             CapsymAddress address, CapsymSymbolized *result)
 {
   const char *jit_name = g_hash_table_lookup (self->jitmap, &address.address);
 
-  *hit = (CapsymSymbolized){ .offset = capsym_address_get_target (address),
-                             .span = CAPSYM_SPAN_ALL };
+  *result = (CapsymSymbolized){ .offset = capsym_address_get_target (address),
+                                .span = CAPSYM_SPAN_ALL };
   if (jit_name != NULL)
-    hit->function = add_name (get_module (self, CAPSYM_MODULE_JIT, CAPSYM_JITMAP_PATH, NULL),
-                              "jitmap", jit_name, hit->offset, 1);
+    result->function = add_name (get_module (self, CAPSYM_MODULE_JIT, CAPSYM_JITMAP_PATH, NULL),
+                                 "jitmap", jit_name, result->offset, 1);
   else if (address.context == CAPSYM_CONTEXT_KERNEL)
-    hit->function = find_in_kernel (self, hit->offset);
-  if (hit->function != NULL)
+    result->function = find_in_kernel (self, result->offset);
+  if (result->function != NULL)
     return;
 
-  CapsymModule *module = locate (self, pid, time, address, hit);
-  hit->function = find_in_table (self, module, pid, address, hit->offset);
-  if (hit->function == NULL)
-    hit->function = capsym_module_add_placeholder (module, hit->offset, 0, hit->offset);
+  CapsymModule *module = locate (self, pid, time, address, result);
+  result->function = find_in_table (self, module, pid, address, result->offset);
+  if (result->function == NULL)
+    result->function = capsym_module_add_placeholder (module, result->offset, 0, result->offset);
 }

@@ -35,7 +35,7 @@ typedef struct
 
 typedef struct
 {
-  guint64 gap;    /* from the `last` of the place before, which packs far better than an offset */
+  guint64 gap;    /* from the `last` of the range before, which compresses better than an offset */
   guint64 extent; /* `last` less `start` */
   guint32 function;
   guint32 line;

@@ -1,5 +1,6 @@
-/* The symbols with all that `__symbols__` cannot hold: modules, time and source lines. The stored
- * form is `__symbols_detail__`, which docs/formats.md specifies. */
+/* The symbol index holds the symbols by module, with all that the symbol table of stock Sysprof
+ * cannot: time, source lines and reasons. It is stored as `__symbols_detail__` (docs/formats.md).
+ */
 #pragma once
 
 #include "base/capsym-timed-range-map-private.h"
@@ -23,8 +24,8 @@ typedef struct
   GPtrArray *modules;
   GArray *mappings;
   CapsymRange kernel_range; /* for stacks without markers */
-  GStringChunk *strings;    /* those of the rows that were read, which modules share */
-  GHashTable *range_maps;   /* by context and pid, once indexed */
+  GStringChunk *strings;    /* of an index that was read; its modules share them */
+  GHashTable *range_maps;   /* by context and pid, once sealed */
 } CapsymSymbolIndex;
 
 CapsymSymbolIndex *capsym_symbol_index_new (void);
@@ -49,7 +50,21 @@ capsym_mapping_get_offset (const CapsymMapping *mapping, guint64 address)
   return address - mapping->span.start + mapping->offset;
 }
 
+/* What is at an address. */
+typedef struct
+{
+  const CapsymFunction *function; /* a placeholder where there is no name; it has the module */
+  const CapsymLine *line;         /* or NULL */
+  guint64 offset;                 /* in the module; for a return address, that of the call */
+  CapsymSpan span;                /* the answer for this address holds at these times */
+} CapsymSymbolized;
+
+/* Names @address, which lies in @mapping. FALSE if that offset was not sampled, unless
+ * @searches_functions: then the slow search finds a sampled function around it, without a line. */
+gboolean capsym_mapping_symbolize (const CapsymMapping *mapping, guint64 address,
+                                   gboolean searches_functions, CapsymSymbolized *result);
+
 GBytes *capsym_symbol_index_to_bytes (const CapsymSymbolIndex *self, GError **error);
 
-/* The result is indexed. A later version fails with G_IO_ERROR_NOT_SUPPORTED. */
+/* The result is sealed. A later version fails with G_IO_ERROR_NOT_SUPPORTED. */
 CapsymSymbolIndex *capsym_symbol_index_new_from_bytes (GBytes *bytes, GError **error);

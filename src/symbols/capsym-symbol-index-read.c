@@ -4,8 +4,8 @@
 #include "base/capsym-io-private.h"
 #include "base/capsym-limits-private.h"
 
-/* Less than its keys alone take. A module costs far more memory, so smaller ones would be a bomb.
- */
+/* No real module is stored in fewer bytes. Each costs far more in memory, so a file of many tiny
+ * ones is refused. */
 #define MIN_MODULE_SIZE 64
 
 /* An array of a dictionary. One that is absent, or of another type, is empty. */

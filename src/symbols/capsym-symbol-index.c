@@ -38,9 +38,9 @@ get_space_key (CapsymContext context, gint32 pid)
 }
 
 static void
-seal_range_map (gpointer key, gpointer history, gpointer user_data)
+seal_range_map (gpointer key, gpointer range_map, gpointer user_data)
 {
-  capsym_timed_range_map_seal (history);
+  capsym_timed_range_map_seal (range_map);
 }
 
 void
@@ -50,14 +50,14 @@ capsym_symbol_index_seal (CapsymSymbolIndex *self)
     {
       const CapsymMapping *mapping = &g_array_index (self->mappings, CapsymMapping, i);
       const guint64 key = get_space_key (mapping->context, mapping->pid);
-      CapsymTimedRangeMap *history = g_hash_table_lookup (self->range_maps, &key);
+      CapsymTimedRangeMap *range_map = g_hash_table_lookup (self->range_maps, &key);
 
-      if (history == NULL)
+      if (range_map == NULL)
         {
-          history = capsym_timed_range_map_new ();
-          g_hash_table_insert (self->range_maps, g_memdup2 (&key, sizeof key), history);
+          range_map = capsym_timed_range_map_new ();
+          g_hash_table_insert (self->range_maps, g_memdup2 (&key, sizeof key), range_map);
         }
-      capsym_timed_range_map_add (history, mapping->span.start,
+      capsym_timed_range_map_add (range_map, mapping->span.start,
                                   capsym_address_add (mapping->span.last, 1), mapping->span.from,
                                   mapping);
     }
@@ -71,7 +71,7 @@ capsym_symbol_index_find_mapping (const CapsymSymbolIndex *self, CapsymContext c
   const guint64 key = get_space_key (context, pid);
   CapsymSpan around = CAPSYM_SPAN_ALL;
 
-  /* A history's ends are exclusive, so it cannot hold the very last address. */
+  /* The ends of ranges are exclusive, so none can hold the very last address. */
   const CapsymMapping *mapping = capsym_timed_range_map_lookup (
       g_hash_table_lookup (self->range_maps, &key), MIN (address, G_MAXUINT64 - 1), time, &around);
   if (mapping != NULL && capsym_span_contains (&mapping->span, address, time))
@@ -84,4 +84,39 @@ capsym_symbol_index_find_mapping (const CapsymSymbolIndex *self, CapsymContext c
   capsym_span_narrow_addresses (span, around.start, MAX (around.last, address));
   capsym_span_narrow_times (span, around.from, around.until);
   return mapping;
+}
+
+/* The innermost one. */
+static const CapsymFunction *
+find_function (const CapsymModule *module, guint64 offset)
+{
+  const CapsymFunction *best = NULL;
+
+  for (guint i = 0; i < module->functions->len; i++)
+    {
+      const CapsymFunction *function = module->functions->pdata[i];
+
+      if (offset - function->offset < function->size
+          && (best == NULL || function->size < best->size))
+        best = function;
+    }
+  return best;
+}
+
+gboolean
+capsym_mapping_symbolize (const CapsymMapping *mapping, guint64 address,
+                          gboolean searches_functions, CapsymSymbolized *result)
+{
+  const guint64 offset = capsym_mapping_get_offset (mapping, address);
+  const CapsymOffsetRange *range = capsym_module_find_range (mapping->module, offset);
+
+  *result = (CapsymSymbolized){ .offset = offset, .span = mapping->span };
+  if (range != NULL)
+    {
+      result->function = range->function;
+      result->line = range->line;
+    }
+  else if (searches_functions)
+    result->function = find_function (mapping->module, offset);
+  return result->function != NULL;
 }

@@ -12,3 +12,5 @@ lib_sources += files(
   'capsym-symbol-table.c',
   'capsym-symbolizer.c',
 )
+
+folder_headers = files('capsym-module-kind.h', 'capsym-problem.h')

@@ -26,6 +26,7 @@ import('pkgconfig').generate(
 shared_module(
   sysprof_module_name,
   'capsym-sysprof-preload.c',
+  enums[1],
   objects: libcapsym_sysprof.extract_all_objects(recursive: false),
   name_prefix: '',
   include_directories: src_inc,

@@ -37,11 +37,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymUnwinder, capsym_unwinder_free)
 gboolean capsym_unwinder_get_pc (const CapsymUnwinder *self, const CapsymUserState *state,
                                  guint64 *pc);
 
-/* For a sample that can be. Writes its callers, all inside @space, with a context marker before
+/* For a sample that can be. Writes its callers, all inside @process, with a context marker before
  * each that is exact, and returns how many numbers that made. */
 guint capsym_unwinder_unwind (CapsymUnwinder *self, const CapsymUserState *state,
-                              const CapsymLiveSpace *space, guint64 *callers, guint max_callers);
+                              const CapsymProcess *process, guint64 *callers, guint max_callers);
 
 /* The same from the kernel's chain alone, for any sample. */
-guint capsym_follow_chain (CapsymCursor chain, const CapsymLiveSpace *space, guint64 *callers,
+guint capsym_follow_chain (CapsymCursor chain, const CapsymProcess *process, guint64 *callers,
                            guint max_callers);

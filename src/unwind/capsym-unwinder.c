@@ -78,13 +78,13 @@ get_pc (const CapsymUnwindState *walk)
 }
 
 static gboolean
-step_out_of_stub (CapsymUnwindState *walk, const CapsymLiveSpace *space)
+step_out_of_stub (CapsymUnwindState *walk, const CapsymProcess *process)
 {
   for (guint n_pushed = 0; n_pushed <= MAX_PUSHED_BY_STUB; n_pushed++)
     {
       CapsymUnwindState tried = *walk;
       if (capsym_step_out_of_stub (&tried, n_pushed)
-          && capsym_live_space_find (space, get_pc (&tried) - 1) != NULL)
+          && capsym_process_find_current_map (process, get_pc (&tried) - 1) != NULL)
         {
           *walk = tried;
           return TRUE;
@@ -109,7 +109,7 @@ step_out_of_call (CapsymUnwindState *walk, const CapsymUnwindRules *rules, gbool
 
 static gboolean
 step (CapsymUnwindState *walk, const CapsymUnwindRules *rules, gboolean is_return,
-      const CapsymLiveSpace *space)
+      const CapsymProcess *process)
 {
   walk->missed_slot = 0;
   switch (rules->kind)
@@ -121,7 +121,7 @@ step (CapsymUnwindState *walk, const CapsymUnwindRules *rules, gboolean is_retur
     case CAPSYM_RULES_TRAMPOLINE:
       return capsym_step_out_of_trampoline (walk);
     case CAPSYM_RULES_STUB:
-      return step_out_of_stub (walk, space);
+      return step_out_of_stub (walk, process);
     case CAPSYM_RULES_NONE:
       return capsym_step_by_frame_pointer (walk);
     default:
@@ -130,7 +130,7 @@ step (CapsymUnwindState *walk, const CapsymUnwindRules *rules, gboolean is_retur
 }
 
 guint
-capsym_follow_chain (CapsymCursor chain, const CapsymLiveSpace *space, guint64 *callers,
+capsym_follow_chain (CapsymCursor chain, const CapsymProcess *process, guint64 *callers,
                      guint max_callers)
 {
   const CapsymMap *map = NULL;
@@ -141,7 +141,7 @@ capsym_follow_chain (CapsymCursor chain, const CapsymLiveSpace *space, guint64 *
     {
       const guint64 address = capsym_cursor_u64 (&chain);
       if ((map == NULL || address <= map->start || address > map->end)
-          && (map = capsym_live_space_find (space, address - 1)) == NULL)
+          && (map = capsym_process_find_current_map (process, address - 1)) == NULL)
         break;
       callers[count++] = address;
     }
@@ -168,7 +168,7 @@ is_interruption (const CapsymUnwindRules *rules)
 
 guint
 capsym_unwinder_unwind (CapsymUnwinder *self, const CapsymUserState *state,
-                        const CapsymLiveSpace *space, guint64 *callers, guint max_callers)
+                        const CapsymProcess *process, guint64 *callers, guint max_callers)
 {
   const CapsymMachine *machine = self->machines[state->is_32_bit];
   const CapsymRegisters registers
@@ -186,14 +186,15 @@ capsym_unwinder_unwind (CapsymUnwinder *self, const CapsymUserState *state,
       self->n_cached = 0;
     }
 
-  const CapsymUnwindRules *rules = find_rules (
-      self, machine, capsym_live_space_find (space, get_pc (&walk)), get_pc (&walk), FALSE);
-  while (count + 2 <= max_callers && step (&walk, rules, is_return, space))
+  const CapsymUnwindRules *rules
+      = find_rules (self, machine, capsym_process_find_current_map (process, get_pc (&walk)),
+                    get_pc (&walk), FALSE);
+  while (count + 2 <= max_callers && step (&walk, rules, is_return, process))
     {
       const guint64 pc = get_pc (&walk);
       is_return = !is_interruption (rules);
 
-      const CapsymMap *map = capsym_live_space_find (space, pc - is_return);
+      const CapsymMap *map = capsym_process_find_current_map (process, pc - is_return);
       if (map == NULL)
         return count;
       rules = find_rules (self, machine, map, pc, is_return);
@@ -207,5 +208,5 @@ capsym_unwinder_unwind (CapsymUnwinder *self, const CapsymUserState *state,
     return count;
   return count
          + capsym_follow_chain (find_rest_of_chain (from_leaf, state->chain, walk.missed_slot),
-                                space, callers + count, max_callers - count);
+                                process, callers + count, max_callers - count);
 }

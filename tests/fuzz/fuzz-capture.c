@@ -2,8 +2,9 @@
 #include "fuzz.h"
 
 #include "capsym.h"
+#include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
-#include "edit/capsym-merger-private.h"
+#include "edit/capsym-merge-private.h"
 
 /* What is done with a capture: an export in each format, and these. */
 enum

@@ -2,6 +2,7 @@
  * comes out must be a whole capture. */
 #include "fuzz.h"
 
+#include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
 #include "record/capsym-collectors-private.h"
 

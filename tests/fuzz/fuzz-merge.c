@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "capture/capsym-capture.h"
-#include "edit/capsym-merger-private.h"
+#include "edit/capsym-merge-private.h"
 
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)

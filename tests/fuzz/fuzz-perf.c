@@ -1,6 +1,7 @@
 /* perf.data files, through the decoder. What is written must be a whole capture. */
 #include "fuzz.h"
 
+#include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
 #include "import/capsym-perf-import-private.h"
 

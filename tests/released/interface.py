@@ -22,6 +22,8 @@ def describe(element):
     """An element's attributes, with those of its shape that a later release may not add to."""
     tag = local_name(element.tag)
     facts = {local_name(key): value for key, value in element.attrib.items() if local_name(key) not in IGNORED}
+    if tag == "member":
+        facts["name"] = element.get("name")  # not the `glib:name` that it gets with a GType
     if tag.endswith("parameter"):
         facts.pop("name", None)
     if tag in CALLABLES:

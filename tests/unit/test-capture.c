@@ -1,5 +1,6 @@
 /* The writer against the reader, in both byte orders, and a capture cut at every byte. */
 #include "base/capsym-io-private.h"
+#include "capture/capsym-capture-private.h"
 #include "capture/capsym-note-private.h"
 #include "capture/capsym-writer-private.h"
 

@@ -1,4 +1,5 @@
 /* Code that loads during a recording, played by files in a folder that stands in for the root. */
+#include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
 #include "resolve/kernel/capsym-kernel-private.h"
 #include "resolve/kernel/capsym-kernel-watch-private.h"

@@ -1,6 +1,7 @@
 /* The sampler in states that a recorder cannot be put into at will. */
 #include "base/capsym-io-private.h"
 #include "capsym.h"
+#include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
 #include "process/capsym-process-table-private.h"
 

@@ -1,10 +1,10 @@
-/* Both models of an address space against a naive one, on seeded random maps. */
+/* The timed range map and live processes against a naive one, on seeded random maps. */
 #include "base/capsym-timed-range-map-private.h"
 #include "process/capsym-live-processes-private.h"
 
 #define N_ADDRESSES 48
 #define N_TIMES 16
-#define MAX_MAPS 24
+#define MAX_MAPS 80
 
 static guint
 make_maps (GRand *random, CapsymMap *maps)
@@ -34,11 +34,11 @@ find_naively (const CapsymMap *maps, guint count, guint64 address, gint64 time)
 }
 
 static void
-check_point (const CapsymTimedRangeMap *history, const CapsymMap *maps, guint count,
+check_point (const CapsymTimedRangeMap *range_map, const CapsymMap *maps, guint count,
              guint64 address, gint64 time)
 {
   CapsymSpan span = CAPSYM_SPAN_ALL;
-  const CapsymMap *found = capsym_timed_range_map_lookup (history, address, time, &span);
+  const CapsymMap *found = capsym_timed_range_map_lookup (range_map, address, time, &span);
 
   g_assert_true (capsym_span_contains (&span, address, time));
   for (guint64 other = span.start; other <= MIN (span.last, N_ADDRESSES); other++)
@@ -47,38 +47,44 @@ check_point (const CapsymTimedRangeMap *history, const CapsymMap *maps, guint co
 }
 
 static void
-test_history (void)
+test_range_map (void)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
 
   for (guint round = 0; round < 200; round++)
     {
-      g_autoptr (CapsymTimedRangeMap) history = capsym_timed_range_map_new ();
+      g_autoptr (CapsymTimedRangeMap) range_map = capsym_timed_range_map_new ();
       CapsymMap maps[MAX_MAPS];
       const guint count = make_maps (random, maps);
 
       for (guint i = 0; i < count; i++)
-        capsym_timed_range_map_add (history, maps[i].start, maps[i].end, maps[i].time, &maps[i]);
-      capsym_timed_range_map_seal (history);
+        {
+          capsym_timed_range_map_add (range_map, maps[i].start, maps[i].end, maps[i].time,
+                                      &maps[i]);
+          /* Now after each range, now seldom, so that ranges lie in several trees and outside any.
+           */
+          if (g_rand_int_range (random, 0, 1 + (int)round % 40) == 0)
+            capsym_timed_range_map_seal (range_map);
+        }
       for (guint i = 0; i < N_ADDRESSES * N_TIMES; i++)
-        check_point (history, maps, count, i / N_TIMES, i % N_TIMES);
+        check_point (range_map, maps, count, i / N_TIMES, i % N_TIMES);
     }
 }
 
 static void
-check_space (const CapsymLiveSpace *space, const CapsymMap *maps, guint count)
+check_process (const CapsymProcess *process, const CapsymMap *maps, guint count)
 {
   for (guint64 address = 0; address < N_ADDRESSES; address++)
     {
-      const CapsymMap *found = capsym_live_space_find (space, address),
-                      *expected = find_naively (maps, count, address, 0);
+      const CapsymMap *found = capsym_process_find_current_map (process, address),
+                      *expected = find_naively (maps, count, address, MAX_MAPS);
       g_assert_cmpint (found != NULL ? (int)found->inode : -1, ==,
                        expected != NULL ? (int)expected->inode : -1);
     }
 }
 
 static void
-test_live_maps (void)
+test_live_processes (void)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (2);
 
@@ -91,12 +97,12 @@ test_live_maps (void)
       for (guint i = 0; i < count; i++)
         {
           if (i == count / 2)
-            capsym_live_processes_fork (live, 1, 2);
-          maps[i].time = 0;
+            capsym_live_processes_fork (live, i, 1, 2);
+          maps[i].time = i + 1;
           capsym_live_processes_add (live, &maps[i]);
-          check_space (capsym_live_processes_get (live, 1), maps, i + 1);
+          check_process (capsym_live_processes_get (live, 1), maps, i + 1);
         }
-      check_space (capsym_live_processes_get (live, 2), maps, count / 2);
+      check_process (capsym_live_processes_get (live, 2), maps, count / 2);
     }
 }
 
@@ -104,7 +110,7 @@ int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
-  g_test_add_func ("/history/agrees-with-naive-model", test_history);
-  g_test_add_func ("/live-maps/agree-with-naive-model", test_live_maps);
+  g_test_add_func ("/timed-range-map/agrees-with-naive-model", test_range_map);
+  g_test_add_func ("/live-processes/agree-with-naive-model", test_live_processes);
   return g_test_run ();
 }

@@ -1,6 +1,7 @@
 #include "resolve/kernel/capsym-kernel-watch-private.h"
 
 #include "base/capsym-sort-private.h"
+#include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
 #include "process/capsym-live-processes-private.h"
 #include "resolve/kernel/capsym-bpf-private.h"
@@ -59,7 +60,8 @@ has_unknown_address (CapsymKernelWatch *self)
       found
           = capsym_kallsyms_find (state->kallsyms, address) == NULL
             && (module == NULL || address >= module->end)
-            && capsym_live_space_find (capsym_live_processes_get (self->known, 0), address) == NULL;
+            && capsym_process_find_current_map (capsym_live_processes_get (self->known, 0), address)
+                   == NULL;
     }
   g_array_set_size (self->unchecked, 0);
   return found;

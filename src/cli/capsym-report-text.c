@@ -1,7 +1,6 @@
 #include "cli/capsym-report-private.h"
 
 #include "base/capsym-text-private.h"
-#include "profile/capsym-entry-private.h"
 
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -22,7 +21,7 @@ typedef struct
   guint rows;
   gboolean has_colour;
   gboolean has_bars;
-  guint amount_width;
+  guint *amount_widths; /* by column */
   guint context_width;
   guint used; /* of the current row */
 } Screen;
@@ -112,43 +111,43 @@ has_self (CapsymView view)
   return view != CAPSYM_VIEW_CALLERS && view != CAPSYM_VIEW_PROCESS && view != CAPSYM_VIEW_THREAD;
 }
 
-/* What the lines are sorted by. */
+/* What the rows are sorted by. */
 static guint64
-get_amount (const CapsymReport *report, const CapsymReportLine *line)
+get_amount (const CapsymReport *report, const CapsymReportCell *cell)
 {
-  return report->view >= CAPSYM_VIEW_TREE ? line->total_weight : line->self_weight;
+  return report->view >= CAPSYM_VIEW_TREE ? cell->total_weight : cell->self_weight;
 }
 
 static double
-get_part (const CapsymReport *report, guint64 weight)
+get_part (const CapsymReport *report, guint column, guint64 weight)
 {
-  return (double)weight / (double)report->stacks->total;
+  return (double)weight / (double)MAX (capsym_report_get_column (report, column)->total, 1);
 }
 
 static const char *
-get_colour (const CapsymReportLine *line)
+get_colour (CapsymEntry *entry)
 {
   static const char *const colours[] = { [CAPSYM_KIND_UNKNOWN] = FAINT,
                                          [CAPSYM_KIND_JIT] = "32",
                                          [CAPSYM_KIND_KERNEL] = "36",
                                          [CAPSYM_KIND_PROCESS] = BOLD };
-  return colours[line->module != NULL ? capsym_kind_of_module (line->module) : CAPSYM_KIND_PROCESS];
+
+  return colours[capsym_entry_get_kind (entry)];
 }
 
-/* The column before the name. */
+/* The text before the name: the ids, the line or the module. */
 static char *
-dup_context (const CapsymReport *report, const CapsymReportLine *line)
+dup_context (const CapsymReport *report, CapsymEntry *entry)
 {
-  if (report->view == CAPSYM_VIEW_THREAD)
-    return g_strdup_printf ("%d/%d", line->task->pid, line->task->tid);
-  if (report->view == CAPSYM_VIEW_PROCESS)
-    return g_strdup_printf ("%d", line->task->pid);
-  if (line->source == NULL)
-    return capsym_text_dup_printable (line->module != NULL ? capsym_module_get_name (line->module)
-                                                           : "");
+  const char *file = capsym_entry_get_file (entry), *module = capsym_entry_get_module (entry);
 
-  g_autofree char *file = capsym_text_dup_printable (capsym_path_get_name (line->source->file));
-  return g_strdup_printf ("%s:%u", file, line->source->line);
+  if (report->view == CAPSYM_VIEW_THREAD)
+    return g_strdup_printf ("%d/%d", capsym_entry_get_pid (entry), capsym_entry_get_tid (entry));
+  if (report->view == CAPSYM_VIEW_PROCESS)
+    return g_strdup_printf ("%d", capsym_entry_get_pid (entry));
+  if (file != NULL)
+    return g_strdup_printf ("%s:%u", capsym_path_get_name (file), capsym_entry_get_line (entry));
+  return g_strdup (*module == '[' ? module : capsym_path_get_name (module));
 }
 
 static const char *
@@ -167,11 +166,11 @@ get_title (CapsymView view, gboolean of_context)
 }
 
 static void
-put_percent (Screen *self, guint64 weight)
+put_percent (Screen *self, guint column, guint64 weight)
 {
   char text[16];
 
-  g_snprintf (text, sizeof text, "%.1f%%", 100 * get_part (self->report, weight));
+  g_snprintf (text, sizeof text, "%.1f%%", 100 * get_part (self->report, column, weight));
   put_right (self, text, 7, weight == 0 ? FAINT : NULL);
 }
 
@@ -187,7 +186,7 @@ put_bar (Screen *self, double part)
   put_left (self, g_string_append (bar, eighths[length % 8])->str, BAR_WIDTH, "33");
 }
 
-/* Past the room there is, the depth is a number. */
+/* Where the indentation would not fit, the depth is printed as a number. */
 static void
 put_indent (Screen *self, guint depth)
 {
@@ -203,31 +202,45 @@ put_indent (Screen *self, guint depth)
 }
 
 static void
-print_line (Screen *self, const CapsymReportLine *line)
+print_row (Screen *self, const CapsymReportRow *row)
 {
   const CapsymReport *report = self->report;
-  g_autofree char *context = dup_context (report, line);
-  g_autofree char *name = capsym_text_dup_printable (line->name);
-  char amount[24];
+  g_autofree char *context = dup_context (report, row->entry);
 
-  if (has_self (report->view))
-    put_percent (self, line->self_weight);
-  put_percent (self, line->total_weight);
-  g_snprintf (amount, sizeof amount, "%" G_GUINT64_FORMAT, get_amount (report, line));
-  put_right (self, amount, self->amount_width, NULL);
-  move_to (self, self->used + 2);
+  for (guint i = 0; i < report->columns->len; i++)
+    {
+      const CapsymReportCell *cell = capsym_report_get_cell (report, row, i);
+      char amount[24];
+
+      if (has_self (report->view))
+        put_percent (self, i, cell->self_weight);
+      put_percent (self, i, cell->total_weight);
+      g_snprintf (amount, sizeof amount, "%" G_GUINT64_FORMAT, get_amount (report, cell));
+      put_right (self, amount, self->amount_widths[i], NULL);
+      move_to (self, self->used + 2);
+    }
   if (self->has_bars)
-    put_bar (self, get_part (report, get_amount (report, line)));
+    put_bar (self,
+             get_part (report, 0, get_amount (report, capsym_report_get_cell (report, row, 0))));
   put_left (self, context, self->context_width, FAINT);
-  put_indent (self, line->depth);
-  put (self, name, get_colour (line));
+  put_indent (self, row->depth);
+  put (self, capsym_entry_get_name (row->entry), get_colour (row->entry));
   end_row (self);
 }
 
 static const char *
-get_amount_title (const CapsymReport *report)
+get_amount_title (const CapsymReport *report, guint column)
 {
-  return report->stacks->weight == CAPSYM_WEIGHT_BYTES ? _ ("Bytes") : _ ("Samples");
+  CapsymProfile *profile = capsym_report_get_column (report, column)->profile;
+  CapsymEvent *event = capsym_profile_get_event (profile);
+
+  if (report->columns->len > 1)
+    return capsym_event_get_name (event);
+  if (capsym_profile_get_weight (profile) == CAPSYM_WEIGHT_SAMPLES)
+    return _ ("Samples");
+  return capsym_event_get_unit (event) == CAPSYM_UNIT_BYTES         ? _ ("Bytes")
+         : capsym_event_get_unit (event) == CAPSYM_UNIT_NANOSECONDS ? _ ("Nanoseconds")
+                                                                    : _ ("Events");
 }
 
 static void
@@ -235,11 +248,15 @@ print_heading (Screen *self)
 {
   const CapsymView view = self->report->view;
 
-  if (has_self (view))
-    put_right (self, _ ("Self"), 7, BOLD);
-  put_right (self, _ ("Total"), 7, BOLD);
-  put_right (self, get_amount_title (self->report), self->amount_width, BOLD);
-  move_to (self, self->used + 2 + (self->has_bars ? BAR_WIDTH + 2 : 0));
+  for (guint i = 0; i < self->report->columns->len; i++)
+    {
+      if (has_self (view))
+        put_right (self, _ ("Self"), 7, BOLD);
+      put_right (self, _ ("Total"), 7, BOLD);
+      put_right (self, get_amount_title (self->report, i), self->amount_widths[i], BOLD);
+      move_to (self, self->used + 2);
+    }
+  move_to (self, self->used + (self->has_bars ? BAR_WIDTH + 2 : 0));
   put_left (self, get_title (view, TRUE), self->context_width, BOLD);
   put (self, get_title (view, FALSE), BOLD);
   end_row (self);
@@ -259,8 +276,8 @@ open_screen (const CapsymReport *report)
       self.columns = size.ws_col > 0 ? size.ws_col : 80;
       self.rows = size.ws_row > 0 ? size.ws_row : 24;
       self.has_colour = is_able && (no_colour == NULL || *no_colour == '\0');
-      self.has_bars
-          = is_able && self.columns >= MIN_COLUMNS_FOR_BARS && report->view < CAPSYM_VIEW_TREE;
+      self.has_bars = is_able && self.columns >= MIN_COLUMNS_FOR_BARS
+                      && report->view < CAPSYM_VIEW_TREE && report->columns->len == 1;
     }
   return self;
 }
@@ -269,14 +286,20 @@ static void
 choose_widths (Screen *self, guint n_lines)
 {
   const CapsymReport *report = self->report;
-  g_autofree char *total = g_strdup_printf ("%" G_GUINT64_FORMAT, report->stacks->total);
 
-  self->amount_width = 2 + MAX (measure (total), measure (get_amount_title (report)));
+  for (guint i = 0; i < report->columns->len; i++)
+    {
+      g_autofree char *total
+          = g_strdup_printf ("%" G_GUINT64_FORMAT, capsym_report_get_column (report, i)->total);
+
+      self->amount_widths[i] = 2 + MAX (measure (total), measure (get_amount_title (report, i)));
+    }
+
   self->context_width = measure (get_title (report->view, TRUE));
   for (guint i = 0; i < n_lines; i++)
     {
       g_autofree char *context
-          = dup_context (report, &g_array_index (report->lines, CapsymReportLine, i));
+          = dup_context (report, g_array_index (report->rows, CapsymReportRow, i).entry);
       self->context_width = MAX (self->context_width, measure (context));
     }
   self->context_width = MIN (self->context_width, MIN (self->columns / 5, MAX_MODULE_WIDTH));
@@ -289,15 +312,17 @@ capsym_report_print_text (const CapsymReport *self, int limit)
   const guint fitting = self->view < CAPSYM_VIEW_TREE
                             ? MAX (screen.rows, 2 * N_OTHER_ROWS) - N_OTHER_ROWS
                             : G_MAXUINT;
-  const guint n_lines = MIN (self->lines->len, limit > 0   ? (guint)limit
-                                               : limit < 0 ? fitting
-                                                           : G_MAXUINT);
-  const guint n_more = self->lines->len - n_lines;
+  const guint n_lines = MIN (self->rows->len, limit > 0   ? (guint)limit
+                                              : limit < 0 ? fitting
+                                                          : G_MAXUINT);
+  const guint n_more = self->rows->len - n_lines;
+
+  g_autofree guint *amount_widths = screen.amount_widths = g_new (guint, self->columns->len);
 
   choose_widths (&screen, n_lines);
   print_heading (&screen);
   for (guint i = 0; i < n_lines; i++)
-    print_line (&screen, &g_array_index (self->lines, CapsymReportLine, i));
+    print_row (&screen, &g_array_index (self->rows, CapsymReportRow, i));
   if (n_more > 0 && limit < 0)
     {
       g_autofree char *note

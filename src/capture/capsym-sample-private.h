@@ -1,0 +1,42 @@
+#pragma once
+
+#include "capture/capsym-event-table-private.h"
+#include "capture/capsym-sample.h"
+
+/* Inside the library a sample borrows its event and its addresses. A copy owns them. */
+struct _CapsymSample
+{
+  gint64 time;
+  gint32 pid;
+  gint32 tid;
+  gint32 cpu;
+  guint n_addresses;
+  const guint64 *addresses;
+  CapsymEvent *event;
+  guint64 weight;
+};
+
+/* The one place where frames become samples. Returns FALSE for a frame that is no sample. */
+static inline gboolean
+capsym_sample_init (CapsymSample *self, const CapsymEventTable *events, const CapsymFrame *frame)
+{
+  CapsymEvent *event = capsym_frame_has_stack (frame)
+                           ? capsym_event_table_get (events, capsym_event_table_get_key (frame))
+                           : NULL;
+
+  if (event == NULL)
+    return FALSE;
+
+  *self
+      = (CapsymSample){ frame->time,
+                        frame->pid,
+                        frame->stack.tid,
+                        frame->cpu,
+                        frame->stack.n_addresses,
+                        frame->stack.addresses,
+                        event,
+                        frame->stack.has_weight && (event->has_weights || frame->stack.weight == 0)
+                            ? frame->stack.weight
+                            : event->default_weight };
+  return TRUE;
+}

@@ -1,0 +1,44 @@
+/* Turns the stacks of samples into lists of locations. Each thread has a namer of its own. */
+#pragma once
+
+#include "capture/capsym-address-cache-private.h"
+#include "symbols/capsym-symbolizer-private.h"
+
+/* What tells two stacks apart, besides the names of their functions. Less is faster. */
+typedef enum
+{
+  CAPSYM_DETAIL_MODULE = 1 << 0,
+  CAPSYM_DETAIL_LINE = 1 << 1,
+  CAPSYM_DETAIL_OFFSET = 1 << 2,
+  CAPSYM_DETAIL_BIAS = 1 << 3,
+  CAPSYM_DETAIL_PROCESS = 1 << 4, /* its name */
+  CAPSYM_DETAIL_THREAD = 1 << 5 | CAPSYM_DETAIL_PROCESS,
+} CapsymStackDetail;
+
+/* What an address of a stack was. A field that the detail leaves out is NULL or 0. */
+typedef struct
+{
+  const CapsymFunction *function;
+  const CapsymLine *line;
+  guint64 offset; /* in the module */
+  guint64 bias;   /* the address less the offset: where the module was loaded */
+} CapsymLocation;
+
+typedef struct
+{
+  CapsymSymbolizer *symbolizer;
+  CapsymStackDetail detail;
+  CapsymAddressCache cache; /* its values are ids in `locations` */
+  CapsymInterner locations; /* each distinct CapsymLocation met so far */
+  guint32 *ids;             /* of the last batch */
+} CapsymStackNamer;
+
+/* The namer must not move afterwards. */
+void capsym_stack_namer_init (CapsymStackNamer *self, CapsymSymbolizer *symbolizer,
+                              CapsymStackDetail detail);
+void capsym_stack_namer_clear (CapsymStackNamer *self);
+
+/* Gives each of @stacks the ids of its sample's locations, leaf first. They last until the next
+ * call. @samples are some or all of one batch. */
+void capsym_stack_namer_read (CapsymStackNamer *self, const CapsymSample *samples, guint n_samples,
+                              CapsymInternerKey *stacks);
