@@ -32,7 +32,7 @@ typedef struct
   guint64 n_short_stacks; /* of those, the ones that frame pointers led nowhere from */
 } CapsymPerfTotals;
 
-CapsymPerfDecoder *capsym_perf_decoder_new (const CapsymPerfDecoderOptions *decoding);
+CapsymPerfDecoder *capsym_perf_decoder_new (const CapsymPerfDecoderOptions *options);
 void capsym_perf_decoder_free (CapsymPerfDecoder *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymPerfDecoder, capsym_perf_decoder_free)
 

@@ -17,7 +17,7 @@
 
 struct _CapsymPerfDecoder
 {
-  CapsymPerfDecoderOptions with;
+  CapsymPerfDecoderOptions options;
   CapsymPerfTasks *tasks;
   guint64 stack[MAX_STACK_DEPTH];
   guint depth;
@@ -25,11 +25,11 @@ struct _CapsymPerfDecoder
 };
 
 CapsymPerfDecoder *
-capsym_perf_decoder_new (const CapsymPerfDecoderOptions *decoding)
+capsym_perf_decoder_new (const CapsymPerfDecoderOptions *options)
 {
   CapsymPerfDecoder *self = g_new0 (CapsymPerfDecoder, 1);
-  self->with = *decoding;
-  self->tasks = capsym_perf_tasks_new (decoding->maps);
+  self->options = *options;
+  self->tasks = capsym_perf_tasks_new (options->maps);
   return self;
 }
 
@@ -95,8 +95,8 @@ push_kernel_frames (CapsymPerfDecoder *self, CapsymCursor *chain, guint64 marker
             push (self, marker);
           is_marked = TRUE;
           push (self, address);
-          if (marker == CAPSYM_MARKER_KERNEL && self->with.kernel_watch != NULL)
-            capsym_kernel_watch_notice (self->with.kernel_watch, address);
+          if (marker == CAPSYM_MARKER_KERNEL && self->options.kernel_watch != NULL)
+            capsym_kernel_watch_notice (self->options.kernel_watch, address);
         }
       *chain = rest;
     }
@@ -109,20 +109,20 @@ get_unwinding_start (const CapsymPerfDecoder *self, const CapsymPerfRecord *reco
 {
   const guint64 marker = get_marker_of_mode (record);
 
-  return self->with.unwinder != NULL && record->sample.regs_abi != PERF_SAMPLE_REGS_ABI_NONE
+  return self->options.unwinder != NULL && record->sample.regs_abi != PERF_SAMPLE_REGS_ABI_NONE
          && state->stack.at != NULL
          && (marker == CAPSYM_MARKER_USER || marker == CAPSYM_MARKER_KERNEL)
-         && capsym_unwinder_get_pc (self->with.unwinder, state, pc) && *pc != 0;
+         && capsym_unwinder_get_pc (self->options.unwinder, state, pc) && *pc != 0;
 }
 
 static void
 push_callers (CapsymPerfDecoder *self, gint32 pid, const CapsymUserState *state, gboolean unwinds)
 {
-  const CapsymProcess *process = capsym_live_processes_get (self->with.maps, pid);
+  const CapsymProcess *process = capsym_live_processes_get (self->options.maps, pid);
   guint64 *callers = self->stack + self->depth;
   const guint room = MAX_STACK_DEPTH - self->depth;
   const guint count
-      = unwinds ? capsym_unwinder_unwind (self->with.unwinder, state, process, callers, room)
+      = unwinds ? capsym_unwinder_unwind (self->options.unwinder, state, process, callers, room)
                 : capsym_follow_chain (state->chain, process, callers, room);
 
   self->depth += count;
@@ -156,7 +156,7 @@ push_user_frames (CapsymPerfDecoder *self, const CapsymPerfRecord *record, Capsy
 
   /* Inside execve() the old stack is gone, so its callers would be read from the new program. */
   if (program == CAPSYM_PROGRAM_BEFORE_EXEC)
-    capsym_note_write (capsym_note_new (), self->with.writer, CAPSYM_NOTE_IN_EXEC, record->time,
+    capsym_note_write (capsym_note_new (), self->options.writer, CAPSYM_NOTE_IN_EXEC, record->time,
                        record->pid);
   else
     push_callers (self, record->pid, &state, unwinds);
@@ -178,8 +178,13 @@ add_sample (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
   push_user_frames (self, record, chain);
 
   /* A task that has been reaped has pid -1, which Sysprof 45 and later cannot take. */
-  capsym_writer_add_sample (self->with.writer, record->time, record->cpu, MAX (record->pid, 0),
-                            MAX (record->tid, 0), self->stack, self->depth);
+  if (sample->period == 0)
+    capsym_writer_add_sample (self->options.writer, record->time, record->cpu, MAX (record->pid, 0),
+                              MAX (record->tid, 0), self->stack, self->depth);
+  else
+    capsym_writer_add_event_sample (self->options.writer, sample->event_id, sample->period,
+                                    record->time, record->cpu, MAX (record->pid, 0),
+                                    MAX (record->tid, 0), self->stack, self->depth);
 }
 
 /* A library's place may be taken by a JIT once it is closed; a program's cannot be. */
@@ -187,14 +192,14 @@ static gboolean
 is_moved_text (CapsymPerfDecoder *self, const CapsymMap *map)
 {
   const CapsymMap *old = capsym_map_may_be_moved_text (map) ? capsym_process_find_current_map (
-                             capsym_live_processes_get (self->with.maps, map->pid), map->start)
+                             capsym_live_processes_get (self->options.maps, map->pid), map->start)
                                                             : NULL;
   if (old == NULL || capsym_map_get_kind (old) != CAPSYM_MAP_FILE
       || map->end > capsym_address_add (old->end, HUGE_PAGE_SIZE))
     return FALSE;
 
   CapsymHeldFile *held
-      = self->with.store != NULL ? capsym_file_store_find (self->with.store, old) : NULL;
+      = self->options.store != NULL ? capsym_file_store_find (self->options.store, old) : NULL;
   g_autoptr (CapsymFile) file = held != NULL ? capsym_held_file_open (held) : NULL;
   CapsymMap overlap = *map;
   overlap.end = MIN (map->end, old->end);
@@ -215,24 +220,24 @@ add_map (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
   if (!record->mmap.is_executable || get_marker_of_mode (record) != CAPSYM_MARKER_USER
       || is_moved_text (self, &map))
     return;
-  if (self->with.store != NULL)
-    capsym_file_store_complete_map (self->with.store, &map);
+  if (self->options.store != NULL)
+    capsym_file_store_complete_map (self->options.store, &map);
   capsym_perf_tasks_add_map (self->tasks, &map);
-  capsym_writer_add_map (self->with.writer, &map);
+  capsym_writer_add_map (self->options.writer, &map);
 }
 
 static void
 add_comm (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
 {
-  CapsymWriter *writer = self->with.writer;
+  CapsymWriter *writer = self->options.writer;
   const char *command_line = record->comm;
 
   if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
     {
       capsym_perf_tasks_exec (self->tasks, record->pid);
       capsym_note_write (capsym_note_new (), writer, CAPSYM_NOTE_EXEC, record->time, record->pid);
-      if (record->pid == self->with.command_pid && self->with.command_line != NULL)
-        command_line = g_steal_pointer (&self->with.command_line);
+      if (record->pid == self->options.command_pid && self->options.command_line != NULL)
+        command_line = g_steal_pointer (&self->options.command_line);
     }
   if (record->tid == record->pid)
     capsym_writer_add_process (writer, record->time, record->pid, command_line);
@@ -247,14 +252,14 @@ add_fork (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
 
   capsym_perf_tasks_fork (self->tasks, record->time, record->parent.pid, record->pid);
   if (record->pid != record->parent.pid)
-    capsym_writer_add_fork (self->with.writer, record->time, MAX (record->parent.pid, 0),
+    capsym_writer_add_fork (self->options.writer, record->time, MAX (record->parent.pid, 0),
                             record->pid);
 
   /* A new thread inherits its creator's name. For a fork by a main thread, the fork frame says so.
    */
   if (record->parent.tid > 0
       && (record->pid == record->parent.pid || record->parent.tid != record->parent.pid))
-    capsym_note_write_new_thread (self->with.writer, record->time, record->pid, record->tid,
+    capsym_note_write_new_thread (self->options.writer, record->time, record->pid, record->tid,
                                   record->parent.tid);
 }
 
@@ -266,10 +271,10 @@ add_ksymbol (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
           capsym_address_add (record->ksymbol.address, record->ksymbol.size), record->ksymbol.name,
           record->ksymbol.is_bpf ? CAPSYM_BPF_MODULE : "trampolines" };
 
-  capsym_kernel_write_symbol_note (self->with.writer, record->time, &symbol,
+  capsym_kernel_write_symbol_note (self->options.writer, record->time, &symbol,
                                    record->ksymbol.is_gone);
-  if (self->with.kernel_watch != NULL)
-    capsym_kernel_watch_add_known (self->with.kernel_watch, record->ksymbol.address,
+  if (self->options.kernel_watch != NULL)
+    capsym_kernel_watch_add_known (self->options.kernel_watch, record->ksymbol.address,
                                    record->ksymbol.size);
 }
 
@@ -278,7 +283,7 @@ add_lost (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
 {
   GString *note = capsym_note_new ();
   capsym_note_add_number (note, "count", record->n_lost);
-  capsym_note_write (note, self->with.writer, CAPSYM_NOTE_LOST, record->time, -1);
+  capsym_note_write (note, self->options.writer, CAPSYM_NOTE_LOST, record->time, -1);
 }
 
 void
@@ -304,7 +309,7 @@ capsym_perf_decoder_add (CapsymPerfDecoder *self, const CapsymPerfRecord *record
     {
       capsym_perf_tasks_exit (self->tasks, record->time, record->pid, record->tid);
       if (record->tid == record->pid)
-        capsym_writer_add_exit (self->with.writer, record->time, record->pid);
+        capsym_writer_add_exit (self->options.writer, record->time, record->pid);
     }
 }
 

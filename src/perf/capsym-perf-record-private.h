@@ -12,7 +12,7 @@
 /* PERF_FORMAT_LOST, which is newer than the headers that the build may have. */
 #define CAPSYM_FORMAT_LOST (1U << 4)
 
-/* What of an event's attributes decides the layout of its records. */
+/* The attributes that decide how an event's records are laid out, and what its samples become. */
 typedef struct
 {
   guint64 sample_type;
@@ -21,10 +21,14 @@ typedef struct
   guint64 sample_regs_user;
   gboolean sample_id_all;
   gboolean swap;
+  guint event_id; /* in the capture */
+  guint64 period; /* of samples that do not carry theirs */
 } CapsymPerfLayout;
 
 typedef struct
 {
+  guint event_id; /* in the capture */
+  guint64 period;
   guint n_addresses;
   CapsymCursor addresses; /* the call chain; empty if the event has none */
   gboolean has_ip;

@@ -98,7 +98,8 @@ parse_sample (CapsymPerfRecord *record, CapsymCursor *body, const CapsymPerfLayo
   sample->has_ip = (fields & PERF_SAMPLE_IP) != 0;
   sample->ip = read_if (body, sample->has_ip);
   read_common_fields (record, body, fields);
-  read_if (body, fields & PERF_SAMPLE_PERIOD);
+  sample->event_id = layout->event_id;
+  sample->period = fields & PERF_SAMPLE_PERIOD ? capsym_cursor_u64 (body) : layout->period;
   if (fields & PERF_SAMPLE_READ)
     skip_counter_values (body, layout->read_format);
   sample->addresses
