@@ -81,14 +81,15 @@ def test_a_full_disk_ends_the_recording_and_bundle_recovers_it():
     assert count_ending(folded("out"), "main;hot") > 100
 
 
-@pytest.mark.parametrize("command, cause", [("./absent", "No such file"), ("./plain", "Permission denied")])
+@pytest.mark.parametrize("command, cause", [("./absent", "No such file"), ("./text", "Permission denied")])
 def test_a_command_that_cannot_start_leaves_no_file_and_replaces_none(command, cause):
     machine.need("perf_event")
     Path("plain").write_text("precious")
+    Path("text").write_text("not executable")
     for capture in ("new", "plain"):
         said = capsym("record", "-f", capture, "--", command, status=1).stderr
         assert cause in said and said.count("\n") == 1
-    assert os.listdir() == ["plain"] and Path("plain").read_text() == "precious"
+    assert sorted(os.listdir()) == ["plain", "text"] and Path("plain").read_text() == "precious"
 
 
 def test_bundle_does_not_replace_a_capture_that_is_still_being_recorded(start):
@@ -106,3 +107,11 @@ def test_bundle_does_not_replace_a_capture_that_is_still_being_recorded(start):
         recorder.send_signal(signal.SIGCONT)
         recorder.terminate()
     assert recorder.wait(60) == 0 and count_ending(folded("capture.syscap"), "main;hot") > 50
+
+
+def test_the_status_comes_through_and_the_command_ignores_what_the_caller_did():
+    caller = ["env", "--default-signal", "--ignore-signal=CHLD,INT,PIPE,XFSZ"]
+    show = ["grep", "SigIgn", "/proc/self/status"]
+    recorder = [*caller, CAPSYM, "record", "-f", "--no-perf", "--"]
+    assert run(*recorder, *show).stdout == run(*caller, *show).stdout != run("env", "--default-signal", *show).stdout
+    run(*recorder, "sh", "-c", "exit 7", status=7)

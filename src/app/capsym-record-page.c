@@ -184,6 +184,16 @@ record (CapsymJob *job, GError **error)
 {
   if (!capsym_recorder_run (job->recorder, job->cancellable, error))
     return NULL;
+
+  const char *saved_path = capsym_recorder_get_saved_path (job->recorder);
+  if (!g_str_equal (saved_path, capsym_draft_get_path (job->draft)))
+    {
+      g_autofree char *shown = g_filename_display_name (saved_path);
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                   _ ("The recording’s file was removed or replaced, so it is saved as “%s”"),
+                   shown);
+      return NULL;
+    }
   if (job->sampler != NULL && capsym_sampler_source_lacked_frame_pointers (job->sampler))
     capsym_job_warn (
         job, _ ("Most stacks were cut short; record with DWARF unwinding to get them whole"));

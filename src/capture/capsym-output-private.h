@@ -9,12 +9,16 @@
 typedef struct _CapsymOutput CapsymOutput;
 
 /* Fails with G_IO_ERROR_EXISTS unless @replace. The file gets mode 0600 and, under sudo, the
- * owner who ran sudo. A symbolic link at @path is followed. */
+ * owner who ran sudo. A symbolic link at @path is followed. A program or a live recording is never
+ * replaced: that is checked here, and again by capsym_output_publish(). */
 CapsymOutput *capsym_output_new (const char *path, gboolean replace, GError **error);
 void capsym_output_free (CapsymOutput *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymOutput, capsym_output_free)
 
 int capsym_output_get_fd (const CapsymOutput *self);
+
+/* While a capture is live, no other output replaces it, in this process or another. */
+void capsym_output_set_live (CapsymOutput *self, gboolean is_live);
 
 /* Takes the mode of another file, and its owner as far as that is allowed. */
 void capsym_output_copy_access (CapsymOutput *self, const struct stat *status);
@@ -22,5 +26,5 @@ void capsym_output_copy_access (CapsymOutput *self, const struct stat *status);
 /* Gives the file that is about to be replaced a second name, which is returned. */
 char *capsym_output_keep_replaced (CapsymOutput *self, GError **error);
 
-/* The descriptor stays open. With @sync, the data is on disk before the old file is let go. */
+/* The descriptor stays open. With @sync, the data is on disk before the old file is replaced. */
 gboolean capsym_output_publish (CapsymOutput *self, gboolean sync, GError **error);

@@ -1,10 +1,12 @@
 #include "capture/capsym-output-private.h"
 
 #include "base/capsym-io-private.h"
+#include "capture/capsym-replace-guard-private.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 
 struct _CapsymOutput
 {
@@ -13,6 +15,7 @@ struct _CapsymOutput
   char *path;           /* with links resolved */
   char *temporary_path; /* only while the file has such a name */
   gboolean replace;
+  gboolean trusts_mode; /* FALSE where every file is executable, as on FAT and WSL's drives */
 };
 
 void
@@ -38,12 +41,14 @@ fail (const CapsymOutput *self, int errno_value, GError **error)
   return FALSE;
 }
 
+/* Sets `path`, and @exists if a regular file is there. */
 static gboolean
-check_existing (CapsymOutput *self, GError **error)
+resolve_path (CapsymOutput *self, gboolean *exists, GError **error)
 {
   struct stat status;
 
-  if (stat (self->given_path, &status) != 0)
+  *exists = stat (self->given_path, &status) == 0;
+  if (!*exists)
     {
       if (errno != ENOENT || *self->given_path == '\0')
         return fail (self, errno, error);
@@ -59,14 +64,23 @@ check_existing (CapsymOutput *self, GError **error)
                    _ ("Cannot write “%s”: it is not a regular file"), shown);
       return FALSE;
     }
-  if (!self->replace)
-    return fail (self, EEXIST, error);
-
-  /* A rename would get round a file's write protection. */
-  if (faccessat (AT_FDCWD, self->given_path, W_OK, AT_EACCESS) != 0)
-    return fail (self, errno, error);
   self->path = realpath (self->given_path, NULL);
-  return self->path != NULL || fail (self, errno, error);
+  return self->path != NULL || fail (self, self->replace ? errno : EEXIST, error);
+}
+
+/* G_IO_ERROR_EXISTS comes last, since callers answer it by offering to replace the file. */
+static gboolean
+check_existing (const CapsymOutput *self, GError **error)
+{
+  return capsym_check_replaceable (self->given_path, self->trusts_mode, error)
+         && (self->replace || fail (self, EEXIST, error));
+}
+
+/* A rename would get round a file's write protection. */
+static gboolean
+check_writable (const CapsymOutput *self, GError **error)
+{
+  return faccessat (AT_FDCWD, self->given_path, W_OK, AT_EACCESS) == 0 || fail (self, errno, error);
 }
 
 static void
@@ -95,18 +109,13 @@ dup_temporary_path (const CapsymOutput *self)
   return g_strdup_printf ("%s/.capsym-%08x%08x", folder, g_random_int (), g_random_int ());
 }
 
-CapsymOutput *
-capsym_output_new (const char *path, gboolean replace, GError **error)
+/* Returns an errno value, or 0. */
+static int
+create_file (CapsymOutput *self)
 {
-  g_autoptr (CapsymOutput) self = g_new0 (CapsymOutput, 1);
-
-  self->fd = -1;
-  self->given_path = g_strdup (path);
-  self->replace = replace;
-  if (!check_existing (self, error))
-    return NULL;
-
   g_autofree char *folder = g_path_get_dirname (self->path);
+  struct stat status;
+
   self->fd = open (folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
   if (self->fd < 0 && (errno == EOPNOTSUPP || errno == EISDIR))
     {
@@ -114,14 +123,38 @@ capsym_output_new (const char *path, gboolean replace, GError **error)
       self->temporary_path = dup_temporary_path (self);
       self->fd = open (self->temporary_path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
     }
-  if (self->fd < 0)
-    {
-      fail (self, errno, error);
-      return NULL;
-    }
+  if (self->fd < 0 || fstat (self->fd, &status) != 0)
+    return errno;
 
+  self->trusts_mode = (status.st_mode & S_IXUSR) == 0;
   give_to_sudo_user (self->fd);
+  return 0;
+}
+
+CapsymOutput *
+capsym_output_new (const char *path, gboolean replace, GError **error)
+{
+  g_autoptr (CapsymOutput) self = g_new0 (CapsymOutput, 1);
+  gboolean exists;
+
+  self->fd = -1;
+  self->given_path = g_strdup (path);
+  self->replace = replace;
+  self->trusts_mode = TRUE;
+  if (!resolve_path (self, &exists, error))
+    return NULL;
+
+  const int errno_value = create_file (self);
+  if ((exists && !(check_existing (self, error) && check_writable (self, error)))
+      || (errno_value != 0 && !fail (self, errno_value, error)))
+    return NULL;
   return g_steal_pointer (&self);
+}
+
+void
+capsym_output_set_live (CapsymOutput *self, gboolean is_live)
+{
+  flock (self->fd, is_live ? LOCK_EX | LOCK_NB : LOCK_UN);
 }
 
 int
@@ -171,16 +204,18 @@ capsym_output_publish (CapsymOutput *self, gboolean sync, GError **error)
     {
       if (give_name (self, self->path))
         return TRUE;
-      if (errno != EEXIST || !self->replace)
+      if (errno != EEXIST)
         return fail (self, errno, error);
+      if (!check_existing (self, error))
+        return FALSE;
 
       /* Only a file with a name can replace another. */
       self->temporary_path = dup_temporary_path (self);
       if (!give_name (self, self->temporary_path))
         return fail (self, errno, error);
     }
-  else if (!self->replace && access (self->path, F_OK) == 0)
-    return fail (self, EEXIST, error);
+  else if (access (self->path, F_OK) == 0 && !check_existing (self, error))
+    return FALSE;
 
   if (rename (self->temporary_path, self->path) != 0)
     return fail (self, errno, error);

@@ -1,45 +1,15 @@
 #include "capture/capsym-replace-private.h"
 
-#include <fcntl.h>
-#include <signal.h>
-#include <sys/file.h>
-
-/* A read lease is refused while anyone has the file open for writing. */
-static gboolean
-has_writer (int fd)
-{
-  /* Whoever opens it during the lease signals us, by default with the deadly SIGIO. */
-  if (fcntl (fd, F_SETSIG, SIGURG) != 0)
-    return FALSE;
-  if (fcntl (fd, F_SETLEASE, F_RDLCK) != 0)
-    return errno == EAGAIN;
-  fcntl (fd, F_SETLEASE, F_UNLCK);
-  return FALSE;
-}
-
-/* Our recorder holds a lock. Sysprof's takes none, but sets the header's end only as it finishes.
- */
-static gboolean
-is_being_recorded (const CapsymCapture *capture)
-{
-  return (flock (capture->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-         || (capture->header.end_time == 0 && has_writer (capture->fd));
-}
+#include "capture/capsym-replace-guard-private.h"
 
 static gboolean
 check_unchanged (const CapsymCapture *capture, GError **error)
 {
   struct stat status;
 
-  if (!is_being_recorded (capture) && fstat (capture->fd, &status) == 0
-      && status.st_size == capture->status.st_size
-      && capsym_timespec_ns (status.st_mtim) == capsym_timespec_ns (capture->status.st_mtim))
-    return TRUE;
-
-  g_autofree char *shown = g_filename_display_name (capture->path);
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_BUSY,
-               _ ("Cannot replace “%s”: something is still writing to it"), shown);
-  return FALSE;
+  return (fstat (capture->fd, &status) == 0 && status.st_size == capture->status.st_size
+          && capsym_timespec_ns (status.st_mtim) == capsym_timespec_ns (capture->status.st_mtim))
+         || capsym_set_still_written_error (error, capture->path);
 }
 
 gboolean

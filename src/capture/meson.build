@@ -28,6 +28,7 @@ lib_sources += files(
   'capsym-note.c',
   'capsym-origin.c',
   'capsym-output.c',
+  'capsym-replace-guard.c',
   'capsym-replace.c',
   'capsym-sample-reader.c',
   'capsym-sample.c',

@@ -17,7 +17,7 @@ struct _CapsymRecordClock
   gboolean has_command;
   GSource *redrawing;
   GSource *ending;
-  int shown_width; /* at the margin */
+  int shown_width; /* of the text at the right margin */
 };
 
 static void capsym_record_clock_iface_init (CapsymSourceInterface *iface);
@@ -27,7 +27,7 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (CapsymRecordClock, capsym_record_clock, G_TYPE_OB
                                                       capsym_record_clock_iface_init))
 
 /* The command shares the terminal, so this keeps to the right margin and leaves the cursor and any
- * prompt as they are. A program that reads single keys has the screen to itself. */
+ * prompt as they are. Nothing is drawn while the terminal is in raw mode, as in an editor. */
 static void
 show_at_margin (CapsymRecordClock *self, const char *text)
 {

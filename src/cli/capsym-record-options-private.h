@@ -5,7 +5,8 @@
 
 typedef struct
 {
-  char **operands; /* borrowed */
+  char **operands;      /* borrowed */
+  char *corrected_line; /* if an operand is a program: the command line with `--` before it */
   GArray *pids;
   CapsymSpawn *command;         /* or NULL */
   CapsymSamplerSource *sampler; /* or NULL */

@@ -1,11 +1,12 @@
 #include "cli/capsym-record-options-private.h"
 
+#include "cli/capsym-record-hint-private.h"
 #include "cli/capsym-symbols-options-private.h"
 #include "perf/live/capsym-event-kind-private.h"
 
 #define MAX_DURATION_SECONDS (G_MAXINT / 1000)
 
-/* The values that are checked once all have been read. */
+/* Option values as typed. They are checked once all options have been parsed. */
 typedef struct
 {
   char **pids;
@@ -19,23 +20,23 @@ typedef struct
   char *duration;
   gboolean no_perf;
   gboolean ignored;
-} Texts;
+} RawOptions;
 
 static void
-texts_clear (Texts *texts)
+raw_options_clear (RawOptions *raw)
 {
-  g_strfreev (texts->pids);
-  g_free (texts->command);
-  g_strfreev (texts->variables);
-  g_free (texts->event);
-  g_free (texts->frequency);
-  g_free (texts->unwind);
-  g_free (texts->stack_size);
-  g_free (texts->buffer_size);
-  g_free (texts->duration);
+  g_strfreev (raw->pids);
+  g_free (raw->command);
+  g_strfreev (raw->variables);
+  g_free (raw->event);
+  g_free (raw->frequency);
+  g_free (raw->unwind);
+  g_free (raw->stack_size);
+  g_free (raw->buffer_size);
+  g_free (raw->duration);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Texts, texts_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RawOptions, raw_options_clear)
 
 void
 capsym_record_options_clear (CapsymRecordOptions *self)
@@ -43,6 +44,7 @@ capsym_record_options_clear (CapsymRecordOptions *self)
   g_clear_pointer (&self->pids, g_array_unref);
   g_clear_object (&self->command);
   g_clear_object (&self->sampler);
+  g_clear_pointer (&self->corrected_line, g_free);
 }
 
 static gboolean
@@ -56,7 +58,7 @@ refuse_instrument (const char *option, const char *value, gpointer data, GError 
 }
 
 static void
-add_sysprof_entries (GOptionContext *context, Texts *texts)
+add_sysprof_entries (GOptionContext *context, RawOptions *raw)
 {
   static const char *const refused[]
       = { "gnome-shell", "memprof",     "monitor-bus", "power-profile", "rapl",
@@ -72,38 +74,38 @@ add_sysprof_entries (GOptionContext *context, Texts *texts)
     }
   for (gsize i = 0; i < G_N_ELEMENTS (ignored); i++)
     {
-      entries[0] = (GOptionEntry){ ignored[i], 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE,
-                                   &texts->ignored };
+      entries[0]
+          = (GOptionEntry){ ignored[i], 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &raw->ignored };
       g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
     }
 }
 
 static GOptionContext *
-new_context (CapsymRecordOptions *self, Texts *texts, CapsymSymbolsSource *symbols)
+new_context (CapsymRecordOptions *self, RawOptions *raw, CapsymSymbolsSource *symbols)
 {
   const GOptionEntry entries[] = {
-    { "pid", 'p', 0, G_OPTION_ARG_STRING_ARRAY, &texts->pids,
+    { "pid", 'p', 0, G_OPTION_ARG_STRING_ARRAY, &raw->pids,
       N_ ("Record a running process; may be repeated"), N_ ("PID") },
-    { "command", 'c', 0, G_OPTION_ARG_FILENAME, &texts->command,
+    { "command", 'c', 0, G_OPTION_ARG_FILENAME, &raw->command,
       N_ ("Record COMMAND, split into words as by a shell"), N_ ("COMMAND") },
-    { "env", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &texts->variables,
+    { "env", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &raw->variables,
       N_ ("Set a variable for the command; may be repeated"), N_ ("VAR=VALUE") },
     { "all", 'a', 0, G_OPTION_ARG_NONE, &self->all,
       N_ ("Record the whole system, as with no command or PID") },
     { "force", 'f', 0, G_OPTION_ARG_NONE, &self->force, N_ ("Replace CAPTURE if it exists") },
-    { "duration", 0, 0, G_OPTION_ARG_STRING, &texts->duration,
+    { "duration", 0, 0, G_OPTION_ARG_STRING, &raw->duration,
       N_ ("Stop after this time, and end the command"), N_ ("SECONDS") },
-    { "event", 0, 0, G_OPTION_ARG_STRING, &texts->event,
+    { "event", 0, 0, G_OPTION_ARG_STRING, &raw->event,
       N_ ("Sample this event of perf’s, such as page-faults"), N_ ("NAME") },
-    { "frequency", 0, 0, G_OPTION_ARG_STRING, &texts->frequency, N_ ("Samples a second (999)"),
+    { "frequency", 0, 0, G_OPTION_ARG_STRING, &raw->frequency, N_ ("Samples a second (999)"),
       N_ ("HZ") },
-    { "unwind", 0, 0, G_OPTION_ARG_STRING, &texts->unwind,
+    { "unwind", 0, 0, G_OPTION_ARG_STRING, &raw->unwind,
       N_ ("Find callers by frame pointers, or without them (fp)"), "fp|dwarf" },
-    { "stack-size", 0, 0, G_OPTION_ARG_STRING, &texts->stack_size,
+    { "stack-size", 0, 0, G_OPTION_ARG_STRING, &raw->stack_size,
       N_ ("Unwind this much stack (16384); implies --unwind=dwarf"), N_ ("BYTES") },
-    { "buffer-size", 0, 0, G_OPTION_ARG_STRING, &texts->buffer_size,
+    { "buffer-size", 0, 0, G_OPTION_ARG_STRING, &raw->buffer_size,
       N_ ("The size of each processor’s sample buffer"), N_ ("PAGES") },
-    { "no-perf", 0, 0, G_OPTION_ARG_NONE, &texts->no_perf, N_ ("Do not sample stacks") },
+    { "no-perf", 0, 0, G_OPTION_ARG_NONE, &raw->no_perf, N_ ("Do not sample stacks") },
     { "no-decode", 0, 0, G_OPTION_ARG_NONE, &self->no_decode,
       N_ ("Leave resolving to “capsym bundle”") },
     { "no-cpu", 0, 0, G_OPTION_ARG_NONE, &self->skips_counter[CAPSYM_COUNTER_CPU],
@@ -129,7 +131,7 @@ new_context (CapsymRecordOptions *self, Texts *texts, CapsymSymbolsSource *symbo
          "is capture.syscap unless given."),
       entries, symbols);
 
-  add_sysprof_entries (context, texts);
+  add_sysprof_entries (context, raw);
   return context;
 }
 
@@ -162,28 +164,27 @@ read_pids (CapsymRecordOptions *self, char *const *texts)
 }
 
 static gboolean
-read_command (CapsymRecordOptions *self, const Texts *texts, char **words)
+read_command (CapsymRecordOptions *self, const RawOptions *raw, char **words)
 {
   g_auto (GStrv) split = NULL;
   g_autoptr (GError) error = NULL;
 
   if (words != NULL && *words == NULL)
     return !capsym_cli_fail_usage (_ ("No command follows “--”"));
-  if (words != NULL && texts->command != NULL)
+  if (words != NULL && raw->command != NULL)
     return !capsym_cli_fail_usage (_ ("Give the command with -c or after “--”, not both"));
-  if (texts->command != NULL && !g_shell_parse_argv (texts->command, NULL, &split, &error))
+  if (raw->command != NULL && !g_shell_parse_argv (raw->command, NULL, &split, &error))
     return !capsym_cli_fail_usage (_ ("Cannot split the command into words: %s"), error->message);
   if (words == NULL && split == NULL)
-    return (texts->variables == NULL && !self->use_trace_fd && !self->gtk && !self->gjs)
+    return (raw->variables == NULL && !self->use_trace_fd && !self->gtk && !self->gjs)
            || !capsym_cli_fail_usage (_ ("-e, --use-trace-fd, --gtk and --gjs need a command"));
 
   self->command = capsym_spawn_new ((const char *const *)(words != NULL ? words : split));
-  for (guint i = 0; texts->variables != NULL && texts->variables[i] != NULL; i++)
+  for (guint i = 0; raw->variables != NULL && raw->variables[i] != NULL; i++)
     {
-      g_auto (GStrv) parts = g_strsplit (texts->variables[i], "=", 2);
+      g_auto (GStrv) parts = g_strsplit (raw->variables[i], "=", 2);
       if (parts[0] == NULL || *parts[0] == '\0' || parts[1] == NULL)
-        return !capsym_cli_fail_usage (_ ("“%s” is not of the form VAR=VALUE"),
-                                       texts->variables[i]);
+        return !capsym_cli_fail_usage (_ ("“%s” is not of the form VAR=VALUE"), raw->variables[i]);
       capsym_spawn_setenv (self->command, parts[0], parts[1]);
     }
   return TRUE;
@@ -204,7 +205,7 @@ read_duration (CapsymRecordOptions *self, const char *text)
   return TRUE;
 }
 
-/* The option is named after the property. */
+/* Sets a property from the option of the same name. */
 static gboolean
 set_number (CapsymSamplerSource *sampler, const char *property, const char *text, guint least)
 {
@@ -222,53 +223,84 @@ set_number (CapsymSamplerSource *sampler, const char *property, const char *text
 }
 
 static gboolean
-read_sampling (CapsymRecordOptions *self, const Texts *texts)
+read_sampling (CapsymRecordOptions *self, const RawOptions *raw)
 {
   g_autoptr (CapsymSamplerSource) sampler = capsym_sampler_source_new ();
   g_autoptr (GError) error = NULL;
-  const gboolean says_fp = g_strcmp0 (texts->unwind, "fp") == 0,
-                 says_dwarf = g_strcmp0 (texts->unwind, "dwarf") == 0;
+  const gboolean says_fp = g_strcmp0 (raw->unwind, "fp") == 0,
+                 says_dwarf = g_strcmp0 (raw->unwind, "dwarf") == 0;
 
   /* For sysprof-cli, a stack size of 0 means frame pointers. */
   const char *stack_size
-      = g_strcmp0 (texts->stack_size, "0") != 0 || says_dwarf ? texts->stack_size : NULL;
+      = g_strcmp0 (raw->stack_size, "0") != 0 || says_dwarf ? raw->stack_size : NULL;
 
-  if (texts->unwind != NULL && !says_fp && !says_dwarf)
+  if (raw->unwind != NULL && !says_fp && !says_dwarf)
     return !capsym_cli_fail_usage (_ ("--unwind takes fp or dwarf"));
   if (says_fp && stack_size != NULL)
     return !capsym_cli_fail_usage (_ ("--stack-size does not go with --unwind=fp"));
-  if (texts->event != NULL && capsym_event_kind_find (texts->event, &error) == NULL)
+  if (raw->event != NULL && capsym_event_kind_find (raw->event, &error) == NULL)
     return !capsym_cli_fail_usage ("%s", error->message);
-  if (!set_number (sampler, "frequency", texts->frequency, 1)
+  if (!set_number (sampler, "frequency", raw->frequency, 1)
       || !set_number (sampler, "stack-size", stack_size, 1)
-      || !set_number (sampler, "buffer-size", texts->buffer_size, 0))
+      || !set_number (sampler, "buffer-size", raw->buffer_size, 0))
     return FALSE;
 
-  g_object_set (sampler, "event", texts->event, "unwind",
+  g_object_set (sampler, "event", raw->event, "unwind",
                 says_dwarf || stack_size != NULL ? CAPSYM_UNWIND_DWARF : CAPSYM_UNWIND_FP, NULL);
-  self->sampler = texts->no_perf ? NULL : g_steal_pointer (&sampler);
+  self->sampler = raw->no_perf ? NULL : g_steal_pointer (&sampler);
   return TRUE;
+}
+
+/* Returns NULL unless one of @candidates, which are among @arguments, is a program. */
+static char *
+dup_corrected_line (char *const *arguments, char *const *candidates)
+{
+  for (char *const *word = candidates; *word != NULL; word++)
+    if (**word != '-' && capsym_record_is_program (*word))
+      return capsym_record_dup_corrected_line (arguments, *word);
+  return NULL;
+}
+
+/* An unknown option may be the command's own, as in `capsym record ls -l`. */
+static void
+suggest_after_bad_option (char *const *arguments)
+{
+  g_autofree char *line = dup_corrected_line (arguments, arguments);
+  if (line != NULL)
+    capsym_cli_say (_ ("To record a command, put “--” before it: %s"), line);
 }
 
 gboolean
 capsym_record_options_parse (CapsymRecordOptions *self, CapsymSymbolsSource *symbols, int argc,
                              char **argv)
 {
-  g_auto (Texts) texts = { 0 };
-  g_autoptr (GOptionContext) context = new_context (self, &texts, symbols);
+  g_auto (RawOptions) raw = { 0 };
+  g_autoptr (GOptionContext) context = new_context (self, &raw, symbols);
   char **words = split_off_command (&argc, argv);
 
+  /* Parsing removes the options from @argv. */
+  g_autofree char **arguments = g_memdup2 (argv + 1, argc * sizeof *argv);
   if (!capsym_cli_parse (context, &argc, &argv, 0, G_MAXINT))
-    return FALSE;
+    {
+      if (words == NULL && !g_strv_contains ((const char *const *)arguments, "-c")
+          && !g_strv_contains ((const char *const *)arguments, "--command"))
+        suggest_after_bad_option (arguments);
+      return FALSE;
+    }
   argv[argc] = NULL;
   self->operands = argv + 1;
-  if (self->merge && (argc < 2 || words != NULL || texts.command != NULL || texts.pids != NULL))
+  if (self->merge && (argc < 2 || words != NULL || raw.command != NULL || raw.pids != NULL))
     return !capsym_cli_fail_usage (_ ("--merge takes captures, and no command or process"));
+  if (!self->merge && words == NULL && raw.command == NULL)
+    self->corrected_line = dup_corrected_line (arguments, self->operands);
+  if (self->corrected_line != NULL && argc > 2)
+    return !capsym_cli_fail_usage (_ ("A command goes after “--”, as in “%s”"),
+                                   self->corrected_line);
   if (!self->merge && argc > 2)
     return !capsym_cli_fail_usage (_ ("Unexpected argument “%s”; a command goes after “--”"),
                                    argv[2]);
 
   g_object_set (symbols, "decode", !self->no_decode, NULL);
-  return read_pids (self, texts.pids) && read_command (self, &texts, words)
-         && read_duration (self, texts.duration) && read_sampling (self, &texts);
+  return read_pids (self, raw.pids) && read_command (self, &raw, words)
+         && read_duration (self, raw.duration) && read_sampling (self, &raw);
 }

@@ -1,6 +1,8 @@
+#include "capture/capsym-replace-guard-private.h"
 #include "cli/capsym-record-clock-private.h"
 #include "cli/capsym-record-options-private.h"
 #include "cli/capsym-symbols-options-private.h"
+#include "record/capsym-spawn-private.h"
 #include "record/capsym-trace-source-private.h"
 
 #include <signal.h>
@@ -12,7 +14,7 @@
 /* A terminal sends Ctrl-C to the command too, whose end may be noticed before our own signal. */
 #define SIGNAL_GRACE_US 20000
 
-/* The signal thread may use it until the process ends. */
+/* Never freed, since the signal thread may use it until the process ends. */
 static struct
 {
   CapsymRecorder *recorder;
@@ -124,25 +126,63 @@ say_closing_line (const char *path, const CapsymRecordOptions *options,
                   path, summary);
 }
 
+/* For `capsym record ./app`, which names the program as the capture. Returns whether to go on. A
+ * name that is only in PATH harms nothing and may be meant, as in `capsym record test`. */
+static gboolean
+check_operand (const char *path, const CapsymRecordOptions *options)
+{
+  if (options->corrected_line == NULL || options->pids->len > 0)
+    return TRUE;
+  if (capsym_path_is_program (path, TRUE))
+    {
+      capsym_cli_say (_ ("“%s” is a program, not a capture; to record it, run “%s”"), path,
+                      options->corrected_line);
+      return FALSE;
+    }
+  if (!options->all)
+    capsym_cli_say (_ ("“%s” is taken as the capture of the whole system; to record the program, "
+                       "run “%s”"),
+                    path, options->corrected_line);
+  return TRUE;
+}
+
+/* With SIGCHLD ignored, the kernel would discard the command's status. The command itself still
+ * ignores the signals that our caller did. */
+static void
+set_up_signals (CapsymSpawn *command)
+{
+  if (command != NULL)
+    capsym_spawn_keep_ignored_signals (command);
+  signal (SIGCHLD, SIG_DFL);
+  capsym_cli_on_signal (on_signal, NULL);
+}
+
 static int
 record (const CapsymRecordOptions *options, CapsymSymbolsSource *symbols)
 {
   const char *path = options->operands[0] != NULL ? options->operands[0] : DEFAULT_CAPTURE;
   g_autoptr (GError) error = NULL;
 
+  if (!check_operand (path, options))
+    return EXIT_FAILURE;
   running.recorder = new_recorder (path, options, symbols);
   running.cancellable = g_cancellable_new ();
-  capsym_cli_on_signal (on_signal, NULL);
+  set_up_signals (options->command);
 
   const gboolean is_complete = capsym_recorder_run (running.recorder, running.cancellable, &error);
-  if (!is_complete && capsym_recorder_get_duration (running.recorder) == 0)
+  const char *saved_path = capsym_recorder_get_saved_path (running.recorder);
+  if (saved_path == NULL || g_error_matches (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA))
     return capsym_cli_fail (error);
+  if (!g_str_equal (saved_path, path))
+    capsym_cli_say (_ ("“%s” was deleted, moved or replaced during the recording, so the capture "
+                       "is saved as “%s”"),
+                    path, saved_path);
   if (!is_complete && !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     {
       capsym_cli_say (_ ("%s; “capsym bundle” completes what was recorded"), error->message);
       return EXIT_FAILURE;
     }
-  say_closing_line (path, options, symbols, is_complete);
+  say_closing_line (saved_path, options, symbols, is_complete);
   return get_exit_status (running.recorder);
 }
 

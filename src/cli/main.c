@@ -52,8 +52,10 @@ main (int argc, char **argv)
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
   g_set_prgname ("capsym");
 
-  /* The write then fails and is reported. Ignoring the signal would pass on to a command. */
-  signal (SIGXFSZ, on_file_too_large);
+  /* With a handler, a write past the file size limit fails and is reported. SIG_IGN would do that
+   * too, but a recorded command would inherit it, so it stays only if the caller set it. */
+  if (signal (SIGXFSZ, on_file_too_large) == SIG_IGN)
+    signal (SIGXFSZ, SIG_IGN);
 
   if (argc < 2)
     {

@@ -18,7 +18,8 @@ void capsym_perf_queue_push (CapsymPerfQueue *self, gint64 time, const guint8 *b
 /* Moves the records of @other to the end of this queue. */
 void capsym_perf_queue_take_all (CapsymPerfQueue *self, CapsymPerfQueue *other);
 
-/* Hands over and drops the records up to @time. Those of equal time keep their order. */
+/* Calls @func for the records up to @time, in time order, and drops them. Those of equal time keep
+ * their order. */
 void capsym_perf_queue_flush (CapsymPerfQueue *self, gint64 time, CapsymPerfRecordFunc func,
                               gpointer user_data);
 

@@ -75,7 +75,7 @@ capsym_perf_queue_flush (CapsymPerfQueue *self, gint64 time, CapsymPerfRecordFun
       if (!capsym_perf_record_parse (&record, entry->bytes, entry->size, entry->layout))
         continue;
 
-      /* A record without a time of its own was given one. */
+      /* The pushed time counts, since some records have none of their own. */
       record.time = entry->time;
       if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2)
         record.mmap.map.time = entry->time;

@@ -1,21 +1,39 @@
 #include "record/capsym-child-private.h"
 
 #include "base/capsym-io-private.h"
+#include "perf/live/capsym-fd-limit-private.h"
 #include "process/capsym-proc-private.h"
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #define TERMINATE_WAIT_NS (2 * CAPSYM_NS_PER_SECOND)
-#define TERMINATE_POLL_US 5000
+#define POLL_INTERVAL_US 5000
+#define EXIT_INFO_WAIT_NS CAPSYM_NS_PER_SECOND
+
+/* The first version of `struct pidfd_info`, which older headers lack. Linux 6.15 added the status.
+ */
+typedef struct
+{
+  guint64 mask;
+  guint64 cgroup_id;
+  guint32 ids[11];
+  gint32 wait_status;
+} PidfdInfo;
+
+#define GET_PIDFD_INFO _IOWR (0xFF, 11, PidfdInfo)
+#define PIDFD_INFO_HAS_STATUS (1U << 3)
 
 struct _CapsymChild
 {
   CapsymSpawn *spawn;
   gint32 pid;
   int socket_fd; /* a byte releases the child, which answers with a Failure or by closing it */
+  int pid_fd;    /* -1 before Linux 5.3 */
   gboolean has_ended;
   int wait_status;
 };
@@ -28,19 +46,24 @@ typedef struct
 
 /* Between fork and exec, so it only makes calls that are safe in a signal handler. */
 G_GNUC_NORETURN static void
-run_child (const CapsymSpawn *spawn, int socket_fd, const sigset_t *mask)
+run_child (const CapsymSpawn *spawn, int socket_fd, const sigset_t *mask,
+           const struct rlimit *fd_limit)
 {
   Failure failure = { 0 };
   char go;
 
-  /* Our handlers must not run here; what was ignored for us stays ignored, as across any exec. */
+  /* The host's handlers must not run here. Signals that it ignores stay ignored, as across any
+   * exec, except SIGPIPE, which GIO ignores on its own. */
   for (int number = 1; number < NSIG; number++)
     {
       struct sigaction action;
-      if (sigaction (number, NULL, &action) == 0
-          && (action.sa_handler != SIG_IGN || number == SIGPIPE))
+      if (sigismember (&spawn->ignored_signals, number) == 1)
+        signal (number, SIG_IGN);
+      else if (sigaction (number, NULL, &action) == 0
+               && (action.sa_handler != SIG_IGN || number == SIGPIPE))
         signal (number, SIG_DFL);
     }
+  setrlimit (RLIMIT_NOFILE, fd_limit);
   sigprocmask (SIG_SETMASK, mask, NULL);
   if (TEMP_FAILURE_RETRY (read (socket_fd, &go, 1)) != 1)
     _exit (1);
@@ -63,6 +86,7 @@ capsym_child_fork (CapsymSpawn *spawn, GError **error)
 {
   int sockets[2];
   sigset_t all, mask;
+  const struct rlimit fd_limit = capsym_fd_limit_get_original ();
 
   if (socketpair (AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
     {
@@ -78,7 +102,7 @@ capsym_child_fork (CapsymSpawn *spawn, GError **error)
   if (pid == 0)
     {
       close (own_fd);
-      run_child (spawn, child_fd, &mask);
+      run_child (spawn, child_fd, &mask, &fd_limit);
     }
   pthread_sigmask (SIG_SETMASK, &mask, NULL);
   if (pid < 0)
@@ -88,7 +112,8 @@ capsym_child_fork (CapsymSpawn *spawn, GError **error)
     }
 
   CapsymChild *self = g_new (CapsymChild, 1);
-  *self = (CapsymChild){ g_object_ref (spawn), pid, g_steal_fd (&own_fd) };
+  *self = (CapsymChild){ g_object_ref (spawn), pid, g_steal_fd (&own_fd),
+                         (int)syscall (SYS_pidfd_open, pid, 0) };
   return self;
 }
 
@@ -97,6 +122,7 @@ capsym_child_free (CapsymChild *self)
 {
   capsym_close (&self->socket_fd);
   capsym_child_terminate (self);
+  capsym_close (&self->pid_fd);
   g_object_unref (self->spawn);
   g_free (self);
 }
@@ -105,6 +131,12 @@ gint32
 capsym_child_get_pid (const CapsymChild *self)
 {
   return self->pid;
+}
+
+int
+capsym_child_get_pid_fd (const CapsymChild *self)
+{
+  return self->pid_fd;
 }
 
 gboolean
@@ -122,11 +154,34 @@ capsym_child_release (CapsymChild *self, GError **error)
                                                            _ ("Cannot run"), self->spawn->argv[0]);
 }
 
+/* For a child that we could not reap: the kernel does that if the host ignores SIGCHLD, and a host
+ * may wait for all its children. The status reaches the pidfd a moment after waitpid() fails. */
+static int
+read_status_from_pid_fd (int pid_fd)
+{
+  const gint64 deadline = capsym_now () + EXIT_INFO_WAIT_NS;
+
+  for (; capsym_now () < deadline; g_usleep (POLL_INTERVAL_US))
+    {
+      PidfdInfo info = { .mask = PIDFD_INFO_HAS_STATUS };
+      if (ioctl (pid_fd, GET_PIDFD_INFO, &info) != 0)
+        break;
+      if (info.mask & PIDFD_INFO_HAS_STATUS)
+        return info.wait_status;
+    }
+  return CAPSYM_UNKNOWN_WAIT_STATUS;
+}
+
 gboolean
 capsym_child_poll (CapsymChild *self, int *wait_status)
 {
   if (!self->has_ended)
-    self->has_ended = waitpid (self->pid, &self->wait_status, WNOHANG) != 0;
+    {
+      const pid_t reaped = waitpid (self->pid, &self->wait_status, WNOHANG);
+      if (reaped < 0)
+        self->wait_status = read_status_from_pid_fd (self->pid_fd);
+      self->has_ended = reaped != 0;
+    }
   *wait_status = self->wait_status;
   return self->has_ended;
 }
@@ -156,13 +211,13 @@ capsym_child_terminate (CapsymChild *self)
   signal_running (family, SIGCONT);
   while (family->len > 0 && capsym_now () < deadline)
     {
-      g_usleep (TERMINATE_POLL_US);
+      g_usleep (POLL_INTERVAL_US);
       signal_running (family, 0);
     }
   signal_running (family, SIGKILL);
 
   /* A set-user-id command may be beyond our signals, and waiting for it would never end. */
-  if (kill (self->pid, SIGKILL) == 0)
+  if (!capsym_child_poll (self, &wait_status) && kill (self->pid, SIGKILL) == 0)
     TEMP_FAILURE_RETRY (waitpid (self->pid, &self->wait_status, 0));
   self->has_ended = TRUE;
 }

@@ -1,5 +1,5 @@
 /* The reading side of libsysprof-capture's collector, which GTK 4 and GLib write their marks to.
- * Each thread that has something to say asks on a socket for a ring of shared memory. */
+ * Each thread that writes marks asks over a socket for a ring of shared memory. */
 #pragma once
 
 #include "capture/capsym-writer.h"
@@ -13,7 +13,7 @@ typedef struct _CapsymCollectors CapsymCollectors;
 CapsymCollectors *capsym_collectors_new (CapsymWriter *writer, int *command_fd);
 void capsym_collectors_free (CapsymCollectors *self);
 
-/* A thread that asks from now on is refused, and does not wait. */
+/* Closes the socket, so that a thread that asks for a ring later fails instead of blocking. */
 void capsym_collectors_stop_listening (CapsymCollectors *self);
 
 void capsym_collectors_drain (CapsymCollectors *self);

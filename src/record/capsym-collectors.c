@@ -11,7 +11,7 @@
 #define BODY_SIZE ((guint32)CAPSYM_MIB)
 
 /* The type of the frame with which a thread ends. */
-#define FAREWELL 0xFF
+#define END_OF_THREAD 0xFF
 
 /* A ring's first page. The body follows it. */
 typedef struct
@@ -34,9 +34,9 @@ struct _CapsymCollectors
   CapsymWriter *writer;
   int socket_fd;
   GSource *listener;
-  gsize n_matched; /* letters of a request */
+  gsize n_matched; /* characters of REQUEST received so far */
   GPtrArray *rings;
-  guint8 *copy; /* of a body, where the command cannot change what has been checked */
+  guint8 *copy; /* of a ring's body, so that the command cannot change a frame once checked */
 };
 
 static guint32
@@ -77,9 +77,9 @@ add_ring (CapsymCollectors *self)
   return g_steal_fd (&fd);
 }
 
-/* One byte, which without a descriptor is a refusal. */
+/* Answers a request with one byte and a new ring's descriptor. The byte alone is a refusal. */
 static void
-answer (CapsymCollectors *self)
+send_ring (CapsymCollectors *self)
 {
   capsym_autofd int fd = add_ring (self);
   union
@@ -110,7 +110,7 @@ on_readable (int fd, GIOCondition condition, gpointer data)
       if (self->n_matched == strlen (REQUEST))
         {
           self->n_matched = 0;
-          answer (self);
+          send_ring (self);
         }
     }
   return length > 0 || (length < 0 && errno == EAGAIN);
@@ -153,7 +153,8 @@ capsym_collectors_free (CapsymCollectors *self)
   g_free (self);
 }
 
-/* Returns whether its thread is still there. What is not a frame is skipped up to the end. */
+/* Returns whether the ring's thread is still running. After a malformed frame, the rest of what
+ * the ring holds now is skipped. */
 static gboolean
 drain_ring (Ring *ring, guint8 *copy)
 {
@@ -169,7 +170,7 @@ drain_ring (Ring *ring, guint8 *copy)
   for (guint32 done = 0; capsym_frame_decode (&frame, copy + done, size - done, FALSE);
        done += frame.length)
     {
-      if (frame.bytes[CAPSYM_FRAME_TYPE_OFFSET] == FAREWELL)
+      if (frame.bytes[CAPSYM_FRAME_TYPE_OFFSET] == END_OF_THREAD)
         return FALSE;
       capsym_frame_copier_add (ring->copier, &frame);
     }

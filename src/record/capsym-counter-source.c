@@ -1,5 +1,6 @@
 #include "record/capsym-counter-source.h"
 
+#include "record/capsym-source-private.h"
 #include "record/capsym-system-counters-private.h"
 #include "record/capsym-timer-private.h"
 
@@ -35,7 +36,11 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (CapsymCounterSource, capsym_counter_source, G_TYP
 static void
 set_writer (CapsymSource *source, CapsymWriter *writer)
 {
-  g_set_object (&CAPSYM_COUNTER_SOURCE (source)->writer, writer);
+  CapsymCounterSource *self = CAPSYM_COUNTER_SOURCE (source);
+
+  /* From start to stop, the counters borrow the writer that it has. */
+  if (self->timer == NULL)
+    g_set_object (&self->writer, writer);
 }
 
 static gboolean
@@ -53,6 +58,9 @@ start (CapsymSource *source)
 {
   CapsymCounterSource *self = CAPSYM_COUNTER_SOURCE (source);
 
+  if (!capsym_source_require_writer (source, self->writer) || self->timer != NULL)
+    return;
+  capsym_system_counters_clear (&self->system);
   capsym_system_counters_init (&self->system, self->writer);
   take_reading (self);
   self->timer = capsym_timer_start (self->kind->interval_ms, take_reading, self);

@@ -14,11 +14,10 @@ CapsymLiveDecoder *capsym_live_decoder_new (CapsymSession *session, const char *
 /* Starts the thread, which takes over the session's maps. */
 void capsym_live_decoder_start (CapsymLiveDecoder *self);
 
-/* Takes @records. Those up to @complete_until are all there, and the latest gap ended at @gap_end,
- * or 0. Returns the bytes that now wait. Any thread may call it. */
+/* Moves @records to the decoder. No later push has a record from before @complete_until. @gap_end
+ * is when the latest loss of maps ended, or 0. Returns the bytes that have yet to be decoded. */
 guint64 capsym_live_decoder_push (CapsymLiveDecoder *self, CapsymPerfQueue *records,
                                   gint64 complete_until, gint64 gap_end);
 
-/* Writes all that waits, and a note of @n_unreported_lost if that is not 0, and frees the decoder.
- */
+/* Decodes the remaining records, notes @n_unreported_lost unless it is 0, and frees the decoder. */
 CapsymPerfTotals capsym_live_decoder_finish (CapsymLiveDecoder *self, guint64 n_unreported_lost);

@@ -3,25 +3,28 @@
 #include "record/capsym-live-unwind-files-private.h"
 #include "record/capsym-running-process-private.h"
 
+/* What one push hands to the decoding thread. */
+typedef struct
+{
+  CapsymPerfQueue *records;
+  gint64 complete_until; /* G_MAXINT64 in the last batch */
+  gint64 gap_end;
+} Batch;
+
 struct _CapsymLiveDecoder
 {
   CapsymSession *session;
   const char *architecture;
   GThread *thread;
+  GAsyncQueue *batches;
+  gssize backlog;            /* atomic: the bytes pushed and not yet decoded */
+  guint64 n_unreported_lost; /* set before the last batch is pushed */
 
-  /* The thread's. */
+  /* Only the decoding thread uses these. */
   CapsymPerfDecoder *decoder;
   gint64 known_gap_end;
-  GHashTable *described_pids; /* since that gap, by /proc or by an exec */
+  GHashTable *described_pids; /* whose maps are known since that gap, from /proc or an exec */
   CapsymPerfTotals totals;
-
-  GMutex mutex; /* guards all that follows */
-  GCond has_work;
-  CapsymPerfQueue *pushed;
-  guint64 decoding_size;
-  gint64 complete_until;
-  gint64 gap_end;
-  guint64 n_unreported_lost;
 };
 
 CapsymLiveDecoder *
@@ -32,27 +35,27 @@ capsym_live_decoder_new (CapsymSession *session, const char *architecture)
   self->session = session;
   self->architecture = architecture;
   self->described_pids = g_hash_table_new (NULL, NULL);
-  self->pushed = capsym_perf_queue_new ();
-  g_mutex_init (&self->mutex);
-  g_cond_init (&self->has_work);
+  self->batches = g_async_queue_new ();
   return self;
 }
 
-/* Without a gap, the process source can still have missed a child whose parent went at once. */
+/* Whether the sampled process's maps may be missing: after a gap, or because its parent forked
+ * it and exited while the process source was listing /proc. */
 static gboolean
 lacks_maps (const CapsymLiveDecoder *self, const CapsymPerfRecord *sample)
 {
   if (capsym_live_processes_get (self->session->maps, sample->pid) != NULL)
     return self->known_gap_end != 0;
 
-  /* Kernel threads have none. */
+  /* A kernel thread has no maps to read. */
   return (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER
          && (self->known_gap_end != 0 || self->session->has_process_source);
 }
 
-/* What /proc says holds from now on, and tells nothing of the samples that are still waiting. */
+/* Reads a process's maps from /proc where they may be missing. They get the current time, since
+ * they may differ from the maps at the time of the samples that are still queued. */
 static void
-keep_maps_known (CapsymLiveDecoder *self, const CapsymPerfRecord *record)
+recover_missing_maps (CapsymLiveDecoder *self, const CapsymPerfRecord *record)
 {
   gpointer pid = GINT_TO_POINTER (record->pid);
 
@@ -71,43 +74,58 @@ decode_record (const CapsymPerfRecord *record, gpointer data)
   CapsymLiveDecoder *self = data;
 
   if (record->pid > 0 && record->time > self->known_gap_end)
-    keep_maps_known (self, record);
+    recover_missing_maps (self, record);
   capsym_perf_decoder_add (self->decoder, record);
 }
 
+/* Waits for a batch, and moves it and any others that are there to @queue. Returns the time up to
+ * which @queue is complete. */
 static gint64
-wait_for_records (CapsymLiveDecoder *self, CapsymPerfQueue *queue, gint64 done_until)
+receive_batches (CapsymLiveDecoder *self, CapsymPerfQueue *queue)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  gint64 complete_until = 0;
 
-  self->decoding_size = capsym_perf_queue_get_size (queue);
-  while (self->complete_until == done_until)
-    g_cond_wait (&self->has_work, &self->mutex);
-  capsym_perf_queue_take_all (queue, self->pushed);
-  self->decoding_size = capsym_perf_queue_get_size (queue);
-  if (self->known_gap_end != self->gap_end)
-    g_hash_table_remove_all (self->described_pids);
-  self->known_gap_end = self->gap_end;
-  return self->complete_until;
+  for (Batch *batch = g_async_queue_pop (self->batches); batch != NULL;
+       batch = g_async_queue_try_pop (self->batches))
+    {
+      capsym_perf_queue_take_all (queue, batch->records);
+      complete_until = batch->complete_until;
+      if (batch->gap_end > self->known_gap_end)
+        {
+          self->known_gap_end = batch->gap_end;
+          g_hash_table_remove_all (self->described_pids);
+        }
+      capsym_perf_queue_free (batch->records);
+      g_free (batch);
+    }
+  return complete_until;
 }
 
 static gpointer
 run (gpointer data)
 {
   CapsymLiveDecoder *self = data;
-  const CapsymSession *session = self->session;
+  CapsymSession *session = self->session;
   const CapsymUnwindFiles files = capsym_live_unwind_get_files (session->store);
   g_autoptr (CapsymUnwinder) unwinder = capsym_unwinder_new (self->architecture, &files);
-  const CapsymPerfDecoderOptions decoding
-      = { session->writer,      session->maps,         session->store, session->kernel_watch,
-          session->command_pid, session->command_line, unwinder };
+  const CapsymPerfDecoderOptions decoding = { capsym_session_get_writer (session),
+                                              session->maps,
+                                              session->store,
+                                              session->kernel_watch,
+                                              session->command_pid,
+                                              session->command_line,
+                                              unwinder };
   g_autoptr (CapsymPerfDecoder) decoder = self->decoder = capsym_perf_decoder_new (&decoding);
   g_autoptr (CapsymPerfQueue) queue = capsym_perf_queue_new ();
 
   for (gint64 until = 0; until != G_MAXINT64;)
     {
-      until = wait_for_records (self, queue, until);
+      until = receive_batches (self, queue);
+
+      const guint64 size_before = capsym_perf_queue_get_size (queue);
       capsym_perf_queue_flush (queue, until, decode_record, self);
+      g_atomic_pointer_add (&self->backlog,
+                            -(gssize)(size_before - capsym_perf_queue_get_size (queue)));
     }
   if (self->n_unreported_lost > 0)
     capsym_perf_decoder_add (decoder, &(CapsymPerfRecord){ .type = PERF_RECORD_LOST,
@@ -128,31 +146,29 @@ guint64
 capsym_live_decoder_push (CapsymLiveDecoder *self, CapsymPerfQueue *records, gint64 complete_until,
                           gint64 gap_end)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  const gssize size = (gssize)capsym_perf_queue_get_size (records);
+  const gssize backlog = g_atomic_pointer_add (&self->backlog, size) + size;
+  Batch *batch = g_new (Batch, 1);
 
-  capsym_perf_queue_take_all (self->pushed, records);
-  self->complete_until = complete_until;
-  self->gap_end = gap_end;
-  g_cond_signal (&self->has_work);
-  return capsym_perf_queue_get_size (self->pushed) + self->decoding_size;
+  *batch = (Batch){ capsym_perf_queue_new (), complete_until, gap_end };
+  capsym_perf_queue_take_all (batch->records, records);
+  g_async_queue_push (self->batches, batch);
+  return backlog;
 }
 
 CapsymPerfTotals
 capsym_live_decoder_finish (CapsymLiveDecoder *self, guint64 n_unreported_lost)
 {
-  capsym_live_decoder_start (self);
-  g_mutex_lock (&self->mutex);
+  g_autoptr (CapsymPerfQueue) no_records = capsym_perf_queue_new ();
+
   self->n_unreported_lost = n_unreported_lost;
-  self->complete_until = G_MAXINT64;
-  g_cond_signal (&self->has_work);
-  g_mutex_unlock (&self->mutex);
+  capsym_live_decoder_push (self, no_records, G_MAXINT64, 0);
+  capsym_live_decoder_start (self);
   g_thread_join (self->thread);
 
   const CapsymPerfTotals totals = self->totals;
   g_hash_table_unref (self->described_pids);
-  capsym_perf_queue_free (self->pushed);
-  g_mutex_clear (&self->mutex);
-  g_cond_clear (&self->has_work);
+  g_async_queue_unref (self->batches);
   g_free (self);
   return totals;
 }

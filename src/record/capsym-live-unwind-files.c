@@ -3,7 +3,8 @@
 #include "files/capsym-vdso-private.h"
 #include "process/capsym-map-kind-private.h"
 
-/* Their addresses stand for the two vdsos, and a CapsymHeldFile for any other file. */
+/* The unwinder identifies a file by a pointer: its CapsymHeldFile or, for a vdso, the address of
+ * one of these. */
 static const char own_vdso, compat_vdso;
 
 static gconstpointer
@@ -16,7 +17,7 @@ identify (const CapsymMap *map, gpointer store)
   if (!capsym_vdso_is_compat (map))
     return &own_vdso;
 
-  /* A later process may yet give it. */
+  /* The 32-bit vdso is copied from a running process, which may not have happened yet. */
   g_autoptr (CapsymFile) file = capsym_file_store_dup_compat_vdso (store);
   return file != NULL ? &compat_vdso : NULL;
 }

@@ -3,31 +3,39 @@
 #include "capture/capsym-writer-private.h"
 #include "process/capsym-proc-private.h"
 #include "record/capsym-running-process-private.h"
+#include "record/capsym-session-member-private.h"
+#include "record/capsym-source-private.h"
 
 struct _CapsymProcessSource
 {
   GObject parent_instance;
 
-  CapsymWriter *writer;
+  CapsymSessionLink link;
   GArray *pids;
 };
 
 static void capsym_process_source_iface_init (CapsymSourceInterface *iface);
+static void capsym_process_source_member_init (CapsymSessionMemberInterface *iface);
 
 G_DEFINE_FINAL_TYPE_WITH_CODE (CapsymProcessSource, capsym_process_source, G_TYPE_OBJECT,
                                G_IMPLEMENT_INTERFACE (CAPSYM_TYPE_SOURCE,
-                                                      capsym_process_source_iface_init))
+                                                      capsym_process_source_iface_init)
+                                   G_IMPLEMENT_INTERFACE (CAPSYM_TYPE_SESSION_MEMBER,
+                                                          capsym_process_source_member_init))
 
 static void
 start (CapsymSource *source)
 {
   const CapsymProcessSource *self = CAPSYM_PROCESS_SOURCE (source);
-  CapsymSession *session = capsym_session_ensure (self->writer);
+  if (!capsym_source_require_writer (source, self->link.writer))
+    return;
+
+  CapsymSession *session = capsym_session_link_ensure (&self->link);
   g_autoptr (GArray) pids
       = self->pids->len > 0 ? g_array_ref (self->pids) : capsym_proc_list_processes ();
 
-  /* Stamped with the very start, so that whatever the kernel has reported since comes after. */
-  const gint64 time = capsym_writer_get_begin_time (self->writer);
+  /* These frames get the capture's begin time, so that the kernel's records override them. */
+  const gint64 time = capsym_writer_get_begin_time (capsym_session_get_writer (session));
   session->has_process_source = TRUE;
   capsym_session_embed (session, "/proc/cpuinfo", time);
   capsym_session_embed (session, "/proc/mounts", time);
@@ -35,9 +43,9 @@ start (CapsymSource *source)
     {
       const gint32 pid = g_array_index (pids, gint32, i);
 
-      /* Until its exec the command is only a copy of us. */
+      /* Until its exec, the command has the recorder's own maps and name. */
       if (pid == session->command_pid && self->pids->len > 0)
-        capsym_session_describe_mounts (session, pid, time);
+        capsym_session_embed_mountinfo (session, pid, time);
       else
         capsym_describe_running_process (session, pid, time);
     }
@@ -46,13 +54,25 @@ start (CapsymSource *source)
 static void
 set_writer (CapsymSource *source, CapsymWriter *writer)
 {
-  g_set_object (&CAPSYM_PROCESS_SOURCE (source)->writer, writer);
+  g_set_object (&CAPSYM_PROCESS_SOURCE (source)->link.writer, writer);
 }
 
 static void
 add_pid (CapsymSource *source, gint32 pid)
 {
   g_array_append_val (CAPSYM_PROCESS_SOURCE (source)->pids, pid);
+}
+
+static CapsymSessionLink *
+get_link (CapsymSessionMember *member)
+{
+  return &CAPSYM_PROCESS_SOURCE (member)->link;
+}
+
+static void
+capsym_process_source_member_init (CapsymSessionMemberInterface *iface)
+{
+  iface->get_link = get_link;
 }
 
 static void
@@ -68,7 +88,7 @@ capsym_process_source_finalize (GObject *object)
 {
   CapsymProcessSource *self = CAPSYM_PROCESS_SOURCE (object);
 
-  g_clear_object (&self->writer);
+  capsym_session_link_clear (&self->link);
   g_array_unref (self->pids);
   G_OBJECT_CLASS (capsym_process_source_parent_class)->finalize (object);
 }

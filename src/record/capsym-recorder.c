@@ -3,14 +3,18 @@
 #include "capture/capsym-capture-private.h"
 #include "capture/capsym-output-private.h"
 #include "capture/capsym-writer-private.h"
+#include "record/capsym-rescue-private.h"
+#include "record/capsym-session-member-private.h"
 #include "record/capsym-targets-private.h"
 #include "record/capsym-timer-private.h"
 
 #include <glib-unix.h>
-#include <sys/file.h>
 
-/* How often the file is brought up to date, and the recorded processes are looked for. */
+/* How often the file is flushed, and the recorded processes are checked for having ended. */
 #define TICK_MS 100
+
+/* How long sources still have to answer once there is a reason not to wait for them. */
+#define GRACE_NS (2 * CAPSYM_NS_PER_SECOND)
 
 struct _CapsymRecorder
 {
@@ -21,13 +25,16 @@ struct _CapsymRecorder
   GPtrArray *sources;
   CapsymTargets targets;
   GMainContext *context;
-  gboolean has_run;
 
   GMutex mutex; /* guards all that follows */
+  gboolean has_run;
+  char *saved_path;
   CapsymWriter *writer;
-  GHashTable *awaited; /* the sources that have yet to answer this step */
+  GHashTable *unready;    /* the sources that have yet to answer the prepare step */
+  GHashTable *unfinished; /* and the stop step */
   GError *failure;
   gboolean should_stop;
+  gboolean is_stopping; /* the stop step has begun */
   gint64 start_time;
   gint64 stop_time;
 };
@@ -40,7 +47,8 @@ capsym_recorder_init (CapsymRecorder *self)
   self->sources = g_ptr_array_new_with_free_func (g_object_unref);
   self->targets.pids = g_array_new (FALSE, FALSE, sizeof (gint32));
   self->context = g_main_context_new ();
-  self->awaited = g_hash_table_new (NULL, NULL);
+  self->unready = g_hash_table_new (NULL, NULL);
+  self->unfinished = g_hash_table_new (NULL, NULL);
   g_mutex_init (&self->mutex);
 }
 
@@ -50,12 +58,14 @@ capsym_recorder_finalize (GObject *object)
   CapsymRecorder *self = CAPSYM_RECORDER (object);
 
   g_free (self->path);
+  g_free (self->saved_path);
   g_ptr_array_unref (self->sources);
   g_array_unref (self->targets.pids);
   g_clear_object (&self->targets.spawn);
   g_clear_object (&self->writer);
   g_main_context_unref (self->context);
-  g_hash_table_unref (self->awaited);
+  g_hash_table_unref (self->unready);
+  g_hash_table_unref (self->unfinished);
   g_clear_error (&self->failure);
   g_mutex_clear (&self->mutex);
   G_OBJECT_CLASS (capsym_recorder_parent_class)->finalize (object);
@@ -100,18 +110,32 @@ fail (CapsymRecorder *self, const GError *error)
 }
 
 static void
-on_answer (CapsymRecorder *self, CapsymSource *source)
+on_ready (CapsymRecorder *self, CapsymSource *source)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
-  g_hash_table_remove (self->awaited, source);
+  g_hash_table_remove (self->unready, source);
   g_main_context_wakeup (self->context);
 }
 
+/* A source may finish before it is told to stop, and need not say so again. */
+static void
+on_finished (CapsymRecorder *self, CapsymSource *source)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  g_hash_table_remove (self->unready, source);
+  g_hash_table_remove (self->unfinished, source);
+  g_main_context_wakeup (self->context);
+}
+
+/* A source that fails before the stop step may still write its last frames in that step. */
 static void
 on_failed (CapsymRecorder *self, const GError *error, CapsymSource *source)
 {
   fail (self, error);
-  on_answer (self, source);
+  g_mutex_lock (&self->mutex);
+  const gboolean is_stopping = self->is_stopping;
+  g_mutex_unlock (&self->mutex);
+  (is_stopping ? on_finished : on_ready) (self, source);
 }
 
 void
@@ -119,9 +143,11 @@ capsym_recorder_add_source (CapsymRecorder *self, CapsymSource *source)
 {
   g_return_if_fail (CAPSYM_IS_RECORDER (self) && CAPSYM_IS_SOURCE (source) && !self->has_run);
 
+  if (g_ptr_array_find (self->sources, source, NULL))
+    return;
   g_ptr_array_add (self->sources, g_object_ref (source));
-  g_signal_connect_object (source, "ready", G_CALLBACK (on_answer), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object (source, "finished", G_CALLBACK (on_answer), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (source, "ready", G_CALLBACK (on_ready), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (source, "finished", G_CALLBACK (on_finished), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (source, "failed", G_CALLBACK (on_failed), self, G_CONNECT_SWAPPED);
 }
 
@@ -146,11 +172,16 @@ capsym_recorder_set_whole_system (CapsymRecorder *self, gboolean whole_system)
   self->targets.whole_system = whole_system;
 }
 
-static gboolean
-is_awaiting (CapsymRecorder *self)
+/* Any one source of @awaited, or NULL if it is empty. */
+static CapsymSource *
+get_awaited (CapsymRecorder *self, GHashTable *awaited)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
-  return g_hash_table_size (self->awaited) > 0;
+  GHashTableIter iter;
+  gpointer source;
+
+  g_hash_table_iter_init (&iter, awaited);
+  return g_hash_table_iter_next (&iter, &source, NULL) ? source : NULL;
 }
 
 static gboolean
@@ -170,18 +201,67 @@ check_failure (CapsymRecorder *self, GError **error)
   return self->failure == NULL;
 }
 
+static gboolean
+wake_up (gpointer data)
+{
+  return G_SOURCE_CONTINUE;
+}
+
+/* Waits until @awaited is empty. After a failure, a cancellation or, with @ends_at_stop, a stop, it
+ * waits only for the grace period, and then fails the recording. */
 static void
-take_step_and_wait (CapsymRecorder *self, void (*step) (CapsymSource *), GCancellable *cancellable)
+wait_for_sources (CapsymRecorder *self, GHashTable *awaited, gboolean ends_at_stop,
+                  GCancellable *cancellable)
+{
+  GSource *timer = capsym_timer_start (TICK_MS, wake_up, NULL);
+  gint64 deadline = G_MAXINT64;
+  CapsymSource *silent;
+
+  while ((silent = get_awaited (self, awaited)) != NULL && capsym_now () < deadline)
+    {
+      if (!check_failure (self, NULL) || g_cancellable_is_cancelled (cancellable)
+          || (ends_at_stop && should_stop (self)))
+        deadline = MIN (deadline, capsym_now () + GRACE_NS);
+      g_main_context_iteration (self->context, TRUE);
+    }
+  capsym_timer_stop (timer);
+  if (silent == NULL)
+    return;
+
+  g_autoptr (GError) error = NULL;
+  if (!g_cancellable_set_error_if_cancelled (cancellable, &error))
+    g_set_error (&error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT,
+                 _ ("The recording was stopped before the source %s was ready"),
+                 G_OBJECT_TYPE_NAME (silent));
+  fail (self, error);
+}
+
+static void
+prepare_sources (CapsymRecorder *self, GCancellable *cancellable)
 {
   g_mutex_lock (&self->mutex);
   for (guint i = 0; i < self->sources->len; i++)
-    g_hash_table_add (self->awaited, self->sources->pdata[i]);
+    {
+      g_hash_table_add (self->unready, self->sources->pdata[i]);
+      g_hash_table_add (self->unfinished, self->sources->pdata[i]);
+    }
   g_mutex_unlock (&self->mutex);
 
   for (guint i = 0; i < self->sources->len; i++)
-    step (self->sources->pdata[i]);
-  while (is_awaiting (self) && !g_cancellable_is_cancelled (cancellable))
-    g_main_context_iteration (self->context, TRUE);
+    capsym_source_prepare (self->sources->pdata[i]);
+  wait_for_sources (self, self->unready, TRUE, cancellable);
+}
+
+static void
+stop_sources (CapsymRecorder *self, GCancellable *cancellable)
+{
+  g_mutex_lock (&self->mutex);
+  self->is_stopping = TRUE;
+  g_mutex_unlock (&self->mutex);
+
+  for (guint i = 0; i < self->sources->len; i++)
+    capsym_source_stop (self->sources->pdata[i]);
+  wait_for_sources (self, self->unfinished, FALSE, cancellable);
 }
 
 static gboolean
@@ -208,7 +288,8 @@ static void
 wait_for_end (CapsymRecorder *self)
 {
   /* Where the kernel has no pidfd, the tick notices the end a little later. */
-  capsym_autofd int pid_fd = capsym_targets_open_ending (&self->targets);
+  const int pid_fd
+      = self->targets.child != NULL ? capsym_child_get_pid_fd (self->targets.child) : -1;
   g_autoptr (GSource) ending = pid_fd >= 0 ? g_unix_fd_source_new (pid_fd, G_IO_IN) : NULL;
   GSource *tick = capsym_timer_start (TICK_MS, on_tick, self);
 
@@ -231,11 +312,11 @@ set_time (CapsymRecorder *self, gint64 *time)
   *time = capsym_now ();
 }
 
-/* The file replaces another only once the command is known to run. */
+/* The output is published only once the command runs, so that a failed start replaces no file. */
 static gboolean
 record (CapsymRecorder *self, CapsymOutput *output, GCancellable *cancellable, GError **error)
 {
-  take_step_and_wait (self, capsym_source_prepare, cancellable);
+  prepare_sources (self, cancellable);
   if (!check_failure (self, error) || g_cancellable_set_error_if_cancelled (cancellable, error))
     return FALSE;
 
@@ -253,6 +334,21 @@ record (CapsymRecorder *self, CapsymOutput *output, GCancellable *cancellable, G
   return TRUE;
 }
 
+/* Fails if frames are missing, as after a shell's `>` has emptied the file. */
+static CapsymCapture *
+read_back (CapsymRecorder *self, GCancellable *cancellable, GError **error)
+{
+  const guint64 size = capsym_writer_get_size (self->writer);
+  g_autoptr (CapsymCapture) capture = capsym_writer_dup_capture (self->writer, cancellable, error);
+  if (capture == NULL || capture->frames_end >= size)
+    return g_steal_pointer (&capture);
+
+  g_autofree char *shown = g_filename_display_name (self->path);
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+               _ ("Another program wrote over “%s” during the recording"), shown);
+  return NULL;
+}
+
 static gboolean
 supplement (CapsymRecorder *self, GCancellable *cancellable, GError **error)
 {
@@ -263,11 +359,10 @@ supplement (CapsymRecorder *self, GCancellable *cancellable, GError **error)
       if (CAPSYM_SOURCE_GET_IFACE (self->sources->pdata[i])->supplement == NULL)
         continue;
 
-      /* Each sees what those before it have added. */
+      /* Each source sees the frames that the sources before it have added. */
       if (capture != NULL && capture->frames_end != capsym_writer_get_size (self->writer))
         g_clear_object (&capture);
-      if ((capture == NULL
-           && (capture = capsym_writer_dup_capture (self->writer, cancellable, error)) == NULL)
+      if ((capture == NULL && (capture = read_back (self, cancellable, error)) == NULL)
           || !capsym_source_supplement (self->sources->pdata[i], capture, cancellable, error))
         return FALSE;
     }
@@ -275,24 +370,31 @@ supplement (CapsymRecorder *self, GCancellable *cancellable, GError **error)
 }
 
 static gboolean
-run_sources (CapsymRecorder *self, CapsymOutput *output, GCancellable *cancellable, GError **error)
+run_sources (CapsymRecorder *self, CapsymSession *session, CapsymOutput *output,
+             GCancellable *cancellable, GError **error)
 {
-  CapsymSession *session = capsym_session_ensure (self->writer);
-
   for (guint i = 0; i < self->sources->len; i++)
     {
       capsym_source_set_writer (self->sources->pdata[i], self->writer);
-      g_ptr_array_add (session->watchers, self->sources->pdata[i]);
+      capsym_session_add_map_listener (session, self->sources->pdata[i]);
     }
-  if (!capsym_targets_introduce (&self->targets, self->sources, session, error))
+  if (!capsym_targets_prepare (&self->targets, self->sources, session, error))
     return FALSE;
 
   const gboolean has_recorded = record (self, output, cancellable, error);
-  take_step_and_wait (self, capsym_source_stop, NULL);
+  stop_sources (self, cancellable);
 
-  /* Before the supplement step, since a JIT may write its map only as it exits. */
+  /* The command is ended before the supplement step: a JIT may write its map only as it exits. */
   g_clear_pointer (&self->targets.child, capsym_child_free);
   return has_recorded && supplement (self, cancellable, error) && check_failure (self, error);
+}
+
+static void
+share_session (CapsymRecorder *self, CapsymSession *session)
+{
+  for (guint i = 0; i < self->sources->len; i++)
+    if (CAPSYM_IS_SESSION_MEMBER (self->sources->pdata[i]))
+      capsym_session_member_set_session (self->sources->pdata[i], session);
 }
 
 static void
@@ -301,14 +403,45 @@ on_cancelled (GCancellable *cancellable, gpointer self)
   capsym_recorder_stop (self);
 }
 
-gboolean
-capsym_recorder_run (CapsymRecorder *self, GCancellable *cancellable, GError **error)
+static gboolean
+run_session (CapsymRecorder *self, CapsymOutput *output, GCancellable *cancellable, GError **error)
 {
-  g_return_val_if_fail (CAPSYM_IS_RECORDER (self) && !self->has_run, FALSE);
+  g_autoptr (CapsymSession) session = capsym_session_new ();
+  const gulong handler
+      = cancellable != NULL
+            ? g_cancellable_connect (cancellable, G_CALLBACK (on_cancelled), self, NULL)
+            : 0;
 
-  self->has_run = TRUE;
+  capsym_session_set_writer (session, self->writer);
+  share_session (self, session);
+  g_main_context_push_thread_default (self->context);
+  const gboolean is_complete = run_sources (self, session, output, cancellable, error);
+  g_main_context_pop_thread_default (self->context);
+  g_cancellable_disconnect (cancellable, handler);
+  share_session (self, NULL);
+  capsym_session_end (session);
+  return is_complete;
+}
+
+/* Makes sure that what was recorded, complete or not, has a path. */
+static gboolean
+save (CapsymRecorder *self, CapsymOutput *output, const char *start_folder, GError **error)
+{
+  capsym_writer_flush (self->writer, NULL);
+  char *path
+      = capsym_rescue_if_displaced (capsym_output_get_fd (output), self->path, start_folder, error);
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  self->saved_path = path;
+  return path != NULL;
+}
+
+static gboolean
+run (CapsymRecorder *self, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *start_folder = g_get_current_dir ();
   g_autoptr (CapsymOutput) output
-      = capsym_targets_check (&self->targets, error)
+      = capsym_targets_check (&self->targets, self->path, error)
             ? capsym_output_new (self->path, (self->flags & CAPSYM_OUTPUT_REPLACE) != 0, error)
             : NULL;
   CapsymWriter *writer
@@ -321,21 +454,42 @@ capsym_recorder_run (CapsymRecorder *self, GCancellable *cancellable, GError **e
   self->writer = writer;
   g_mutex_unlock (&self->mutex);
 
-  const gulong handler
-      = cancellable != NULL
-            ? g_cancellable_connect (cancellable, G_CALLBACK (on_cancelled), self, NULL)
-            : 0;
+  g_autoptr (GError) run_error = NULL;
+  capsym_output_set_live (output, TRUE);
+  const gboolean is_complete = run_session (self, output, cancellable, &run_error);
+  const gboolean is_lost
+      = capsym_recorder_get_duration (self) > 0 && !save (self, output, start_folder, error);
+  capsym_output_set_live (output, FALSE);
 
-  /* The lock tells `bundle` not to replace the file under us. */
-  flock (capsym_output_get_fd (output), LOCK_EX | LOCK_NB);
-  g_main_context_push_thread_default (self->context);
-  const gboolean is_complete = run_sources (self, output, cancellable, error);
-  g_main_context_pop_thread_default (self->context);
-  g_cancellable_disconnect (cancellable, handler);
-  capsym_session_end (writer);
-  capsym_writer_flush (writer, NULL);
-  flock (capsym_output_get_fd (output), LOCK_UN);
-  return is_complete;
+  /* The loss of the whole capture matters more than why it was incomplete. */
+  if (!is_complete && !is_lost)
+    g_propagate_error (error, g_steal_pointer (&run_error));
+  return is_complete && !is_lost;
+}
+
+/* Fails unless the recorder has a path and this is its first run. */
+static gboolean
+claim_run (CapsymRecorder *self, GError **error)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  const gboolean may_run = self->path != NULL && !self->has_run;
+
+  if (self->path == NULL)
+    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_INITIALIZED,
+                         _ ("The recorder has no file; create it with capsym_recorder_new()"));
+  else if (self->has_run)
+    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_CLOSED,
+                         _ ("A recorder runs only once; create another"));
+  else
+    self->has_run = TRUE;
+  return may_run;
+}
+
+gboolean
+capsym_recorder_run (CapsymRecorder *self, GCancellable *cancellable, GError **error)
+{
+  g_return_val_if_fail (CAPSYM_IS_RECORDER (self), FALSE);
+  return claim_run (self, error) && run (self, cancellable, error);
 }
 
 static void
@@ -343,7 +497,7 @@ run_in_thread (GTask *task, gpointer self, gpointer task_data, GCancellable *can
 {
   GError *error = NULL;
 
-  if (capsym_recorder_run (self, cancellable, &error))
+  if (run (self, cancellable, &error))
     g_task_return_boolean (task, TRUE);
   else
     g_task_return_error (task, error);
@@ -356,8 +510,13 @@ capsym_recorder_run_async (CapsymRecorder *self, GCancellable *cancellable,
   g_return_if_fail (CAPSYM_IS_RECORDER (self));
 
   g_autoptr (GTask) task = g_task_new (self, cancellable, callback, user_data);
+  GError *error = NULL;
+
   g_task_set_check_cancellable (task, FALSE);
-  g_task_run_in_thread (task, run_in_thread);
+  if (claim_run (self, &error))
+    g_task_run_in_thread (task, run_in_thread);
+  else
+    g_task_return_error (task, error);
 }
 
 gboolean
@@ -365,6 +524,14 @@ capsym_recorder_run_finish (CapsymRecorder *self, GAsyncResult *result, GError *
 {
   g_return_val_if_fail (g_task_is_valid (result, self), FALSE);
   return g_task_propagate_boolean (G_TASK (result), error);
+}
+
+const char *
+capsym_recorder_get_saved_path (CapsymRecorder *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_RECORDER (self), NULL);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  return self->saved_path;
 }
 
 gboolean
@@ -406,5 +573,5 @@ capsym_recorder_get_command_status (CapsymRecorder *self, int *wait_status)
 {
   g_return_val_if_fail (CAPSYM_IS_RECORDER (self) && wait_status != NULL, FALSE);
   *wait_status = self->targets.wait_status;
-  return self->targets.command_has_ended;
+  return self->targets.command_has_ended && *wait_status != CAPSYM_UNKNOWN_WAIT_STATUS;
 }

@@ -24,7 +24,8 @@ G_DECLARE_FINAL_TYPE (CapsymRecorder, capsym_recorder, CAPSYM, RECORDER, GObject
  * @flags: what to do if it exists
  *
  * The file appears, with mode 0600, only once the recording has started. From then on it is
- * brought up to date several times a second.
+ * brought up to date several times a second. A program, a file that the command names and a capture
+ * that is still being recorded are never replaced, whatever @flags say.
  *
  * Returns: (transfer full): a recorder with no sources
  * Since: 0.1
@@ -86,6 +87,12 @@ void capsym_recorder_set_whole_system (CapsymRecorder *self, gboolean whole_syst
  * Records until the command or the processes end, or capsym_recorder_stop() is called; then lets
  * the sources supplement the capture. A command that is still running is ended.
  *
+ * After a failure or a cancellation, a source that has not answered its step is given two more
+ * seconds and is then left behind. A second run fails with %G_IO_ERROR_CLOSED.
+ *
+ * The capture may end up under another path: see capsym_recorder_get_saved_path(). Sampling many
+ * threads may raise this process's limit on open files: see #CapsymSamplerSource.
+ *
  * Returns: whether the capture is complete
  * Since: 0.1
  */
@@ -129,6 +136,21 @@ gboolean capsym_recorder_run_finish (CapsymRecorder *self, GAsyncResult *result,
  */
 CAPSYM_AVAILABLE_IN_0_1
 void capsym_recorder_stop (CapsymRecorder *self);
+
+/**
+ * capsym_recorder_get_saved_path:
+ * @self: a recorder that has run, successfully or not
+ *
+ * Tells where the capture is. That is the path given to capsym_recorder_new(), unless the file or
+ * its folder was deleted, renamed or replaced during the recording. The recorder then saves a copy
+ * and returns its absolute path: the original one if that is free, else `NAME.recovered.syscap` in
+ * the first that takes it of the original, current, home and temporary folders.
+ *
+ * Returns: (type filename) (nullable): the path, or %NULL if the run left no capture
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+const char *capsym_recorder_get_saved_path (CapsymRecorder *self);
 
 /**
  * capsym_recorder_is_recording:
@@ -175,7 +197,10 @@ guint64 capsym_recorder_get_size (CapsymRecorder *self);
  * @self: a recorder that has run
  * @wait_status: (out): the command's status, as `waitpid()` gives it
  *
- * Returns: whether there was a command and it ended by itself, before any stop
+ * If this process ignores `SIGCHLD` or waits for the command itself, the status can be had only on
+ * Linux 6.15 and later. On older kernels @wait_status is then -1, and the result is %FALSE.
+ *
+ * Returns: whether there was a command, it ended by itself before any stop, and its status is known
  * Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1

@@ -1,4 +1,4 @@
-/* Empties the rings into a CapsymLiveDecoder. Its thread only copies records out and takes hold of
+/* Empties the rings into a CapsymLiveDecoder. Its thread only copies records out and holds
  * mapped files, so that nothing slow makes the kernel drop records. */
 #pragma once
 
@@ -12,7 +12,7 @@ typedef struct
 {
   guint64 n_lost;
   guint64 n_throttles;
-  guint64 n_gaps;        /* in the records of maps, forks and execs */
+  guint64 n_gaps;        /* times that records of maps, forks or execs were lost */
   guint64 n_not_unwound; /* because too many samples were waiting */
   CapsymPerfTotals decoded;
 } CapsymRingTotals;
@@ -24,5 +24,5 @@ CapsymRingReader *capsym_ring_reader_new (CapsymPerfEvents *events, CapsymSessio
 /* Starts the decoder, which takes over the session's maps. */
 void capsym_ring_reader_start_decoding (CapsymRingReader *self);
 
-/* Writes all that the rings hold, and frees the drain. */
+/* Writes all that the rings hold, and frees the reader. */
 CapsymRingTotals capsym_ring_reader_finish (CapsymRingReader *self);

@@ -11,7 +11,7 @@
 #define WAKE_INTERVAL_MS 50
 #define DECODE_INTERVAL_NS (20 * CAPSYM_NS_PER_MS)
 
-/* A record is stamped a little before it is in its ring. */
+/* A record gets its time a little before it appears in its ring. */
 #define ORDERING_SLACK_NS (20 * CAPSYM_NS_PER_MS)
 
 /* More than the largest record of a tracking ring, which is a map with a whole path. */
@@ -25,26 +25,28 @@ struct _CapsymRingReader
   int stop_fd;
   GThread *reader;
   CapsymLiveDecoder *decoder;
-  char *own_mounts; /* the name of our mount namespace */
+  char *own_mount_namespace;
 
-  /* The reader's. */
-  CapsymPerfQueue *fresh;
+  /* Only the reading thread uses these. */
+  CapsymPerfQueue *batch;         /* read, and not yet pushed to the decoder */
   const CapsymPerfLayout *layout; /* of the ring that is being read */
   const CapsymRing *ring;
-  gint64 complete_until; /* its last record before any loss */
+  gint64 complete_until; /* the time of that ring's last record before any loss */
   gboolean has_lost;
   gint64 last_drain;
   gint64 gap_end;
-  GHashTable *first_events;      /* by thread and processor, where samples may repeat */
-  CapsymPerfLayout chain_layout; /* of a sample that is cut after its chain */
-  gint64 last_handover;
-  guint64 backlog; /* the bytes that the decoder had yet to finish at the last handover */
+  GHashTable *first_events; /* (processor, thread) to the id of the first event that sampled it */
+  CapsymPerfLayout chain_layout; /* of a sample whose stack copy was dropped */
+  gint64 last_push;
+  guint64 backlog; /* the bytes that the decoder had yet to decode at the last push */
   guint64 n_dropped;
   CapsymRingTotals totals;
 };
 
+/* A thread that starts while we attach can inherit an event and also get its own. Only the samples
+ * of one of them are kept. */
 static gboolean
-is_repeat (CapsymRingReader *self, const CapsymPerfRecord *record)
+is_duplicate_sample (CapsymRingReader *self, const CapsymPerfRecord *record)
 {
   const guint64 key = (guint64)record->cpu << 32 | (guint32)record->tid;
   const guint64 *first = g_hash_table_lookup (self->first_events, &key);
@@ -62,20 +64,20 @@ forget_thread (CapsymRingReader *self, gint32 tid)
     g_hash_table_remove (self->first_events, &(guint64){ cpu << 32 | (guint32)tid });
 }
 
-/* The vdso is the last thing that an exec maps, and any container has been entered by then. */
+/* Called for the vdso, which an exec maps last: by then the process is in its mount namespace. */
 static void
-describe_container (CapsymRingReader *self, const CapsymMap *map)
+embed_container_mounts (CapsymRingReader *self, const CapsymMap *map)
 {
   g_autofree char *link = g_strdup_printf ("/proc/%d/ns/mnt", map->pid);
   g_autofree char *mounts = g_file_read_link (link, NULL);
 
-  if (mounts != NULL && g_strcmp0 (mounts, self->own_mounts) != 0)
-    capsym_session_describe_mounts (self->session, map->pid, map->time);
+  if (mounts != NULL && g_strcmp0 (mounts, self->own_mount_namespace) != 0)
+    capsym_session_embed_mountinfo (self->session, map->pid, map->time);
 }
 
-/* What cannot wait until the record's turn comes. */
+/* The work that cannot wait for the decoder, such as opening a file before it is deleted. */
 static void
-act_at_once (CapsymRingReader *self, const CapsymPerfRecord *record)
+handle_urgent_record (CapsymRingReader *self, const CapsymPerfRecord *record)
 {
   CapsymJitFiles *jit_files = capsym_file_store_get_jit_files (self->session->store);
 
@@ -93,7 +95,7 @@ act_at_once (CapsymRingReader *self, const CapsymPerfRecord *record)
       capsym_session_announce_map (self->session, &record->mmap.map, record->mmap.device,
                                    is_behind);
       if (capsym_map_get_kind (&record->mmap.map) == CAPSYM_MAP_VDSO)
-        describe_container (self, &record->mmap.map);
+        embed_container_mounts (self, &record->mmap.map);
     }
   else if (record->type == PERF_RECORD_FORK)
     {
@@ -110,10 +112,10 @@ act_at_once (CapsymRingReader *self, const CapsymPerfRecord *record)
 }
 
 static void
-take_sample (CapsymRingReader *self, const CapsymPerfRecord *record, const guint8 *bytes,
-             gsize size)
+queue_sample (CapsymRingReader *self, const CapsymPerfRecord *record, const guint8 *bytes,
+              gsize size)
 {
-  const guint64 waiting = self->backlog + capsym_perf_queue_get_size (self->fresh);
+  const guint64 waiting = self->backlog + capsym_perf_queue_get_size (self->batch);
   const CapsymCursor *chain = &record->sample.addresses;
 
   if (waiting > 2 * CAPSYM_MAX_BACKLOG_BYTES)
@@ -121,15 +123,15 @@ take_sample (CapsymRingReader *self, const CapsymPerfRecord *record, const guint
   else if (waiting > CAPSYM_MAX_BACKLOG_BYTES && record->sample.stack.left > 0)
     {
       self->totals.n_not_unwound++;
-      capsym_perf_queue_push (self->fresh, record->time, bytes, chain->at + chain->left - bytes,
+      capsym_perf_queue_push (self->batch, record->time, bytes, chain->at + chain->left - bytes,
                               &self->chain_layout);
     }
   else
-    capsym_perf_queue_push (self->fresh, record->time, bytes, size, self->layout);
+    capsym_perf_queue_push (self->batch, record->time, bytes, size, self->layout);
 }
 
 static void
-take_record (const guint8 *bytes, gsize size, gpointer data)
+read_record (const guint8 *bytes, gsize size, gpointer data)
 {
   CapsymRingReader *self = data;
   CapsymPerfRecord record;
@@ -142,11 +144,11 @@ take_record (const guint8 *bytes, gsize size, gpointer data)
 
   if (record.type != PERF_RECORD_SAMPLE)
     {
-      act_at_once (self, &record);
-      capsym_perf_queue_push (self->fresh, record.time, bytes, size, self->layout);
+      handle_urgent_record (self, &record);
+      capsym_perf_queue_push (self->batch, record.time, bytes, size, self->layout);
     }
-  else if (!self->events->may_repeat_samples || !is_repeat (self, &record))
-    take_sample (self, &record, bytes, size);
+  else if (!self->events->may_repeat_samples || !is_duplicate_sample (self, &record))
+    queue_sample (self, &record, bytes, size);
 }
 
 /* The kernel reports a loss only with the next record that fits, which may never come. So a ring
@@ -157,15 +159,16 @@ drain_tracking_ring (CapsymRingReader *self, CapsymRing *ring)
   self->ring = ring;
   self->has_lost = FALSE;
   self->complete_until = self->last_drain;
-  if (capsym_ring_drain (ring, take_record, self) >= TRACKING_RECORD_ROOM)
+  if (capsym_ring_drain (ring, read_record, self) >= TRACKING_RECORD_ROOM)
     return;
 
   self->gap_end = capsym_now ();
   self->totals.n_gaps++;
-  capsym_gap_write (self->session->writer, self->complete_until, self->gap_end);
+  capsym_gap_write (capsym_session_get_writer (self->session), self->complete_until, self->gap_end);
 }
 
-/* In this order, the maps that a sample lies in are always read with it or before it. */
+/* Samples are read first, so that the maps that they need are in the same batch or an earlier one.
+ */
 static void
 drain_rings (CapsymRingReader *self)
 {
@@ -174,7 +177,7 @@ drain_rings (CapsymRingReader *self)
   self->layout = &events->sample_layout;
   for (guint cpu = 0; cpu < events->sample_rings->len; cpu++)
     if ((self->ring = events->sample_rings->pdata[cpu]) != NULL)
-      capsym_ring_drain (events->sample_rings->pdata[cpu], take_record, self);
+      capsym_ring_drain (events->sample_rings->pdata[cpu], read_record, self);
 
   self->layout = &events->tracking_layout;
   for (guint cpu = 0; cpu < events->tracking_rings->len; cpu++)
@@ -192,11 +195,11 @@ drain (CapsymRingReader *self, gboolean is_last)
   self->last_drain = now;
   if (jit_files != NULL)
     capsym_jit_files_poll (jit_files);
-  if (!is_last && now - self->last_handover < DECODE_INTERVAL_NS)
+  if (!is_last && now - self->last_push < DECODE_INTERVAL_NS)
     return;
 
-  self->last_handover = now;
-  self->backlog = capsym_live_decoder_push (self->decoder, self->fresh, now - ORDERING_SLACK_NS,
+  self->last_push = now;
+  self->backlog = capsym_live_decoder_push (self->decoder, self->batch, now - ORDERING_SLACK_NS,
                                             self->gap_end);
 }
 
@@ -214,7 +217,7 @@ run_reader (gpointer data)
         {
           is_last |= ready[i].data.fd == self->stop_fd;
 
-          /* The event of a thread that has ended is ready for ever. */
+          /* Once its thread has ended, an event would wake epoll for ever. */
           if (ready[i].events & (EPOLLHUP | EPOLLERR))
             epoll_ctl (self->epoll_fd, EPOLL_CTL_DEL, ready[i].data.fd, NULL);
         }
@@ -251,12 +254,12 @@ capsym_ring_reader_new (CapsymPerfEvents *events, CapsymSession *session, GError
   self->session = session;
   self->epoll_fd = g_steal_fd (&epoll_fd);
   self->stop_fd = g_steal_fd (&stop_fd);
-  self->own_mounts = g_file_read_link ("/proc/self/ns/mnt", NULL);
+  self->own_mount_namespace = g_file_read_link ("/proc/self/ns/mnt", NULL);
   self->chain_layout = events->sample_layout;
   self->chain_layout.sample_type &= ~(guint64)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
-  self->fresh = capsym_perf_queue_new ();
+  self->batch = capsym_perf_queue_new ();
   self->decoder = capsym_live_decoder_new (session, events->system.machine);
-  self->last_drain = capsym_writer_get_begin_time (session->writer);
+  self->last_drain = capsym_writer_get_begin_time (capsym_session_get_writer (session));
   self->first_events = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, g_free);
 
   self->reader = g_thread_new ("capsym-rings", run_reader, self);
@@ -275,7 +278,7 @@ capsym_ring_reader_finish (CapsymRingReader *self)
   eventfd_write (self->stop_fd, 1);
   g_thread_join (self->reader);
 
-  /* A loss is reported with the next record that fits, and after the last there is none. */
+  /* The kernel reports a loss with the next record, so a loss at the very end must be asked for. */
   CapsymRingTotals totals = self->totals;
   totals.n_lost
       = MAX (capsym_perf_events_count_lost (self->events), totals.n_lost) + self->n_dropped;
@@ -283,8 +286,8 @@ capsym_ring_reader_finish (CapsymRingReader *self)
 
   capsym_close (&self->epoll_fd);
   capsym_close (&self->stop_fd);
-  g_free (self->own_mounts);
-  capsym_perf_queue_free (self->fresh);
+  g_free (self->own_mount_namespace);
+  capsym_perf_queue_free (self->batch);
   g_hash_table_unref (self->first_events);
   g_free (self);
   return totals;

@@ -3,6 +3,6 @@
 
 #include "record/capsym-session-private.h"
 
-/* Writes its command line, threads, mounts and executable maps as of @time, and takes hold of its
- * files. For the thread that has the session's maps. */
+/* Writes its command line, threads, mounts and executable maps as of @time, and holds its files.
+ * Only the thread that may use the session's maps may call it. */
 void capsym_describe_running_process (CapsymSession *session, gint32 pid, gint64 time);

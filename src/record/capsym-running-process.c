@@ -8,8 +8,10 @@
 #include "process/capsym-proc-private.h"
 #include "process/capsym-proc-text-private.h"
 
+/* Code that was moved to anonymous memory, as for huge pages, gets the file of the map next to it
+ * if it came from there. */
 static gboolean
-restore_from (CapsymProcMap *line, const CapsymProcMap *neighbour)
+restore_moved_text (CapsymProcMap *line, const CapsymProcMap *neighbour)
 {
   if (capsym_map_get_kind (&neighbour->map) != CAPSYM_MAP_FILE)
     return FALSE;
@@ -27,18 +29,19 @@ add_map (CapsymSession *session, GArray *lines, guint index)
 {
   CapsymProcMap *line = &g_array_index (lines, CapsymProcMap, index);
 
-  if (capsym_map_may_be_moved_text (&line->map) && !(index > 0 && restore_from (line, line - 1))
-      && index + 1 < lines->len)
-    restore_from (line, line + 1);
+  if (capsym_map_may_be_moved_text (&line->map)
+      && !(index > 0 && restore_moved_text (line, line - 1)) && index + 1 < lines->len)
+    restore_moved_text (line, line + 1);
 
   CapsymMap map = line->map;
   capsym_session_announce_map (session, &map, line->device, FALSE);
   capsym_file_store_complete_map (session->store, &map);
   capsym_live_processes_add (session->maps, &map);
-  capsym_writer_add_map (session->writer, &map);
+  capsym_writer_add_map (capsym_session_get_writer (session), &map);
 }
 
-/* Returns whether it has any. Once the main thread has ended, only the others show them. */
+/* Returns whether the process has maps. Once its main thread has ended, /proc shows them only for
+ * the other threads. */
 static gboolean
 add_maps (CapsymSession *session, gint32 pid, const GArray *threads, gint64 time)
 {
@@ -78,14 +81,14 @@ capsym_describe_running_process (CapsymSession *session, gint32 pid, gint64 time
   if (command_line == NULL)
     return;
 
-  capsym_writer_add_process (session->writer, time, pid, command_line);
+  capsym_writer_add_process (capsym_session_get_writer (session), time, pid, command_line);
   for (guint i = 0; i < threads->len; i++)
     {
       const gint32 tid = g_array_index (threads, gint32, i);
       g_autofree char *name = capsym_read_text ("/proc/%d/task/%d/comm", pid, tid);
       if (name != NULL)
-        capsym_note_write_thread (session->writer, time, pid, tid, name);
+        capsym_note_write_thread (capsym_session_get_writer (session), time, pid, tid, name);
     }
   if (add_maps (session, pid, threads, time))
-    capsym_session_describe_mounts (session, pid, time);
+    capsym_session_embed_mountinfo (session, pid, time);
 }

@@ -3,6 +3,8 @@
 #include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
 #include "record/capsym-ring-reader-private.h"
+#include "record/capsym-session-member-private.h"
+#include "record/capsym-source-private.h"
 
 #define DEFAULT_STACK_SIZE (16 * 1024)
 #define MIN_STACKS_TO_JUDGE 20
@@ -18,7 +20,8 @@ struct _CapsymSamplerSource
   guint stack_size;
   guint n_pages;
   GArray *pids;
-  CapsymWriter *writer;
+  CapsymSessionLink link;
+  CapsymSession *session; /* from prepare to stop, while the ring reader borrows it */
   CapsymPerfEvents *events;
   CapsymRingReader *ring_reader;
   GSource *decoding_starter;
@@ -35,15 +38,22 @@ enum
 };
 
 static void capsym_sampler_source_iface_init (CapsymSourceInterface *iface);
+static void capsym_sampler_source_member_init (CapsymSessionMemberInterface *iface);
 
 G_DEFINE_FINAL_TYPE_WITH_CODE (CapsymSamplerSource, capsym_sampler_source, G_TYPE_OBJECT,
                                G_IMPLEMENT_INTERFACE (CAPSYM_TYPE_SOURCE,
-                                                      capsym_sampler_source_iface_init))
+                                                      capsym_sampler_source_iface_init)
+                                   G_IMPLEMENT_INTERFACE (CAPSYM_TYPE_SESSION_MEMBER,
+                                                          capsym_sampler_source_member_init))
 
 static void
 set_writer (CapsymSource *source, CapsymWriter *writer)
 {
-  g_set_object (&CAPSYM_SAMPLER_SOURCE (source)->writer, writer);
+  CapsymSamplerSource *self = CAPSYM_SAMPLER_SOURCE (source);
+
+  /* From prepare to stop, other threads are using the writer that it has. */
+  if (self->session == NULL)
+    g_set_object (&self->link.writer, writer);
 }
 
 static void
@@ -61,14 +71,32 @@ describe_sampling (const CapsymSamplerSource *self)
           .frequency = attr->freq ? attr->sample_freq : 0,
           .period = attr->freq ? 0 : attr->sample_period,
           .unwind = g_strdup (attr->sample_stack_user > 0 ? "dwarf" : "fp") };
-  capsym_origin_write (&origin, self->writer, capsym_writer_get_begin_time (self->writer));
+  CapsymWriter *writer = capsym_session_get_writer (self->session);
+
+  capsym_origin_write (&origin, writer, capsym_writer_get_begin_time (writer));
+}
+
+static void
+fail_out_of_order (CapsymSource *source)
+{
+  g_autoptr (GError) error = g_error_new_literal (
+      G_IO_ERROR, G_IO_ERROR_FAILED, _ ("A sampler must be prepared once, and then started once"));
+  capsym_source_emit_failed (source, error);
 }
 
 static void
 prepare (CapsymSource *source)
 {
   CapsymSamplerSource *self = CAPSYM_SAMPLER_SOURCE (source);
-  CapsymSession *session = capsym_session_ensure (self->writer);
+  if (!capsym_source_require_writer (source, self->link.writer))
+    return;
+  if (self->session != NULL)
+    {
+      fail_out_of_order (source);
+      return;
+    }
+
+  CapsymSession *session = self->session = g_object_ref (capsym_session_link_ensure (&self->link));
   g_autoptr (GError) error = NULL;
   const CapsymPerfEventsRequest request = {
     self->event,   self->frequency, self->unwind == CAPSYM_UNWIND_DWARF ? self->stack_size : 0,
@@ -88,7 +116,8 @@ prepare (CapsymSource *source)
 
   describe_sampling (self);
   if (!self->events->sample_attr.exclude_kernel && session->kernel_watch == NULL)
-    session->kernel_watch = capsym_kernel_watch_new (self->writer, "/", KERNEL_WATCH_INTERVAL_NS);
+    session->kernel_watch = capsym_kernel_watch_new (capsym_session_get_writer (session), "/",
+                                                     KERNEL_WATCH_INTERVAL_NS);
   capsym_source_emit_ready (source);
 }
 
@@ -108,9 +137,14 @@ start (CapsymSource *source)
 {
   CapsymSamplerSource *self = CAPSYM_SAMPLER_SOURCE (source);
 
+  if (self->ring_reader == NULL || self->decoding_starter != NULL)
+    {
+      fail_out_of_order (source);
+      return;
+    }
   capsym_perf_events_enable (self->events);
 
-  /* Not before every source has started: one of them may still be reading maps from /proc. */
+  /* Decoding waits until all sources have started: the process source may be reading /proc. */
   self->decoding_starter = g_idle_source_new ();
   g_source_set_priority (self->decoding_starter, G_PRIORITY_HIGH);
   g_source_set_callback (self->decoding_starter, start_decoding, self, NULL);
@@ -130,11 +164,11 @@ shut_down (CapsymSamplerSource *self)
       capsym_perf_events_disable (self->events);
       totals = capsym_ring_reader_finish (g_steal_pointer (&self->ring_reader));
 
-      const CapsymSession *session = capsym_session_ensure (self->writer);
-      if (session->kernel_watch != NULL)
-        capsym_kernel_watch_finish (session->kernel_watch);
+      if (self->session->kernel_watch != NULL)
+        capsym_kernel_watch_finish (self->session->kernel_watch);
     }
   g_clear_pointer (&self->events, capsym_perf_events_free);
+  g_clear_object (&self->session);
   return totals;
 }
 
@@ -178,6 +212,18 @@ stop (CapsymSource *source)
         source,
         _ ("The kernel paused sampling at times because it cost too much; sample less often"));
   capsym_source_emit_finished (source);
+}
+
+static CapsymSessionLink *
+get_link (CapsymSessionMember *member)
+{
+  return &CAPSYM_SAMPLER_SOURCE (member)->link;
+}
+
+static void
+capsym_sampler_source_member_init (CapsymSessionMemberInterface *iface)
+{
+  iface->get_link = get_link;
 }
 
 static void
@@ -254,7 +300,7 @@ capsym_sampler_source_finalize (GObject *object)
   shut_down (self);
   g_free (self->event);
   g_array_unref (self->pids);
-  g_clear_object (&self->writer);
+  capsym_session_link_clear (&self->link);
   G_OBJECT_CLASS (capsym_sampler_source_parent_class)->finalize (object);
 }
 

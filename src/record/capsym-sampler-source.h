@@ -29,6 +29,11 @@ typedef enum
  * Samples call stacks with perf_event, and follows the threads, children and mappings of what it
  * samples. For processes that are already running, add a #CapsymProcessSource before it.
  *
+ * It opens two descriptors for each running thread on each processor. Only if those would nearly
+ * use up this process's soft `RLIMIT_NOFILE`, it raises that limit by their number, up to the hard
+ * limit. The limit stays raised afterwards, so descriptors may then be too high for `select()`. A
+ * recorded command always gets the original limit.
+ *
  * Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1

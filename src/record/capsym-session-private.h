@@ -1,5 +1,9 @@
-/* What the library's own sources share during one recording. It hangs on the writer, so those
- * sources also work together in a pipeline that is not a CapsymRecorder. */
+/* The state of one recording, which the library's own sources share: the held files, what each
+ * process has mapped, and the kernel's symbols. It outlives any one output file.
+ *
+ * A CapsymRecorder creates the session and gives it to each source that is a CapsymSessionMember.
+ * A source that was given none, because it runs in another pipeline or inside a source of the
+ * user's, finds the session through its writer. */
 #pragma once
 
 #include "files/capsym-file-store-private.h"
@@ -7,38 +11,55 @@
 #include "record/capsym-source.h"
 #include "resolve/kernel/capsym-kernel-watch-private.h"
 
-typedef struct
+G_DECLARE_FINAL_TYPE (CapsymSession, capsym_session, CAPSYM, SESSION, GObject)
+
+struct _CapsymSession
 {
-  CapsymWriter *writer; /* borrowed */
+  GObject parent_instance;
+
   CapsymFileStore *store;
-  /* The process source's until the sources have started, then the sampler's. */
+  CapsymKernelWatch *kernel_watch; /* NULL unless the kernel is sampled */
+
+  /* The process source fills this as it starts. After that only the decoding thread uses it. */
   CapsymLiveProcesses *maps;
   gboolean has_process_source;
-
-  CapsymKernelWatch *kernel_watch; /* or NULL */
 
   /* The command, which waits before its exec until the sources have started; else 0 and NULL. */
   gint32 command_pid;
   char *command_line;
 
-  GMutex mutex;
-  GPtrArray *watchers; /* borrowed sources */
-  GHashTable *described_pids;
-} CapsymSession;
+  /*< private >*/
+  CapsymWriter *writer; /* atomic and borrowed */
+  GMutex mutex;         /* guards all that follows */
+  GPtrArray *map_listeners;
+  GHashTable *pids_with_mountinfo; /* in the current writer's file */
+};
 
-/* Starts one, and notes the boot in the capture, if the writer has none. */
-CapsymSession *capsym_session_ensure (CapsymWriter *writer);
-CapsymSession *capsym_session_peek (CapsymWriter *writer);
+/* It needs a writer before any source uses it. */
+CapsymSession *capsym_session_new (void);
 
-/* Lets go of the held files. */
-void capsym_session_end (CapsymWriter *writer);
+/* Borrows @writer, makes it the current one, and describes this boot in its file. */
+void capsym_session_set_writer (CapsymSession *self, CapsymWriter *writer);
+CapsymWriter *capsym_session_get_writer (CapsymSession *self);
 
-/* Takes hold of the map's file and tells the watchers. Any thread may call these two. */
+/* Detaches the session from its writer and its map listeners, once the sources have stopped. The
+ * held files are released with the last reference. */
+void capsym_session_end (CapsymSession *self);
+
+/* The session whose current writer is @writer, or NULL. */
+CapsymSession *capsym_session_find (CapsymWriter *writer);
+
+/* Borrows @source, which gets capsym_source_map_added() for each map that is announced. */
+void capsym_session_add_map_listener (CapsymSession *self, CapsymSource *source);
+
+/* Holds the map's file and tells the listeners. With @is_behind, a file that was mapped before is
+ * not opened again. Any thread may call it. */
 void capsym_session_announce_map (CapsymSession *self, const CapsymMap *map, guint64 device,
-                                  gboolean is_in_haste);
+                                  gboolean is_behind);
 
-/* Embeds the process's mountinfo, once, by which a container's files can be found later. */
-void capsym_session_describe_mounts (CapsymSession *self, gint32 pid, gint64 time);
+/* Embeds the process's mountinfo once, so that a container's files can be found later. Any thread
+ * may call it. */
+void capsym_session_embed_mountinfo (CapsymSession *self, gint32 pid, gint64 time);
 
-/* Embeds a file of this machine under its own name, if it can be read. */
+/* Embeds a file of this machine under its own path, if it can be read. */
 void capsym_session_embed (CapsymSession *self, const char *path, gint64 time);

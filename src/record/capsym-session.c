@@ -4,67 +4,110 @@
 #include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
 
+G_DEFINE_FINAL_TYPE (CapsymSession, capsym_session, G_TYPE_OBJECT)
+
+/* On a writer: a reference to the session that writes to it. */
 #define SESSION_KEY "capsym-session"
 
 static void
-free_session (gpointer data)
+capsym_session_init (CapsymSession *self)
 {
-  CapsymSession *self = data;
+  self->store = capsym_file_store_new (CAPSYM_MAX_FILE_COPY_BYTES, 0);
+  self->maps = capsym_live_processes_new ();
+  self->map_listeners = g_ptr_array_new ();
+  self->pids_with_mountinfo = g_hash_table_new (NULL, NULL);
+  g_mutex_init (&self->mutex);
+}
+
+static void
+capsym_session_finalize (GObject *object)
+{
+  CapsymSession *self = CAPSYM_SESSION (object);
 
   g_clear_pointer (&self->kernel_watch, capsym_kernel_watch_free);
   capsym_file_store_free (self->store);
   capsym_live_processes_free (self->maps);
   g_free (self->command_line);
-  g_ptr_array_unref (self->watchers);
-  g_hash_table_unref (self->described_pids);
+  g_ptr_array_unref (self->map_listeners);
+  g_hash_table_unref (self->pids_with_mountinfo);
   g_mutex_clear (&self->mutex);
-  g_free (self);
+  G_OBJECT_CLASS (capsym_session_parent_class)->finalize (object);
+}
+
+static void
+capsym_session_class_init (CapsymSessionClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = capsym_session_finalize;
 }
 
 CapsymSession *
-capsym_session_peek (CapsymWriter *writer)
+capsym_session_new (void)
+{
+  return g_object_new (capsym_session_get_type (), NULL);
+}
+
+static void
+describe_boot (CapsymWriter *writer)
+{
+  g_auto (CapsymOrigin) origin = { .exact_wall_offset_ns = capsym_get_wall_offset_ns () };
+
+  capsym_origin_describe_this_boot (&origin);
+  capsym_origin_write (&origin, writer, capsym_writer_get_begin_time (writer));
+}
+
+void
+capsym_session_set_writer (CapsymSession *self, CapsymWriter *writer)
+{
+  describe_boot (writer);
+  g_object_set_data_full (G_OBJECT (writer), SESSION_KEY, g_object_ref (self), g_object_unref);
+
+  g_mutex_lock (&self->mutex);
+  CapsymWriter *previous = g_atomic_pointer_exchange (&self->writer, writer);
+  g_hash_table_remove_all (self->pids_with_mountinfo);
+  g_mutex_unlock (&self->mutex);
+
+  if (previous != NULL && previous != writer)
+    g_object_set_data (G_OBJECT (previous), SESSION_KEY, NULL);
+}
+
+void
+capsym_session_end (CapsymSession *self)
+{
+  g_mutex_lock (&self->mutex);
+  g_ptr_array_set_size (self->map_listeners, 0);
+  g_mutex_unlock (&self->mutex);
+  g_object_set_data (G_OBJECT (capsym_session_get_writer (self)), SESSION_KEY, NULL);
+}
+
+CapsymWriter *
+capsym_session_get_writer (CapsymSession *self)
+{
+  return g_atomic_pointer_get (&self->writer);
+}
+
+CapsymSession *
+capsym_session_find (CapsymWriter *writer)
 {
   return g_object_get_data (G_OBJECT (writer), SESSION_KEY);
 }
 
-CapsymSession *
-capsym_session_ensure (CapsymWriter *writer)
-{
-  CapsymSession *self = capsym_session_peek (writer);
-  if (self != NULL)
-    return self;
-
-  self = g_new0 (CapsymSession, 1);
-  self->writer = writer;
-  self->store = capsym_file_store_new (CAPSYM_MAX_FILE_COPY_BYTES, 0);
-  self->maps = capsym_live_processes_new ();
-  self->watchers = g_ptr_array_new ();
-  self->described_pids = g_hash_table_new (NULL, NULL);
-  g_mutex_init (&self->mutex);
-  g_object_set_data_full (G_OBJECT (writer), SESSION_KEY, self, free_session);
-
-  g_auto (CapsymOrigin) origin = { .exact_wall_offset_ns = capsym_get_wall_offset_ns () };
-  capsym_origin_describe_this_boot (&origin);
-  capsym_origin_write (&origin, writer, capsym_writer_get_begin_time (writer));
-  return self;
-}
-
 void
-capsym_session_end (CapsymWriter *writer)
+capsym_session_add_map_listener (CapsymSession *self, CapsymSource *source)
 {
-  g_object_set_data (G_OBJECT (writer), SESSION_KEY, NULL);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  g_ptr_array_add (self->map_listeners, source);
 }
 
 void
 capsym_session_announce_map (CapsymSession *self, const CapsymMap *map, guint64 device,
-                             gboolean is_in_haste)
+                             gboolean is_behind)
 {
-  if (!is_in_haste || !capsym_file_store_note_repeated_map (self->store, map, device))
+  if (!is_behind || !capsym_file_store_note_repeated_map (self->store, map, device))
     capsym_file_store_note_map (self->store, map, device);
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
-  for (guint i = 0; i < self->watchers->len; i++)
-    capsym_source_map_added (self->watchers->pdata[i], map);
+  for (guint i = 0; i < self->map_listeners->len; i++)
+    capsym_source_map_added (self->map_listeners->pdata[i], map);
 }
 
 void
@@ -72,15 +115,15 @@ capsym_session_embed (CapsymSession *self, const char *path, gint64 time)
 {
   g_autoptr (GBytes) contents = capsym_read_file (path, NULL);
   if (contents != NULL)
-    capsym_writer_add_file (self->writer, time, path, contents);
+    capsym_writer_add_file (capsym_session_get_writer (self), time, path, contents);
 }
 
 void
-capsym_session_describe_mounts (CapsymSession *self, gint32 pid, gint64 time)
+capsym_session_embed_mountinfo (CapsymSession *self, gint32 pid, gint64 time)
 {
   g_autofree char *path = g_strdup_printf ("/proc/%d/mountinfo", pid);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
 
-  if (g_hash_table_add (self->described_pids, GINT_TO_POINTER (pid)))
+  if (g_hash_table_add (self->pids_with_mountinfo, GINT_TO_POINTER (pid)))
     capsym_session_embed (self, path, time);
 }

@@ -1,4 +1,4 @@
-#include "record/capsym-source.h"
+#include "record/capsym-source-private.h"
 
 #include "base/capsym-private.h"
 
@@ -119,8 +119,40 @@ capsym_source_supplement (CapsymSource *self, CapsymCapture *capture, GCancellab
                           GError **error)
 {
   g_return_val_if_fail (CAPSYM_IS_SOURCE (self) && CAPSYM_IS_CAPTURE (capture), FALSE);
-  return CAPSYM_SOURCE_GET_IFACE (self)->supplement == NULL
-         || CAPSYM_SOURCE_GET_IFACE (self)->supplement (self, capture, cancellable, error);
+
+  const CapsymSourceInterface *iface = CAPSYM_SOURCE_GET_IFACE (self);
+  g_autoptr (GError) own_error = NULL;
+  if (iface->supplement == NULL || iface->supplement (self, capture, cancellable, &own_error))
+    return TRUE;
+
+  /* A method in Python that raises an exception or returns nothing sets no error. */
+  if (own_error == NULL)
+    own_error
+        = g_error_new (G_IO_ERROR, G_IO_ERROR_FAILED,
+                       _ ("The source %s failed to supplement the capture, and gave no reason"),
+                       G_OBJECT_TYPE_NAME (self));
+  g_propagate_error (error, g_steal_pointer (&own_error));
+  return FALSE;
+}
+
+gboolean
+capsym_source_check_writer (CapsymSource *self, const CapsymWriter *writer, GError **error)
+{
+  if (writer == NULL)
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_INITIALIZED,
+                 _ ("The source %s has no writer; add it to a recorder, or set its writer first"),
+                 G_OBJECT_TYPE_NAME (self));
+  return writer != NULL;
+}
+
+gboolean
+capsym_source_require_writer (CapsymSource *self, const CapsymWriter *writer)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (!capsym_source_check_writer (self, writer, &error))
+    capsym_source_emit_failed (self, error);
+  return writer != NULL;
 }
 
 void

@@ -3,6 +3,8 @@
 #include "base/capsym-private.h"
 #include "record/capsym-spawn.h"
 
+#include <signal.h>
+
 struct _CapsymSpawn
 {
   GObject parent_instance;
@@ -11,4 +13,9 @@ struct _CapsymSpawn
   char **environment;
   char *folder;
   GArray *fds;
+  sigset_t ignored_signals;
 };
+
+/* The command will ignore the signals that this process ignores now, even if this process handles
+ * them by the time the command starts. */
+void capsym_spawn_keep_ignored_signals (CapsymSpawn *self);

@@ -8,6 +8,7 @@ static void
 capsym_spawn_init (CapsymSpawn *self)
 {
   self->environment = g_get_environ ();
+  sigemptyset (&self->ignored_signals);
   self->fds = g_array_new (FALSE, FALSE, sizeof (int));
   g_array_set_clear_func (self->fds, (GDestroyNotify)capsym_close);
 }
@@ -65,4 +66,15 @@ capsym_spawn_pass_fd (CapsymSpawn *self, int fd)
   if (own_fd >= 0)
     g_array_append_val (self->fds, own_fd);
   return own_fd;
+}
+
+void
+capsym_spawn_keep_ignored_signals (CapsymSpawn *self)
+{
+  for (int number = 1; number < NSIG; number++)
+    {
+      struct sigaction action;
+      if (sigaction (number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+        sigaddset (&self->ignored_signals, number);
+    }
 }

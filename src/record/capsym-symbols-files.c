@@ -1,4 +1,4 @@
-/* CapsymSymbolsSource's work on whole files. */
+/* The methods of CapsymSymbolsSource that read one file and write another: bundle and import. */
 #include "record/capsym-symbols-source-private.h"
 
 #include "base/capsym-io-private.h"
@@ -14,7 +14,7 @@ supplement_with (CapsymSymbolsSource *self, CapsymWriter *writer, CapsymCapture 
   capsym_source_set_writer (CAPSYM_SOURCE (self), writer);
   const gboolean has_symbols
       = capsym_source_supplement (CAPSYM_SOURCE (self), capture, cancellable, error);
-  g_clear_object (&self->writer);
+  capsym_session_link_clear (&self->link);
   return has_symbols && capsym_writer_flush (writer, error);
 }
 
@@ -75,7 +75,7 @@ capsym_symbols_source_import (CapsymSymbolsSource *self, const char *path, const
   g_return_val_if_fail (CAPSYM_IS_SYMBOLS_SOURCE (self) && path != NULL && output_path != NULL,
                         FALSE);
 
-  /* The output first, since a pipe can be read only once. */
+  /* The output is checked first, since an input that is a pipe can be read only once. */
   g_autoptr (CapsymOutput) output
       = capsym_symbols_source_read_inputs (self, error)
             ? capsym_output_new (output_path, (flags & CAPSYM_OUTPUT_REPLACE) != 0, error)
@@ -95,7 +95,7 @@ capsym_symbols_source_import (CapsymSymbolsSource *self, const char *path, const
       = writer != NULL ? capsym_writer_dup_capture (writer, cancellable, error) : NULL;
   if (capture == NULL)
     {
-      /* What was read ahead would be out of date by the next call. */
+      /* The kernel symbols that were read ahead would be out of date by the next call. */
       g_clear_pointer (&self->kernel_inputs, capsym_kernel_inputs_free);
       return FALSE;
     }

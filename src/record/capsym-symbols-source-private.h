@@ -1,5 +1,6 @@
 #pragma once
 
+#include "record/capsym-session-member-private.h"
 #include "record/capsym-symbols-source.h"
 #include "resolve/capsym-bundler-private.h"
 
@@ -10,7 +11,7 @@ struct _CapsymSymbolsSource
   CapsymSymbolOptions options;
   gboolean decode;
   gboolean live;
-  CapsymWriter *writer;
+  CapsymSessionLink link;
   CapsymKernelInputs *kernel_inputs; /* read, and not yet used */
   CapsymBundleSummary summary;
   gboolean has_summary;
@@ -20,9 +21,10 @@ struct _CapsymSymbolsSource
 /* Reads the files that the properties name, so that a mistake shows before any long work. */
 gboolean capsym_symbols_source_read_inputs (CapsymSymbolsSource *self, GError **error);
 
-/* Reports go to the source's signals. */
+/* A CapsymProgress that emits the source's `progress` and `warning` signals. */
 CapsymProgress capsym_symbols_source_start_progress (CapsymSymbolsSource *self,
                                                      GCancellable *cancellable);
-/* If it has begun to download debug files, makes it finish without the rest of them, and returns
+
+/* If the source is downloading debug files, makes it skip the remaining ones and returns
  * TRUE. Any thread may call it. */
 gboolean capsym_symbols_source_end_downloads (CapsymSymbolsSource *self);

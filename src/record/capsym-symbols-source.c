@@ -2,13 +2,16 @@
 
 #include "base/capsym-io-private.h"
 #include "files/capsym-root-private.h"
-#include "record/capsym-session-private.h"
+#include "record/capsym-source-private.h"
 
 static void capsym_symbols_source_iface_init (CapsymSourceInterface *iface);
+static void capsym_symbols_source_member_init (CapsymSessionMemberInterface *iface);
 
 G_DEFINE_FINAL_TYPE_WITH_CODE (CapsymSymbolsSource, capsym_symbols_source, G_TYPE_OBJECT,
                                G_IMPLEMENT_INTERFACE (CAPSYM_TYPE_SOURCE,
-                                                      capsym_symbols_source_iface_init))
+                                                      capsym_symbols_source_iface_init)
+                                   G_IMPLEMENT_INTERFACE (CAPSYM_TYPE_SESSION_MEMBER,
+                                                          capsym_symbols_source_member_init))
 
 static guint progress_signal;
 
@@ -40,10 +43,11 @@ static void
 set_writer (CapsymSource *source, CapsymWriter *writer)
 {
   CapsymSymbolsSource *self = CAPSYM_SYMBOLS_SOURCE (source);
-  const CapsymSession *session = capsym_session_peek (writer);
 
-  /* Here, since another source may report maps as soon as it is prepared. */
-  g_set_object (&self->writer, writer);
+  g_set_object (&self->link.writer, writer);
+
+  /* Not left to prepare, since a source that is prepared earlier may announce maps at once. */
+  const CapsymSession *session = capsym_session_link_find (&self->link);
   if (session != NULL && self->decode)
     capsym_file_store_start_keeping (session->store);
   if (session != NULL && self->decode && self->options.lines)
@@ -56,8 +60,10 @@ prepare (CapsymSource *source)
   CapsymSymbolsSource *self = CAPSYM_SYMBOLS_SOURCE (source);
   g_autoptr (GError) error = NULL;
 
+  if (!capsym_source_require_writer (source, self->link.writer))
+    return;
   if (self->decode)
-    capsym_file_store_start_keeping (capsym_session_ensure (self->writer)->store);
+    capsym_file_store_start_keeping (capsym_session_link_ensure (&self->link)->store);
   if (capsym_symbols_source_read_inputs (self, &error))
     capsym_source_emit_ready (source);
   else
@@ -83,21 +89,20 @@ capsym_symbols_source_start_progress (CapsymSymbolsSource *self, GCancellable *c
 }
 
 static gboolean
-supplement (CapsymSource *source, CapsymCapture *capture, GCancellable *cancellable, GError **error)
+embed_symbols (CapsymSymbolsSource *self, CapsymCapture *capture, GCancellable *cancellable,
+               GError **error)
 {
-  CapsymSymbolsSource *self = CAPSYM_SYMBOLS_SOURCE (source);
-  g_return_val_if_fail (self->writer != NULL, FALSE);
-
   capsym_bundle_summary_clear (&self->summary);
   self->has_summary = FALSE;
   if (!capsym_symbols_source_read_inputs (self, error))
     return FALSE;
 
   g_autoptr (CapsymKernelInputs) kernel_inputs = g_steal_pointer (&self->kernel_inputs);
-  const CapsymSession *session = capsym_session_peek (self->writer);
+  const CapsymSession *session = capsym_session_link_find (&self->link);
   CapsymProgress progress = capsym_symbols_source_start_progress (self, cancellable);
-  CapsymBundleRequest bundling = { capture,       self->writer, &self->options,
-                                   kernel_inputs, &progress,    self->live || session != NULL };
+  CapsymBundleRequest bundling
+      = { capture,       self->link.writer, &self->options,
+          kernel_inputs, &progress,         self->live || session != NULL };
   if (session != NULL)
     {
       capsym_file_store_finish (session->store);
@@ -114,11 +119,47 @@ supplement (CapsymSource *source, CapsymCapture *capture, GCancellable *cancella
   return self->has_summary;
 }
 
+/* Readers take the first embedded file of a name, so they would never see a second set of symbols.
+ * A writer is therefore marked once it has one. A failed attempt writes nothing, and may be
+ * repeated. */
+static gboolean
+supplement (CapsymSource *source, CapsymCapture *capture, GCancellable *cancellable, GError **error)
+{
+  CapsymSymbolsSource *self = CAPSYM_SYMBOLS_SOURCE (source);
+  const char *mark = self->decode ? "capsym-has-symbols" : "capsym-has-kallsyms";
+
+  if (!capsym_source_check_writer (source, self->link.writer, error))
+    return FALSE;
+  if (g_object_get_data (G_OBJECT (self->link.writer), mark) != NULL)
+    {
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_EXISTS,
+                           _ ("Symbols have already been written to this capture; bundle the "
+                              "finished file to replace them"));
+      return FALSE;
+    }
+  if (!embed_symbols (self, capture, cancellable, error))
+    return FALSE;
+  g_object_set_data (G_OBJECT (self->link.writer), mark, GINT_TO_POINTER (TRUE));
+  return TRUE;
+}
+
 gboolean
 capsym_symbols_source_end_downloads (CapsymSymbolsSource *self)
 {
   return g_atomic_int_compare_and_exchange (&self->downloads, CAPSYM_DOWNLOADS_BEGUN,
                                             CAPSYM_DOWNLOADS_ENDED);
+}
+
+static CapsymSessionLink *
+get_link (CapsymSessionMember *member)
+{
+  return &CAPSYM_SYMBOLS_SOURCE (member)->link;
+}
+
+static void
+capsym_symbols_source_member_init (CapsymSessionMemberInterface *iface)
+{
+  iface->get_link = get_link;
 }
 
 static void
@@ -187,7 +228,7 @@ capsym_symbols_source_finalize (GObject *object)
   g_free (self->options.vmlinux);
   g_free (self->options.guest_kallsyms);
   g_free (self->options.guest_modules);
-  g_clear_object (&self->writer);
+  capsym_session_link_clear (&self->link);
   g_clear_pointer (&self->kernel_inputs, capsym_kernel_inputs_free);
   capsym_bundle_summary_clear (&self->summary);
   G_OBJECT_CLASS (capsym_symbols_source_parent_class)->finalize (object);

@@ -12,9 +12,12 @@ G_BEGIN_DECLS
  * Resolves every sampled address and embeds the names in the capture, as `__symbols__` for Sysprof
  * and `__symbols_detail__` for capsym.
  *
- * In a recording it has mapped files held as they appear, and writes in the supplement step. In
+ * During a recording it holds each file as it is mapped, and it writes in the supplement step. In
  * another pipeline, capsym_source_set_writer() and capsym_source_supplement() are enough. Its
  * properties must not change while it works.
+ *
+ * A writer takes symbols once. After a supplement step has succeeded, another on the same writer
+ * fails with %G_IO_ERROR_EXISTS. One that failed may be repeated.
  *
  * Since: 0.1
  */

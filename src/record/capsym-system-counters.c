@@ -90,7 +90,7 @@ capsym_system_counters_read_cpu (CapsymSystemCounters *self)
                                           + ticks[SOFT_IRQ] + ticks[STOLEN]);
       const gint64 idle = get_growth (self, row->name, "idle", ticks[IDLE] + ticks[IO_WAIT]);
 
-      /* Less than a tick since the last reading says nothing. */
+      /* No clock tick has passed since the last reading, so there is no percentage. */
       if (busy + idle == 0 && !is_first)
         continue;
 
@@ -167,7 +167,7 @@ capsym_system_counters_read_disk (CapsymSystemCounters *self)
       set_of_device (self, "Disk", "Total Reads", row->name, reads);
       set_of_device (self, "Disk", "Total Writes", row->name, writes);
 
-      /* What passes through a loop or a mapped device is counted again at the real one. */
+      /* The total counts only real disks, since I/O to a loop or mapped device reaches one too. */
       if (has_block_entry (row->name, "device"))
         {
           all_reads += reads;
@@ -191,7 +191,7 @@ capsym_system_counters_read_network (CapsymSystemCounters *self)
   g_autoptr (GArray) rows = read_table ("/proc/net/dev", 0);
   gint64 all_received = 0, all_sent = 0;
 
-  /* The headings have no numbers, like an interface that was never used. */
+  /* Rows with no bytes are skipped: the headings, and interfaces that were never used. */
   for (guint i = 0; i < rows->len; i++)
     {
       const CapsymProcRow *row = &g_array_index (rows, CapsymProcRow, i);

@@ -1,11 +1,45 @@
 #include "record/capsym-targets-private.h"
 
+#include "base/capsym-io-private.h"
+#include "capture/capsym-replace-guard-private.h"
 #include "process/capsym-proc-private.h"
 
-#include <sys/syscall.h>
+/* A script that is given to an interpreter, as in `python3 job.py`, need not look like a program.
+ */
+static gboolean
+check_command (const CapsymSpawn *spawn, const char *output_path, GError **error)
+{
+  struct stat output;
 
-gboolean
-capsym_targets_check (CapsymTargets *self, GError **error)
+  if (spawn->argv == NULL)
+    {
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_INITIALIZED,
+                           _ ("The command has no program; create it with capsym_spawn_new()"));
+      return FALSE;
+    }
+  if (stat (output_path, &output) != 0 || !S_ISREG (output.st_mode) || output.st_size == 0
+      || capsym_path_is_capture (output_path))
+    return TRUE;
+
+  for (char **word = spawn->argv; *word != NULL; word++)
+    {
+      g_autofree char *path = spawn->folder != NULL && !g_path_is_absolute (*word)
+                                  ? g_build_filename (spawn->folder, *word, NULL)
+                                  : g_strdup (*word);
+      if (!capsym_path_is_file (path, &output))
+        continue;
+
+      g_autofree char *shown = g_filename_display_name (output_path);
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+                   _ ("Cannot replace “%s”: it is part of the command; choose another name"),
+                   shown);
+      return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+check_pids (CapsymTargets *self, GError **error)
 {
   g_autoptr (GArray) given = g_steal_pointer (&self->pids);
   g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
@@ -27,10 +61,16 @@ capsym_targets_check (CapsymTargets *self, GError **error)
 }
 
 gboolean
-capsym_targets_introduce (CapsymTargets *self, const GPtrArray *sources, CapsymSession *session,
-                          GError **error)
+capsym_targets_check (CapsymTargets *self, const char *output_path, GError **error)
 {
+  return (self->spawn == NULL || check_command (self->spawn, output_path, error))
+         && check_pids (self, error);
+}
 
+gboolean
+capsym_targets_prepare (CapsymTargets *self, const GPtrArray *sources, CapsymSession *session,
+                        GError **error)
+{
   if (self->spawn != NULL)
     {
       for (guint i = 0; i < sources->len; i++)
@@ -48,13 +88,6 @@ capsym_targets_introduce (CapsymTargets *self, const GPtrArray *sources, CapsymS
         capsym_source_add_pid (sources->pdata[i], g_array_index (self->pids, gint32, n));
     }
   return TRUE;
-}
-
-int
-capsym_targets_open_ending (const CapsymTargets *self)
-{
-  return self->child != NULL ? (int)syscall (SYS_pidfd_open, capsym_child_get_pid (self->child), 0)
-                             : -1;
 }
 
 gboolean

@@ -157,7 +157,7 @@ stop (CapsymSource *source)
   capsym_source_emit_finished (source);
 }
 
-/* A command that was told to end may have written its buffer out since the stop. */
+/* The command gets SIGTERM after the stop step, and may flush its frames only then. */
 static gboolean
 supplement (CapsymSource *source, CapsymCapture *capture, GCancellable *cancellable, GError **error)
 {

@@ -96,6 +96,26 @@ WRAP (void, g_thread_pool_free, (GThreadPool * pool, gboolean is_immediate, gboo
   g_free (task);
 }
 
+WRAP (void, g_async_queue_push, (GAsyncQueue * queue, gpointer item))
+{
+  __tsan_release (queue);
+  __real_g_async_queue_push (queue, item);
+}
+
+WRAP (gpointer, g_async_queue_pop, (GAsyncQueue * queue))
+{
+  gpointer item = __real_g_async_queue_pop (queue);
+  __tsan_acquire (queue);
+  return item;
+}
+
+WRAP (gpointer, g_async_queue_try_pop, (GAsyncQueue * queue))
+{
+  gpointer item = __real_g_async_queue_try_pop (queue);
+  __tsan_acquire (queue);
+  return item;
+}
+
 /* Whoever drops the last reference comes after all who dropped one. */
 static __thread GDestroyNotify clear_box;
 

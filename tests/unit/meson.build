@@ -2,6 +2,7 @@ unit_tests = [
   'capture',
   'timed-range-map',
   'kernel-watch',
+  'recorder',
   'sampler',
   'file-store',
   'symbol-table',

@@ -5,6 +5,8 @@
 #include "capture/capsym-writer-private.h"
 #include "process/capsym-process-table-private.h"
 
+#include "perf-probe.h"
+
 #define FREQUENCY 2000
 #define STACK_SIZE 60000
 
@@ -17,7 +19,7 @@ on_warning (CapsymSource *source, const char *message, gpointer warnings)
 static void
 on_failed (CapsymSource *source, const GError *error)
 {
-  g_test_skip (error->message);
+  g_assert_no_error (error);
 }
 
 static void
@@ -46,10 +48,10 @@ test_stalled (void)
   g_signal_connect (sampler, "failed", G_CALLBACK (on_failed), NULL);
   capsym_source_set_writer (sampler, writer);
   capsym_source_add_pid (sampler, getpid ());
-  capsym_source_prepare (sampler);
-  if (g_test_failed ())
+  if (!require_perf_event ())
     return;
 
+  capsym_source_prepare (sampler);
   capsym_source_start (sampler);
   g_main_context_iteration (NULL, FALSE);
   capsym_writer_begin_frame (writer, CAPSYM_FRAME_TIMESTAMP, capsym_now (), -1, -1, 0);
@@ -80,10 +82,10 @@ test_missed (void)
   capsym_source_set_writer (processes, writer);
   capsym_source_add_pid (sampler, getpid ());
   capsym_source_add_pid (processes, G_MAXINT32);
-  capsym_source_prepare (sampler);
-  if (g_test_failed ())
+  if (!require_perf_event ())
     return;
 
+  capsym_source_prepare (sampler);
   capsym_source_start (processes);
   capsym_source_start (sampler);
   burn (100 * CAPSYM_NS_PER_MS);

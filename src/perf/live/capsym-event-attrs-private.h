@@ -5,8 +5,8 @@
 #include "perf/live/capsym-perf-events-private.h"
 
 /* Together these fit the 516 KiB for each processor that any user may lock. */
-#define CAPSYM_MODEST_SAMPLE_RING_SIZE ((gsize)256 * 1024)
-#define CAPSYM_MODEST_TRACKING_RING_SIZE ((gsize)128 * 1024)
+#define CAPSYM_MIN_SAMPLE_RING_SIZE ((gsize)256 * 1024)
+#define CAPSYM_MIN_TRACKING_RING_SIZE ((gsize)128 * 1024)
 
 /* Sets the two attributes and the event's name, and adds any warnings. */
 gboolean capsym_perf_events_choose_attrs (CapsymPerfEvents *self,

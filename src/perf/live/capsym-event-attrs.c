@@ -4,28 +4,18 @@
 #include "perf/live/capsym-event-kind-private.h"
 #include "unwind/capsym-machine-private.h"
 
-#include <sys/resource.h>
 #include <sys/syscall.h>
 
-/* It does not divide a second evenly, so sampling does not fall in step with a program's timers. */
+/* Not 1000, so that sampling does not fall in step with a program's timers. */
 #define DEFAULT_FREQUENCY 999
 
 int
 capsym_event_open (const struct perf_event_attr *attr, gint32 tid, int cpu)
 {
-  struct rlimit limit;
-  const int fd = (int)syscall (SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-
-  /* A process with many threads needs two events for each on every processor. */
-  if (fd >= 0 || errno != EMFILE || getrlimit (RLIMIT_NOFILE, &limit) != 0
-      || limit.rlim_cur == limit.rlim_max)
-    return fd;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit (RLIMIT_NOFILE, &limit);
   return (int)syscall (SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-/* Tries @attr on ourselves. Leaves errno if it fails. */
+/* Probes whether the kernel accepts @attr for this thread. Returns FALSE with errno. */
 static gboolean
 is_accepted (const struct perf_event_attr *attr)
 {
@@ -110,7 +100,7 @@ choose_tracking_attr (CapsymPerfEvents *self, GError **error)
   *attr = new_attr (PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
   attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
 
-  /* `wakeup_events` counts samples only. */
+  /* Wakes the reader for each record. `wakeup_events` would not, since it counts only samples. */
   attr->wakeup_watermark = 1;
   if (!is_accepted (attr))
     return capsym_event_explain_refusal (errno, 0, error);
@@ -132,7 +122,8 @@ choose_rate (CapsymPerfEvents *self, const CapsymEventKind *kind, guint frequenc
   struct perf_event_attr *attr = &self->sample_attr;
   const gint64 max_frequency = read_setting ("perf_event_max_sample_rate");
 
-  /* Samples are not weighted, and at a steady rate they would show time, not occurrences. */
+  /* By default each fault, switch or migration is a sample. Samples have no weight, so at a
+   * fixed frequency their number would not say how many there were. */
   attr->freq = frequency != 0 || !kind->is_occurrence;
   attr->sample_freq = !attr->freq ? 1 : frequency != 0 ? frequency : DEFAULT_FREQUENCY;
   if (max_frequency > 0 && attr->sample_freq > (guint64)max_frequency)
@@ -146,7 +137,7 @@ choose_rate (CapsymPerfEvents *self, const CapsymEventKind *kind, guint frequenc
     }
 }
 
-/* Leaves errno if it fails. */
+/* Returns FALSE with errno. */
 static gboolean
 try_event (CapsymPerfEvents *self, const CapsymEventKind *kind)
 {
@@ -158,7 +149,7 @@ try_event (CapsymPerfEvents *self, const CapsymEventKind *kind)
   attr->read_format = self->tracking_attr.read_format;
   attr->freq = attr->sample_freq = 1;
   attr->exclude_idle = kind->type == PERF_TYPE_SOFTWARE;
-  attr->wakeup_watermark = CAPSYM_MODEST_SAMPLE_RING_SIZE / 4;
+  attr->wakeup_watermark = CAPSYM_MIN_SAMPLE_RING_SIZE / 4;
   return is_accepted (attr);
 }
 

@@ -9,7 +9,7 @@ typedef struct
   const char *alias; /* or NULL */
   guint32 type;
   guint64 config;
-  gboolean is_occurrence; /* seldom enough for each one to be a sample */
+  gboolean is_occurrence; /* rare enough that by default each one is a sample */
   gboolean is_kernel_only;
 } CapsymEventKind;
 

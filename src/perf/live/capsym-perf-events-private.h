@@ -1,6 +1,6 @@
 /* The perf_events of a recording. Each processor has two rings: one for samples, read now and then,
- * and one for maps, forks and names, which wakes its reader at once so that files can be taken hold
- * of before they go. */
+ * and one for maps, forks and names, which wakes its reader at once so that a mapped file can be
+ * held before it is deleted. The second is the tracking ring, as in perf. */
 #pragma once
 
 #include "perf/live/capsym-ring-private.h"
@@ -14,7 +14,7 @@ typedef struct
   guint stack_size;   /* to copy with each sample, along with the registers; or 0 */
   guint n_pages;      /* of each ring of samples, or 0 to choose */
   const GArray *pids; /* gint32; empty for the whole system */
-  gint32 command_pid; /* among them or not: it starts at its exec */
+  gint32 command_pid; /* or 0; if it is among the pids, its events start at its exec */
 } CapsymPerfEventsRequest;
 
 typedef struct
@@ -29,6 +29,8 @@ typedef struct
   GPtrArray *tracking_rings;
   GArray *fds; /* of every event */
   GArray *fds_to_enable;
+  guint64 initial_fd_limit;
+  gboolean is_short_of_fds;
   gboolean may_repeat_samples; /* a thread may have both inherited an event and been given one */
   GPtrArray *warnings;
 } CapsymPerfEvents;

@@ -1,16 +1,21 @@
 #include "perf/live/capsym-perf-events-private.h"
 
 #include "perf/live/capsym-event-attrs-private.h"
+#include "perf/live/capsym-fd-limit-private.h"
 #include "process/capsym-proc-private.h"
 
 #include <sys/ioctl.h>
 
-/* Tried first; the second where samples carry stacks or come at no set rate. */
-#define RING_GROWTH 4
-#define HEAVY_RING_GROWTH 32
+/* The multiple of the minimum ring size that is tried first. The larger is for samples that carry
+ * stack copies or have no fixed frequency. */
+#define RING_SCALE 4
+#define LARGE_RING_SCALE 32
 
 /* Threads that start while we attach are caught by the next round. */
 #define MAX_ATTACH_ROUNDS 16
+
+/* With fewer descriptors than this left after the events, the rest of the recording would fail. */
+#define MIN_SPARE_FDS 32
 
 static CapsymPerfLayout
 get_layout (const struct perf_event_attr *attr)
@@ -25,10 +30,28 @@ typedef struct
   int fd;
   int cpu;
   gboolean is_tracking;
-} Opened;
+} OpenedEvent;
 
-/* Returns FALSE with errno. A processor that is offline, and a thread that has ended, are none of
- * our loss. */
+/* Raises the limit on open files so that the events, and one more, do not count against it. */
+static gboolean
+raise_fd_limit (const CapsymPerfEvents *self)
+{
+  return capsym_fd_limit_raise (self->initial_fd_limit + self->fds->len + 1);
+}
+
+/* Returns a descriptor, or -1 with errno. */
+static int
+open_event (CapsymPerfEvents *self, const struct perf_event_attr *attr, gint32 tid, int cpu)
+{
+  int fd = capsym_event_open (attr, tid, cpu);
+
+  if (fd < 0 && errno == EMFILE && raise_fd_limit (self))
+    fd = capsym_event_open (attr, tid, cpu);
+  self->is_short_of_fds |= fd >= 0 && (guint64)fd + MIN_SPARE_FDS > self->initial_fd_limit;
+  return fd;
+}
+
+/* Returns FALSE with errno. An offline processor and a thread that has ended are skipped. */
 static gboolean
 open_on_each_cpu (CapsymPerfEvents *self, GArray *opened, struct perf_event_attr attr,
                   gboolean is_tracking, gint32 tid, gboolean waits_for_exec)
@@ -37,7 +60,7 @@ open_on_each_cpu (CapsymPerfEvents *self, GArray *opened, struct perf_event_attr
   attr.inherit = tid >= 0;
   for (int cpu = 0; cpu < (int)self->sample_rings->len; cpu++)
     {
-      const Opened event = { capsym_event_open (&attr, tid, cpu), cpu, is_tracking };
+      const OpenedEvent event = { open_event (self, &attr, tid, cpu), cpu, is_tracking };
       if (event.fd < 0 && errno != ENODEV && errno != ESRCH)
         return FALSE;
       if (event.fd < 0)
@@ -93,8 +116,8 @@ attach (CapsymPerfEvents *self, GArray *opened, const CapsymPerfEventsRequest *r
     return attach_thread (self, opened, -1, FALSE)
            || capsym_event_explain_refusal (errno, -1, error);
 
-  /* BPF programs are unloaded by a kernel thread, and may be loaded by anyone. Where we may, we
-   * follow them on the whole system. */
+  /* BPF programs are unloaded by a kernel thread, and may be loaded by any process. So they are
+   * tracked on the whole system if that is permitted. */
   if (self->tracking_attr.ksymbol && !self->sample_attr.exclude_kernel)
     {
       struct perf_event_attr attr = self->tracking_attr;
@@ -135,7 +158,7 @@ map_rings (CapsymPerfEvents *self, const GArray *opened, guint n_sample_pages,
   drop_rings (self->tracking_rings);
   for (guint i = 0; i < opened->len; i++)
     {
-      const Opened *event = &g_array_index (opened, Opened, i);
+      const OpenedEvent *event = &g_array_index (opened, OpenedEvent, i);
       gpointer *ring
           = &(event->is_tracking ? self->tracking_rings : self->sample_rings)->pdata[event->cpu];
       if (*ring == NULL
@@ -154,16 +177,16 @@ connect_rings (CapsymPerfEvents *self, const GArray *opened, const CapsymPerfEve
   const gsize asked_size = (gsize)request->n_pages * sysconf (_SC_PAGESIZE);
   gboolean is_mapped = FALSE;
 
-  for (guint growth = self->sample_attr.sample_stack_user > 0 || !self->sample_attr.freq
-                          ? HEAVY_RING_GROWTH
-                          : RING_GROWTH;
-       !is_mapped && growth > 0; growth /= 2)
+  for (guint scale = self->sample_attr.sample_stack_user > 0 || !self->sample_attr.freq
+                         ? LARGE_RING_SCALE
+                         : RING_SCALE;
+       !is_mapped && scale > 0; scale /= 2)
     {
       const gsize sample_size = asked_size > 0
                                     ? MAX (asked_size, 2 * self->sample_attr.sample_stack_user)
-                                    : CAPSYM_MODEST_SAMPLE_RING_SIZE * growth;
-      const gsize tracking_size = MAX (CAPSYM_MODEST_TRACKING_RING_SIZE * MIN (growth, RING_GROWTH),
-                                       growth >= RING_GROWTH ? asked_size / 2 : 0);
+                                    : CAPSYM_MIN_SAMPLE_RING_SIZE * scale;
+      const gsize tracking_size = MAX (CAPSYM_MIN_TRACKING_RING_SIZE * MIN (scale, RING_SCALE),
+                                       scale >= RING_SCALE ? asked_size / 2 : 0);
 
       is_mapped = map_rings (self, opened, count_pages (sample_size), count_pages (tracking_size));
     }
@@ -178,7 +201,7 @@ connect_rings (CapsymPerfEvents *self, const GArray *opened, const CapsymPerfEve
 
   for (guint i = 0; i < opened->len; i++)
     {
-      const Opened *event = &g_array_index (opened, Opened, i);
+      const OpenedEvent *event = &g_array_index (opened, OpenedEvent, i);
       const int owner_fd = capsym_ring_get_fd (
           (event->is_tracking ? self->tracking_rings : self->sample_rings)->pdata[event->cpu]);
       if (event->fd != owner_fd && ioctl (event->fd, PERF_EVENT_IOC_SET_OUTPUT, owner_fd) != 0
@@ -192,8 +215,11 @@ CapsymPerfEvents *
 capsym_perf_events_open (const CapsymPerfEventsRequest *request, GError **error)
 {
   g_autoptr (CapsymPerfEvents) self = g_new0 (CapsymPerfEvents, 1);
-  g_autoptr (GArray) opened = g_array_new (FALSE, FALSE, sizeof (Opened));
+  g_autoptr (GArray) opened = g_array_new (FALSE, FALSE, sizeof (OpenedEvent));
+  struct rlimit fd_limit = { 0 };
 
+  getrlimit (RLIMIT_NOFILE, &fd_limit);
+  self->initial_fd_limit = fd_limit.rlim_cur;
   uname (&self->system);
   self->sample_rings = g_ptr_array_new ();
   self->tracking_rings = g_ptr_array_new ();
@@ -207,6 +233,8 @@ capsym_perf_events_open (const CapsymPerfEventsRequest *request, GError **error)
       || !attach (self, opened, request, error) || !connect_rings (self, opened, request, error))
     return NULL;
 
+  if (self->is_short_of_fds)
+    raise_fd_limit (self);
   self->sample_layout = get_layout (&self->sample_attr);
   self->tracking_layout = get_layout (&self->tracking_attr);
   return g_steal_pointer (&self);

@@ -17,5 +17,5 @@ int capsym_ring_get_fd (const CapsymRing *self);
 gsize capsym_ring_get_room (const CapsymRing *self);
 gsize capsym_ring_get_size (const CapsymRing *self);
 
-/* Hands over each record that is there now. Returns the least room since the last call. */
+/* Calls @func for each record in the ring. Returns the least free space since the last call. */
 gsize capsym_ring_drain (CapsymRing *self, CapsymRingFunc func, gpointer user_data);

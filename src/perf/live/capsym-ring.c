@@ -90,7 +90,7 @@ capsym_ring_drain (CapsymRing *self, CapsymRingFunc func, gpointer user_data)
         }
       __atomic_store_n (&self->control->data_tail, tail, __ATOMIC_SEQ_CST);
 
-      /* After the store, so that no record that the kernel wrote by the old tail is missed. */
+      /* Measured after the store: until then, the kernel saw only the room left by the old tail. */
       least_room = MIN (least_room, get_room_after (self, old_tail));
     }
   return least_room;
