@@ -166,7 +166,7 @@ def test_the_closing_line_suggests_unwinding_where_it_would_help(flag, options, 
 
 @BOTH_SIZES
 def test_import_unwinds_perfs_stack_copies_with_the_right_file_only(size):
-    machine.need("perf", "perf_event")
+    machine.need("perf", "perf-record")
     program = build_for(size, NESTED)
     run("perf", "record", "-q", "--no-buildid-cache", "--call-graph=dwarf", "-e", "cpu-clock", "-F", "999",
         "-o", "perf.data", program)

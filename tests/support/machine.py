@@ -27,6 +27,8 @@ cc probe.c -o probe && ./probe"""
 PROBES = {
     "perf_event": PERF_PROBE % 1,
     "kernel-samples": PERF_PROBE % 0 + " && ! head -n 99 /proc/kallsyms | tail -n 1 | grep -q '^0000000000'",
+    # Debian 12's perf asks for kernel call chains, which newer kernels refuse an ordinary user.
+    "perf-record": "perf record -q --no-buildid-cache --call-graph=dwarf -e cpu-clock -o perf.data true",
     "root": "test $(id -u) = 0",
     "x86-64": "test $(uname -m) = x86_64",
     "multilib": "echo 'int main(){}' | gcc -m32 -xc - -o probe && ./probe",
