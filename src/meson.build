@@ -40,7 +40,7 @@ if get_option('b_sanitize') == 'thread'
   foreach name : [
     'cond_wait', 'cond_wait_until', 'mutex_lock', 'mutex_unlock', 'once_init_enter', 'once_init_leave',
     'thread_pool_free', 'thread_pool_new', 'thread_pool_push', 'atomic_rc_box_release_full',
-    'async_queue_pop', 'async_queue_push', 'async_queue_try_pop',
+    'async_queue_pop', 'async_queue_push', 'async_queue_try_pop', 'task_run_in_thread',
   ]
     lib_deps += declare_dependency(link_args: '-Wl,--wrap=g_' + name)
   endforeach

@@ -1,6 +1,6 @@
 /* GLib's locks are futexes inside a library that ThreadSanitizer cannot see into. A build with that
  * sanitizer wraps them with these, which tell it the order that they make. */
-#include <glib.h>
+#include <gio/gio.h>
 
 /* Visible, since the libraries that link libcapsym get the same wrapping. */
 #pragma GCC visibility push(default)
@@ -114,6 +114,23 @@ WRAP (gpointer, g_async_queue_try_pop, (GAsyncQueue * queue))
   gpointer item = __real_g_async_queue_try_pop (queue);
   __tsan_acquire (queue);
   return item;
+}
+
+/* GIO reuses its threads, so no thread creation orders a task after its caller. */
+static void
+run_task (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+{
+  const GTaskThreadFunc func = (GTaskThreadFunc)g_object_get_data (G_OBJECT (task), "tsan-func");
+
+  __tsan_acquire (task);
+  func (task, source, data, cancellable);
+}
+
+WRAP (void, g_task_run_in_thread, (GTask * task, GTaskThreadFunc func))
+{
+  g_object_set_data (G_OBJECT (task), "tsan-func", (gpointer)func);
+  __tsan_release (task);
+  __real_g_task_run_in_thread (task, run_task);
 }
 
 /* Whoever drops the last reference comes after all who dropped one. */
