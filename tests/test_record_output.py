@@ -51,7 +51,8 @@ def test_a_script_that_the_command_names_is_not_replaced():
 
 
 @pytest.mark.parametrize("arguments, status, meant", [
-    (["./app"], 1, "-- ./app"), (["app"], 1, "-- ./app"), (["--no-perf", "./app", "a b"], 2, "--no-perf -- ./app 'a b'"),
+    (["./app"], 1, "-- ./app"), (["app"], 1, "-- ./app"),
+    (["--no-perf", "./app", "a b"], 2, "--no-perf -- ./app 'a b'"),
     (["out", "./app"], 2, "out -- ./app"), (["ls", "-l"], 2, "-- ls -l"), (["ls", "/"], 2, "-- ls /"),
 ])
 def test_forgotten_dashes_are_pointed_out(arguments, status, meant):
