@@ -1,5 +1,5 @@
-/* From resolved sites to the table for stock readers, which know neither time nor context and
- * each have their own ways. docs/formats.md gives the rules and their reasons. */
+/* From resolved sampled addresses to the symbol table. The stock readers know neither time nor
+ * context, and each has quirks. docs/formats.md gives the rules and their reasons. */
 #pragma once
 
 #include "resolve/capsym-sampled-addresses-private.h"

@@ -17,9 +17,18 @@ typedef struct
 {
   CapsymSymbolTable *table;
   Label **labels;         /* by module and function */
-  GArray *kernel_records; /* the same for every pid */
-  GArray *runs;
-} Tabulation;
+  GArray *kernel_records; /* the same for every pid; NULL until they are made */
+  GArray *parts;
+} TableBuilder;
+
+/* The records of one pid, which a thread of their own can add. */
+typedef struct
+{
+  guint32 pid;
+  const CapsymPidAddresses *addresses;
+  CapsymSymbolTable *table;
+  GPtrArray *ambiguous; /* the sampled addresses, sorted, at which several names meet */
+} Part;
 
 /* Sysprof colours these, and takes any tag to mean a system library. */
 static const char *
@@ -73,7 +82,7 @@ label_functions (CapsymSymbolTable *table, const CapsymSymbolIndex *symbol_index
 }
 
 static const Label *
-get_label (const Tabulation *self, const CapsymSampledAddress *sampled)
+get_label (const TableBuilder *self, const CapsymSampledAddress *sampled)
 {
   return &self->labels[sampled->function->module->index][sampled->function->index];
 }
@@ -82,32 +91,33 @@ typedef struct
 {
   const Label *label;
   guint64 count;
-} Share;
+} NameCount;
 
 static int
 compare_names (gconstpointer a, gconstpointer b)
 {
-  return CAPSYM_COMPARE (((const Share *)a)->label->name, ((const Share *)b)->label->name);
+  return CAPSYM_COMPARE (((const NameCount *)a)->label->name, ((const NameCount *)b)->label->name);
 }
 
 static int
 compare_counts (gconstpointer a, gconstpointer b)
 {
-  return CAPSYM_COMPARE (((const Share *)b)->count, ((const Share *)a)->count);
+  return CAPSYM_COMPARE (((const NameCount *)b)->count, ((const NameCount *)a)->count);
 }
 
+/* The label `first | second` for the sampled addresses of one address, most sampled first. */
 static Label
-join_labels (const Tabulation *self, const CapsymSampledAddress *const *addresses, guint count)
+join_labels (const TableBuilder *self, const CapsymSampledAddress *const *addresses, guint count)
 {
-  g_autoptr (GArray) shares = g_array_new (FALSE, FALSE, sizeof (Share));
+  g_autoptr (GArray) counts = g_array_new (FALSE, FALSE, sizeof (NameCount));
   g_autoptr (GString) joined = g_string_new (NULL);
   guint n_names = 0;
 
   for (guint i = 0; i < count; i++)
-    g_array_append_vals (shares, &(Share){ get_label (self, addresses[i]), addresses[i]->count },
-                         1);
-  g_array_sort (shares, compare_names);
-  Share *all = (Share *)shares->data;
+    g_array_append_vals (counts,
+                         &(NameCount){ get_label (self, addresses[i]), addresses[i]->count }, 1);
+  g_array_sort (counts, compare_names);
+  NameCount *all = (NameCount *)counts->data;
   for (guint i = 0; i < count; i++)
     {
       if (n_names > 0 && all[n_names - 1].label->name == all[i].label->name)
@@ -115,7 +125,7 @@ join_labels (const Tabulation *self, const CapsymSampledAddress *const *addresse
       else
         all[n_names++] = all[i];
     }
-  g_array_sort (g_array_set_size (shares, n_names), compare_counts);
+  g_array_sort (g_array_set_size (counts, n_names), compare_counts);
 
   for (guint i = 0; i < MIN (n_names, MAX_NAMES_AT_ONE_ADDRESS + 1); i++)
     g_string_append_printf (joined, "%s%s", i > 0 ? " | " : "",
@@ -123,16 +133,13 @@ join_labels (const Tabulation *self, const CapsymSampledAddress *const *addresse
   return (Label){ add_name (self->table, joined->str), all[0].label->tag, NULL };
 }
 
-/* For the sites of one address. */
-static Label
-choose_label (const Tabulation *self, const CapsymSampledAddress *const *addresses, guint count)
+static gboolean
+have_one_name (const TableBuilder *self, const CapsymSampledAddress *const *addresses, guint count)
 {
-  const Label *first = get_label (self, addresses[0]);
-
   for (guint i = 1; i < count; i++)
-    if (get_label (self, addresses[i])->name != first->name)
-      return join_labels (self, addresses, count);
-  return *first;
+    if (get_label (self, addresses[i])->name != get_label (self, addresses[0])->name)
+      return FALSE;
+  return TRUE;
 }
 
 static gboolean
@@ -164,7 +171,7 @@ sort_by_address (const GPtrArray *addresses)
 }
 
 static void
-list_sites (GPtrArray *addresses, const CapsymPidAddresses *pid, gboolean kernel_only)
+list_addresses (GPtrArray *addresses, const CapsymPidAddresses *pid, gboolean kernel_only)
 {
   for (guint i = 0; i < pid->n_addresses; i++)
     if ((!kernel_only || is_kernel (&pid->addresses[i]))
@@ -172,90 +179,140 @@ list_sites (GPtrArray *addresses, const CapsymPidAddresses *pid, gboolean kernel
       g_ptr_array_add (addresses, &pid->addresses[i]);
 }
 
-/* Cuts the shared record of a kernel function to the room that this pid's other records leave. */
-static void
-add_kernel_record (GArray *records, CapsymSymbolRecord record, guint64 address)
+/* How many of @sorted, from index @first on, have the same address. */
+static guint
+count_equal_addresses (const GPtrArray *sorted, guint first)
 {
-  CapsymSymbolRecord *last
-      = records->len > 0 ? &g_array_index (records, CapsymSymbolRecord, records->len - 1) : NULL;
+  const CapsymSampledAddress *const *addresses = (const CapsymSampledAddress *const *)sorted->pdata;
+  guint next = first + 1;
 
-  if (last != NULL && address < last->end)
-    return;
-  if (last != NULL)
-    record.begin = MAX (record.begin, last->end);
-  g_array_append_val (records, record);
+  while (next < sorted->len && addresses[next]->address == addresses[first]->address)
+    next++;
+  return next - first;
 }
 
-/* @addresses are sorted. A record grows while the addresses stay in one function of one mapping. */
-static GArray *
-make_records (const Tabulation *self, const GPtrArray *sorted, guint32 pid)
+static gboolean
+are_all_kernel (const CapsymSampledAddress *const *addresses, guint count)
 {
-  GArray *records = g_array_new (FALSE, FALSE, sizeof (CapsymSymbolRecord));
-  const CapsymSampledAddress *const *addresses = (const CapsymSampledAddress *const *)sorted->pdata;
-  const CapsymFunction *open_function = NULL;
-  const CapsymRegion *open_region = NULL;
+  for (guint i = 0; i < count; i++)
+    if (!is_kernel (addresses[i]))
+      return FALSE;
+  return TRUE;
+}
 
-  for (guint first = 0, next = 0; first < sorted->len; first = next)
+/* Adds a record for each of the @sorted addresses but the ambiguous ones, whose names would change
+ * the string pool that all threads share. */
+static void
+fill_part (const TableBuilder *self, Part *part, const GPtrArray *sorted)
+{
+  const CapsymSampledAddress *before = NULL;
+  guint64 covered_end = 0;
+
+  part->table = capsym_symbol_table_new_part (self->table);
+  part->ambiguous = g_ptr_array_new ();
+  for (guint first = 0, count; first < sorted->len; first += count)
     {
-      const guint64 address = addresses[first]->address;
-      gboolean is_shared = self->kernel_records != NULL;
-      for (; next < sorted->len && addresses[next]->address == address; next++)
-        is_shared = is_shared && is_kernel (addresses[next]);
+      const CapsymSampledAddress *const *equal
+          = (const CapsymSampledAddress *const *)sorted->pdata + first;
+      const guint64 address = equal[0]->address;
 
-      if (is_shared)
+      count = count_equal_addresses (sorted, first);
+      if (self->kernel_records != NULL && are_all_kernel (equal, count))
         {
+          before = NULL;
+          if (address < covered_end)
+            continue;
+
+          /* The range that all pids share must not replace a record of this pid's own. */
           CapsymSymbolRecord record = *(const CapsymSymbolRecord *)capsym_array_find_floor (
               self->kernel_records, address);
-          record.pid = pid;
-          add_kernel_record (records, record, address);
-          open_function = NULL;
-          continue;
+          record.pid = part->pid;
+          record.begin = MAX (record.begin, covered_end);
+          capsym_symbol_table_add (part->table, record);
+          covered_end = record.end;
         }
-
-      const Label label = choose_label (self, addresses + first, next - first);
-      CapsymSymbolRecord *last
-          = records->len > 0 ? &g_array_index (records, CapsymSymbolRecord, records->len - 1)
-                             : NULL;
-      if (last != NULL && label.function != NULL && label.function == open_function
-          && addresses[first]->region == open_region)
-        last->end = address + 1;
+      else if (have_one_name (self, equal, count))
+        {
+          /* The bytes between two sampled addresses of a function are that function's too. */
+          const gboolean is_same_function = before != NULL && before->function == equal[0]->function
+                                            && before->region == equal[0]->region;
+          const Label *label = get_label (self, equal[0]);
+          capsym_symbol_table_add (
+              part->table, (CapsymSymbolRecord){ is_same_function ? before->address : address,
+                                                 address + 1, part->pid, label->name, label->tag });
+          before = equal[0];
+          covered_end = address + 1;
+        }
       else
         {
-          if (last != NULL)
-            last->end = MIN (last->end, address);
-          g_array_append_vals (
-              records, &(CapsymSymbolRecord){ address, address + 1, pid, label.name, label.tag },
-              1);
+          for (guint i = 0; i < count; i++)
+            g_ptr_array_add (part->ambiguous, (gpointer)equal[i]);
+          before = NULL;
+          covered_end = address + 1;
         }
-      open_function = label.function;
-      open_region = addresses[first]->region;
     }
-  return records;
+}
+
+/* For one thread, so that the order of the strings does not depend on timing. */
+static void
+add_ambiguous_addresses (const TableBuilder *self, Part *part)
+{
+  g_autoptr (GPtrArray) sorted = g_steal_pointer (&part->ambiguous);
+
+  for (guint first = 0, count; first < sorted->len; first += count)
+    {
+      const CapsymSampledAddress *const *equal
+          = (const CapsymSampledAddress *const *)sorted->pdata + first;
+      count = count_equal_addresses (sorted, first);
+
+      const Label label = join_labels (self, equal, count);
+      capsym_symbol_table_add (part->table,
+                               (CapsymSymbolRecord){ equal[0]->address, equal[0]->address + 1,
+                                                     part->pid, label.name, label.tag });
+    }
 }
 
 static void
-add_run (Tabulation *self, const GPtrArray *sorted, gint32 pid)
+fill_part_of_pid (guint index, guint worker, gpointer data)
 {
-  const CapsymSymbolTableRun run = { .records = make_records (self, sorted, pid) };
-  g_array_append_val (self->runs, run);
+  const TableBuilder *self = data;
+  Part *part = &g_array_index (self->parts, Part, index);
+  g_autoptr (GPtrArray) addresses = g_ptr_array_sized_new (part->addresses->n_addresses);
+
+  list_addresses (addresses, part->addresses, FALSE);
+  fill_part (self, part, addresses);
+}
+
+/* A table of the unsorted @addresses of several pids, all under pid 0. */
+static CapsymSymbolTable *
+make_part_for_pid_zero (const TableBuilder *self, const GPtrArray *addresses)
+{
+  g_autoptr (GPtrArray) sorted = sort_by_address (addresses);
+  Part part = { 0 };
+
+  fill_part (self, &part, sorted);
+  add_ambiguous_addresses (self, &part);
+  return part.table;
 }
 
 static void
-sequence_run (guint index, guint worker, gpointer runs)
+append_record (gpointer record, gpointer records)
 {
-  CapsymSymbolTableRun *run = &g_array_index ((GArray *)runs, CapsymSymbolTableRun, index);
-  *run = capsym_symbol_table_run_new (run->records);
+  g_array_append_vals (records, record, 1);
 }
 
+/* Returns an array, because threads cannot search a GSequence at the same time. */
 static GArray *
-make_kernel_records (const Tabulation *self, const GArray *pids)
+make_kernel_records (const TableBuilder *self, const GArray *pids)
 {
   g_autoptr (GPtrArray) addresses = g_ptr_array_new ();
+  GArray *records = g_array_new (FALSE, FALSE, sizeof (CapsymSymbolRecord));
 
   for (guint i = 0; i < pids->len; i++)
-    list_sites (addresses, &g_array_index (pids, CapsymPidAddresses, i), TRUE);
-  g_autoptr (GPtrArray) sorted = sort_by_address (addresses);
-  return make_records (self, sorted, 0);
+    list_addresses (addresses, &g_array_index (pids, CapsymPidAddresses, i), TRUE);
+  g_autoptr (CapsymSymbolTable) table = make_part_for_pid_zero (self, addresses);
+  g_sequence_foreach (table->records, append_record, records);
+  return records;
 }
 
 CapsymSymbolTable *
@@ -263,10 +320,9 @@ capsym_build_symbol_table (const GArray *pids, const CapsymSymbolIndex *symbol_i
                            guint n_workers)
 {
   CapsymSymbolTable *table = capsym_symbol_table_new ();
-  g_autoptr (GArray) runs = g_array_new (FALSE, FALSE, sizeof (CapsymSymbolTableRun));
-  g_autoptr (GPtrArray) addresses = g_ptr_array_new ();
-  g_autoptr (GPtrArray) sites_of_zero = g_ptr_array_new ();
-  Tabulation self = { table, label_functions (table, symbol_index), NULL, runs };
+  g_autoptr (GArray) parts = g_array_new (FALSE, FALSE, sizeof (Part));
+  g_autoptr (GPtrArray) addresses_of_zero = g_ptr_array_new ();
+  TableBuilder self = { table, label_functions (table, symbol_index), NULL, parts };
   g_autoptr (GArray) kernel_records = make_kernel_records (&self, pids);
 
   self.kernel_records = kernel_records;
@@ -276,19 +332,20 @@ capsym_build_symbol_table (const GArray *pids, const CapsymSymbolIndex *symbol_i
 
       /* Sysprof 45 and later look up the samples of pid -1 under pid 0. */
       if (pid->pid == 0 || pid->pid == -1)
-        list_sites (sites_of_zero, pid, FALSE);
-      if (pid->pid == 0)
-        continue;
-      g_ptr_array_set_size (addresses, 0);
-      list_sites (addresses, pid, FALSE);
-      add_run (&self, addresses, pid->pid);
+        list_addresses (addresses_of_zero, pid, FALSE);
+      if (pid->pid != 0)
+        g_array_append_vals (parts, &(Part){ pid->pid, pid }, 1);
     }
-  g_autoptr (GPtrArray) sorted_of_zero = sort_by_address (sites_of_zero);
-  add_run (&self, sorted_of_zero, 0);
 
-  capsym_jobs_run (n_workers, runs->len, sequence_run, runs, NULL);
-  for (guint i = 0; i < runs->len; i++)
-    capsym_symbol_table_insert_run (table, &g_array_index (runs, CapsymSymbolTableRun, i));
+  capsym_jobs_run (n_workers, parts->len, fill_part_of_pid, &self, NULL);
+  for (guint i = 0; i < parts->len; i++)
+    {
+      Part *part = &g_array_index (parts, Part, i);
+      add_ambiguous_addresses (&self, part);
+      capsym_symbol_table_take_part (table, part->table);
+    }
+  capsym_symbol_table_take_part (table, make_part_for_pid_zero (&self, addresses_of_zero));
+
   for (guint i = 0; self.labels[i] != NULL; i++)
     g_free (self.labels[i]);
   g_free (self.labels);

@@ -10,7 +10,7 @@ void capsym_string_pool_free (CapsymStringPool *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymStringPool, capsym_string_pool_free)
 
 /* Returns the offset of @string, where NULL counts as empty. A pool stops growing once it is past
- * CAPSYM_MAX_TABLE_SIZE, so whoever stores it checks its size. */
+ * CAPSYM_MAX_TABLE_SIZE, and then returns 0, so check its size before storing it. */
 guint32 capsym_string_pool_add (CapsymStringPool *self, const char *string);
 
 /* Valid until the next addition. */

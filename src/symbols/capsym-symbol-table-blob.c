@@ -28,21 +28,21 @@ typedef struct
   StoredRecord *next;
   guint32 strings_offset;
   gboolean swap;
-} Packing;
+} BlobWriter;
 
 static void
-pack_record (gpointer data, gpointer user_data)
+write_record (gpointer data, gpointer user_data)
 {
   const CapsymSymbolRecord *record = data;
-  Packing *packing = user_data;
+  BlobWriter *writer = user_data;
   const StoredRecord stored = { record->begin,
                                 record->end,
                                 record->pid,
-                                record->name != 0 ? packing->strings_offset + record->name : 0,
-                                record->tag != 0 ? packing->strings_offset + record->tag : 0,
+                                record->name != 0 ? writer->strings_offset + record->name : 0,
+                                record->tag != 0 ? writer->strings_offset + record->tag : 0,
                                 0 };
 
-  *packing->next++ = packing->swap ? swap_record (stored) : stored;
+  *writer->next++ = writer->swap ? swap_record (stored) : stored;
 }
 
 GBytes *
@@ -62,9 +62,9 @@ capsym_symbol_table_to_blob (const CapsymSymbolTable *self, gboolean swap, GErro
     }
 
   guint8 *blob = g_malloc (records_size + strings_size);
-  Packing packing = { (StoredRecord *)blob, records_size, swap };
-  g_sequence_foreach (self->records, pack_record, &packing);
-  *packing.next = (StoredRecord){ 0 };
+  BlobWriter writer = { (StoredRecord *)blob, records_size, swap };
+  g_sequence_foreach (self->records, write_record, &writer);
+  *writer.next = (StoredRecord){ 0 };
   memcpy (blob + records_size, capsym_string_pool_get_data (self->strings), strings_size);
   return g_bytes_new_take (blob, records_size + strings_size);
 }
@@ -75,22 +75,23 @@ typedef struct
   gsize strings_end;  /* one past the blob's last NUL */
   GHashTable *pooled; /* from offsets in the blob to offsets in the pool */
   CapsymStringPool *pool;
-} Unpacking;
+} BlobReader;
 
 static guint32
-unpack_string (Unpacking *unpacking, guint32 offset)
+read_string (BlobReader *reader, guint32 offset)
 {
   gpointer pooled;
 
-  /* No writer shares the tails of strings, and a copy of each would be a bomb. */
-  if (offset == 0 || offset >= unpacking->strings_end || unpacking->blob[offset - 1] != '\0')
+  /* An offset into the middle of a string is refused: no writer makes one, and copying every suffix
+   * of a crafted string would take memory quadratic in its length. */
+  if (offset == 0 || offset >= reader->strings_end || reader->blob[offset - 1] != '\0')
     return 0;
-  if (!g_hash_table_lookup_extended (unpacking->pooled, GUINT_TO_POINTER (offset), NULL, &pooled))
+  if (!g_hash_table_lookup_extended (reader->pooled, GUINT_TO_POINTER (offset), NULL, &pooled))
     {
-      const char *string = unpacking->blob + offset;
+      const char *string = reader->blob + offset;
       g_autofree char *bounded = g_strndup (string, strnlen (string, CAPSYM_MAX_NAME_LENGTH));
-      pooled = GUINT_TO_POINTER (capsym_string_pool_add (unpacking->pool, bounded));
-      g_hash_table_insert (unpacking->pooled, GUINT_TO_POINTER (offset), pooled);
+      pooled = GUINT_TO_POINTER (capsym_string_pool_add (reader->pool, bounded));
+      g_hash_table_insert (reader->pooled, GUINT_TO_POINTER (offset), pooled);
     }
   return GPOINTER_TO_UINT (pooled);
 }
@@ -102,62 +103,57 @@ has_inclusive_ends (CapsymCursor strings)
   return capsym_cursor_u8 (&strings) != 0;
 }
 
-/* Leaves the records sorted, each with a name and at least one address, and without overlap. */
-static void
-repair (GArray *records, gboolean inclusive)
+static StoredRecord
+take_record (CapsymCursor *cursor)
 {
-  CapsymSymbolRecord *all = (CapsymSymbolRecord *)records->data;
-  guint n_kept = 0;
+  StoredRecord record;
 
-  g_array_sort_with_data (records, capsym_symbol_record_compare, NULL);
-  for (guint i = 0; i < records->len; i++)
-    {
-      CapsymSymbolRecord record = all[i];
-      record.end = capsym_address_add (record.end, inclusive || record.begin == record.end);
-      if (i + 1 < records->len && all[i + 1].pid == record.pid)
-        record.end = MIN (record.end, all[i + 1].begin);
-      if (record.begin < record.end && record.name != 0)
-        all[n_kept++] = record;
-    }
-  g_array_set_size (records, n_kept);
+  record.begin = capsym_cursor_u64 (cursor);
+  record.end = capsym_cursor_u64 (cursor);
+  record.pid = capsym_cursor_u32 (cursor);
+  record.name = capsym_cursor_u32 (cursor);
+  record.tag = capsym_cursor_u32 (cursor);
+  record.padding = capsym_cursor_u32 (cursor);
+  return record;
+}
+
+static gboolean
+is_closing_record (StoredRecord record)
+{
+  return (record.begin | record.end | record.pid | record.name) == 0;
 }
 
 CapsymSymbolTable *
 capsym_symbol_table_new_from_blob (GBytes *blob, gboolean swap, GError **error)
 {
-  g_autoptr (CapsymSymbolTable) self = capsym_symbol_table_new ();
-  g_autoptr (GArray) records = g_array_new (FALSE, FALSE, sizeof (CapsymSymbolRecord));
-  g_autoptr (GHashTable) pooled = g_hash_table_new (NULL, NULL);
-  gsize size;
+  gsize size, n_records = 0;
   const char *data = g_bytes_get_data (blob, &size);
-  const char *last_nul = size > 0 ? memrchr (data, '\0', size) : NULL;
-  Unpacking unpacking = { data, last_nul != NULL ? last_nul - data + 1 : 0, pooled, self->strings };
-  CapsymCursor cursor = capsym_cursor (data, size, swap);
+  CapsymCursor records = capsym_cursor (data, size, swap), strings = records;
 
-  for (;;)
+  while (!is_closing_record (take_record (&strings)) && !strings.overrun)
+    n_records++;
+  if (strings.overrun)
     {
-      CapsymSymbolRecord record;
-      record.begin = capsym_cursor_u64 (&cursor);
-      record.end = capsym_cursor_u64 (&cursor);
-      record.pid = capsym_cursor_u32 (&cursor);
-      const guint32 name = capsym_cursor_u32 (&cursor);
-      const guint32 tag = capsym_cursor_u32 (&cursor);
-      capsym_cursor_u32 (&cursor);
-      if (cursor.overrun)
-        {
-          g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                               _ ("The embedded symbol table has no closing record"));
-          return NULL;
-        }
-      if ((record.begin | record.end | record.pid | name) == 0)
-        break;
-      record.name = unpack_string (&unpacking, name);
-      record.tag = unpack_string (&unpacking, tag);
-      g_array_append_val (records, record);
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                           _ ("The embedded symbol table has no closing record"));
+      return NULL;
     }
 
-  repair (records, has_inclusive_ends (cursor));
-  CapsymSymbolTableRun run = capsym_symbol_table_run_new (g_steal_pointer (&records));
-  capsym_symbol_table_insert_run (self, &run);
-  return g_steal_pointer (&self);
+  CapsymSymbolTable *self = capsym_symbol_table_new ();
+  g_autoptr (GHashTable) pooled = g_hash_table_new (NULL, NULL);
+  const char *last_nul = memrchr (data, '\0', size);
+  BlobReader reader = { data, last_nul - data + 1, pooled, self->strings };
+  const gboolean is_inclusive = has_inclusive_ends (strings);
+
+  for (gsize i = 0; i < n_records; i++)
+    {
+      const StoredRecord stored = take_record (&records);
+      const guint32 name = read_string (&reader, stored.name);
+      const guint64 end
+          = capsym_address_add (stored.end, is_inclusive || stored.begin == stored.end);
+      if (name != 0)
+        capsym_symbol_table_add (self, (CapsymSymbolRecord){ stored.begin, end, stored.pid, name,
+                                                             read_string (&reader, stored.tag) });
+    }
+  return self;
 }

@@ -1,5 +1,6 @@
 /* The symbol table that stock readers use: a GSequence of records ordered by unsigned pid and then
- * address, with a string pool. Its stored form is `__symbols__`. */
+ * address, with a string pool. No two records of a pid overlap, and no two with the same name
+ * touch. Its stored form is `__symbols__`. */
 #pragma once
 
 #include "base/capsym-timed-range-map-private.h"
@@ -14,33 +15,34 @@ typedef struct
   guint32 tag;
 } CapsymSymbolRecord;
 
-/* The order of the table. */
-int capsym_symbol_record_compare (gconstpointer a, gconstpointer b, gpointer user_data);
-
 typedef struct
 {
-  GSequence *records;
+  GSequence *records; /* to read; only capsym_symbol_table_add() changes it */
   CapsymStringPool *strings;
-  GPtrArray *storage; /* the GArrays that the sequence points into */
+
+  /* Private. */
+  gboolean is_part;
+  CapsymSymbolRecord *last; /* in the table's order, or NULL */
+  GSequenceIter *end;
+  GPtrArray *blocks; /* the arrays that the records are allocated from */
+  CapsymSymbolRecord *spare;
+  guint n_spare;
 } CapsymSymbolTable;
 
 CapsymSymbolTable *capsym_symbol_table_new (void);
 void capsym_symbol_table_free (CapsymSymbolTable *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymSymbolTable, capsym_symbol_table_free)
 
-/* A run of records, sorted and without overlap, which any thread can prepare for the table. */
-typedef struct
-{
-  GArray *records;
-  GSequence *sequence;
-} CapsymSymbolTableRun;
+/* Adds @record, and joins it with the records of the same pid, name and tag that it touches or
+ * overlaps. Where it overlaps a record of another name, the new one wins, as with mmap(): the other
+ * keeps only its addresses outside @record. Any order works, and the table's own is fastest. */
+void capsym_symbol_table_add (CapsymSymbolTable *self, CapsymSymbolRecord record);
 
-/* Takes @records, an array of CapsymSymbolRecord. */
-CapsymSymbolTableRun capsym_symbol_table_run_new (GArray *records);
-void capsym_symbol_table_run_clear (CapsymSymbolTableRun *run);
+/* An empty table that borrows the strings of @whole, for another thread to fill with one pid. */
+CapsymSymbolTable *capsym_symbol_table_new_part (const CapsymSymbolTable *whole);
 
-/* Moves @run to its place in the order, where it must fit between two records. */
-void capsym_symbol_table_insert_run (CapsymSymbolTable *self, CapsymSymbolTableRun *run);
+/* Moves the records of @part to @self, which has none of that pid yet, and frees @part. */
+void capsym_symbol_table_take_part (CapsymSymbolTable *self, CapsymSymbolTable *part);
 
 /* Also narrows @span to the addresses with the same answer. For one thread at a time. */
 const CapsymSymbolRecord *capsym_symbol_table_lookup (const CapsymSymbolTable *self, guint32 pid,

@@ -1,62 +1,160 @@
 #include "symbols/capsym-symbol-table-private.h"
 
-CapsymSymbolTable *
-capsym_symbol_table_new (void)
+/* Blocks of records double in size, since most pids have few records and some have millions. */
+#define FIRST_BLOCK_BITS 4
+#define LARGEST_BLOCK_BITS 12
+
+static CapsymSymbolTable *
+new_table (CapsymStringPool *strings, gboolean is_part)
 {
   CapsymSymbolTable *self = g_new0 (CapsymSymbolTable, 1);
   self->records = g_sequence_new (NULL);
-  self->strings = capsym_string_pool_new ();
-  self->storage = g_ptr_array_new_with_free_func ((GDestroyNotify)g_array_unref);
+  self->strings = strings;
+  self->is_part = is_part;
+  self->end = g_sequence_get_end_iter (self->records);
+  self->blocks = g_ptr_array_new_with_free_func (g_free);
   return self;
+}
+
+CapsymSymbolTable *
+capsym_symbol_table_new (void)
+{
+  return new_table (capsym_string_pool_new (), FALSE);
+}
+
+CapsymSymbolTable *
+capsym_symbol_table_new_part (const CapsymSymbolTable *whole)
+{
+  return new_table (whole->strings, TRUE);
 }
 
 void
 capsym_symbol_table_free (CapsymSymbolTable *self)
 {
   g_sequence_free (self->records);
-  capsym_string_pool_free (self->strings);
-  g_ptr_array_unref (self->storage);
+  if (!self->is_part)
+    capsym_string_pool_free (self->strings);
+  g_clear_pointer (&self->blocks, g_ptr_array_unref);
   g_free (self);
 }
 
-int
-capsym_symbol_record_compare (gconstpointer a, gconstpointer b, gpointer user_data)
+static int
+compare_records (gconstpointer a, gconstpointer b, gpointer user_data)
 {
   const CapsymSymbolRecord *left = a, *right = b;
   return left->pid != right->pid ? CAPSYM_COMPARE (left->pid, right->pid)
                                  : CAPSYM_COMPARE (left->begin, right->begin);
 }
 
-CapsymSymbolTableRun
-capsym_symbol_table_run_new (GArray *records)
+static gboolean
+have_same_name (const CapsymSymbolRecord *a, const CapsymSymbolRecord *b)
 {
-  const CapsymSymbolTableRun run = { records, g_sequence_new (NULL) };
-  GSequenceIter *end = g_sequence_get_end_iter (run.sequence);
-
-  for (guint i = 0; i < records->len; i++)
-    g_sequence_insert_before (end, &g_array_index (records, CapsymSymbolRecord, i));
-  return run;
+  return a->name == b->name && a->tag == b->tag;
 }
 
-void
-capsym_symbol_table_run_clear (CapsymSymbolTableRun *run)
+static gboolean
+touch_or_overlap (const CapsymSymbolRecord *a, const CapsymSymbolRecord *b)
 {
-  g_clear_pointer (&run->sequence, g_sequence_free);
-  g_clear_pointer (&run->records, g_array_unref);
+  return a->pid == b->pid && a->begin <= b->end && b->begin <= a->end;
 }
 
-void
-capsym_symbol_table_insert_run (CapsymSymbolTable *self, CapsymSymbolTableRun *run)
+static GSequenceIter *
+insert_before (CapsymSymbolTable *self, GSequenceIter *next, const CapsymSymbolRecord *record)
 {
-  if (run->records->len > 0)
+  if (self->n_spare == 0)
     {
-      GSequenceIter *range = g_sequence_search (self->records, run->records->data,
-                                                capsym_symbol_record_compare, NULL);
-      g_sequence_move_range (range, g_sequence_get_begin_iter (run->sequence),
-                             g_sequence_get_end_iter (run->sequence));
-      g_ptr_array_add (self->storage, g_steal_pointer (&run->records));
+      self->n_spare = 1U << MIN (FIRST_BLOCK_BITS + self->blocks->len, LARGEST_BLOCK_BITS);
+      self->spare = g_new (CapsymSymbolRecord, self->n_spare);
+      g_ptr_array_add (self->blocks, self->spare);
     }
-  capsym_symbol_table_run_clear (run);
+
+  CapsymSymbolRecord *stored = self->spare++;
+  self->n_spare--;
+  *stored = *record;
+  if (next == self->end)
+    self->last = stored;
+  return g_sequence_insert_before (next, stored);
+}
+
+/* The first record that @record touches or overlaps, or else the one that it belongs before. */
+static GSequenceIter *
+find_first_neighbour (const CapsymSymbolTable *self, CapsymSymbolRecord *record)
+{
+  GSequenceIter *iter = g_sequence_search (self->records, record, compare_records, NULL);
+
+  while (!g_sequence_iter_is_begin (iter)
+         && touch_or_overlap (g_sequence_get (g_sequence_iter_prev (iter)), record))
+    iter = g_sequence_iter_prev (iter);
+  return iter;
+}
+
+static void
+add_anywhere (CapsymSymbolTable *self, CapsymSymbolRecord record)
+{
+  GSequenceIter *iter = find_first_neighbour (self, &record);
+
+  while (iter != self->end && touch_or_overlap (g_sequence_get (iter), &record))
+    {
+      CapsymSymbolRecord *other = g_sequence_get (iter);
+      GSequenceIter *next = g_sequence_iter_next (iter);
+
+      if (have_same_name (other, &record))
+        {
+          record.begin = MIN (record.begin, other->begin);
+          record.end = MAX (record.end, other->end);
+          g_sequence_remove (iter);
+        }
+      else if (other->begin < record.begin)
+        {
+          CapsymSymbolRecord tail = *other;
+          tail.begin = record.end;
+          other->end = record.begin;
+          if (tail.begin < tail.end)
+            next = insert_before (self, next, &tail);
+        }
+      else if (other->end > record.end)
+        {
+          other->begin = record.end;
+          break;
+        }
+      else
+        g_sequence_remove (iter);
+      iter = next;
+    }
+  insert_before (self, iter, &record);
+}
+
+void
+capsym_symbol_table_add (CapsymSymbolTable *self, CapsymSymbolRecord record)
+{
+  CapsymSymbolRecord *last = self->last;
+
+  if (record.begin >= record.end)
+    return;
+
+  /* Sorted input meets only the last record, and needs no search. */
+  if (last != NULL && record.begin >= last->begin && touch_or_overlap (last, &record)
+      && have_same_name (last, &record))
+    last->end = MAX (last->end, record.end);
+  else if (last == NULL || record.pid > last->pid
+           || (record.pid == last->pid && record.begin >= last->end))
+    insert_before (self, self->end, &record);
+  else
+    add_anywhere (self, record);
+}
+
+void
+capsym_symbol_table_take_part (CapsymSymbolTable *self, CapsymSymbolTable *part)
+{
+  if (part->last != NULL)
+    {
+      GSequenceIter *next = g_sequence_search (self->records, part->last, compare_records, NULL);
+      if (next == self->end)
+        self->last = part->last;
+      g_sequence_move_range (next, g_sequence_get_begin_iter (part->records), part->end);
+      g_ptr_array_extend_and_steal (self->blocks, g_steal_pointer (&part->blocks));
+    }
+  capsym_symbol_table_free (part);
 }
 
 const CapsymSymbolRecord *
@@ -64,8 +162,7 @@ capsym_symbol_table_lookup (const CapsymSymbolTable *self, guint32 pid, guint64 
                             CapsymSpan *span)
 {
   CapsymSymbolRecord key = { .begin = address, .pid = pid };
-  GSequenceIter *after
-      = g_sequence_search (self->records, &key, capsym_symbol_record_compare, NULL);
+  GSequenceIter *after = g_sequence_search (self->records, &key, compare_records, NULL);
   const CapsymSymbolRecord *next = g_sequence_iter_is_end (after) ? NULL : g_sequence_get (after);
   const CapsymSymbolRecord *record
       = g_sequence_iter_is_begin (after) ? NULL : g_sequence_get (g_sequence_iter_prev (after));
