@@ -14,6 +14,7 @@ gio_dep = dependency('gio-2.0', version: '>= 2.74')
 gio_unix_dep = dependency('gio-unix-2.0')
 libelf_dep = dependency('libelf', version: '>= 0.188')
 libdw_dep = dependency('libdw', version: '>= 0.188')
+zlib_dep = dependency('zlib')
 iberty_dep = cc.find_library(
   'iberty',
   has_headers: 'libiberty/demangle.h',

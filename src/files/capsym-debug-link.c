@@ -3,7 +3,8 @@
 #include "base/capsym-text-private.h"
 #include "files/capsym-root-private.h"
 
-#define CRC32_POLYNOMIAL 0xedb88320
+#include <zlib.h>
+
 #define BLOCK_SIZE 65536
 
 void
@@ -68,30 +69,22 @@ capsym_debug_link_is_shared_file (const CapsymDebugLink *self, const CapsymElf *
   return g_strcmp0 (self->build_id, own.build_id) == 0;
 }
 
-/* Neither GLib nor elfutils exports a CRC-32. */
 gboolean
 capsym_debug_link_checksum_matches (const CapsymDebugLink *self, const CapsymFile *file)
 {
-  guint32 table[256], sum = G_MAXUINT32;
+  uLong sum = 0;
 
   if (self->name == NULL || file->size > CAPSYM_MAX_DWARF_SIZE)
     return FALSE;
-  for (guint i = 0; i < G_N_ELEMENTS (table); i++)
-    {
-      table[i] = i;
-      for (guint bit = 0; bit < 8; bit++)
-        table[i] = (table[i] >> 1) ^ (table[i] & 1 ? CRC32_POLYNOMIAL : 0);
-    }
   for (guint64 offset = 0; offset < file->size; offset += BLOCK_SIZE)
     {
       guint8 block[BLOCK_SIZE];
       const gsize size = MIN (file->size - offset, BLOCK_SIZE);
       if (!capsym_file_read (file, offset, block, size))
         return FALSE;
-      for (gsize i = 0; i < size; i++)
-        sum = table[(sum ^ block[i]) & 0xff] ^ (sum >> 8);
+      sum = crc32 (sum, block, size);
     }
-  return ~sum == self->checksum;
+  return sum == self->checksum;
 }
 
 const char *
