@@ -3,7 +3,8 @@
 
 #include "base/capsym-private.h"
 
-/* The symbols of one module share the count in @n_timeouts. */
+/* Returns the demangled name, or else a copy of @symbol. @n_timeouts counts the symbols of one
+ * module that ran out of time; at CAPSYM_MAX_DEMANGLE_TIMEOUTS, costly ones are no longer tried. */
 char *capsym_demangle (const char *symbol, guint *n_timeouts);
 
 static inline gboolean

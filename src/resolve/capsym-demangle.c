@@ -1,14 +1,15 @@
 #include "resolve/capsym-demangle-private.h"
 
 #if HAVE_DEMANGLE
+#include "resolve/capsym-time-limit-private.h"
+
 #include <libiberty/demangle.h>
-#include <pthread.h>
 #include <setjmp.h>
 
 /* libiberty refuses longer C++ symbols unless its own guard against deep recursion is off. */
 #define PLAIN_LENGTH 1024
 
-/* What a symbol may use of the caller's stack, and the most that a thread of its own is given. */
+/* What a symbol may use of the caller's stack, and the most that a child process is given. */
 #define PLAIN_STACK_SIZE (CAPSYM_MIB / 4)
 #define MAX_STACK_SIZE (256 * CAPSYM_MIB)
 
@@ -16,85 +17,59 @@
 #define PLAIN_SUBSTITUTIONS 32
 #define PLAIN_CONVERSIONS 6
 
-#define POLL_INTERVAL_NS (20 * CAPSYM_NS_PER_MS)
+/* A Rust binder gives its number of lifetimes in base 62, so two digits mean 3,844 at most. */
+#define PLAIN_LIFETIME_DIGITS 2
 
 typedef struct
 {
   const char *symbol;
   gboolean is_rust;
   gboolean succeeded;
-  jmp_buf when_full;
+  jmp_buf *when_full; /* NULL in a child process */
   gsize length;
   char text[CAPSYM_MAX_NAME_LENGTH + 1]; /* one byte too many, so that the name is seen to be cut */
-} Work;
+} Demangling;
 
-static void
+CAPSYM_RUNS_IN_CHILD static void
 append (const char *text, size_t length, void *data)
 {
-  Work *work = data;
+  Demangling *work = data;
   const gsize fitting = MIN (length, sizeof work->text - work->length);
 
   if (fitting > 0)
     memcpy (work->text + work->length, text, fitting);
   work->length += fitting;
-  if (work->length == sizeof work->text)
-    longjmp (work->when_full, 1);
+  if (work->length < sizeof work->text)
+    return;
+
+  /* The demanglers with callbacks keep their state on the stack, so they can be left here. */
+  work->succeeded = TRUE;
+  if (work->when_full != NULL)
+    longjmp (*work->when_full, 1);
+  capsym_time_limit_leave ();
 }
 
-/* The demanglers with callbacks keep their state on the stack, so they can be left at any time. */
-static void
-run (Work *work)
+CAPSYM_RUNS_IN_CHILD static void
+run (gpointer data)
 {
-  if (setjmp (work->when_full) != 0)
-    work->succeeded = TRUE;
-  else if (work->is_rust)
+  Demangling *work = data;
+
+  if (work->is_rust)
     work->succeeded = rust_demangle_callback (work->symbol, 0, append, work);
   else
     work->succeeded = cplus_demangle_v3_callback (
         work->symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, append, work);
 }
 
-static void *
-run_until_cancelled (void *work)
+static void
+run_here (Demangling *work)
 {
-  pthread_setcanceltype (PTHREAD_CANCEL_ASYNCHRONOUS,
-                         NULL); /* NOLINT: it calls nothing that would stop it */
-  run (work);
-  return NULL;
-}
+  jmp_buf when_full;
 
-/* Returns FALSE if it ran out of time. */
-static gboolean
-run_guarded (Work *work, gsize stack_size)
-{
-  pthread_attr_t attributes;
-  pthread_t thread;
-  clockid_t clock = CLOCK_PROCESS_CPUTIME_ID;
-
-  pthread_attr_init (&attributes);
-  pthread_attr_setstacksize (&attributes, stack_size);
-  const gboolean has_started
-      = pthread_create (&thread, &attributes, run_until_cancelled, work) == 0;
-  pthread_attr_destroy (&attributes);
-  if (!has_started)
-    return TRUE;
-
-  for (struct timespec used = { 0 };
-       capsym_timespec_ns (used) < CAPSYM_MAX_DEMANGLE_MS * CAPSYM_NS_PER_MS;)
-    {
-      const gint64 until = capsym_clock_ns (CLOCK_REALTIME) + POLL_INTERVAL_NS;
-      if (pthread_timedjoin_np (
-              thread, NULL,
-              &(struct timespec){ until / CAPSYM_NS_PER_SECOND, until % CAPSYM_NS_PER_SECOND })
-          == 0)
-        return TRUE;
-      if (pthread_getcpuclockid (thread, &clock) == 0)
-        clock_gettime (clock, &used);
-    }
-  pthread_cancel (thread);
-  pthread_join (thread, NULL);
-  work->succeeded = FALSE;
-  return FALSE;
+  work->when_full = &when_full;
+  if (setjmp (when_full) == 0)
+    run (work);
+  work->when_full = NULL;
 }
 
 static guint64
@@ -106,15 +81,41 @@ count (const char *symbol, const char *part)
   return n;
 }
 
-/* Most work prints, and so ends when the name is full. These are the kinds that do not: looking
- * for a parameter pack among substitutions, parsing conversions twice, and Rust's lifetimes. */
+/* Whether a Rust symbol has what reads as a binder, `for<…>`, of very many lifetimes. */
 static gboolean
-may_be_slow (const Work *work)
+may_have_large_binder (const char *symbol)
+{
+  for (const char *at = symbol; (at = strchr (at + 1, 'G')) != NULL;)
+    if (at[-1] == 'F' || at[-1] == 'D')
+      {
+        const gsize n_digits = strspn (at + 1, G_CSET_DIGITS G_CSET_a_2_z G_CSET_A_2_Z);
+        if (n_digits > PLAIN_LIFETIME_DIGITS && at[1 + n_digits] == '_')
+          return TRUE;
+        at += n_digits > PLAIN_LIFETIME_DIGITS ? n_digits : 0;
+      }
+  return FALSE;
+}
+
+/* libiberty calls malloc() only to decode Rust's Punycode identifiers: a `u`, then a length. */
+static gboolean
+may_allocate (const Demangling *work)
+{
+  for (const char *at = work->symbol; work->is_rust && (at = strchr (at + 1, 'u')) != NULL;)
+    if (g_ascii_isdigit (at[1]))
+      return TRUE;
+  return FALSE;
+}
+
+/* Most of a demangler's work produces text, and so ends when the name is full. Three kinds do not:
+ * looking for a parameter pack among substitutions, parsing nested conversion operators twice, and
+ * counting the lifetimes of a Rust binder. */
+static gboolean
+may_be_slow (const Demangling *work)
 {
   const char *symbol = work->symbol;
 
   if (work->is_rust)
-    return symbol[1] == 'R' && count (symbol, "FG") + count (symbol, "DG") > 0;
+    return symbol[1] == 'R' && may_have_large_binder (symbol);
   return count (symbol, "cv") > PLAIN_CONVERSIONS
          || (count (symbol, "Dp") + count (symbol, "sp") + count (symbol, "sZ") > 0
              && count (symbol, "S") > PLAIN_SUBSTITUTIONS);
@@ -133,17 +134,25 @@ demangle (const char *symbol, gboolean is_rust, guint *n_timeouts)
   const gsize length = strlen (symbol);
   const guint64 table_size = is_rust ? 0 : estimate_table_size (symbol);
   const guint64 stack_size = 8 * CAPSYM_MIB + 1024 * length + table_size;
-  Work work;
+  Demangling work; /* not zeroed, since its text is large */
 
   work.symbol = symbol;
   work.is_rust = is_rust;
   work.succeeded = FALSE;
+  work.when_full = NULL;
   work.length = 0;
-  if (length <= PLAIN_LENGTH && table_size <= PLAIN_STACK_SIZE && !may_be_slow (&work))
-    run (&work);
-  else if (length <= CAPSYM_MAX_MANGLED_LENGTH && stack_size <= MAX_STACK_SIZE
-           && *n_timeouts < CAPSYM_MAX_DEMANGLE_TIMEOUTS)
-    *n_timeouts += !run_guarded (&work, stack_size);
+  if (length > CAPSYM_MAX_MANGLED_LENGTH || stack_size > MAX_STACK_SIZE)
+    return NULL;
+
+  /* A child that is killed inside malloc() would leave the heap locked, so work that may allocate
+   * gets no time limit, and is done only if it cannot be slow. */
+  const gboolean is_risky = may_be_slow (&work);
+  if (!is_risky && length <= PLAIN_LENGTH && table_size <= PLAIN_STACK_SIZE)
+    run_here (&work);
+  else if (!is_risky && may_allocate (&work))
+    capsym_time_limit_run (run, &work, stack_size, 0);
+  else if (!may_allocate (&work) && *n_timeouts < CAPSYM_MAX_DEMANGLE_TIMEOUTS)
+    *n_timeouts += !capsym_time_limit_run (run, &work, stack_size, CAPSYM_MAX_DEMANGLE_MS);
   return work.succeeded && work.length > 0 ? g_strndup (work.text, work.length) : NULL;
 }
 

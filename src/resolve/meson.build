@@ -6,6 +6,7 @@ lib_sources += files(
   'capsym-region-locator.c',
   'capsym-sampled-addresses.c',
   'capsym-table-builder.c',
+  'capsym-time-limit.c',
 )
 subdir('elf')
 subdir('jit')
