@@ -1,7 +1,8 @@
-/* The store's background search for debug files, which may be gone by the end of a recording. */
+/* Searches in the background for the debug files of held files, since they may be gone by the end
+ * of a recording. */
 #pragma once
 
-#include "files/capsym-file-store-private.h"
+#include "files/capsym-held-file-private.h"
 
 typedef struct _CapsymDebugPrefetcher CapsymDebugPrefetcher;
 
@@ -11,8 +12,8 @@ CapsymDebugPrefetcher *capsym_debug_prefetcher_new (guint max_open);
 /* Completes the searches, and drops the unpacking that has not begun. */
 void capsym_debug_prefetcher_free (CapsymDebugPrefetcher *self);
 
-/* Gives @held its companions, from among the files that process @pid sees. */
+/* Gives @held its debug files, from among the files that process @pid sees. */
 void capsym_debug_prefetcher_search (CapsymDebugPrefetcher *self, CapsymHeldFile *held, gint32 pid);
 
-/* The same from among this machine's, and unpacks their sections. */
+/* The same from among this machine's files, and unpacks their debug sections. */
 void capsym_debug_prefetcher_unpack (CapsymDebugPrefetcher *self, CapsymHeldFile *held);

@@ -2,15 +2,7 @@
 #pragma once
 
 #include "files/capsym-debug-link-private.h"
-#include "files/capsym-file-locator-private.h"
-
-typedef struct
-{
-  const CapsymSymbolOptions *options;
-  CapsymDebugIndex *index;
-  const CapsymFileIdentity *identity; /* NULL for a file that no process mapped */
-  const char *path;                   /* of the module, as its process saw it */
-} CapsymDebugScope;
+#include "files/capsym-debug-scope-private.h"
 
 /* Shows @func each file that @link may mean. @linking is the file that has the link, if that is at
  * hand. Returns whether @func ended the search. */
@@ -26,6 +18,6 @@ CapsymElf *capsym_debug_find_file (const CapsymDebugScope *scope, const CapsymEl
 /* A file with @build_id that has the code too. */
 CapsymElf *capsym_debug_find_code (const CapsymDebugScope *scope, const char *build_id);
 
-/* The file that the shared @link of @linking means. */
+/* The file of dwz that @link, in the file @linking, refers to. It is downloaded if need be. */
 CapsymElf *capsym_debug_find_shared (const CapsymDebugScope *scope, const CapsymDebugLink *link,
                                      const CapsymFile *linking);

@@ -2,6 +2,7 @@
 
 #include "base/capsym-io-private.h"
 #include "base/capsym-text-private.h"
+#include "files/capsym-download-private.h"
 #include "files/capsym-root-private.h"
 
 typedef struct
@@ -208,7 +209,7 @@ consider_debug_file (CapsymFile *file, gpointer data)
   if (elf == NULL)
     return FALSE;
 
-  const gboolean has_dwarf = capsym_elf_find_debug_section (elf, "info") != NULL;
+  const gboolean has_dwarf = capsym_elf_has_dwarf (elf);
   if (!(has_dwarf
         || (choice->best == NULL && capsym_elf_find_section_of_type (elf, SHT_SYMTAB) != NULL))
       || !is_debug_file (choice, elf))
@@ -271,5 +272,6 @@ capsym_debug_find_shared (const CapsymDebugScope *scope, const CapsymDebugLink *
 {
   Choice choice = { link };
   capsym_debug_search (scope, link, linking, consider_shared, &choice);
-  return choice.best;
+  return choice.best != NULL ? choice.best
+                             : capsym_download (scope, CAPSYM_DOWNLOAD_DEBUG_FILE, link->build_id);
 }

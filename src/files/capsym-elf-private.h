@@ -39,9 +39,6 @@ gboolean capsym_build_id_matches (const char *recorded, const char *actual);
 /* Converts by the program headers, preferring code where segments share bytes of the file. */
 gboolean capsym_elf_offset_to_vaddr (const CapsymElf *self, guint64 file_offset, guint64 *vaddr);
 
-/* As `uname -m` would say, or NULL. */
-const char *capsym_elf_get_architecture (const CapsymElf *self);
-
 /* NULL if there is none with that number. */
 const CapsymSection *capsym_elf_get_section (const CapsymElf *self, guint64 index);
 
@@ -52,9 +49,14 @@ const CapsymSection *capsym_elf_find_section_of_type (const CapsymElf *self, GEl
 /* Finds `.debug_@name`, or the `.zdebug_@name` of older tools. */
 const CapsymSection *capsym_elf_find_debug_section (const CapsymElf *self, const char *name);
 
-gboolean capsym_elf_find_segment (const CapsymElf *self, GElf_Word type, GElf_Phdr *segment);
+/* @self may be NULL. */
+static inline gboolean
+capsym_elf_has_dwarf (const CapsymElf *self)
+{
+  return self != NULL && capsym_elf_find_debug_section (self, "info") != NULL;
+}
 
-gboolean capsym_section_is_plt (const CapsymSection *section);
+gboolean capsym_elf_find_segment (const CapsymElf *self, GElf_Word type, GElf_Phdr *segment);
 
 /* Keeps libelf and libdw from a section, which they would read or unpack whatever its size. Our own
  * functions still see it. */

@@ -77,13 +77,6 @@ capsym_elf_cursor (const CapsymElf *self, GBytes *bytes)
   return capsym_cursor_for_bytes (bytes, capsym_elf_is_swapped (self->header.e_ident));
 }
 
-gboolean
-capsym_section_is_plt (const CapsymSection *section)
-{
-  return (section->header.sh_flags & SHF_EXECINSTR)
-         && (g_str_has_prefix (section->name, ".plt") || g_str_equal (section->name, ".iplt"));
-}
-
 void
 capsym_elf_hide_section (const CapsymElf *self, const CapsymSection *section)
 {

@@ -242,33 +242,3 @@ capsym_elf_read_loaded (const CapsymElf *self, guint64 vaddr, guint64 size)
   return capsym_file_read_part (self->file, segment->p_offset + into,
                                 MIN (size, segment->p_filesz - into));
 }
-
-const char *
-capsym_elf_get_architecture (const CapsymElf *self)
-{
-  const gboolean is_64 = self->header.e_ident[EI_CLASS] == ELFCLASS64;
-
-  switch (self->header.e_machine)
-    {
-    case EM_X86_64:
-      return "x86_64";
-    case EM_386:
-      return "i386";
-    case EM_AARCH64:
-      return "aarch64";
-    case EM_ARM:
-      return "arm";
-    case EM_PPC:
-      return "ppc";
-    case EM_PPC64:
-      return self->header.e_ident[EI_DATA] == ELFDATA2LSB ? "ppc64le" : "ppc64";
-    case EM_RISCV:
-      return is_64 ? "riscv64" : "riscv32";
-    case EM_S390:
-      return is_64 ? "s390x" : "s390";
-    case EM_MIPS:
-      return is_64 ? "mips64" : "mips";
-    default:
-      return NULL;
-    }
-}

@@ -35,17 +35,19 @@ typedef struct
   CapsymHeldFile *held;
   GArray *host_paths;    /* CapsymHostPath */
   GArray *debug_folders; /* the same for its container's folders of debug files, or NULL */
-  gboolean is_contained;
-  gint64 written_wall_ns; /* of the file that is there now, or 0 */
-  gboolean predates_file; /* that file was written after this map was made */
+  gboolean is_contained; /* its process saw other files than the host does */
+  gboolean is_vdso;
+  gboolean is_compat_vdso; /* that of a 32-bit process */
+  gint64 written_wall_ns;  /* of the file that is there now, or 0 */
+  gboolean predates_file;  /* that file was written after this map was made */
 } CapsymFileIdentity;
 
 typedef struct
 {
   CapsymFile *file; /* NULL if it was not found */
   const char *verified;
-  CapsymProblem problem; /* why not */
-  char *detail;
+  CapsymProblem problem; /* why it was not found */
+  char *problem_detail;
 } CapsymLocatedFile;
 
 /* Borrows everything. @is_live says that the capture was recorded here just now. */
@@ -56,7 +58,7 @@ CapsymFileLocator *capsym_file_locator_new (CapsymCapture *capture,
 void capsym_file_locator_free (CapsymFileLocator *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymFileLocator, capsym_file_locator_free)
 
-/* For one thread at a time. */
+/* @map is of a file or of the vdso. For one thread at a time. */
 const CapsymFileIdentity *capsym_file_locator_identify (CapsymFileLocator *self,
                                                         const CapsymMap *map);
 

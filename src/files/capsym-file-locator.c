@@ -3,6 +3,7 @@
 #include "base/capsym-text-private.h"
 #include "files/capsym-debug-link-private.h"
 #include "files/capsym-root-private.h"
+#include "files/capsym-vdso-private.h"
 #include "process/capsym-map-kind-private.h"
 
 #include <fcntl.h>
@@ -48,7 +49,7 @@ void
 capsym_located_file_clear (CapsymLocatedFile *self)
 {
   g_clear_pointer (&self->file, capsym_file_unref);
-  g_clear_pointer (&self->detail, g_free);
+  g_clear_pointer (&self->problem_detail, g_free);
 }
 
 gint64
@@ -88,8 +89,9 @@ dup_key (const CapsymFileIdentity *identity)
 {
   GString *key = g_string_new (NULL);
 
-  g_string_printf (key, "%p %d %s\n%s", (void *)identity->held, identity->predates_file,
-                   identity->build_id != NULL ? identity->build_id : "", identity->path);
+  g_string_printf (key, "%p %d %d %s\n%s", (void *)identity->held, identity->predates_file,
+                   identity->is_compat_vdso, identity->build_id != NULL ? identity->build_id : "",
+                   identity->path);
   if (identity->build_id == NULL)
     g_string_append_printf (key, "\n%" G_GUINT64_FORMAT " %d", identity->inode,
                             identity->is_contained);
@@ -123,9 +125,25 @@ intern (CapsymFileLocator *self, const CapsymFileIdentity *wanted, const CapsymM
   return identity;
 }
 
+static const CapsymFileIdentity *
+identify_vdso (CapsymFileLocator *self, const CapsymMap *map)
+{
+  g_autoptr (GArray) no_paths = g_array_new (FALSE, FALSE, sizeof (CapsymHostPath));
+  const CapsymFileIdentity wanted = { .path = (char *)map->path,
+                                      .build_id = (char *)map->build_id,
+                                      .host_paths = no_paths,
+                                      .is_vdso = TRUE,
+                                      .is_compat_vdso = capsym_vdso_is_compat (map) };
+
+  return intern (self, &wanted, map);
+}
+
 const CapsymFileIdentity *
 capsym_file_locator_identify (CapsymFileLocator *self, const CapsymMap *map)
 {
+  if (capsym_map_get_kind (map) == CAPSYM_MAP_VDSO)
+    return identify_vdso (self, map);
+
   g_autofree char *path = capsym_map_dup_path (map);
   CapsymFileIdentity wanted
       = { .path = path, .build_id = (char *)map->build_id, .inode = map->inode };
@@ -148,7 +166,7 @@ typedef enum
   IN_SYSROOT,
   ON_HOST,
   ON_HOST_OUTSIDE_CONTAINER
-} Whereabouts;
+} CandidateOrigin;
 
 typedef struct
 {
@@ -157,14 +175,14 @@ typedef struct
   CapsymLocatedFile *found;
 } Search;
 
-/* The first reason is kept, being about the likeliest place. */
+/* Keeps only the first reason, since paths are tried likeliest first. Always returns NULL. */
 static const char *
 refuse (const Search *search, CapsymProblem problem, const char *detail)
 {
   if (search->found->problem == CAPSYM_PROBLEM_FILE_MISSING)
     {
       search->found->problem = problem;
-      search->found->detail = g_strdup (detail);
+      search->found->problem_detail = g_strdup (detail);
     }
   return NULL;
 }
@@ -189,7 +207,7 @@ has_changed_since (const CapsymFile *file, gint64 wall_ns)
 
 /* Returns why @file is the right one, or NULL. */
 static const char *
-verify (const Search *search, CapsymFile *file, Whereabouts whereabouts)
+verify (const Search *search, CapsymFile *file, CandidateOrigin origin)
 {
   const CapsymFileIdentity *identity = search->identity;
   const CapsymFileLocator *file_locator = search->file_locator;
@@ -206,14 +224,14 @@ verify (const Search *search, CapsymFile *file, Whereabouts whereabouts)
                  ? CAPSYM_VERIFIED_BUILD_ID
                  : refuse (search, CAPSYM_PROBLEM_FILE_DIFFERS, _ ("its build id differs"));
     }
-  if (whereabouts == IN_SYSROOT)
+  if (origin == IN_SYSROOT)
     return CAPSYM_VERIFIED_SYSROOT;
 
   if (identity->inode != 0 && identity->inode != file->status.st_ino)
     return refuse (search, CAPSYM_PROBLEM_FILE_DIFFERS, _ ("its inode differs"));
   if (!file_locator->capture->origin.has_wall_time
       || (identity->inode == 0
-          && (!file_locator->is_this_boot || whereabouts == ON_HOST_OUTSIDE_CONTAINER)))
+          && (!file_locator->is_this_boot || origin == ON_HOST_OUTSIDE_CONTAINER)))
     return refuse (search, CAPSYM_PROBLEM_FILE_UNVERIFIED, NULL);
   if (identity->predates_file
       || has_changed_since (
@@ -223,7 +241,7 @@ verify (const Search *search, CapsymFile *file, Whereabouts whereabouts)
 }
 
 static gboolean
-try_path (const Search *search, const char *root, const char *path, Whereabouts whereabouts)
+try_path (const Search *search, const char *root, const char *path, CandidateOrigin origin)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (CapsymFile) file = capsym_file_open_in (root, path, &error);
@@ -234,7 +252,7 @@ try_path (const Search *search, const char *root, const char *path, Whereabouts 
         refuse (search, CAPSYM_PROBLEM_FILE_UNREADABLE, error->message);
       return FALSE;
     }
-  search->found->verified = verify (search, file, whereabouts);
+  search->found->verified = verify (search, file, origin);
   if (search->found->verified != NULL)
     search->found->file = g_steal_pointer (&file);
   return search->found->file != NULL;
@@ -245,7 +263,7 @@ try_sysroot (const Search *search, const char *sysroot)
 {
   const GArray *paths = search->identity->host_paths;
 
-  /* A sysroot is first of all a copy of what the process saw; else, of its host. */
+  /* A sysroot is tried as a copy of the files that the process saw, then of its host's. */
   if (!(search->identity->is_contained && g_str_equal (sysroot, "/"))
       && try_path (search, sysroot, search->identity->path, IN_SYSROOT))
     return TRUE;
@@ -272,8 +290,8 @@ try_host (const Search *search)
                     is_literal && identity->is_contained ? ON_HOST_OUTSIDE_CONTAINER : ON_HOST))
         return TRUE;
 
-      /* With nothing to tell files apart, a lower layer must not stand in for a changed upper one.
-       */
+      /* Without a build id or an inode, the file in an overlay's lower layer would be accepted in
+       * place of one that has changed in the upper layer. */
       if (identity->build_id == NULL && identity->inode == 0
           && search->found->problem != CAPSYM_PROBLEM_FILE_MISSING)
         break;
@@ -290,11 +308,63 @@ try_perf_cache (const Search *search)
   g_autofree char *cache = given != NULL ? g_canonicalize_filename (given, NULL)
                                          : g_build_filename (g_get_home_dir (), ".debug", NULL);
   g_autofree char *entry = g_strdup_printf ("%s/.build-id/%.2s/%s", cache, id, id + 2);
-  g_autofree char *binary = g_build_filename (
-      entry, g_str_equal (search->identity->path, "[vdso]") ? "vdso" : "elf", NULL);
+  g_autofree char *binary
+      = g_build_filename (entry, search->identity->is_vdso ? "vdso" : "elf", NULL);
 
   return try_path (search, "/", binary, ON_HOST)
          || (g_file_test (entry, G_FILE_TEST_IS_REGULAR) && try_path (search, "/", entry, ON_HOST));
+}
+
+static gboolean
+try_held (const Search *search)
+{
+  CapsymHeldFile *held = search->identity->held;
+
+  search->found->file = held != NULL ? capsym_held_file_open (held) : NULL;
+  search->found->verified = search->found->file != NULL ? CAPSYM_VERIFIED_HELD : NULL;
+  return search->found->file != NULL;
+}
+
+static gboolean
+try_running_vdso (const Search *search)
+{
+  const CapsymFileLocator *self = search->file_locator;
+  const char *recorded_id = search->identity->build_id;
+  g_autoptr (CapsymFile) file = NULL;
+
+  if (!search->identity->is_compat_vdso)
+    file = capsym_vdso_read_own ();
+  else if (self->store != NULL)
+    file = capsym_file_store_dup_compat_vdso (self->store);
+
+  g_autofree char *build_id = file != NULL ? capsym_file_dup_build_id (file) : NULL;
+  if (file == NULL && self->is_this_boot)
+    refuse (search, CAPSYM_PROBLEM_NO_FILE,
+            _ ("a 32-bit vdso can be read only while its process runs"));
+  else if (file == NULL
+           || !(recorded_id != NULL ? capsym_build_id_matches (recorded_id, build_id)
+                                    : self->is_this_boot))
+    refuse (search, CAPSYM_PROBLEM_OTHER_VDSO, NULL);
+  else
+    {
+      search->found->verified
+          = recorded_id != NULL ? CAPSYM_VERIFIED_BUILD_ID : CAPSYM_VERIFIED_BOOT;
+      search->found->file = g_steal_pointer (&file);
+    }
+  return search->found->file != NULL;
+}
+
+static gboolean
+try_paths (const Search *search)
+{
+  const char *sysroot = search->file_locator->options->sysroot;
+  const gboolean has_build_id = search->identity->build_id != NULL;
+
+  /* A vdso has no path of its own, so only a build id can tie a copy of it to the recording. */
+  if (search->identity->is_vdso && !has_build_id)
+    return FALSE;
+  return (sysroot != NULL && try_sysroot (search, sysroot)) || try_host (search)
+         || (has_build_id && try_perf_cache (search));
 }
 
 void
@@ -302,15 +372,11 @@ capsym_file_locator_open (const CapsymFileLocator *self, const CapsymFileIdentit
                           CapsymLocatedFile *found)
 {
   const Search search = { self, identity, found };
-  const char *sysroot = self->options->sysroot;
 
   *found = (CapsymLocatedFile){ .problem = CAPSYM_PROBLEM_FILE_MISSING };
-  if (identity->held != NULL && (found->file = capsym_held_file_open (identity->held)) != NULL)
-    found->verified = CAPSYM_VERIFIED_HELD;
-  else if (!((sysroot != NULL && try_sysroot (&search, sysroot)) || try_host (&search)
-             || (identity->build_id != NULL && try_perf_cache (&search))))
-    return;
-
-  found->problem = CAPSYM_PROBLEM_NONE;
-  g_clear_pointer (&found->detail, g_free);
+  if ((identity->is_vdso ? try_running_vdso (&search) : try_held (&search)) || try_paths (&search))
+    {
+      found->problem = CAPSYM_PROBLEM_NONE;
+      g_clear_pointer (&found->problem_detail, g_free);
+    }
 }

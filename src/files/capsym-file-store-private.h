@@ -1,16 +1,11 @@
-/* The files that a recording's processes map, taken hold of while they are still there. Any thread
- * may use it.
- *
- * A package's file is only kept open, because package managers replace files and never write into
- * them. Any other is copied in the background and then let go. */
+/* Opens the file of each map of a recording while it is still there, and remembers which held file
+ * belongs to which map. Any thread may use it. */
 #pragma once
 
+#include "files/capsym-held-file-private.h"
 #include "files/capsym-jit-files-private.h"
 
 typedef struct _CapsymFileStore CapsymFileStore;
-
-/* One distinct file. It lasts as long as its store. */
-typedef struct _CapsymHeldFile CapsymHeldFile;
 
 /* At most @max_open files are kept open; 0 means half of the descriptor limit. */
 CapsymFileStore *capsym_file_store_new (guint64 copy_budget, guint max_open);
@@ -44,15 +39,6 @@ void capsym_file_store_complete_map (CapsymFileStore *self, CapsymMap *map);
 
 /* NULL unless the store is keeping. */
 CapsymJitFiles *capsym_file_store_get_jit_files (CapsymFileStore *self);
-
-/* The bytes as they were when mapped, or NULL if they could not be kept. */
-CapsymFile *capsym_held_file_open (CapsymHeldFile *self);
-
-/* Keeps @file too, as what may be one of its debug files. */
-void capsym_held_file_add_debug_file (CapsymHeldFile *self, CapsymFile *file);
-
-/* The files that lay where its debug files would, unverified. NULL past the last. */
-CapsymHeldFile *capsym_held_file_get_debug_file (CapsymHeldFile *self, guint index);
 
 /* The vdso of 32-bit processes, if one of them ran and could be read. */
 CapsymFile *capsym_file_store_dup_compat_vdso (CapsymFileStore *self);

@@ -1,6 +1,5 @@
 #include "files/capsym-file-store-private.h"
 
-#include "base/capsym-io-private.h"
 #include "base/capsym-text-private.h"
 #include "files/capsym-debug-prefetcher-private.h"
 #include "files/capsym-elf-private.h"
@@ -9,19 +8,6 @@
 #include "process/capsym-map-kind-private.h"
 
 #include <sys/resource.h>
-
-/* So that one large copy does not hold up the small ones. */
-#define N_COPYING_THREADS 2
-
-struct _CapsymHeldFile
-{
-  CapsymFileStore *store;
-  struct stat status;
-  char *build_id;
-  CapsymFile *file; /* guarded by the store's mutex, like what follows */
-  gboolean was_taken;
-  GSList *debug_files; /* the CapsymHeldFile of what may be its debug files */
-};
 
 typedef struct
 {
@@ -35,46 +21,18 @@ struct _CapsymFileStore
   guint64 copy_budget;
   CapsymFileCopies *copies;
   CapsymJitFiles *jit_files;
-  GCancellable *finishing;
+  CapsymHeldFileSet *held_files;
+  guint max_open;
 
-  GMutex mutex; /* guards all that follows */
-  GThreadPool *copiers;
-  CapsymDebugPrefetcher *prefetcher;
+  GMutex mutex;                      /* guards all that follows */
+  CapsymDebugPrefetcher *prefetcher; /* NULL unless the store is keeping */
   gboolean unpacks;
   CapsymFile *compat_vdso;
-  GHashTable *files;  /* a set of CapsymHeldFile */
-  GHashTable *maps;   /* from MapKey to CapsymHeldFile */
-  GHashTable *latest; /* from what the kernel reports of a file to its CapsymHeldFile */
-  GHashTable *parents;
-  guint n_open;
-  guint max_open;
+
+  GHashTable *maps;    /* from MapKey to CapsymHeldFile */
+  GHashTable *latest;  /* from dup_file_key() to the CapsymHeldFile that it last led to */
+  GHashTable *parents; /* from a pid to its parent's */
 };
-
-static guint
-hash_held (gconstpointer data)
-{
-  return ((const CapsymHeldFile *)data)->status.st_ino;
-}
-
-/* A rebuild may reuse the inode, and a copy may restore the modification time. */
-static gboolean
-equal_held (gconstpointer a, gconstpointer b)
-{
-  const struct stat *left = &((const CapsymHeldFile *)a)->status,
-                    *right = &((const CapsymHeldFile *)b)->status;
-  return capsym_is_same_file (left, right) && left->st_size == right->st_size
-         && capsym_timespec_ns (left->st_ctim) == capsym_timespec_ns (right->st_ctim);
-}
-
-static void
-free_held (gpointer data)
-{
-  CapsymHeldFile *held = data;
-  g_clear_pointer (&held->file, capsym_file_unref);
-  g_slist_free (held->debug_files);
-  g_free (held->build_id);
-  g_free (held);
-}
 
 static guint
 hash_map_key (gconstpointer data)
@@ -100,8 +58,7 @@ capsym_file_store_new (guint64 copy_budget, guint max_open)
   g_mutex_init (&self->mutex);
   self->copy_budget = copy_budget;
   self->max_open = max_open > 0 ? max_open : MIN (limit.rlim_cur / 2, G_MAXUINT);
-  self->finishing = g_cancellable_new ();
-  self->files = g_hash_table_new_full (hash_held, equal_held, free_held, NULL);
+  self->held_files = capsym_held_file_set_new (self->max_open);
   self->maps = g_hash_table_new_full (hash_map_key, equal_map_keys, g_free, NULL);
   self->latest = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->parents = g_hash_table_new (NULL, NULL);
@@ -116,13 +73,7 @@ capsym_file_store_finish (CapsymFileStore *self)
   g_mutex_unlock (&self->mutex);
   g_clear_pointer (&prefetcher, capsym_debug_prefetcher_free);
 
-  g_mutex_lock (&self->mutex);
-  GThreadPool *copiers = g_steal_pointer (&self->copiers);
-  g_mutex_unlock (&self->mutex);
-
-  g_cancellable_cancel (self->finishing);
-  if (copiers != NULL)
-    g_thread_pool_free (copiers, TRUE, TRUE);
+  capsym_held_file_set_finish (self->held_files);
   if (self->jit_files != NULL)
     capsym_jit_files_finish (self->jit_files);
 }
@@ -134,119 +85,38 @@ capsym_file_store_free (CapsymFileStore *self)
   g_clear_pointer (&self->jit_files, capsym_jit_files_free);
   g_clear_pointer (&self->copies, capsym_file_copies_free);
   g_clear_pointer (&self->compat_vdso, capsym_file_unref);
-  g_object_unref (self->finishing);
+  capsym_held_file_set_free (self->held_files);
   g_hash_table_unref (self->maps);
   g_hash_table_unref (self->latest);
-  g_hash_table_unref (self->files);
+
   g_hash_table_unref (self->parents);
   g_mutex_clear (&self->mutex);
   g_free (self);
 }
 
-/* Swaps the open @file of @held for a copy, if that is sure to be faithful. */
-static void
-copy_and_let_go (CapsymFileStore *self, CapsymHeldFile *held, CapsymFile *file)
-{
-  g_autoptr (CapsymFile) copy = capsym_file_copies_add (self->copies, file, self->finishing);
-  g_autofree char *build_id = copy != NULL ? capsym_file_dup_build_id (copy) : NULL;
-  const gboolean is_faithful = copy != NULL && !capsym_file_has_changed (file)
-                               && g_strcmp0 (build_id, held->build_id) == 0;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
-
-  if (is_faithful || self->n_open > self->max_open)
-    {
-      capsym_file_unref (held->file);
-      held->file = is_faithful ? g_steal_pointer (&copy) : NULL;
-      self->n_open--;
-    }
-}
-
-static void
-run_copier (gpointer held, gpointer self)
-{
-  g_autoptr (CapsymFile) file = capsym_held_file_open (held);
-  if (file != NULL)
-    copy_and_let_go (self, held, file);
-}
-
-static int
-compare_sizes (gconstpointer a, gconstpointer b, gpointer user_data)
-{
-  return CAPSYM_COMPARE (((const CapsymHeldFile *)a)->status.st_size,
-                         ((const CapsymHeldFile *)b)->status.st_size);
-}
-
-static CapsymHeldFile *
-identify (CapsymFileStore *self, CapsymFile *file)
-{
-  const CapsymHeldFile key = { .store = self, .status = file->status };
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
-  CapsymHeldFile *held = g_hash_table_lookup (self->files, &key);
-
-  if (held == NULL)
-    {
-      held = g_memdup2 (&key, sizeof key);
-      held->build_id = capsym_file_dup_build_id (file);
-      g_hash_table_add (self->files, held);
-    }
-  return held;
-}
-
 static gboolean
-has_build_id (CapsymFile *file, const CapsymMap *map, gpointer self)
+has_build_id (CapsymFile *file, const CapsymMap *map, gpointer held_files)
 {
-  return capsym_build_id_matches (map->build_id, identify (self, file)->build_id);
+  return capsym_build_id_matches (map->build_id,
+                                  capsym_held_file_set_identify (held_files, file)->build_id);
 }
 
-/* Opens @file again through our own mounts, so that a container's are not kept busy. */
-static CapsymFile *
-reopen_if_packaged (const CapsymFile *file)
-{
-  if (!capsym_file_is_packaged (file))
-    return NULL;
-
-  g_autoptr (CapsymFile) ours = capsym_file_open (file->path, NULL);
-  return ours != NULL
-                 && equal_held (&(CapsymHeldFile){ .status = ours->status },
-                                &(CapsymHeldFile){ .status = file->status })
-             ? g_steal_pointer (&ours)
-             : NULL;
-}
-
-/* @pid is the process that mapped @file, or 0 for a companion. */
+/* @pid is the process that mapped @file. */
 static void
 keep (CapsymFileStore *self, CapsymHeldFile *held, CapsymFile *file, gint32 pid)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
-  if (self->copiers == NULL || held->was_taken)
+  gboolean is_packaged;
+  if (!capsym_held_file_take (held, file, &is_packaged))
     return;
 
-  CapsymFile *packaged = reopen_if_packaged (file);
-  held->was_taken = TRUE;
-  held->file = packaged != NULL ? packaged : capsym_file_ref (file);
-  if (self->prefetcher != NULL && pid != 0 && packaged == NULL)
+  g_mutex_lock (&self->mutex);
+  if (self->prefetcher != NULL && !is_packaged)
     capsym_debug_prefetcher_search (self->prefetcher, held, pid);
-  else if (self->prefetcher != NULL && pid != 0 && self->unpacks
+  else if (self->prefetcher != NULL && self->unpacks
            && g_str_has_prefix (capsym_path_get_name (file->path), "libc.so."))
     capsym_debug_prefetcher_unpack (self->prefetcher, held);
-
-  if (++self->n_open > self->max_open)
-    {
-      g_clear_pointer (&locker, g_mutex_locker_free);
-      copy_and_let_go (self, held, file);
-    }
-  else if (packaged == NULL)
-    g_thread_pool_push (self->copiers, held, NULL);
-}
-
-void
-capsym_held_file_add_debug_file (CapsymHeldFile *self, CapsymFile *file)
-{
-  CapsymHeldFile *debug_file = identify (self->store, file);
-
-  keep (self->store, debug_file, file, 0);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->store->mutex);
-  self->debug_files = g_slist_append (self->debug_files, debug_file);
+  g_mutex_unlock (&self->mutex);
+  capsym_held_file_copy (held, file);
 }
 
 void
@@ -265,21 +135,22 @@ capsym_file_store_start_keeping (CapsymFileStore *self)
 
   self->copies = capsym_file_copies_new (self->copy_budget);
   self->jit_files = capsym_jit_files_new (self->copies);
-  self->copiers = g_thread_pool_new (run_copier, self, N_COPYING_THREADS, FALSE, NULL);
+
   self->prefetcher = capsym_debug_prefetcher_new (self->max_open / 2);
-  g_thread_pool_set_sort_function (self->copiers, compare_sizes, NULL);
+  capsym_held_file_set_start_keeping (self->held_files, self->copies);
 }
 
 static void
 keep_compat_vdso (CapsymFileStore *self, const CapsymMap *map)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
-  if (self->copiers != NULL && self->compat_vdso == NULL)
+  if (self->prefetcher != NULL && self->compat_vdso == NULL)
     self->compat_vdso = capsym_vdso_read_compat (map);
 }
 
+/* All that the kernel reports about the file of @map. */
 static char *
-dup_report (const CapsymMap *map, guint64 device)
+dup_file_key (const CapsymMap *map, guint64 device)
 {
   return g_strdup_printf ("%s %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %s",
                           map->build_id != NULL ? map->build_id : "", device, map->inode,
@@ -300,11 +171,11 @@ capsym_file_store_note_repeated_map (CapsymFileStore *self, const CapsymMap *map
   if (capsym_map_get_kind (map) != CAPSYM_MAP_FILE)
     return FALSE;
 
-  g_autofree char *report = dup_report (map, device);
+  g_autofree char *file_key = dup_file_key (map, device);
   struct stat status;
   const gboolean exists = stat (map->path, &status) == 0;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
-  CapsymHeldFile *held = g_hash_table_lookup (self->latest, report);
+  CapsymHeldFile *held = g_hash_table_lookup (self->latest, file_key);
 
   if (held == NULL
       || (exists ? capsym_timespec_ns (status.st_ctim) > capsym_timespec_ns (held->status.st_ctim)
@@ -330,16 +201,16 @@ capsym_file_store_note_map (CapsymFileStore *self, const CapsymMap *map, guint64
   g_mutex_unlock (&self->mutex);
 
   g_autoptr (CapsymFile) file
-      = capsym_mapped_file_open (map, device, parent_pid, has_build_id, self);
+      = capsym_mapped_file_open (map, device, parent_pid, has_build_id, self->held_files);
   if (file == NULL)
     return;
 
-  CapsymHeldFile *held = identify (self, file);
+  CapsymHeldFile *held = capsym_held_file_set_identify (self->held_files, file);
   keep (self, held, file, map->pid);
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   assign (self, map, held);
-  g_hash_table_insert (self->latest, dup_report (map, device), held);
+  g_hash_table_insert (self->latest, dup_file_key (map, device), held);
 }
 
 void
@@ -371,21 +242,6 @@ CapsymJitFiles *
 capsym_file_store_get_jit_files (CapsymFileStore *self)
 {
   return self->jit_files;
-}
-
-CapsymFile *
-capsym_held_file_open (CapsymHeldFile *self)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->store->mutex);
-  return self->file != NULL && !capsym_file_has_changed (self->file) ? capsym_file_ref (self->file)
-                                                                     : NULL;
-}
-
-CapsymHeldFile *
-capsym_held_file_get_debug_file (CapsymHeldFile *self, guint index)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->store->mutex);
-  return g_slist_nth_data (self->debug_files, index);
 }
 
 CapsymFile *

@@ -3,6 +3,13 @@
 
 #include "files/capsym-elf-private.h"
 
+/* The most that @stored_size compressed bytes may unpack to. */
+static inline guint64
+capsym_get_unpacked_size_limit (guint64 stored_size)
+{
+  return CLAMP (stored_size * CAPSYM_MAX_SECTION_RATIO, CAPSYM_MIB, CAPSYM_MAX_UNPACKED_SIZE);
+}
+
 /* Where a section's bytes are, and what they come to. */
 typedef struct
 {
@@ -44,6 +51,3 @@ extern const char *const capsym_line_sections[CAPSYM_N_LINE_SECTIONS];
 
 /* Unpacks those now and leaves them with @file, which nothing may be unpacking from meanwhile. */
 void capsym_unpack_ahead (CapsymFile *file, GCancellable *cancellable);
-
-/* The ELF file in `.gnu_debugdata`. Without that section, NULL and no error. */
-CapsymElf *capsym_elf_open_mini_debug_info (const CapsymElf *elf, GError **error);

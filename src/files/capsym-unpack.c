@@ -1,17 +1,11 @@
 #include "files/capsym-unpack-private.h"
 
-#if HAVE_XZ
-#include <lzma.h>
-#endif
 #if HAVE_ZSTD
 #include <zstd.h>
 #endif
 
 /* ELFCOMPRESS_ZSTD, which older headers lack. */
 #define COMPRESSED_WITH_ZSTD 2
-
-/* xz's highest preset needs 65 MiB. */
-#define XZ_MEMORY (128 * CAPSYM_MIB)
 
 const char *const capsym_line_sections[CAPSYM_N_LINE_SECTIONS]
     = { "info",   "line",        "str",      "abbrev", "rnglists",
@@ -22,12 +16,6 @@ fail (GError **error, const char *clause)
 {
   g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, clause);
   return FALSE;
-}
-
-static guint64
-get_size_limit (guint64 stored_size)
-{
-  return CLAMP (stored_size * CAPSYM_MAX_SECTION_RATIO, CAPSYM_MIB, CAPSYM_MAX_UNPACKED_SIZE);
 }
 
 gboolean
@@ -69,7 +57,7 @@ capsym_packed_section_init (CapsymPackedSection *self, const CapsymElf *elf,
   if (self->compression != ELFCOMPRESS_ZLIB
       && !(HAVE_ZSTD && self->compression == COMPRESSED_WITH_ZSTD))
     return fail (error, _ ("this build of capsym cannot unpack its kind of compression"));
-  return self->size <= get_size_limit (self->stored_size)
+  return self->size <= capsym_get_unpacked_size_limit (self->stored_size)
          || fail (error, _ ("it would unpack to more than the limit"));
 }
 
@@ -144,41 +132,4 @@ capsym_unpack_ahead (CapsymFile *file, GCancellable *cancellable)
       if (bytes != NULL)
         g_hash_table_insert (file->unpacked, GSIZE_TO_POINTER (packed.file_offset), bytes);
     }
-}
-
-static GBytes *
-unpack_xz (GBytes *stored, GError **error)
-{
-#if HAVE_XZ
-  /* Pages that are not written cost nothing. */
-  const gsize limit = get_size_limit (g_bytes_get_size (stored));
-  g_autofree guint8 *buffer = g_try_malloc (limit);
-  uint64_t memory = XZ_MEMORY;
-  size_t used = 0, made = 0;
-  const lzma_ret result
-      = buffer == NULL
-            ? LZMA_MEM_ERROR
-            : lzma_stream_buffer_decode (&memory, 0, NULL, g_bytes_get_data (stored, NULL), &used,
-                                         g_bytes_get_size (stored), buffer, &made, limit);
-
-  if (result == LZMA_OK)
-    return g_bytes_new_take (g_realloc (g_steal_pointer (&buffer), made), made);
-  fail (error, result == LZMA_BUF_ERROR || result == LZMA_MEMLIMIT_ERROR || result == LZMA_MEM_ERROR
-                   ? _ ("it would unpack to more than the limit")
-                   : _ ("its compressed data is damaged"));
-#else
-  fail (error, _ ("this build of capsym cannot unpack its kind of compression"));
-#endif
-  return NULL;
-}
-
-CapsymElf *
-capsym_elf_open_mini_debug_info (const CapsymElf *elf, GError **error)
-{
-  g_autoptr (GBytes) stored
-      = capsym_elf_read_section (elf, capsym_elf_find_section (elf, ".gnu_debugdata"));
-  g_autoptr (GBytes) bytes = stored != NULL ? unpack_xz (stored, error) : NULL;
-  g_autoptr (CapsymFile) file
-      = bytes != NULL ? capsym_file_new_for_bytes (bytes, elf->file->path) : NULL;
-  return file != NULL ? capsym_elf_open (file, error) : NULL;
 }

@@ -2,7 +2,7 @@
 
 #include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
-#include "files/capsym-elf-private.h"
+
 #include "files/capsym-file-locator-private.h"
 #include "files/capsym-vdso-private.h"
 #include "process/capsym-map-kind-private.h"
@@ -43,11 +43,11 @@ capsym_import_unwind_files_free (CapsymImportUnwindFiles *self)
 }
 
 static gconstpointer
-identify_afresh (CapsymImportUnwindFiles *self, const CapsymMap *map)
+identify_uncached (CapsymImportUnwindFiles *self, const CapsymMap *map)
 {
   const CapsymMapKind kind = capsym_map_get_kind (map);
 
-  /* perf gives every vdso the build id of its own. */
+  /* perf records the build id of its own vdso for a 32-bit one too, which is other code. */
   return capsym_map_kind_has_file (kind)
                  || (kind == CAPSYM_MAP_VDSO && !capsym_vdso_is_compat (map))
              ? capsym_file_locator_identify (self->file_locator, map)
@@ -64,22 +64,10 @@ identify (const CapsymMap *map, gpointer data)
 
   if (!g_hash_table_lookup_extended (self->identities, key, NULL, &identity))
     {
-      identity = (gpointer)identify_afresh (self, map);
+      identity = (gpointer)identify_uncached (self, map);
       g_hash_table_insert (self->identities, g_steal_pointer (&key), identity);
     }
   return identity;
-}
-
-static CapsymFile *
-open_own_vdso (const CapsymImportUnwindFiles *self, const char *recorded_id)
-{
-  g_autoptr (CapsymFile) file = capsym_vdso_read_own ();
-  g_autofree char *own_id = file != NULL ? capsym_file_dup_build_id (file) : NULL;
-
-  return (recorded_id != NULL ? capsym_build_id_matches (recorded_id, own_id)
-                              : self->file_locator->is_this_boot)
-             ? g_steal_pointer (&file)
-             : NULL;
 }
 
 static CapsymFile *
@@ -90,9 +78,7 @@ open_file (gconstpointer key, gpointer data)
   g_auto (CapsymLocatedFile) found = { 0 };
 
   capsym_file_locator_open (self->file_locator, identity, &found);
-  return found.file == NULL && g_str_equal (identity->path, "[vdso]")
-             ? open_own_vdso (self, identity->build_id)
-             : g_steal_pointer (&found.file);
+  return g_steal_pointer (&found.file);
 }
 
 CapsymUnwindFiles

@@ -38,13 +38,13 @@ void capsym_bundle_summary_clear (CapsymBundleSummary *self);
 char *capsym_bundle_summary_dup_text (const CapsymBundleSummary *summary);
 
 /* Adds `__symbols__` and `__symbols_detail__` for the capture to the writer. */
-gboolean capsym_bundle_symbols (const CapsymBundleRequest *bundling, CapsymBundleSummary *summary,
+gboolean capsym_bundle_symbols (const CapsymBundleRequest *request, CapsymBundleSummary *summary,
                                 GError **error);
 
-/* The same from @known alone, which is indexed and has a place for every address. */
-gboolean capsym_bundle_known_symbols (const CapsymBundleRequest *bundling,
+/* The same from @known alone, which is sealed and has an offset range for every address. */
+gboolean capsym_bundle_known_symbols (const CapsymBundleRequest *request,
                                       const CapsymSymbolIndex *known, CapsymBundleSummary *summary,
                                       GError **error);
 
 /* Adds only a kallsyms of the sampled kernel functions, which a later bundling could not get. */
-gboolean capsym_bundle_kernel_only (const CapsymBundleRequest *bundling, GError **error);
+gboolean capsym_bundle_kernel_only (const CapsymBundleRequest *request, GError **error);

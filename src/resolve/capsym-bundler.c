@@ -4,54 +4,64 @@
 #include "base/capsym-text-private.h"
 #include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
-#include "resolve/capsym-earlier-names-private.h"
+#include "resolve/capsym-previous-names-private.h"
 #include "resolve/capsym-table-builder-private.h"
+#include "resolve/kernel/capsym-kernel-resolver-private.h"
 
-/* What both kinds of bundling start from: the capture's sites. */
+/* What every kind of bundling starts from: the capture's sampled addresses, with their regions. */
 typedef struct
 {
   guint n_workers;
   CapsymProcessTable *processes;
-  CapsymSymbolizer *older;
+  CapsymSymbolizer *previous; /* the names that the capture came with */
   CapsymFileLocator *file_locator;
+  CapsymResolverInputs inputs;
   CapsymRegionLocator *region_locator;
   CapsymRange kernel_range;
-  GArray *pids;
-} Survey;
+  GArray *pids; /* CapsymPidAddresses */
+} AddressScan;
 
 static void
-survey_clear (Survey *survey)
+clear_scan (AddressScan *scan)
 {
-  g_clear_pointer (&survey->pids, g_array_unref);
-  g_clear_pointer (&survey->region_locator, capsym_region_locator_free);
-  g_clear_pointer (&survey->file_locator, capsym_file_locator_free);
-  g_clear_pointer (&survey->older, capsym_symbolizer_unref);
+  g_clear_pointer (&scan->pids, g_array_unref);
+  g_clear_pointer (&scan->region_locator, capsym_region_locator_free);
+  g_clear_pointer (&scan->file_locator, capsym_file_locator_free);
+  g_clear_pointer (&scan->previous, capsym_symbolizer_unref);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Survey, survey_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (AddressScan, clear_scan)
 
 static gboolean
-take_survey (Survey *survey, const CapsymBundleRequest *bundling, const CapsymSymbolIndex *known,
-             GError **error)
+scan_addresses (AddressScan *scan, const CapsymBundleRequest *request,
+                const CapsymSymbolIndex *known, GError **error)
 {
-  const CapsymSymbolOptions *options = bundling->options;
+  const CapsymSymbolOptions *options = request->options;
 
-  survey->n_workers = capsym_jobs_count (options->jobs);
-  survey->older = capsym_symbolizer_new (bundling->capture);
-  survey->processes = survey->older->processes;
-  survey->file_locator = capsym_file_locator_new (bundling->capture, survey->processes, options,
-                                                  bundling->store, bundling->is_live);
-  survey->region_locator = capsym_region_locator_new (&(CapsymRegionSources){
-      survey->processes, survey->file_locator, bundling->kernel_inputs,
-      bundling->live_kernel_states, known != NULL ? known : survey->older->index, known != NULL });
-  survey->kernel_range = options->kernel_end > options->kernel_start
-                             ? (CapsymRange){ options->kernel_start, options->kernel_end }
-                         : known != NULL ? known->kernel_range
-                                         : capsym_symbolizer_get_kernel_range (survey->older);
-  survey->pids = capsym_sampled_addresses_scan (bundling->capture, survey->region_locator,
-                                                survey->kernel_range, survey->n_workers,
-                                                bundling->progress, error);
-  return survey->pids != NULL;
+  scan->n_workers = capsym_jobs_count (options->jobs);
+  scan->previous = capsym_symbolizer_new (request->capture);
+  scan->processes = scan->previous->processes;
+  scan->file_locator = capsym_file_locator_new (request->capture, scan->processes, options,
+                                                request->store, request->is_live);
+  scan->inputs = (CapsymResolverInputs){
+    .capture = request->capture,
+    .options = options,
+    .processes = scan->processes,
+    .file_locator = scan->file_locator,
+    .kernel_inputs = request->kernel_inputs,
+    .live_kernel_states = request->live_kernel_states,
+    .previous = known != NULL ? known : scan->previous->index,
+    .uses_only_previous = known != NULL,
+  };
+  scan->region_locator = capsym_region_locator_new (&scan->inputs);
+  scan->kernel_range = options->kernel_end > options->kernel_start
+                           ? (CapsymRange){ options->kernel_start, options->kernel_end }
+                       : known != NULL ? known->kernel_range
+                                       : capsym_symbolizer_get_kernel_range (scan->previous);
+  scan->pids
+      = capsym_sampled_addresses_scan (request->capture, scan->region_locator, scan->kernel_range,
+                                       scan->n_workers, request->progress, error);
+  return scan->pids != NULL;
 }
 
 void
@@ -92,7 +102,7 @@ summarize (CapsymBundleSummary *summary, const CapsymModuleJobs *jobs)
       summary->n_frames += job->n_frames;
       summary->n_named_frames += job->n_named_frames;
 
-      /* Symbols would not help where there is no module, and are not wanted where left out. */
+      /* No symbols can name an unmapped address, and a kernel that the user skipped needs none. */
       const gboolean needs_symbols = job->module->kind != CAPSYM_MODULE_UNKNOWN
                                      && job->module->problem != CAPSYM_PROBLEM_KERNEL_SKIPPED;
       if (needs_symbols
@@ -111,10 +121,6 @@ summarize (CapsymBundleSummary *summary, const CapsymModuleJobs *jobs)
 static void
 warn_about_kernel (const CapsymModuleJobs *jobs)
 {
-  const CapsymKernel *kernel = capsym_region_locator_peek_host_kernel (jobs->region_locator);
-
-  if (kernel != NULL && capsym_kernel_get_doubt (kernel) != NULL)
-    capsym_progress_warn (jobs->progress, "%s", capsym_kernel_get_doubt (kernel));
   for (guint i = 0; i < jobs->jobs->len; i++)
     {
       const CapsymModuleJob *job = jobs->jobs->pdata[i];
@@ -130,10 +136,9 @@ warn_about_kernel (const CapsymModuleJobs *jobs)
     }
 }
 
-/* Sysprof 45 and later look up a pid without such a frame as pid 0. */
+/* Sysprof 45 and later look up a pid that has no process, map or exit frame as pid 0. */
 static void
-add_missing_process_frames (const CapsymBundleRequest *bundling,
-                            const CapsymProcessTable *processes)
+add_missing_process_frames (const CapsymBundleRequest *request, const CapsymProcessTable *processes)
 {
   const guint count = capsym_process_table_get_count (processes);
 
@@ -154,9 +159,8 @@ add_missing_process_frames (const CapsymBundleRequest *bundling,
         continue;
 
       const char *name = capsym_process_get_name (sampled, sampled->from);
-      capsym_writer_add_process (bundling->writer,
-                                 MAX (sampled->from, bundling->capture->begin_time), pid,
-                                 name != NULL ? name : "");
+      capsym_writer_add_process (request->writer, MAX (sampled->from, request->capture->begin_time),
+                                 pid, name != NULL ? name : "");
     }
 }
 
@@ -165,95 +169,96 @@ typedef struct
   const CapsymSymbolIndex *symbol_index;
   GBytes *bytes;
   GError *error;
-} Packing;
+} IndexPacker;
 
 static gpointer
 pack_index (gpointer data)
 {
-  Packing *packing = data;
-  packing->bytes = capsym_symbol_index_to_bytes (packing->symbol_index, &packing->error);
+  IndexPacker *packer = data;
+  packer->bytes = capsym_symbol_index_to_bytes (packer->symbol_index, &packer->error);
   return NULL;
 }
 
 static gboolean
-write_symbols (const CapsymBundleRequest *bundling, Survey *survey,
+write_symbols (const CapsymBundleRequest *request, AddressScan *scan,
                const CapsymSymbolIndex *symbol_index, GError **error)
 {
-  Packing packing = { symbol_index };
-  GThread *packer
-      = survey->n_workers > 1 ? g_thread_try_new ("capsym-pack", pack_index, &packing, NULL) : NULL;
+  IndexPacker packer = { symbol_index };
+  GThread *thread
+      = scan->n_workers > 1 ? g_thread_try_new ("capsym-pack", pack_index, &packer, NULL) : NULL;
   g_autoptr (CapsymSymbolTable) table
-      = capsym_build_symbol_table (survey->pids, symbol_index, survey->n_workers);
+      = capsym_build_symbol_table (scan->pids, symbol_index, scan->n_workers);
 
-  g_clear_pointer (&survey->pids, g_array_unref);
+  g_clear_pointer (&scan->pids, g_array_unref);
   g_autoptr (GBytes) blob
-      = capsym_symbol_table_to_blob (table, capsym_writer_is_swapped (bundling->writer), error);
-  if (packer != NULL)
-    g_thread_join (packer);
+      = capsym_symbol_table_to_blob (table, capsym_writer_is_swapped (request->writer), error);
+  if (thread != NULL)
+    g_thread_join (thread);
   else
-    pack_index (&packing);
+    pack_index (&packer);
 
-  g_autoptr (GBytes) packed_index = packing.bytes;
-  g_autoptr (GError) packing_error = packing.error;
+  g_autoptr (GBytes) packed_index = packer.bytes;
+  g_autoptr (GError) index_error = packer.error;
   if (blob == NULL)
     return FALSE;
   if (packed_index == NULL)
     {
-      g_propagate_error (error, g_steal_pointer (&packing_error));
+      g_propagate_error (error, g_steal_pointer (&index_error));
       return FALSE;
     }
 
-  add_missing_process_frames (bundling, survey->processes);
-  capsym_writer_add_file (bundling->writer, bundling->capture->end_time, CAPSYM_SYMBOLS_FILE, blob);
-  capsym_writer_add_file (bundling->writer, bundling->capture->end_time, CAPSYM_INDEX_FILE,
+  add_missing_process_frames (request, scan->processes);
+  capsym_writer_add_file (request->writer, request->capture->end_time, CAPSYM_SYMBOLS_FILE, blob);
+  capsym_writer_add_file (request->writer, request->capture->end_time, CAPSYM_INDEX_FILE,
                           packed_index);
   return TRUE;
 }
 
 gboolean
-capsym_bundle_symbols (const CapsymBundleRequest *bundling, CapsymBundleSummary *summary,
+capsym_bundle_symbols (const CapsymBundleRequest *request, CapsymBundleSummary *summary,
                        GError **error)
 {
-  g_auto (Survey) survey = { 0 };
-  if (!take_survey (&survey, bundling, NULL, error))
+  g_auto (AddressScan) scan = { 0 };
+  if (!scan_addresses (&scan, request, NULL, error))
     return FALSE;
 
-  const gboolean has_older = capsym_symbolizer_is_bundled (survey.older);
+  const gboolean has_previous = capsym_symbolizer_is_bundled (scan.previous);
   g_autoptr (CapsymSymbolIndex) symbol_index = capsym_symbol_index_new ();
-  g_autoptr (CapsymModuleJobs) jobs = capsym_module_jobs_new (
-      survey.pids, symbol_index, survey.region_locator, survey.file_locator, bundling->progress,
-      has_older && survey.older->index == NULL);
+  g_autoptr (CapsymModuleJobs) jobs
+      = capsym_module_jobs_new (scan.pids, symbol_index, &scan.inputs, request->progress,
+                                has_previous && scan.previous->index == NULL);
 
-  symbol_index->kernel_range = survey.kernel_range;
-  capsym_module_jobs_resolve (jobs, survey.n_workers);
-  if (g_cancellable_set_error_if_cancelled (bundling->progress->cancellable, error))
+  symbol_index->kernel_range = scan.kernel_range;
+  capsym_module_jobs_resolve (jobs, scan.n_workers);
+  if (g_cancellable_set_error_if_cancelled (request->progress->cancellable, error))
     return FALSE;
-  if (has_older)
-    capsym_keep_earlier_names (jobs, survey.older);
-  capsym_module_jobs_finish (jobs, survey.n_workers);
+  if (has_previous)
+    capsym_keep_previous_names (jobs, scan.previous);
+  capsym_module_jobs_finish (jobs, scan.n_workers);
 
-  summary->n_samples = capsym_capture_get_n_samples (bundling->capture);
-  summary->has_dropped_symbols = survey.older->warning != NULL;
+  summary->n_samples = capsym_capture_get_n_samples (request->capture);
+  summary->has_dropped_symbols = scan.previous->warning != NULL;
   if (summary->has_dropped_symbols)
-    capsym_progress_warn (bundling->progress, "%s", survey.older->warning);
+    capsym_progress_warn (request->progress, "%s", scan.previous->warning);
   summarize (summary, jobs);
+  capsym_region_locator_warn (scan.region_locator, request->progress);
   warn_about_kernel (jobs);
-  capsym_progress_report (bundling->progress, _ ("Writing symbols"), -1);
-  return write_symbols (bundling, &survey, symbol_index, error);
+  capsym_progress_report (request->progress, _ ("Writing symbols"), -1);
+  return write_symbols (request, &scan, symbol_index, error);
 }
 
 gboolean
-capsym_bundle_known_symbols (const CapsymBundleRequest *bundling, const CapsymSymbolIndex *known,
+capsym_bundle_known_symbols (const CapsymBundleRequest *request, const CapsymSymbolIndex *known,
                              CapsymBundleSummary *summary, GError **error)
 {
-  g_auto (Survey) survey = { 0 };
-  if (!take_survey (&survey, bundling, known, error))
+  g_auto (AddressScan) scan = { 0 };
+  if (!scan_addresses (&scan, request, known, error))
     return FALSE;
 
-  summary->n_samples = capsym_capture_get_n_samples (bundling->capture);
-  for (guint i = 0; i < survey.pids->len; i++)
+  summary->n_samples = capsym_capture_get_n_samples (request->capture);
+  for (guint i = 0; i < scan.pids->len; i++)
     {
-      const CapsymPidAddresses *pid = &g_array_index (survey.pids, CapsymPidAddresses, i);
+      const CapsymPidAddresses *pid = &g_array_index (scan.pids, CapsymPidAddresses, i);
       for (guint n = 0; n < pid->n_addresses; n++)
         {
           CapsymSampledAddress *sampled = &pid->addresses[n];
@@ -276,51 +281,21 @@ capsym_bundle_known_symbols (const CapsymBundleRequest *bundling, const CapsymSy
           summary->n_named_frames += range->function->is_named ? sampled->count : 0;
         }
     }
-  return write_symbols (bundling, &survey, known, error);
-}
-
-static GArray *
-list_kernel_symbols (const GArray *pids)
-{
-  GArray *symbols = g_array_new (FALSE, FALSE, sizeof (CapsymKernelSymbol));
-  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
-
-  for (guint i = 0; i < pids->len; i++)
-    {
-      const CapsymPidAddresses *pid = &g_array_index (pids, CapsymPidAddresses, i);
-      for (guint n = 0; n < pid->n_addresses; n++)
-        {
-          const CapsymRegion *region = pid->addresses[n].region;
-          CapsymKernelSymbol symbol;
-
-          /* Code that the kernel announced has notes of its own. */
-          if (region->type == CAPSYM_REGION_KERNEL && region->context == CAPSYM_CONTEXT_KERNEL
-              && region->area->symbol == NULL
-              && capsym_kernel_find_symbol (
-                  region->kernel, region->area,
-                  capsym_address_get_target (
-                      capsym_sampled_address_get_address (&pid->addresses[n])),
-                  &symbol)
-              && g_hash_table_add (seen, (gpointer)symbol.name))
-            g_array_append_val (symbols, symbol);
-        }
-    }
-  return symbols;
+  return write_symbols (request, &scan, known, error);
 }
 
 gboolean
-capsym_bundle_kernel_only (const CapsymBundleRequest *bundling, GError **error)
+capsym_bundle_kernel_only (const CapsymBundleRequest *request, GError **error)
 {
-  g_auto (Survey) survey = { 0 };
-  if (!take_survey (&survey, bundling, NULL, error))
+  g_auto (AddressScan) scan = { 0 };
+  if (!scan_addresses (&scan, request, NULL, error))
     return FALSE;
 
-  g_autoptr (GArray) symbols = list_kernel_symbols (survey.pids);
-  g_autoptr (GBytes) bytes = capsym_kallsyms_format (symbols);
+  g_autoptr (GBytes) bytes = capsym_kernel_format_sampled_symbols (scan.pids);
 
-  add_missing_process_frames (bundling, survey.processes);
+  add_missing_process_frames (request, scan.processes);
   if (g_bytes_get_size (bytes) > 0)
-    capsym_writer_add_file (bundling->writer, bundling->capture->end_time, CAPSYM_KALLSYMS_FILE,
+    capsym_writer_add_file (request->writer, request->capture->end_time, CAPSYM_KALLSYMS_FILE,
                             bytes);
   return TRUE;
 }

@@ -1,4 +1,4 @@
-/* A unit is the work of resolving one module: its sites, in the order of their offsets. */
+/* A module job is the work of resolving one module: its sampled addresses, by module offset. */
 #pragma once
 
 #include "base/capsym-sort-private.h"
@@ -7,38 +7,38 @@
 struct _CapsymModuleJob
 {
   CapsymModule *module;
-  const CapsymRegion *region;         /* any of its regions */
-  const CapsymFileIdentity *identity; /* of a file */
-  const CapsymModule *previous;       /* what an earlier bundling stored for it, or NULL */
+  const CapsymResolver *resolver;
+  gconstpointer source;         /* from its CapsymModuleIdentity */
+  const CapsymModule *previous; /* what the previous bundling stored for it, or NULL */
   guint n_addresses;
-  CapsymSortItem *addresses; /* the offset, the index of the pid, and the index of its site */
+  CapsymSortItem *addresses; /* module offset, index in `pids`, index in its `addresses` */
   guint64 n_frames;
   guint64 n_named_frames;
 };
 
 typedef struct
 {
-  GPtrArray *jobs; /* in the order of the detail's modules */
+  GPtrArray *jobs; /* in the order of the symbol index's modules */
   GArray *pids;    /* borrowed CapsymPidAddresses */
   CapsymSymbolIndex *symbol_index;
-  CapsymRegionLocator *region_locator;
-  CapsymFileLocator *file_locator;
+  const CapsymResolverInputs *inputs;
   CapsymProgress *progress;
 } CapsymModuleJobs;
 
-/* Adds each sampled module and mapping to @symbol_index. With @keeps_pids_apart, code in no file is
- * one module for each pid, so that each can have names of its own. */
+/* Adds each sampled module and mapping to @symbol_index. With @keeps_pids_apart, code that differs
+ * by pid is one module for each pid, so that each can keep its own names from a stock symbol table.
+ */
 CapsymModuleJobs *capsym_module_jobs_new (GArray *pids, CapsymSymbolIndex *symbol_index,
-                                          CapsymRegionLocator *region_locator,
-                                          CapsymFileLocator *file_locator, CapsymProgress *progress,
-                                          gboolean keeps_pids_apart);
+                                          const CapsymResolverInputs *inputs,
+                                          CapsymProgress *progress, gboolean keeps_pids_apart);
 void capsym_module_jobs_free (CapsymModuleJobs *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymModuleJobs, capsym_module_jobs_free)
 
-/* Gives each module one place, with a function, for each sampled offset. */
+/* Gives each module one offset range, with a function, for each sampled offset. */
 void capsym_module_jobs_resolve (CapsymModuleJobs *self, guint n_workers);
 
-/* Gives each site its function, counts frames, and joins the places that say the same. */
+/* Gives each sampled address its function, counts stack frames, and joins neighbouring offset
+ * ranges that have the same function and line. */
 void capsym_module_jobs_finish (CapsymModuleJobs *self, guint n_workers);
 
 static inline CapsymSampledAddress *

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "resolve/capsym-sampled-addresses-private.h"
+#include "symbols/capsym-symbol-table-private.h"
 
 /* @pids are CapsymPidAddresses whose functions are in the modules of @symbol_index. */
 CapsymSymbolTable *capsym_build_symbol_table (const GArray *pids,

@@ -153,7 +153,7 @@ can_have_record (const CapsymSampledAddress *sampled, gint32 pid)
 {
   return sampled->address != 0 && sampled->address != G_MAXUINT64
          && (is_kernel (sampled)
-             || (pid != 0 && pid != -1 && sampled->region->type != CAPSYM_REGION_JITMAP));
+             || (pid != 0 && pid != -1 && !sampled->region->resolver->is_named_by_frames));
 }
 
 static GPtrArray *

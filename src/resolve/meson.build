@@ -1,8 +1,10 @@
 lib_sources += files(
   'capsym-bundler.c',
   'capsym-demangle.c',
-  'capsym-earlier-names.c',
   'capsym-module-jobs.c',
+  'capsym-nameless-resolvers.c',
+  'capsym-previous-names.c',
+  'capsym-previous-resolver.c',
   'capsym-region-locator.c',
   'capsym-sampled-addresses.c',
   'capsym-table-builder.c',

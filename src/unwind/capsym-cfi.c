@@ -3,6 +3,7 @@
 #include "capture/capsym-stack-private.h"
 #include "files/capsym-elf-private.h"
 #include "files/capsym-unpack-private.h"
+#include "resolve/elf/capsym-elf-plt-private.h"
 
 /* Far more than any compiler writes for one register. */
 #define MAX_OPS 64

@@ -1,8 +1,8 @@
 /* ELF files: symbols, PLTs, Go's table, DWARF, archives, demangling and call frame information. */
 #include "fuzz.h"
 
+#include "files/capsym-elf-archive-private.h"
 #include "resolve/capsym-demangle-private.h"
-#include "resolve/elf/capsym-elf-archive-private.h"
 #include "unwind/capsym-step-private.h"
 
 static void

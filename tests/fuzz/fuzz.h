@@ -3,7 +3,7 @@
 
 #include "base/capsym-io-private.h"
 #include "files/capsym-file-private.h"
-#include "resolve/elf/capsym-elf-resolver-private.h"
+#include "resolve/elf/capsym-elf-job-private.h"
 
 #include <stdint.h>
 #include <sys/mman.h>
@@ -35,10 +35,12 @@ fuzz_resolve (CapsymFile *file)
   g_autoptr (CapsymModule) module = capsym_module_new (CAPSYM_MODULE_USER, "fuzz");
   const CapsymSymbolOptions options = { .lines = TRUE, .demangle = TRUE };
   CapsymProgress progress = { 0 };
+  g_auto (CapsymModuleFiles) files = { 0 };
 
   for (guint64 offset = 0; offset < MIN (file->size, N_PLACES * STRIDE); offset += STRIDE)
     g_array_append_vals (module->ranges, &(CapsymOffsetRange){ offset, offset }, 1);
-  capsym_elf_resolve_image (&(CapsymResolveRequest){ module, &options, &progress }, file, 0);
+  capsym_module_files_find_for_given (&files, file, &options, &progress);
+  capsym_elf_name_image (&(CapsymResolveRequest){ module, &options, &progress }, &files, 0);
   for (guint i = 0; i < module->functions->len; i++)
     g_assert_true (
         g_utf8_validate (((const CapsymFunction *)module->functions->pdata[i])->name, -1, NULL));

@@ -86,8 +86,7 @@ assert_name (const Fixture *fixture, guint64 address, gint64 time, const char *e
   CapsymSpan span = CAPSYM_SPAN_ALL;
   CapsymKernelSymbol symbol = { 0 };
 
-  capsym_kernel_find_symbol (kernel, capsym_kernel_locate (kernel, address, time, &span), address,
-                             &symbol);
+  capsym_kernel_find_symbol (capsym_kernel_locate (kernel, address, time, &span), address, &symbol);
   g_assert_cmpstr (symbol.name, ==, expected);
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/capsym-jobs-private.h"
 #include "base/capsym-sort-private.h"
-#include "resolve/elf/capsym-download-private.h"
+#include "files/capsym-debug-search-private.h"
 #include "resolve/elf/capsym-elf-frames-private.h"
 
 #define LONG_LENGTH 0xffffffff
@@ -39,31 +39,6 @@ list_code (const CapsymElf *elf)
                            &(CapsymExtent){ section->header.sh_addr, section->header.sh_size }, 1);
   g_array_sort (extents, capsym_compare_keys);
   return extents;
-}
-
-gboolean
-capsym_dwarf_reader_is_code (const CapsymDwarfReader *self, guint64 vaddr)
-{
-  return capsym_elf_frames_find (self->code, vaddr) != NULL;
-}
-
-const char *
-capsym_dwarf_reader_get_path (CapsymDwarfReader *self, const char *name)
-{
-  /* libdw's name for file 0 before DWARF 5, which means none. */
-  if (name == NULL || g_str_equal (name, "???"))
-    return NULL;
-  if (*name == '/' || self->folder == NULL
-      || (g_str_has_prefix (name, self->folder) && name[strlen (self->folder)] == '/'))
-    return name;
-
-  char *path = g_hash_table_lookup (self->paths, name);
-  if (path == NULL)
-    {
-      path = g_build_filename (self->folder, name, NULL);
-      g_hash_table_insert (self->paths, (gpointer)name, path);
-    }
-  return path;
 }
 
 static void
@@ -233,9 +208,7 @@ open_shared (const CapsymElfJob *job, const CapsymElf *elf, guint n_workers, GEr
   if (!capsym_debug_link_init_shared (&link, elf))
     return NULL;
 
-  g_autoptr (CapsymElf) shared = capsym_debug_find_shared (&job->scope, &link, elf->file);
-  if (shared == NULL)
-    shared = capsym_download (job->request, CAPSYM_DOWNLOAD_DEBUG_FILE, link.build_id);
+  g_autoptr (CapsymElf) shared = capsym_debug_find_shared (job->scope, &link, elf->file);
   if (shared != NULL)
     return capsym_dwarf_new (shared, FALSE, n_workers, error);
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,

@@ -3,6 +3,7 @@
 
 #include "base/capsym-io-private.h"
 #include "base/capsym-text-private.h"
+#include "files/capsym-debug-search-private.h"
 
 #include <sys/mman.h>
 
@@ -43,7 +44,7 @@ static CapsymDwarf *
 find_split (CapsymDwarfReader *reader, const CapsymElf *elf, const CapsymDebugLink *link,
             guint64 unit_id)
 {
-  const CapsymDebugScope *scope = &reader->job->scope;
+  const CapsymDebugScope *scope = reader->job->scope;
   g_auto (CapsymDebugLink) to_package
       = { g_strconcat (capsym_path_get_name (scope->path), ".dwp", NULL) };
   Search search = { reader, unit_id };

@@ -1,8 +1,8 @@
-/* The work on one ELF file: its sampled addresses, and the files that can tell about them. */
+/* Parsing one ELF file and its debug file for the names and lines of its sampled addresses. */
 #pragma once
 
 #include "base/capsym-sort-private.h"
-#include "files/capsym-debug-search-private.h"
+#include "files/capsym-module-files-private.h"
 #include "resolve/capsym-resolver-private.h"
 
 typedef struct
@@ -14,14 +14,22 @@ typedef struct
 typedef struct
 {
   const CapsymResolveRequest *request;
-  CapsymDebugScope scope;
+  const CapsymDebugScope *scope;
   const CapsymModule *previous; /* or NULL */
   const CapsymElf *code;        /* the file that ran; NULL where only `previous` knows its layout */
-  CapsymElf *debug;             /* or NULL */
+  const CapsymElf *debug;       /* or NULL */
   gboolean is_vdso;
   GArray *addresses; /* sorted */
   guint n_demangle_timeouts;
 } CapsymElfJob;
+
+/* Names the module of @request from @files, or records why there are none. Module offsets are file
+ * offsets. */
+void capsym_elf_name_module (const CapsymResolveRequest *request, CapsymModuleFiles *files);
+
+/* The same for a kernel image, where a module offset is an address of the file plus @load_bias. */
+void capsym_elf_name_image (const CapsymResolveRequest *request, const CapsymModuleFiles *files,
+                            guint64 load_bias);
 
 /* The index of the first of @addresses that is at or past @vaddr. */
 static inline guint

@@ -1,11 +1,11 @@
 /* CapsymElfJob's naming: by PLT stubs, symbols and Go's table, and else by placeholders. */
 #include "resolve/elf/capsym-elf-job-private.h"
 
-#include "files/capsym-unpack-private.h"
 #include "resolve/capsym-demangle-private.h"
 #include "resolve/elf/capsym-elf-frames-private.h"
 #include "resolve/elf/capsym-elf-plt-private.h"
 #include "resolve/elf/capsym-elf-symbols-private.h"
+#include "resolve/elf/capsym-mini-debug-info-private.h"
 
 #define X86_JUMP 0xe9
 #define X86_JUMP_SIZE 5

@@ -14,3 +14,5 @@ typedef struct
  * is decoded. */
 GArray *capsym_elf_plt_read (const CapsymElf *elf, const CapsymSection *section,
                              const CapsymRelocations *relocations);
+
+gboolean capsym_section_is_plt (const CapsymSection *section);

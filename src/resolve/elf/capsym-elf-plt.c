@@ -169,3 +169,10 @@ capsym_elf_plt_read (const CapsymElf *elf, const CapsymSection *section,
     }
   return stubs;
 }
+
+gboolean
+capsym_section_is_plt (const CapsymSection *section)
+{
+  return (section->header.sh_flags & SHF_EXECINSTR)
+         && (g_str_has_prefix (section->name, ".plt") || g_str_equal (section->name, ".iplt"));
+}

@@ -1,12 +1,12 @@
 lib_sources += files(
-  'capsym-download.c',
   'capsym-dwarf-inlines.c',
   'capsym-dwarf-lines.c',
   'capsym-dwarf-package.c',
+  'capsym-dwarf-reader.c',
   'capsym-dwarf-split.c',
   'capsym-dwarf.c',
-  'capsym-elf-archive.c',
   'capsym-elf-frames.c',
+  'capsym-elf-job.c',
   'capsym-elf-names.c',
   'capsym-elf-plt.c',
   'capsym-elf-relocations.c',
@@ -14,6 +14,7 @@ lib_sources += files(
   'capsym-elf-symbol-tables.c',
   'capsym-elf-symbols.c',
   'capsym-go.c',
+  'capsym-mini-debug-info.c',
 )
 lib_deps += debuginfod_dep.partial_dependency(compile_args: true, includes: true)
 if debuginfod_dep.found()

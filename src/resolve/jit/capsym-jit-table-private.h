@@ -17,7 +17,7 @@ typedef struct
 {
   GArray *symbols; /* by offset */
   GStringChunk *names;
-  CapsymTimedRangeMap *history;
+  CapsymTimedRangeMap *by_address;
   const char *path;    /* of the file that gave the symbols, or NULL */
   const char *source;  /* its keyword */
   const char *refusal; /* why a file was not used, or NULL */

@@ -31,7 +31,7 @@ capsym_jit_table_free (CapsymJitTable *self)
 {
   g_array_unref (self->symbols);
   g_string_chunk_free (self->names);
-  g_clear_pointer (&self->history, capsym_timed_range_map_free);
+  g_clear_pointer (&self->by_address, capsym_timed_range_map_free);
   g_free (self);
 }
 
@@ -201,15 +201,15 @@ capsym_jit_table_seal (CapsymJitTable *self)
 {
   guint64 offset = 0;
 
-  self->history = capsym_timed_range_map_new ();
+  self->by_address = capsym_timed_range_map_new ();
   for (guint i = 0; i < self->symbols->len; i++)
     {
       CapsymJitSymbol *symbol = &g_array_index (self->symbols, CapsymJitSymbol, i);
       symbol->offset = offset;
       offset += symbol->size;
-      capsym_timed_range_map_add (self->history, symbol->address,
+      capsym_timed_range_map_add (self->by_address, symbol->address,
                                   capsym_address_add (symbol->address, symbol->size), symbol->time,
                                   symbol);
     }
-  capsym_timed_range_map_seal (self->history);
+  capsym_timed_range_map_seal (self->by_address);
 }

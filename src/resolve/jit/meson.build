@@ -1,4 +1,6 @@
 lib_sources += files(
+  'capsym-jit-load.c',
+  'capsym-jit-resolver.c',
   'capsym-jit-table.c',
-  'capsym-jit.c',
+  'capsym-jitmap-resolver.c',
 )

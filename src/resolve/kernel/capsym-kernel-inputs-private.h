@@ -6,7 +6,7 @@
 #include "files/capsym-symbol-options-private.h"
 #include "resolve/kernel/capsym-kernel-state-private.h"
 
-typedef struct
+typedef struct _CapsymKernelInputs
 {
   CapsymKernelState host;
   CapsymKernelState guest;
@@ -27,9 +27,3 @@ void capsym_kernel_inputs_read_ahead (CapsymKernelInputs *self);
 
 /* The running kernel's symbols, or NULL. For one thread. */
 CapsymKallsyms *capsym_kernel_inputs_dup_running (CapsymKernelInputs *self);
-
-static inline gboolean
-capsym_kernel_inputs_name_host (const CapsymKernelInputs *self)
-{
-  return self->host.kallsyms != NULL || self->host.modules != NULL || self->vmlinux != NULL;
-}

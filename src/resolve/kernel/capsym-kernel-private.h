@@ -4,14 +4,15 @@
 
 #include "base/capsym-timed-range-map-private.h"
 #include "capture/capsym-capture-private.h"
-#include "resolve/capsym-resolver-private.h"
-#include "resolve/kernel/capsym-kernel-inputs-private.h"
+#include "resolve/kernel/capsym-kernel-symbol-choice-private.h"
+#include "symbols/capsym-module-private.h"
 
 typedef struct _CapsymKernel CapsymKernel;
 
 /* The image, a module, or generated code. An offset in it is an address less `base`. */
 typedef struct
 {
+  const CapsymKernel *kernel;
   CapsymModuleKind kind;
   const char *path;
   const char *module; /* as kallsyms has it; NULL for the image */
@@ -35,14 +36,10 @@ const CapsymKernelArea *capsym_kernel_locate (const CapsymKernel *self, guint64 
                                               gint64 time, CapsymSpan *span);
 
 /* Whether there is anything to name @area from. */
-gboolean capsym_kernel_has_names (const CapsymKernel *self, const CapsymKernelArea *area);
-
-void capsym_kernel_resolve (const CapsymResolveRequest *request, const CapsymKernel *self,
-                            const CapsymKernelArea *area);
+gboolean capsym_kernel_has_names (const CapsymKernelArea *area);
 
 /* The symbol that covers @address in @area, cut to the area's end. */
-gboolean capsym_kernel_find_symbol (const CapsymKernel *self, const CapsymKernelArea *area,
-                                    guint64 address, CapsymKernelSymbol *symbol);
+gboolean capsym_kernel_find_symbol (const CapsymKernelArea *area, guint64 address,
+                                    CapsymKernelSymbol *symbol);
 
-/* Why symbols that were given or embedded are not used, or NULL. */
-const char *capsym_kernel_get_doubt (const CapsymKernel *self);
+const CapsymKernelSymbolChoice *capsym_kernel_get_symbol_choice (const CapsymKernel *self);

@@ -17,7 +17,7 @@ typedef struct
   guint64 vmlinux_bias;
 
   CapsymProblem problem; /* why there are no symbols, if so */
-  char *doubt;           /* why a file that the user gave is not used, or NULL */
+  char *warning;         /* why a file that the user gave is not used, or NULL */
 } CapsymKernelSymbolChoice;
 
 /* In order: what the user gave, what was read while recording, what the capture embeds, and the

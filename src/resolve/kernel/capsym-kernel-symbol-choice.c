@@ -17,7 +17,7 @@ void
 capsym_kernel_symbol_choice_clear (CapsymKernelSymbolChoice *self)
 {
   g_clear_pointer (&self->states, g_array_unref);
-  g_clear_pointer (&self->doubt, g_free);
+  g_clear_pointer (&self->warning, g_free);
 }
 
 /* Returns whether @kallsyms, which may be NULL, has anything to offer. */
@@ -84,7 +84,7 @@ add_embedded (CapsymKernelSymbolChoice *self, CapsymCapture *capture)
       = modules_text != NULL ? capsym_kernel_modules_parse (modules_text, NULL, NULL) : NULL;
 
   if (error != NULL && error->code != G_IO_ERROR_NOT_FOUND)
-    self->doubt = g_strdup (error->message);
+    self->warning = g_strdup (error->message);
   return add_state (self, kallsyms, modules, G_MININT64, "embedded");
 }
 
@@ -110,8 +110,8 @@ static void
 doubt_vmlinux (CapsymKernelSymbolChoice *self, const CapsymFile *vmlinux, const char *why)
 {
   g_autofree char *shown = g_filename_display_name (vmlinux->path);
-  g_free (self->doubt);
-  self->doubt = g_strdup_printf (_ ("“%s” is not used: %s"), shown, why);
+  g_free (self->warning);
+  self->warning = g_strdup_printf (_ ("“%s” is not used: %s"), shown, why);
 }
 
 static void

@@ -3,9 +3,6 @@
 #include "base/capsym-sort-private.h"
 #include "capture/capsym-note-private.h"
 #include "files/capsym-elf-private.h"
-#include "resolve/capsym-demangle-private.h"
-#include "resolve/elf/capsym-elf-resolver-private.h"
-#include "resolve/kernel/capsym-kernel-symbol-choice-private.h"
 
 /* A module's range from some time on, or its end if there is no name. */
 typedef struct
@@ -53,6 +50,7 @@ add_area (CapsymKernel *self, const char *module)
 {
   CapsymKernelArea *area = g_new0 (CapsymKernelArea, 1);
 
+  area->kernel = self;
   area->module = module;
   area->kind = self->is_guest                            ? CAPSYM_MODULE_GUEST
                : module == NULL                          ? CAPSYM_MODULE_KERNEL
@@ -292,22 +290,26 @@ capsym_kernel_locate (const CapsymKernel *self, guint64 address, gint64 time, Ca
 }
 
 gboolean
-capsym_kernel_has_names (const CapsymKernel *self, const CapsymKernelArea *area)
+capsym_kernel_has_names (const CapsymKernelArea *area)
 {
+  const CapsymKernel *self = area->kernel;
+
   return area->kallsyms != NULL || area->symbol != NULL
          || (area == self->image && self->choice.vmlinux != NULL);
 }
 
-const char *
-capsym_kernel_get_doubt (const CapsymKernel *self)
+const CapsymKernelSymbolChoice *
+capsym_kernel_get_symbol_choice (const CapsymKernel *self)
 {
-  return self->choice.doubt;
+  return &self->choice;
 }
 
 gboolean
-capsym_kernel_find_symbol (const CapsymKernel *self, const CapsymKernelArea *area, guint64 address,
+capsym_kernel_find_symbol (const CapsymKernelArea *area, guint64 address,
                            CapsymKernelSymbol *symbol)
 {
+  const CapsymKernel *self = area->kernel;
+
   if (area->symbol != NULL)
     {
       *symbol = (CapsymKernelSymbol){ area->base, area->end, area->symbol, area->module };
@@ -325,50 +327,4 @@ capsym_kernel_find_symbol (const CapsymKernel *self, const CapsymKernelArea *are
                                   area->end != 0 ? MIN (found->end, area->end) : found->end + shift,
                                   found->name, found->module };
   return TRUE;
-}
-
-void
-capsym_kernel_resolve (const CapsymResolveRequest *request, const CapsymKernel *self,
-                       const CapsymKernelArea *area)
-{
-  CapsymModule *module = request->module;
-  const CapsymKernelSymbolChoice *choice = &self->choice;
-  const CapsymFunction *function = NULL;
-  guint n_timeouts = 0;
-
-  module->build_id = capsym_module_intern (module, area->build_id);
-  if (area == self->image && choice->vmlinux != NULL)
-    {
-      module->verified = CAPSYM_VERIFIED_GIVEN;
-      capsym_elf_resolve_image (request, choice->vmlinux, choice->vmlinux_bias);
-    }
-  else if (capsym_kernel_has_names (self, area))
-    {
-      module->verified = area->symbol != NULL ? "embedded" : choice->verified;
-      module->names_from = area->symbol != NULL ? "kernel-records" : "kallsyms";
-    }
-
-  const CapsymProblem gap
-      = self->is_guest ? CAPSYM_PROBLEM_NO_GUEST_SYMBOLS : CAPSYM_PROBLEM_NO_KERNEL_SYMBOL;
-  capsym_module_set_problem (
-      module, choice->states->len > 0 || module->verified != NULL ? gap : choice->problem, NULL);
-  for (guint i = 0; i < module->ranges->len; i++)
-    {
-      CapsymOffsetRange *range = &g_array_index (module->ranges, CapsymOffsetRange, i);
-      CapsymKernelSymbol symbol;
-
-      if (range->function != NULL && range->function->is_named)
-        continue;
-      if (function != NULL && range->start - function->offset < function->size)
-        range->function = function;
-      else if (capsym_kernel_find_symbol (self, area, area->base + range->start, &symbol))
-        {
-          g_autofree char *name = request->options->demangle
-                                      ? capsym_demangle (symbol.name, &n_timeouts)
-                                      : g_strdup (symbol.name);
-          range->function = function
-              = capsym_module_add_function (module, name, symbol.start - area->base,
-                                            symbol.end - symbol.start, symbol.start - area->base);
-        }
-    }
 }

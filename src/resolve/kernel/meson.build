@@ -2,6 +2,7 @@ lib_sources += files(
   'capsym-bpf.c',
   'capsym-kernel-inputs.c',
   'capsym-kernel-notes.c',
+  'capsym-kernel-resolver.c',
   'capsym-kernel-state.c',
   'capsym-kernel-symbol-choice.c',
   'capsym-kernel-watch.c',

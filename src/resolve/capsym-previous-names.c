@@ -1,19 +1,20 @@
-#include "resolve/capsym-earlier-names-private.h"
+#include "resolve/capsym-previous-names-private.h"
 
 #include "resolve/capsym-demangle-private.h"
 
 typedef struct
 {
   const CapsymModuleJobs *jobs;
-  CapsymSymbolizer *older;
+  CapsymSymbolizer *previous;
   const CapsymModuleJob *job;
-  gboolean older_file_is_surer;
-  const char *adopted_from; /* the older module's source, once one of its names is taken */
-  gboolean has_adopted_lines;
+  gboolean trusts_previous_file; /* it was a held file, and today's is not from a sysroot */
+  const char *kept_names_from;   /* the previous module's `names_from`, once a name is kept */
+  gboolean has_kept_lines;
   guint n_demangle_timeouts;
-} Adoption;
+} NameKeeper;
 
-/* A stock table has one name for an address, however many things were there in turn. */
+/* Whether several modules were at this address in turn. A stock symbol table has only one name for
+ * it then, and does not say whose. */
 static gboolean
 had_other_code (const CapsymPidAddresses *pid, guint index)
 {
@@ -27,70 +28,73 @@ had_other_code (const CapsymPidAddresses *pid, guint index)
 }
 
 static gboolean
-find_older (const Adoption *adoption, const CapsymSortItem *key, CapsymSymbolized *hit)
+find_previous (const NameKeeper *keeper, const CapsymSortItem *key, CapsymSymbolized *hit)
 {
   const CapsymPidAddresses *pid
-      = &g_array_index (adoption->jobs->pids, CapsymPidAddresses, key->value);
+      = &g_array_index (keeper->jobs->pids, CapsymPidAddresses, key->value);
   const CapsymSampledAddress *sampled = &pid->addresses[key->extra];
 
-  if (adoption->older->index != NULL ? sampled->region->previous == NULL
-                                     : had_other_code (pid, key->extra))
+  if (keeper->previous->index != NULL ? sampled->region->previous == NULL
+                                      : had_other_code (pid, key->extra))
     return FALSE;
-  capsym_symbolizer_lookup (adoption->older, pid->pid, sampled->region->span.from,
+  capsym_symbolizer_lookup (keeper->previous, pid->pid, sampled->region->span.from,
                             capsym_sampled_address_get_address (sampled), hit);
   return TRUE;
 }
 
 static gboolean
-is_same_symbol (Adoption *adoption, const CapsymFunction *older, const CapsymFunction *newer)
+is_same_symbol (NameKeeper *keeper, const CapsymFunction *previous, const CapsymFunction *current)
 {
-  g_autofree char *demangled_older = capsym_demangle (older->name, &adoption->n_demangle_timeouts);
-  g_autofree char *demangled_newer = capsym_demangle (newer->name, &adoption->n_demangle_timeouts);
-  return g_str_equal (demangled_older, demangled_newer);
+  g_autofree char *demangled_previous
+      = capsym_demangle (previous->name, &keeper->n_demangle_timeouts);
+  g_autofree char *demangled_current
+      = capsym_demangle (current->name, &keeper->n_demangle_timeouts);
+  return g_str_equal (demangled_previous, demangled_current);
 }
 
 static gboolean
-is_better (Adoption *adoption, const CapsymFunction *older, const CapsymFunction *newer)
+is_better (NameKeeper *keeper, const CapsymFunction *previous, const CapsymFunction *current)
 {
-  if (older->is_named != newer->is_named)
-    return older->is_named;
+  if (previous->is_named != current->is_named)
+    return previous->is_named;
 
-  /* An older placeholder may have had the file, and so the function's start and address. */
-  if (!older->is_named)
-    return adoption->job->previous != NULL && adoption->job->module->verified == NULL;
+  /* A previous placeholder that was made with the file at hand knows where its function starts. */
+  if (!previous->is_named)
+    return keeper->job->previous != NULL && keeper->job->module->verified == NULL;
 
-  /* Two programs may share a build id and differ in names; the file that was held had the truth. */
-  return adoption->older_file_is_surer && older->vaddr == newer->vaddr
-         && !is_same_symbol (adoption, older, newer);
+  /* Two programs may share a build id and differ in names. The held file was the one that ran. */
+  return keeper->trusts_previous_file && previous->vaddr == current->vaddr
+         && !is_same_symbol (keeper, previous, current);
 }
 
 static void
-adopt_place (Adoption *adoption, CapsymOffsetRange *range, const CapsymSymbolized *hit)
+keep_for_range (NameKeeper *keeper, CapsymOffsetRange *range, const CapsymSymbolized *hit)
 {
-  CapsymModule *module = adoption->job->module;
+  CapsymModule *module = keeper->job->module;
 
-  if (is_better (adoption, hit->function, range->function))
+  if (is_better (keeper, hit->function, range->function))
     {
       CapsymFunction function = *hit->function;
       const guint64 into = hit->offset - function.offset;
 
-      /* The two modules may count offsets from different places. */
+      /* The two modules may count offsets from different starts. */
       if (function.is_named || function.size > 0)
         function.offset = range->start - into;
-      if (adoption->job->previous == NULL)
+      if (keeper->job->previous == NULL)
         function.vaddr = range->function->vaddr + (range->start - range->function->offset) - into;
       range->function = capsym_module_copy_function (module, &function);
       if (function.is_named)
-        adoption->adopted_from = function.module->names_from;
+        keeper->kept_names_from = function.module->names_from;
     }
   if (range->line == NULL && hit->line != NULL && hit->function->vaddr == range->function->vaddr)
     {
       range->line = capsym_module_copy_line (module, hit->line);
-      adoption->has_adopted_lines = TRUE;
+      keeper->has_kept_lines = TRUE;
     }
 }
 
-/* Stores only what the places use, in their order, so that bundling again changes nothing. */
+/* Stores only what the offset ranges use, in their order, so that bundling again changes nothing.
+ */
 static void
 drop_unused (CapsymModule *module)
 {
@@ -114,10 +118,10 @@ drop_unused (CapsymModule *module)
 }
 
 static void
-adopt_description (const Adoption *adoption)
+keep_description (const NameKeeper *keeper)
 {
-  CapsymModule *module = adoption->job->module;
-  const CapsymModule *previous = adoption->job->previous;
+  CapsymModule *module = keeper->job->module;
+  const CapsymModule *previous = keeper->job->previous;
 
   if (previous != NULL && module->verified == NULL
       && (previous->verified != NULL || previous->names_from != NULL))
@@ -128,25 +132,26 @@ adopt_description (const Adoption *adoption)
       module->lines_problem = capsym_module_intern (module, previous->lines_problem);
       capsym_module_set_problem (module, previous->problem, previous->problem_detail);
     }
-  else if (adoption->older_file_is_surer)
+  else if (keeper->trusts_previous_file)
     module->verified = CAPSYM_VERIFIED_HELD;
 
   if (previous != NULL && module->debug_file == NULL
-      && (adoption->adopted_from != NULL || adoption->has_adopted_lines))
+      && (keeper->kept_names_from != NULL || keeper->has_kept_lines))
     module->debug_file = capsym_module_intern (module, previous->debug_file);
-  if (adoption->adopted_from != NULL && (module->names_from == NULL || previous != NULL))
-    module->names_from = capsym_module_intern (module, adoption->adopted_from);
+  if (keeper->kept_names_from != NULL && (module->names_from == NULL || previous != NULL))
+    module->names_from = capsym_module_intern (module, keeper->kept_names_from);
   else if (module->names_from == NULL && previous != NULL)
     module->names_from = capsym_module_intern (module, previous->names_from);
 }
 
 static void
-adopt_unit (const CapsymModuleJobs *jobs, CapsymSymbolizer *older, const CapsymModuleJob *job)
+keep_for_module (const CapsymModuleJobs *jobs, CapsymSymbolizer *previous,
+                 const CapsymModuleJob *job)
 {
   const gboolean was_held
       = job->previous != NULL && g_strcmp0 (job->previous->verified, CAPSYM_VERIFIED_HELD) == 0;
-  Adoption adoption
-      = { jobs, older, job,
+  NameKeeper keeper
+      = { jobs, previous, job,
           was_held && g_strcmp0 (job->module->verified, CAPSYM_VERIFIED_SYSROOT) != 0 };
   CapsymOffsetRange *range = (CapsymOffsetRange *)job->module->ranges->data;
 
@@ -155,23 +160,24 @@ adopt_unit (const CapsymModuleJobs *jobs, CapsymSymbolizer *older, const CapsymM
       const gboolean is_first_at_offset = i == 0 || job->addresses[i].key != range->start;
       CapsymSymbolized hit;
 
-      /* A detail says the same of an offset in every pid; a stock table may name it in only one. */
+      /* A symbol index names an offset alike in every pid; a stock table may name it in only one.
+       */
       range += i > 0 && is_first_at_offset;
       if ((job->previous != NULL ? is_first_at_offset : !range->function->is_named)
-          && find_older (&adoption, &job->addresses[i], &hit))
-        adopt_place (&adoption, range, &hit);
+          && find_previous (&keeper, &job->addresses[i], &hit))
+        keep_for_range (&keeper, range, &hit);
     }
-  adopt_description (&adoption);
+  keep_description (&keeper);
   drop_unused (job->module);
 }
 
 void
-capsym_keep_earlier_names (CapsymModuleJobs *jobs, CapsymSymbolizer *older)
+capsym_keep_previous_names (CapsymModuleJobs *jobs, CapsymSymbolizer *previous)
 {
   for (guint i = 0; i < jobs->jobs->len; i++)
     {
       const CapsymModuleJob *job = jobs->jobs->pdata[i];
-      if (job->region->type != CAPSYM_REGION_SKIPPED_KERNEL)
-        adopt_unit (jobs, older, job);
+      if (job->module->problem != CAPSYM_PROBLEM_KERNEL_SKIPPED)
+        keep_for_module (jobs, previous, job);
     }
 }

@@ -1,9 +1,7 @@
-#include "resolve/jit/capsym-jit-private.h"
+#include "resolve/jit/capsym-jit-load-private.h"
 
-#include "base/capsym-sort-private.h"
 #include "files/capsym-root-private.h"
 #include "process/capsym-map-kind-private.h"
-#include "resolve/capsym-demangle-private.h"
 
 #include <fcntl.h>
 
@@ -14,49 +12,49 @@ typedef struct
   CapsymJitTable *table;
   gboolean has_looked_for_perf_map;
   gboolean has_jitdump;
-} Loading;
+} JitLoader;
 
 static void
-refuse (Loading *loading, const char *message)
+refuse (JitLoader *loader, const char *message)
 {
-  if (loading->table->refusal == NULL)
-    loading->table->refusal = g_string_chunk_insert (loading->table->names, message);
+  if (loader->table->refusal == NULL)
+    loader->table->refusal = g_string_chunk_insert (loader->table->names, message);
 }
 
 static void
-add_file (Loading *loading, const CapsymFile *file, gboolean is_jitdump)
+add_file (JitLoader *loader, const CapsymFile *file, gboolean is_jitdump)
 {
-  const gboolean has_same_clock = loading->file_locator->capture->origin.clock == NULL;
+  const gboolean has_same_clock = loader->file_locator->capture->origin.clock == NULL;
   g_autoptr (GError) error = NULL;
 
-  if (is_jitdump ? capsym_jit_table_add_jitdump (loading->table, file, has_same_clock, &error)
-                 : capsym_jit_table_add_perf_map (loading->table, file, &error))
+  if (is_jitdump ? capsym_jit_table_add_jitdump (loader->table, file, has_same_clock, &error)
+                 : capsym_jit_table_add_perf_map (loader->table, file, &error))
     return;
   g_prefix_error (&error, "%s: ", file->path);
-  refuse (loading, error->message);
+  refuse (loader, error->message);
 }
 
 static void
-add_held_files (Loading *loading)
+add_held_files (JitLoader *loader)
 {
-  const CapsymJitFiles *files = loading->file_locator->store != NULL
-                                    ? capsym_file_store_get_jit_files (loading->file_locator->store)
+  const CapsymJitFiles *files = loader->file_locator->store != NULL
+                                    ? capsym_file_store_get_jit_files (loader->file_locator->store)
                                     : NULL;
   const GPtrArray *entries
-      = files != NULL ? capsym_jit_files_get (files, loading->process->pid) : NULL;
+      = files != NULL ? capsym_jit_files_get (files, loader->process->pid) : NULL;
 
   for (guint i = 0; entries != NULL && i < entries->len; i++)
     {
       const CapsymJitFile *entry = entries->pdata[i];
-      if (entry->time < loading->process->from || entry->time > loading->process->until)
+      if (entry->time < loader->process->from || entry->time > loader->process->until)
         continue;
 
-      loading->has_looked_for_perf_map |= !entry->is_jitdump;
-      loading->has_jitdump |= entry->is_jitdump;
+      loader->has_looked_for_perf_map |= !entry->is_jitdump;
+      loader->has_jitdump |= entry->is_jitdump;
       if (entry->file != NULL)
-        add_file (loading, entry->file, entry->is_jitdump);
+        add_file (loader, entry->file, entry->is_jitdump);
       if (entry->refusal != NULL)
-        refuse (loading, entry->refusal);
+        refuse (loader, entry->refusal);
     }
 }
 
@@ -71,29 +69,29 @@ was_created_after (const CapsymFile *file, gint64 wall_ns)
 
 /* Returns whether there was such a file. */
 static gboolean
-add_perf_map_in (Loading *loading, const char *root, uid_t owner, gint64 since_wall_ns,
+add_perf_map_in (JitLoader *loader, const char *root, uid_t owner, gint64 since_wall_ns,
                  gint64 until_wall_ns)
 {
   capsym_autofd int root_fd = capsym_root_open (root);
   capsym_autofd int folder_fd = root_fd >= 0 ? capsym_root_locate (root_fd, "/tmp") : -1;
   g_autoptr (GError) error = NULL;
   g_autoptr (CapsymFile) file
-      = capsym_perf_map_open (folder_fd, loading->process->pid, owner, since_wall_ns, &error);
+      = capsym_perf_map_open (folder_fd, loader->process->pid, owner, since_wall_ns, &error);
 
   if (file != NULL && was_created_after (file, until_wall_ns))
     return FALSE;
   if (file != NULL)
-    add_file (loading, file, FALSE);
+    add_file (loader, file, FALSE);
   else if (error->code != G_IO_ERROR_NOT_FOUND)
-    refuse (loading, error->message);
+    refuse (loader, error->message);
   return file != NULL || error->code != G_IO_ERROR_NOT_FOUND;
 }
 
 static void
-add_remaining_perf_map (Loading *loading)
+add_perf_map_from_disk (JitLoader *loader)
 {
-  const CapsymFileLocator *file_locator = loading->file_locator;
-  const CapsymProcess *process = loading->process;
+  const CapsymFileLocator *file_locator = loader->file_locator;
+  const CapsymProcess *process = loader->process;
   const char *sysroot = file_locator->options->sysroot;
 
   /* The profiled user is not recorded, but is most likely the one who owns the capture. */
@@ -102,7 +100,7 @@ add_remaining_perf_map (Loading *loading)
   /* Only the last program of a pid can have left the file as it is now. */
   if (process->until != G_MAXINT64)
     return;
-  if ((sysroot != NULL && add_perf_map_in (loading, sysroot, owner, G_MININT64, G_MAXINT64))
+  if ((sysroot != NULL && add_perf_map_in (loader, sysroot, owner, G_MININT64, G_MAXINT64))
       || !file_locator->is_this_boot)
     return;
 
@@ -118,59 +116,40 @@ add_remaining_perf_map (Loading *loading)
       = process->has_exited
             ? capsym_file_locator_get_wall_time (file_locator, file_locator->capture->end_time)
             : G_MAXINT64;
-  add_perf_map_in (loading, "/", owner, capsym_time_add (start_wall_ns, -slack_ns),
+  add_perf_map_in (loader, "/", owner, capsym_time_add (start_wall_ns, -slack_ns),
                    capsym_time_add (end_wall_ns, slack_ns));
 }
 
 static void
-add_remaining_jitdump (Loading *loading, const CapsymMap *map)
+add_jitdump_from_disk (JitLoader *loader, const CapsymMap *map)
 {
-  const char *sysroot = loading->file_locator->options->sysroot;
+  const char *sysroot = loader->file_locator->options->sysroot;
   g_autofree char *path = capsym_map_dup_path (map);
   g_autoptr (CapsymFile) file = sysroot != NULL ? capsym_file_open_in (sysroot, path, NULL) : NULL;
 
   if (file == NULL && (file = capsym_file_open_in ("/", path, NULL)) != NULL
       && !(map->inode != 0 ? map->inode == file->status.st_ino
-                           : loading->file_locator->is_this_boot))
+                           : loader->file_locator->is_this_boot))
     return;
   if (file != NULL)
-    add_file (loading, file, TRUE);
+    add_file (loader, file, TRUE);
 }
 
 CapsymJitTable *
 capsym_jit_load (const CapsymFileLocator *file_locator, const CapsymProcess *process)
 {
   g_autoptr (CapsymJitTable) table = capsym_jit_table_new ();
-  Loading loading = { file_locator, process, table };
+  JitLoader loader = { file_locator, process, table };
 
-  add_held_files (&loading);
-  if (!loading.has_looked_for_perf_map)
-    add_remaining_perf_map (&loading);
-  for (guint i = 0; !loading.has_jitdump && i < process->maps->len; i++)
+  add_held_files (&loader);
+  if (!loader.has_looked_for_perf_map)
+    add_perf_map_from_disk (&loader);
+  for (guint i = 0; !loader.has_jitdump && i < process->maps->len; i++)
     if (capsym_map_get_kind (process->maps->pdata[i]) == CAPSYM_MAP_JITDUMP)
-      add_remaining_jitdump (&loading, process->maps->pdata[i]);
+      add_jitdump_from_disk (&loader, process->maps->pdata[i]);
   if (table->source == NULL && table->refusal == NULL)
     return NULL;
 
   capsym_jit_table_seal (table);
   return g_steal_pointer (&table);
-}
-
-void
-capsym_jit_resolve (const CapsymResolveRequest *request, const CapsymJitTable *table)
-{
-  CapsymModule *module = request->module;
-  guint n_timeouts = 0;
-
-  module->names_from = table->source;
-  for (guint i = 0; i < module->ranges->len; i++)
-    {
-      CapsymOffsetRange *range = &g_array_index (module->ranges, CapsymOffsetRange, i);
-      const CapsymJitSymbol *symbol = capsym_array_find_floor (table->symbols, range->start);
-      g_autofree char *name = request->options->demangle
-                                  ? capsym_demangle (symbol->name, &n_timeouts)
-                                  : g_strdup (symbol->name);
-      range->function = capsym_module_add_function (module, name, symbol->offset, symbol->size,
-                                                    symbol->address);
-    }
 }

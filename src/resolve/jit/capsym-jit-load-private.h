@@ -1,13 +1,11 @@
-/* Which files describe a process's generated code, and names from them. */
+/* Reads the perf map and the jitdumps that describe a process's generated code. */
 #pragma once
 
 #include "files/capsym-file-locator-private.h"
-#include "resolve/capsym-resolver-private.h"
+
 #include "resolve/jit/capsym-jit-table-private.h"
 
 /* Reads what the recorder held for @process, or else what the sysroot or this boot still has.
  * Returns a sealed table, or NULL if there is no such file. */
 CapsymJitTable *capsym_jit_load (const CapsymFileLocator *file_locator,
                                  const CapsymProcess *process);
-
-void capsym_jit_resolve (const CapsymResolveRequest *request, const CapsymJitTable *table);

@@ -1,4 +1,4 @@
-#include "resolve/elf/capsym-elf-archive-private.h"
+#include "files/capsym-elf-archive-private.h"
 
 /* Only a member that starts on a page can be mapped, whatever the archive's format. */
 #define SMALLEST_PAGE 4096

@@ -1,8 +1,8 @@
 /* Files from the debuginfod servers in DEBUGINFOD_URLS. */
 #pragma once
 
+#include "files/capsym-debug-scope-private.h"
 #include "files/capsym-elf-private.h"
-#include "resolve/capsym-resolver-private.h"
 
 typedef enum
 {
@@ -12,5 +12,5 @@ typedef enum
 
 /* Returns a file that has @build_id, or NULL. Nothing is asked for if @build_id is NULL, no server
  * is set, the options forbid it or downloads have been ended. */
-CapsymElf *capsym_download (const CapsymResolveRequest *request, CapsymDownloadKind kind,
+CapsymElf *capsym_download (const CapsymDebugScope *scope, CapsymDownloadKind kind,
                             const char *build_id);

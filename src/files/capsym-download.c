@@ -1,4 +1,4 @@
-#include "resolve/elf/capsym-download-private.h"
+#include "files/capsym-download-private.h"
 
 #if HAVE_DEBUGINFOD
 #include "base/capsym-text-private.h"
@@ -21,7 +21,7 @@ typedef struct
   CapsymProgress *progress;
   char *activity;
   gint64 begin_time;
-  gint64 news_time; /* when the last byte came */
+  gint64 last_byte_time;
   long n_bytes;
   gboolean was_stopped;
   gboolean timed_out;
@@ -66,12 +66,12 @@ on_progress (debuginfod_client *client, long done, long total)
   if (done > transfer->n_bytes + (total > 0 ? 0 : 1024))
     {
       transfer->n_bytes = done;
-      transfer->news_time = now;
+      transfer->last_byte_time = now;
     }
   capsym_progress_report (progress, transfer->activity,
                           total > 0 ? MIN ((double)done / (double)total, 1) : -1);
   transfer->timed_out
-      = now - transfer->news_time > get_stall_limit_ns ()
+      = now - transfer->last_byte_time > get_stall_limit_ns ()
         || now - transfer->begin_time > CAPSYM_MAX_DOWNLOAD_SECONDS * CAPSYM_NS_PER_SECOND;
   transfer->was_stopped = transfer->timed_out
                           || g_atomic_int_get (progress->downloads) == CAPSYM_DOWNLOADS_ENDED
@@ -108,19 +108,19 @@ give_up (CapsymProgress *progress, const char *name)
 }
 
 static CapsymFile *
-fetch (const Library *library, const CapsymResolveRequest *request, CapsymDownloadKind kind,
+fetch (const Library *library, const CapsymDebugScope *scope, CapsymDownloadKind kind,
        const char *build_id)
 {
-  g_autofree char *name = capsym_text_dup_printable (capsym_module_get_name (request->module));
+  g_autofree char *name = capsym_text_dup_printable (capsym_path_get_name (scope->path));
   g_autofree char *activity = g_strdup_printf (_ ("Downloading symbols for %s"), name);
   g_autofree char *path = NULL;
-  Transfer own = { request->progress, activity, capsym_now (), capsym_now () };
+  Transfer own = { scope->progress, activity, capsym_now (), capsym_now () };
   debuginfod_client *client = library->begin ();
   if (client == NULL)
     return NULL;
 
   transfer = &own;
-  g_atomic_int_compare_and_exchange (request->progress->downloads, CAPSYM_DOWNLOADS_NONE,
+  g_atomic_int_compare_and_exchange (scope->progress->downloads, CAPSYM_DOWNLOADS_NONE,
                                      CAPSYM_DOWNLOADS_BEGUN);
   library->set_progressfn (client, on_progress);
   const int fd
@@ -131,16 +131,16 @@ fetch (const Library *library, const CapsymResolveRequest *request, CapsymDownlo
   if (fd >= 0)
     return capsym_file_new_take_fd (fd, path != NULL ? path : build_id);
 
-  const gboolean was_slow
-      = own.timed_out || fd == -ETIME || capsym_now () - own.news_time >= get_stall_limit_ns ();
+  const gboolean was_slow = own.timed_out || fd == -ETIME
+                            || capsym_now () - own.last_byte_time >= get_stall_limit_ns ();
   if (own.was_stopped || was_slow)
     forget_miss (kind, build_id);
   if (was_slow)
-    give_up (request->progress, name);
+    give_up (scope->progress, name);
   return NULL;
 }
 
-/* It comes from a capture, and becomes part of a path and a URL. */
+/* A build id comes from a capture, and becomes part of a path and a URL. */
 static gboolean
 is_plain_build_id (const char *build_id)
 {
@@ -149,28 +149,27 @@ is_plain_build_id (const char *build_id)
 }
 
 CapsymElf *
-capsym_download (const CapsymResolveRequest *request, CapsymDownloadKind kind, const char *build_id)
+capsym_download (const CapsymDebugScope *scope, CapsymDownloadKind kind, const char *build_id)
 {
   static GOnce once = G_ONCE_INIT;
   const char *urls = g_getenv (DEBUGINFOD_URLS_ENV_VAR);
-  gint *downloads = request->progress->downloads;
+  gint *downloads = scope->progress->downloads;
 
-  if (urls == NULL || *urls == '\0' || !request->options->debuginfod
-      || !is_plain_build_id (build_id) || downloads == NULL
-      || g_atomic_int_get (downloads) == CAPSYM_DOWNLOADS_ENDED)
+  if (urls == NULL || *urls == '\0' || !scope->options->debuginfod || !is_plain_build_id (build_id)
+      || downloads == NULL || g_atomic_int_get (downloads) == CAPSYM_DOWNLOADS_ENDED)
     return NULL;
 
   const Library *library = g_once (&once, load_library, NULL);
   if (library == NULL)
     {
       if (g_atomic_int_exchange (downloads, CAPSYM_DOWNLOADS_ENDED) != CAPSYM_DOWNLOADS_ENDED)
-        capsym_progress_warn (request->progress,
+        capsym_progress_warn (scope->progress,
                               _ ("DEBUGINFOD_URLS is set, but %s is not installed"),
                               DEBUGINFOD_SONAME);
       return NULL;
     }
 
-  g_autoptr (CapsymFile) file = fetch (library, request, kind, build_id);
+  g_autoptr (CapsymFile) file = fetch (library, scope, kind, build_id);
   g_autoptr (CapsymElf) elf = file != NULL ? capsym_elf_open (file, NULL) : NULL;
   g_autofree char *own_id = elf != NULL ? capsym_elf_dup_build_id (elf) : NULL;
   return capsym_build_id_matches (build_id, own_id)
@@ -180,7 +179,7 @@ capsym_download (const CapsymResolveRequest *request, CapsymDownloadKind kind, c
 }
 #else
 CapsymElf *
-capsym_download (const CapsymResolveRequest *request, CapsymDownloadKind kind, const char *build_id)
+capsym_download (const CapsymDebugScope *scope, CapsymDownloadKind kind, const char *build_id)
 {
   return NULL;
 }

@@ -1,0 +1,178 @@
+/* The resolver of the host's and a guest's kernel. Each CapsymKernelArea is a module. */
+#include "resolve/kernel/capsym-kernel-resolver-private.h"
+
+#include "resolve/capsym-demangle-private.h"
+#include "resolve/elf/capsym-elf-job-private.h"
+#include "resolve/kernel/capsym-kernel-private.h"
+
+/* Each is read when an address first needs it. */
+typedef struct
+{
+  CapsymKernel *host;
+  CapsymKernel *guest;
+} Kernels;
+
+static gpointer
+new_state (const CapsymResolverInputs *inputs)
+{
+  return g_new0 (Kernels, 1);
+}
+
+static void
+free_state (gpointer state)
+{
+  Kernels *kernels = state;
+
+  g_clear_pointer (&kernels->host, capsym_kernel_free);
+  g_clear_pointer (&kernels->guest, capsym_kernel_free);
+  g_free (kernels);
+}
+
+static const CapsymKernel *
+get_kernel (Kernels *kernels, const CapsymResolverInputs *inputs, gboolean is_guest)
+{
+  CapsymKernel **kernel = is_guest ? &kernels->guest : &kernels->host;
+
+  if (g_once_init_enter (kernel))
+    g_once_init_leave (
+        kernel, is_guest ? capsym_kernel_new_for_guest (inputs->capture, inputs->kernel_inputs)
+                         : capsym_kernel_new_for_host (inputs->capture, inputs->kernel_inputs,
+                                                       inputs->live_kernel_states,
+                                                       inputs->file_locator->is_this_boot));
+  return *kernel;
+}
+
+static gboolean
+has_given_files (const CapsymKernelInputs *inputs, gboolean is_guest)
+{
+  const CapsymKernelState *state = is_guest ? &inputs->guest : &inputs->host;
+  return state->kallsyms != NULL || state->modules != NULL
+         || (!is_guest && inputs->vmlinux != NULL);
+}
+
+/* Leaves to capsym_previous_resolver the addresses that the previous bundling knew better. */
+static gboolean
+claim (gpointer state, const CapsymResolverInputs *inputs, CapsymAddressQuery *query)
+{
+  CapsymRegion *region = &query->region;
+  const gboolean is_guest = region->context == CAPSYM_CONTEXT_GUEST_KERNEL;
+  const gboolean had_names = capsym_region_had_names (region);
+
+  if (!capsym_context_is_kernel (region->context)
+      || (had_names && !has_given_files (inputs->kernel_inputs, is_guest)))
+    return FALSE;
+
+  const CapsymKernelArea *area = capsym_kernel_locate (get_kernel (state, inputs, is_guest),
+                                                       query->address, query->time, &region->span);
+  const gboolean was_in_forgotten_module
+      = area->module == NULL && region->previous != NULL
+        && !g_str_equal (region->previous->module->path, area->path);
+  if (was_in_forgotten_module || (had_names && !capsym_kernel_has_names (area)))
+    return FALSE;
+
+  region->data = area;
+  query->offset = query->address - area->base;
+  return TRUE;
+}
+
+static CapsymModuleIdentity
+identify (const CapsymResolverInputs *inputs, const CapsymRegion *region)
+{
+  const CapsymKernelArea *area = region->data;
+  return (CapsymModuleIdentity){ area, area->kind, area->path };
+}
+
+static void
+resolve (const CapsymResolveRequest *request)
+{
+  const CapsymKernelArea *area = request->source;
+  CapsymModule *module = request->module;
+  const CapsymKernelSymbolChoice *choice = capsym_kernel_get_symbol_choice (area->kernel);
+  const CapsymFunction *function = NULL;
+  guint n_timeouts = 0;
+
+  module->build_id = capsym_module_intern (module, area->build_id);
+  if (area->module == NULL && choice->vmlinux != NULL)
+    {
+      g_auto (CapsymModuleFiles) files = { 0 };
+      capsym_module_files_find_for_given (&files, choice->vmlinux, request->options,
+                                          request->progress);
+      capsym_elf_name_image (request, &files, choice->vmlinux_bias);
+    }
+  else if (capsym_kernel_has_names (area))
+    {
+      module->verified = area->symbol != NULL ? "embedded" : choice->verified;
+      module->names_from = area->symbol != NULL ? "kernel-records" : "kallsyms";
+    }
+
+  const CapsymProblem no_symbol = area->kind == CAPSYM_MODULE_GUEST
+                                      ? CAPSYM_PROBLEM_NO_GUEST_SYMBOLS
+                                      : CAPSYM_PROBLEM_NO_KERNEL_SYMBOL;
+  capsym_module_set_problem (
+      module, choice->states->len > 0 || module->verified != NULL ? no_symbol : choice->problem,
+      NULL);
+  for (guint i = 0; i < module->ranges->len; i++)
+    {
+      CapsymOffsetRange *range = &g_array_index (module->ranges, CapsymOffsetRange, i);
+      CapsymKernelSymbol symbol;
+
+      if (range->function != NULL && range->function->is_named)
+        continue;
+      if (function != NULL && range->start - function->offset < function->size)
+        range->function = function;
+      else if (capsym_kernel_find_symbol (area, area->base + range->start, &symbol))
+        {
+          g_autofree char *name = request->options->demangle
+                                      ? capsym_demangle (symbol.name, &n_timeouts)
+                                      : g_strdup (symbol.name);
+          range->function = function
+              = capsym_module_add_function (module, name, symbol.start - area->base,
+                                            symbol.end - symbol.start, symbol.start - area->base);
+        }
+    }
+}
+
+static const char *
+get_warning (gconstpointer state)
+{
+  const Kernels *kernels = state;
+  return kernels->host != NULL ? capsym_kernel_get_symbol_choice (kernels->host)->warning : NULL;
+}
+
+const CapsymResolver capsym_kernel_resolver = {
+  .new_state = new_state,
+  .free_state = free_state,
+  .claim = claim,
+  .identify = identify,
+  .resolve = resolve,
+  .get_warning = get_warning,
+};
+
+GBytes *
+capsym_kernel_format_sampled_symbols (const GArray *pids)
+{
+  g_autoptr (GArray) symbols = g_array_new (FALSE, FALSE, sizeof (CapsymKernelSymbol));
+  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
+
+  for (guint i = 0; i < pids->len; i++)
+    {
+      const CapsymPidAddresses *pid = &g_array_index (pids, CapsymPidAddresses, i);
+      for (guint n = 0; n < pid->n_addresses; n++)
+        {
+          const CapsymRegion *region = pid->addresses[n].region;
+          if (region->resolver != &capsym_kernel_resolver
+              || region->context != CAPSYM_CONTEXT_KERNEL)
+            continue;
+
+          /* An area that is one symbol, such as a BPF program, is already named by its note. */
+          const CapsymKernelArea *area = region->data;
+          const guint64 target
+              = capsym_address_get_target (capsym_sampled_address_get_address (&pid->addresses[n]));
+          CapsymKernelSymbol symbol;
+          if (area->symbol == NULL && capsym_kernel_find_symbol (area, target, &symbol)
+              && g_hash_table_add (seen, (gpointer)symbol.name))
+            g_array_append_val (symbols, symbol);
+        }
+    }
+  return capsym_kallsyms_format (symbols);
+}
