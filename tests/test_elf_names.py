@@ -195,6 +195,8 @@ DEMANGLED = {
     "_RNvCs1234_4mill5grind": "mill::grind", "_RNvCs1234_4mill4turn.llvm.7": "mill::turn",
     "_RNvCs1234_4mill4stop.cold": "mill::stop.cold",
     "_Z1100" + "x" * 1100 + "v": "x" * 1100 + "()",
+    "_RNvC1au8gdel_5qa": "a::gödel", "_RNvC1100" + "x" * 1100 + "u8gdel_5qa": "x" * 1100 + "::gödel",
+    "_RINvC1au8gdel_5qaFG_RL0_hEuE": "a::gödel::<for<'a> fn(&'a u8)>", "_RNvC1a9CFGuard_x": "a::CFGuard_x",
 }
 
 
@@ -219,6 +221,7 @@ COSTLY = {
     "scopes": "_Z1fIiEv" + "1aIiERT_" * 7000,
     "conversions": "_ZN1a" + "cvT_I" * 60 + "i" + "E" * 60 + "Ev",
     "rust-lifetimes": "_RNvMINvC1a1bFGzzzzzzzzz_EuEu1c",
+    "rust-lifetimes-punycode": "_RNvMINvC1a1bFGzzzzzzzzz_EuEuu8gdel_5qa",
     "rust-depth": "_RINvC1a1b" + "R" * 60000 + "uE",
 }
 

@@ -6,6 +6,7 @@ unit_tests = [
   'sampler',
   'file-store',
   'symbol-table',
+  'time-limit',
 ]
 
 foreach name : unit_tests
