@@ -11,7 +11,7 @@ typedef struct
   guint32 checksum; /* of the whole file, with the name in a `.gnu_debuglink` */
 } CapsymDebugLink;
 
-/* Is shown a file that may be the one, and returns TRUE to end the search. */
+/* Is called with each file that may be the wanted one, and returns TRUE to end the search. */
 typedef gboolean (*CapsymCandidateFunc) (CapsymFile *file, gpointer user_data);
 
 void capsym_debug_link_clear (CapsymDebugLink *self);
@@ -36,6 +36,7 @@ const char *capsym_debug_folder_for (const char *path);
 GPtrArray *capsym_debug_link_list_in_folder (const CapsymDebugLink *self, const char *owner);
 GPtrArray *capsym_debug_link_list_in_root (const CapsymDebugLink *self, const char *owner);
 
-/* Shows @func each file inside @root_fd that the links of @file, and of those files, lead to. */
+/* Calls @func with each file inside @root_fd that the links of @file, and of those files, lead to.
+ */
 void capsym_debug_link_follow_all (CapsymFile *file, int root_fd, CapsymCandidateFunc func,
                                    gpointer user_data);

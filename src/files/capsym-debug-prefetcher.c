@@ -4,7 +4,8 @@
 #include "files/capsym-root-private.h"
 #include "files/capsym-unpack-private.h"
 
-/* So that a command starts undisturbed, and one that ends at once is not waited for. */
+/* Unpacking waits this long, so that it neither slows the command's start nor delays the end of a
+ * very short recording. */
 #define UNPACKING_DELAY_MS 50
 
 struct _CapsymDebugPrefetcher

@@ -4,8 +4,8 @@
 #include "files/capsym-debug-link-private.h"
 #include "files/capsym-debug-scope-private.h"
 
-/* Shows @func each file that @link may mean. @linking is the file that has the link, if that is at
- * hand. Returns whether @func ended the search. */
+/* Calls @func with each file that @link may refer to. @linking is the file that has the link, or
+ * NULL. Returns whether @func ended the search. */
 gboolean capsym_debug_search (const CapsymDebugScope *scope, const CapsymDebugLink *link,
                               const CapsymFile *linking, CapsymCandidateFunc func,
                               gpointer user_data);

@@ -47,7 +47,7 @@ try_inside (const Search *search, const char *root, const char *folder, const GP
   return FALSE;
 }
 
-/* The module's own path is tried too: another system may have it unstripped. */
+/* The module's own path is tried too, since a sysroot or a container may have it unstripped. */
 static gboolean
 try_root (const Search *search, const char *root, const char *owner)
 {
@@ -88,7 +88,7 @@ try_beside (const Search *search, const CapsymFile *linking)
          && try_root (search, "/", real_path);
 }
 
-/* Those that lie at the module's own path under their folder come first. */
+/* Tries first those of @paths that end in the module's own folder, such as DIR/usr/lib/NAME. */
 static gboolean
 try_listed (const Search *search, const GPtrArray *paths)
 {
@@ -150,7 +150,7 @@ typedef struct
   const CapsymDebugLink *link;
   const CapsymElf *code;
   CapsymElf *best;
-} Choice;
+} Selection;
 
 static gboolean
 has_build_id (const CapsymElf *elf, const char *wanted)
@@ -184,38 +184,39 @@ has_same_code (const CapsymElf *elf, const CapsymElf *code)
 }
 
 static gboolean
-is_debug_file (const Choice *choice, const CapsymElf *elf)
+is_debug_file (const Selection *selection, const CapsymElf *elf)
 {
   g_autofree char *build_id = capsym_elf_dup_build_id (elf);
 
-  if (choice->link->build_id != NULL && build_id != NULL)
-    return capsym_build_id_matches (choice->link->build_id, build_id);
-  return choice->code != NULL
-         && (has_same_code (elf, choice->code)
-             || capsym_debug_link_checksum_matches (choice->link, elf->file));
+  if (selection->link->build_id != NULL && build_id != NULL)
+    return capsym_build_id_matches (selection->link->build_id, build_id);
+  return selection->code != NULL
+         && (has_same_code (elf, selection->code)
+             || capsym_debug_link_checksum_matches (selection->link, elf->file));
 }
 
 static gboolean
-is_own_file (const Choice *choice, const CapsymFile *file)
+is_own_file (const Selection *selection, const CapsymFile *file)
 {
-  return choice->code != NULL && capsym_is_same_file (&choice->code->file->status, &file->status);
+  return selection->code != NULL
+         && capsym_is_same_file (&selection->code->file->status, &file->status);
 }
 
 static gboolean
 consider_debug_file (CapsymFile *file, gpointer data)
 {
-  Choice *choice = data;
-  g_autoptr (CapsymElf) elf = is_own_file (choice, file) ? NULL : capsym_elf_open (file, NULL);
+  Selection *selection = data;
+  g_autoptr (CapsymElf) elf = is_own_file (selection, file) ? NULL : capsym_elf_open (file, NULL);
   if (elf == NULL)
     return FALSE;
 
   const gboolean has_dwarf = capsym_elf_has_dwarf (elf);
   if (!(has_dwarf
-        || (choice->best == NULL && capsym_elf_find_section_of_type (elf, SHT_SYMTAB) != NULL))
-      || !is_debug_file (choice, elf))
+        || (selection->best == NULL && capsym_elf_find_section_of_type (elf, SHT_SYMTAB) != NULL))
+      || !is_debug_file (selection, elf))
     return FALSE;
-  g_clear_pointer (&choice->best, capsym_elf_free);
-  choice->best = g_steal_pointer (&elf);
+  g_clear_pointer (&selection->best, capsym_elf_free);
+  selection->best = g_steal_pointer (&elf);
   return has_dwarf;
 }
 
@@ -223,55 +224,56 @@ CapsymElf *
 capsym_debug_find_file (const CapsymDebugScope *scope, const CapsymElf *code, const char *build_id)
 {
   g_auto (CapsymDebugLink) link = { 0 };
-  Choice choice = { &link, code };
+  Selection selection = { &link, code };
 
   if (code != NULL)
     capsym_debug_link_init (&link, code);
   else
     link.build_id = g_strdup (build_id);
   capsym_debug_search (scope, &link, code != NULL ? code->file : NULL, consider_debug_file,
-                       &choice);
-  return choice.best;
+                       &selection);
+  return selection.best;
 }
 
 static gboolean
 consider_code (CapsymFile *file, gpointer data)
 {
-  Choice *choice = data;
+  Selection *selection = data;
   g_autoptr (CapsymElf) elf = capsym_elf_open (file, NULL);
 
-  if (elf != NULL && capsym_elf_has_code (elf) && has_build_id (elf, choice->link->build_id))
-    choice->best = g_steal_pointer (&elf);
-  return choice->best != NULL;
+  if (elf != NULL && capsym_elf_has_code (elf) && has_build_id (elf, selection->link->build_id))
+    selection->best = g_steal_pointer (&elf);
+  return selection->best != NULL;
 }
 
 CapsymElf *
 capsym_debug_find_code (const CapsymDebugScope *scope, const char *build_id)
 {
   g_auto (CapsymDebugLink) link = { .build_id = g_strdup (build_id) };
-  Choice choice = { &link };
+  Selection selection = { &link };
 
-  capsym_debug_search (scope, &link, NULL, consider_code, &choice);
-  return choice.best;
+  capsym_debug_search (scope, &link, NULL, consider_code, &selection);
+  return selection.best;
 }
 
 static gboolean
 consider_shared (CapsymFile *file, gpointer data)
 {
-  Choice *choice = data;
+  Selection *selection = data;
   g_autoptr (CapsymElf) elf = capsym_elf_open (file, NULL);
 
-  if (elf != NULL && capsym_debug_link_is_shared_file (choice->link, elf))
-    choice->best = g_steal_pointer (&elf);
-  return choice->best != NULL;
+  if (elf != NULL && capsym_debug_link_is_shared_file (selection->link, elf))
+    selection->best = g_steal_pointer (&elf);
+  return selection->best != NULL;
 }
 
 CapsymElf *
 capsym_debug_find_shared (const CapsymDebugScope *scope, const CapsymDebugLink *link,
                           const CapsymFile *linking)
 {
-  Choice choice = { link };
-  capsym_debug_search (scope, link, linking, consider_shared, &choice);
-  return choice.best != NULL ? choice.best
-                             : capsym_download (scope, CAPSYM_DOWNLOAD_DEBUG_FILE, link->build_id);
+  Selection selection = { link };
+  capsym_debug_search (scope, link, linking, consider_shared, &selection);
+  return selection.best != NULL
+             ? selection.best
+             : capsym_download (scope, CAPSYM_DOWNLOAD_DEBUG_FILE, link->build_id);
 }

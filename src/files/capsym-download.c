@@ -56,7 +56,8 @@ get_stall_limit_ns (void)
   return (gint64)seconds * CAPSYM_NS_PER_SECOND;
 }
 
-/* Without a total, @done counts the library's own rounds of waiting, or bytes if it is large. */
+/* While @total is unknown, libdebuginfod passes in @done either a count of its own polls or of
+ * bytes. Only a rise of over 1,024 is taken for bytes. */
 static int
 on_progress (debuginfod_client *client, long done, long total)
 {
@@ -79,8 +80,8 @@ on_progress (debuginfod_client *client, long done, long total)
   return transfer->was_stopped;
 }
 
-/* libdebuginfod 0.188 notes a stopped download as a file that no server has, with an empty file,
- * and would not ask again for ten minutes. */
+/* libdebuginfod 0.188 caches a stopped download as a miss, an empty file, and would not ask again
+ * for ten minutes. */
 static void
 forget_miss (CapsymDownloadKind kind, const char *build_id)
 {

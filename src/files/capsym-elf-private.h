@@ -23,8 +23,8 @@ typedef struct
   gboolean is_mapped;
 } CapsymElf;
 
-/* Only a private file is mapped: another might be cut short, which would raise SIGBUS. Messages
- * are clauses without the path. */
+/* Only a private file is mapped: another might be cut short, which would raise SIGBUS. Error
+ * messages are clauses of a sentence, without the path. */
 CapsymElf *capsym_elf_open (CapsymFile *file, GError **error);
 void capsym_elf_free (CapsymElf *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymElf, capsym_elf_free)

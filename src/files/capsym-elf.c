@@ -96,7 +96,8 @@ take_word (CapsymCursor *cursor, gsize size)
   return size == 8 ? capsym_cursor_u64 (cursor) : capsym_cursor_u32 (cursor);
 }
 
-/* Counts past 16 bits stand in section 0. libelf allocates for all that a sparse file claims. */
+/* Counts of over 16 bits are stored in section 0. libelf allocates memory for whatever they claim,
+ * and a sparse file can claim billions. */
 static gboolean
 has_too_many_headers (const CapsymFile *file)
 {
@@ -160,7 +161,8 @@ capsym_elf_open (CapsymFile *file, GError **error)
   return g_steal_pointer (&self);
 }
 
-/* libdw reads them whole. Segments hold the same notes as sections, and count where those lack. */
+/* libdw reads all notes into memory to find a build id: from sections, or from segments where there
+ * are no sections. */
 static gboolean
 has_too_large_notes (const CapsymElf *self)
 {
@@ -206,14 +208,14 @@ capsym_build_id_matches (const char *recorded, const char *actual)
 }
 
 static const GElf_Phdr *
-find_segment (const CapsymElf *self, guint64 place, gboolean is_vaddr)
+find_segment (const CapsymElf *self, guint64 position, gboolean is_vaddr)
 {
   const GElf_Phdr *found = NULL;
 
   for (guint i = 0; i < self->segments->len; i++)
     {
       const GElf_Phdr *segment = &g_array_index (self->segments, GElf_Phdr, i);
-      if (place - (is_vaddr ? segment->p_vaddr : segment->p_offset) >= segment->p_filesz)
+      if (position - (is_vaddr ? segment->p_vaddr : segment->p_offset) >= segment->p_filesz)
         continue;
       if (segment->p_flags & PF_X)
         return segment;

@@ -5,14 +5,14 @@
 #include <fcntl.h>
 #include <sys/statvfs.h>
 
-/* Whole pages, for mapping, and whole blocks, for sharing them. */
+/* Copies start on a page, to be mapped, and on a block, to be reflinked. */
 #define ALIGNMENT 65536
 #define STEP_SIZE (4 * CAPSYM_MIB)
 
 struct _CapsymFileCopies
 {
   GMutex mutex;
-  CapsymFile *pack; /* NULL where the temporary folder takes no file */
+  CapsymFile *pack; /* holds all copies; NULL if no temporary file could be made */
   guint64 budget;
   guint64 end;
 };

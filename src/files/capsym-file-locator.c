@@ -63,7 +63,8 @@ capsym_file_locator_get_wall_time (const CapsymFileLocator *self, gint64 time)
   if (!origin->has_wall_time)
     return G_MININT64;
 
-  /* The header gives the second. This boot's clocks give the rest, unless they were set since. */
+  /* The capture's header has the wall time only to the second. This boot's clocks give the
+   * fraction, unless they were set since. */
   const gint64 fraction_ns = capsym_time_between (origin->wall_offset_ns, running_offset_ns);
   const gboolean clocks_agree = self->is_this_boot && origin->clock == NULL && fraction_ns >= 0
                                 && fraction_ns < CAPSYM_NS_PER_SECOND;
@@ -187,8 +188,8 @@ refuse (const Search *search, CapsymProblem problem, const char *detail)
   return NULL;
 }
 
-/* The change time catches a copy that restores the modification time. But making or removing a
- * hard link sets it too, and perf links every binary that it sees into its cache. */
+/* The change time (ctime) reveals a copy that restored the modification time. But making or
+ * removing a hard link sets it too, and perf links every binary that it sees into its cache. */
 static gboolean
 has_changed_since (const CapsymFile *file, gint64 wall_ns)
 {

@@ -31,7 +31,7 @@ CapsymFile *capsym_file_new_part (CapsymFile *whole, guint64 offset, guint64 siz
                                   const char *path);
 
 /* Follows links, those of /proc too. Anything but a regular file is refused without being opened,
- * with G_IO_ERROR_NOT_REGULAR_FILE. Messages are clauses without the path. */
+ * with G_IO_ERROR_NOT_REGULAR_FILE. Error messages are clauses of a sentence, without the path. */
 CapsymFile *capsym_file_open (const char *path, GError **error);
 
 /* The same for a descriptor that was opened with O_PATH. */

@@ -33,7 +33,7 @@ void capsym_jit_files_finish (CapsymJitFiles *self);
 const GPtrArray *capsym_jit_files_get (const CapsymJitFiles *self, gint32 pid);
 
 /* Opens `perf-PID.map` in a /tmp. Anyone may put a file there, so it must be a regular file and no
- * link, belong to @owner or root, and be no older than @since_wall_ns. Messages are clauses that
- * name the file; the code is G_IO_ERROR_NOT_FOUND if there is none. */
+ * link, belong to @owner or root, and be no older than @since_wall_ns. Error messages are clauses
+ * of a sentence that name the file; the code is G_IO_ERROR_NOT_FOUND if there is none. */
 CapsymFile *capsym_perf_map_open (int folder_fd, gint32 pid, uid_t owner, gint64 since_wall_ns,
                                   GError **error);

@@ -145,7 +145,7 @@ start_watch (CapsymJitFiles *self, const CapsymMap *map)
     .jitdumps = g_ptr_array_new (),
   };
 
-  /* What the program before it wrote says nothing of this one's code. */
+  /* A perf map written before the last exec describes the previous program's code. */
   const gint64 *exec_wall_ns = g_hash_table_lookup (self->execs, GINT_TO_POINTER (map->pid));
   if (exec_wall_ns != NULL)
     watch->start_wall_ns = MAX (watch->start_wall_ns, *exec_wall_ns);
@@ -153,7 +153,7 @@ start_watch (CapsymJitFiles *self, const CapsymMap *map)
   return watch;
 }
 
-/* A map that was written anew replaces the one that is held; one that was deleted does not. */
+/* A perf map that was created anew replaces the held one; if it was deleted, the held one stays. */
 static void
 look_for_perf_map (Watch *watch)
 {
@@ -200,7 +200,8 @@ end_watch (gpointer pid, gpointer data, gpointer self)
   return TRUE;
 }
 
-/* The main thread may end before the others. The folder of threads has a link for each. */
+/* The main thread may end before the others. /proc/PID/task has two links, and one for each thread.
+ */
 static gboolean
 has_gone (const Watch *watch)
 {

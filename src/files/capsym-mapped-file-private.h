@@ -1,4 +1,4 @@
-/* Opening the very file that a running process has just mapped. */
+/* Opens the file that a running process has just mapped, even if its path now leads elsewhere. */
 #pragma once
 
 #include "capture/capsym-map.h"

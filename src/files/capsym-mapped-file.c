@@ -15,11 +15,12 @@ typedef struct
 
 typedef enum
 {
-  BY_MAPPING, /* the kernel's link to what is mapped at those addresses now */
-  BY_LINK,
-  BY_OWN_PATH,
-  BY_HOST_PATH,
-} Way;
+  BY_MAP_FILES, /* the kernel's link to what is mapped at those addresses now */
+  BY_LINK,      /* /proc/PID/exe or /proc/PID/fd */
+  BY_OWN_PATH,  /* the map's path in the process's root */
+  BY_HOST_PATH, /* the same in its parent's root, or ours */
+
+} FoundBy;
 
 static gboolean
 is_unchanged_since_mapped (const Search *search, const CapsymFile *file)
@@ -31,31 +32,32 @@ is_unchanged_since_mapped (const Search *search, const CapsymFile *file)
 }
 
 static gboolean
-is_the_one (const Search *search, CapsymFile *file, Way way)
+is_mapped_file (const Search *search, CapsymFile *file, FoundBy found_by)
 {
   if (search->map->build_id != NULL)
     return search->check (file, search->map, search->user_data);
 
-  /* On overlayfs and btrfs the kernel may report other numbers than stat() does. */
-  if (way == BY_MAPPING)
+  /* map_files needs no check, and on overlayfs and btrfs a map's inode may differ from stat()'s. */
+  if (found_by == BY_MAP_FILES)
     return TRUE;
   if (file->status.st_ino != search->map->inode)
     return FALSE;
-  return way == BY_LINK
+  return found_by == BY_LINK
          || (is_unchanged_since_mapped (search, file)
-             && (way == BY_OWN_PATH || file->status.st_dev == search->device));
+             && (found_by == BY_OWN_PATH || file->status.st_dev == search->device));
 }
 
 /* Takes @file, which may be NULL. */
 static CapsymFile *
-accept (const Search *search, CapsymFile *file, Way way)
+accept (const Search *search, CapsymFile *file, FoundBy found_by)
 {
-  if (file != NULL && !is_the_one (search, file, way))
+  if (file != NULL && !is_mapped_file (search, file, found_by))
     g_clear_pointer (&file, capsym_file_unref);
   return file;
 }
 
-/* A link shows the path from our root, and the map from the process's. */
+/* A link in /proc gives the path from our root, and a map from the process's, so only the end is
+ * compared. */
 static gboolean
 link_names_the_file (const Search *search, const char *link)
 {
@@ -66,18 +68,18 @@ link_names_the_file (const Search *search, const char *link)
 }
 
 static CapsymFile *
-open_link (const Search *search, const char *link, Way way)
+open_link (const Search *search, const char *link, FoundBy found_by)
 {
   g_autoptr (CapsymFile) file = capsym_file_open (link, NULL);
   if (file == NULL)
     return NULL;
 
-  /* The process may have mapped or executed something else by now, so ask what was opened. */
+  /* The process may have mapped or executed something else by now, so check what was opened. */
   g_autofree char *opened = g_strdup_printf ("/proc/self/fd/%d", file->fd);
   const gboolean same_inode
       = search->map->inode == file->status.st_ino && search->device == file->status.st_dev;
   return same_inode || link_names_the_file (search, opened)
-             ? accept (search, g_steal_pointer (&file), way)
+             ? accept (search, g_steal_pointer (&file), found_by)
              : NULL;
 }
 
@@ -99,11 +101,12 @@ open_by_descriptor (const Search *search)
 }
 
 static CapsymFile *
-open_in_root_of (const Search *search, gint32 pid, Way way)
+open_in_root_of (const Search *search, gint32 pid, FoundBy found_by)
 {
   capsym_autofd int root_fd = capsym_root_open_for_pid (pid);
-  return root_fd >= 0 ? accept (search, capsym_root_open_file (root_fd, search->path, NULL), way)
-                      : NULL;
+  return root_fd >= 0
+             ? accept (search, capsym_root_open_file (root_fd, search->path, NULL), found_by)
+             : NULL;
 }
 
 CapsymFile *
@@ -111,13 +114,13 @@ capsym_mapped_file_open (const CapsymMap *map, guint64 device, gint32 parent_pid
                          CapsymBuildIdCheck check, gpointer user_data)
 {
   g_autofree char *path = capsym_map_dup_path (map);
-  g_autofree char *mapping
+  g_autofree char *map_file
       = g_strdup_printf ("/proc/%d/map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x",
                          map->pid, map->start, map->end);
   g_autofree char *executable = g_strdup_printf ("/proc/%d/exe", map->pid);
   const Search search = { map, path, device, check, user_data };
 
-  CapsymFile *file = open_link (&search, mapping, BY_MAPPING);
+  CapsymFile *file = open_link (&search, map_file, BY_MAP_FILES);
   if (file == NULL)
     file = open_link (&search, executable, BY_LINK);
   if (file == NULL)

@@ -194,7 +194,7 @@ get_mountinfo (CapsymMounts *self, gint32 pid)
   return mounts;
 }
 
-/* The pid whose view the capture describes: this one's, or else its nearest ancestor's. */
+/* The pid whose mounts the capture recorded: this one, or else its nearest such ancestor. */
 static gint32
 find_described_pid (CapsymMounts *self, gint32 pid, gint64 time)
 {
@@ -278,7 +278,8 @@ find_mount (const GArray *mounts, const char *path)
 static gboolean
 is_same_file_system (const Mount *mount, const Mount *host)
 {
-  /* Sources such as "tmpfs" and "overlay" name a kind, so there the options have to agree too. */
+  /* Many file systems share a source such as "tmpfs" or "overlay", so there the options have to
+   * agree too. */
   return g_str_equal (mount->source, host->source)
          && (*mount->source == '/'
              || (g_str_equal (mount->type, host->type)
@@ -319,7 +320,8 @@ add_mounted (CapsymMounts *self, GArray *paths, const Mount *mount, const char *
   for (guint i = 0; i < folders->len; i++)
     add_host_path (paths, folders->pdata[i], rest);
 
-  /* Without the host's own list, only a layered or partial mount shows a difference. */
+  /* Without the host's mount table, only an overlay or a bind mount of a subfolder shows that the
+   * process saw other files. */
   return self->host_mounts->len == 0 && layers->len == 0 && g_str_equal (mount->root, "/");
 }
 

@@ -44,10 +44,10 @@ capsym_moved_text_compare (const CapsymMap *map, const CapsymFile *file, guint64
 }
 
 static gboolean
-maps_page_of (const GElf_Phdr *segment, guint64 place, guint64 segment_place)
+maps_page_of (const GElf_Phdr *segment, guint64 position, guint64 segment_start)
 {
-  const guint64 skew = segment_place % sysconf (_SC_PAGESIZE);
-  return place - (segment_place - skew) < segment->p_filesz + skew;
+  const guint64 skew = segment_start % sysconf (_SC_PAGESIZE);
+  return position - (segment_start - skew) < segment->p_filesz + skew;
 }
 
 gboolean

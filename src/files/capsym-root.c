@@ -16,8 +16,8 @@ capsym_root_open_for_pid (gint32 pid)
   return capsym_root_open (path);
 }
 
-/* The walk is ours because openat2() is missing from the older kernels of devices, and is refused
- * in many containers. */
+/* Paths are resolved here, one component at a time, because openat2() is missing from the older
+ * kernels of embedded devices, and is refused in many containers. */
 typedef struct
 {
   GArray *folders; /* the descriptors from the root down to where the walk is */

@@ -1,4 +1,4 @@
-/* Compressed sections, within bounds. Messages are clauses. */
+/* Compressed sections, within bounds. Error messages are clauses of a sentence. */
 #pragma once
 
 #include "files/capsym-elf-private.h"
@@ -10,7 +10,7 @@ capsym_get_unpacked_size_limit (guint64 stored_size)
   return CLAMP (stored_size * CAPSYM_MAX_SECTION_RATIO, CAPSYM_MIB, CAPSYM_MAX_UNPACKED_SIZE);
 }
 
-/* Where a section's bytes are, and what they come to. */
+/* Where a section's stored bytes are, and its size once unpacked. */
 typedef struct
 {
   guint32 compression; /* an ELFCOMPRESS_ value, or 0 */
@@ -49,5 +49,6 @@ typedef enum
 
 extern const char *const capsym_line_sections[CAPSYM_N_LINE_SECTIONS];
 
-/* Unpacks those now and leaves them with @file, which nothing may be unpacking from meanwhile. */
+/* Unpacks those sections now, and caches them in @file. No other thread may unpack from it
+ * meanwhile. */
 void capsym_unpack_ahead (CapsymFile *file, GCancellable *cancellable);

@@ -1,5 +1,5 @@
 /* The resolvers of addresses that stay in the module where the previous bundling put them. They
- * only place an address; capsym_keep_previous_names() then copies its name. */
+ * only choose its module; capsym_keep_previous_names() then copies its name. */
 #include "resolve/capsym-resolver-private.h"
 
 static gboolean
@@ -59,6 +59,6 @@ resolve (const CapsymResolveRequest *request)
 const CapsymResolver capsym_settled_resolver
     = { .claim = claim_settled, .identify = identify, .resolve = resolve };
 
-/* For addresses that the resolvers before it can no longer place. */
+/* For addresses that the resolvers before it can no longer assign to a module. */
 const CapsymResolver capsym_previous_resolver
     = { .claim = claim_leftover, .identify = identify, .resolve = resolve };

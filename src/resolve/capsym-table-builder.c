@@ -10,7 +10,7 @@ typedef struct
 {
   guint32 name;
   guint32 tag;
-  const CapsymFunction *function; /* NULL where several share the address */
+  const CapsymFunction *function; /* NULL in a label of several names */
 } Label;
 
 typedef struct

@@ -10,11 +10,11 @@ typedef enum
   CAPSYM_RULES_CALL,
   CAPSYM_RULES_OUTERMOST,  /* a thread's entry, which has no caller */
   CAPSYM_RULES_SIGNAL,     /* its "caller" was interrupted */
-  CAPSYM_RULES_TRAMPOLINE, /* the same, but known only by its code */
-  CAPSYM_RULES_STUB,       /* in a PLT that the linker gave no information */
+  CAPSYM_RULES_TRAMPOLINE, /* a signal trampoline, recognised by its instructions */
+  CAPSYM_RULES_STUB,       /* in a PLT that has no call frame information */
 } CapsymUnwindRulesKind;
 
-/* How to get from a frame to its caller's. Only a call and a signal have more than the kind. */
+/* How to get from a stack frame to its caller's. Only a call and a signal have more than `kind`. */
 typedef struct
 {
   CapsymUnwindRulesKind kind;

@@ -17,14 +17,15 @@ struct _CapsymCfi
   Dwarf_CFI *eh_frame;
   gboolean has_unread_debug_frame;
   Dwarf *dwarf;
-  GArray *stubs;        /* CapsymRange of virtual addresses */
-  GHashTable *by_place; /* from offset and exactness to rules */
-  GHashTable *distinct; /* a set of GBytes, which own the rules */
+  GArray *stubs;         /* CapsymRange of virtual addresses */
+  GHashTable *by_offset; /* from a file offset and `is_return` to rules */
+  GHashTable *distinct;  /* a set of GBytes, which own the rules */
 };
 
-/* libdw is left only the frame information, and that only within the limits. */
+/* Hides from libdw every section but the call frame information, and that too if it is past the
+ * limits. Also lists the PLT sections. */
 static void
-survey_sections (CapsymCfi *self)
+hide_other_sections (CapsymCfi *self)
 {
   const CapsymSection *debug_frame = capsym_elf_find_debug_section (self->elf, "frame"), *section;
   const CapsymSection *names = NULL;
@@ -59,16 +60,17 @@ capsym_cfi_new (CapsymFile *file, const CapsymMachine *machine)
 
   self->machine = machine;
   self->stubs = g_array_new (FALSE, FALSE, sizeof (CapsymRange));
-  self->by_place = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+  self->by_offset = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   self->distinct
       = g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
   if (elf == NULL || elf->header.e_machine != machine->elf_machine)
     return self;
 
   self->elf = g_steal_pointer (&elf);
-  survey_sections (self);
+  hide_other_sections (self);
 
-  /* Without that section, libdw reads all from the segment's table to the end of the file. */
+  /* Without an `.eh_frame` section, libdw reads everything from PT_GNU_EH_FRAME's table to the end
+   * of the file. */
   if (capsym_elf_find_section (self->elf, ".eh_frame") != NULL
       || file->size <= CAPSYM_MAX_UNPACKED_SIZE)
     self->eh_frame = dwarf_getcfi_elf (self->elf->elf);
@@ -78,7 +80,7 @@ capsym_cfi_new (CapsymFile *file, const CapsymMachine *machine)
 void
 capsym_cfi_free (CapsymCfi *self)
 {
-  g_hash_table_unref (self->by_place);
+  g_hash_table_unref (self->by_offset);
   g_hash_table_unref (self->distinct);
   g_array_unref (self->stubs);
   g_clear_pointer (&self->eh_frame, dwarf_cfi_end);
@@ -115,7 +117,7 @@ find_signal_frame (CapsymCfi *self, guint64 vaddr)
   return frame;
 }
 
-/* Member by member, so that equal rules have equal bytes. */
+/* Copies member by member and zeroes the padding, so that equal rules have equal bytes. */
 static void
 append_ops (GByteArray *rules, const Dwarf_Op *ops, gsize n_ops)
 {
@@ -147,8 +149,8 @@ read_frame (const CapsymMachine *machine, Dwarf_Frame *frame, CapsymUnwindRules 
   head->n_cfa_ops = n_ops;
   append_ops (rules, ops, n_ops);
 
-  /* libdw 0.188 calls some preserved registers undefined by default, such as rbx, so that is
-   * believed only of the return address. */
+  /* libdw 0.188 reports some callee-saved registers, such as rbx, as undefined by default. So an
+   * undefined rule is believed only for the return address. */
   for (guint i = 0; i < machine->n_registers; i++)
     {
       memset (room, 0, sizeof room);
@@ -195,8 +197,8 @@ read_rules (CapsymCfi *self, guint64 file_offset, gboolean is_return, CapsymUnwi
   if (self->elf == NULL || !capsym_elf_offset_to_vaddr (self->elf, file_offset - is_return, &vaddr))
     return CAPSYM_RULES_NONE;
 
-  /* Before the information, which on AArch64 skips the interrupted function, and which one byte
-   * back may be another function's. */
+  /* Checked before the call frame information: on AArch64 a trampoline's skips the interrupted
+   * function, and the byte before a trampoline may belong to another function. */
   if (is_return && is_trampoline (self, file_offset, TRUE))
     return CAPSYM_RULES_TRAMPOLINE;
 
@@ -236,12 +238,12 @@ const CapsymUnwindRules *
 capsym_cfi_find (CapsymCfi *self, guint64 file_offset, gboolean is_return)
 {
   const guint64 key = file_offset << 1 | is_return;
-  const CapsymUnwindRules *rules = g_hash_table_lookup (self->by_place, &key);
+  const CapsymUnwindRules *rules = g_hash_table_lookup (self->by_offset, &key);
 
   if (rules == NULL)
     {
       rules = make_rules (self, file_offset, is_return);
-      g_hash_table_insert (self->by_place, g_memdup2 (&key, sizeof key), (gpointer)rules);
+      g_hash_table_insert (self->by_offset, g_memdup2 (&key, sizeof key), (gpointer)rules);
     }
   return rules;
 }
@@ -249,5 +251,5 @@ capsym_cfi_find (CapsymCfi *self, guint64 file_offset, gboolean is_return)
 guint
 capsym_cfi_get_n_cached (const CapsymCfi *self)
 {
-  return g_hash_table_size (self->by_place);
+  return g_hash_table_size (self->by_offset);
 }

@@ -31,8 +31,9 @@ typedef struct
   guint64 cfa;
 } CapsymFrameState;
 
-/* Gives the number that it leaves on top, and whether that is itself the value rather than its
- * address. FALSE if it is malformed, does not end, or needs what is not known. */
+/* Sets @result to the top of the expression's stack, and @is_value to whether that is the value
+ * itself rather than its address. FALSE if the expression is malformed, does not end, or needs an
+ * unknown register or memory. */
 gboolean capsym_expression_evaluate (const Dwarf_Op *ops, gsize n_ops,
                                      const CapsymFrameState *state, guint64 *result,
                                      gboolean *is_value);

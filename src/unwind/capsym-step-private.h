@@ -1,4 +1,4 @@
-/* The ways from one frame's registers to its caller's. */
+/* One step of unwinding: from a stack frame's registers to its caller's. */
 #pragma once
 
 #include "unwind/capsym-cfi-private.h"
@@ -7,7 +7,7 @@ typedef struct
 {
   CapsymStackCopy stack;
   CapsymRegisters registers;
-  guint64 missed_slot; /* where a return address was that lay beyond the copy, or 0 */
+  guint64 missed_slot; /* the address of a return address that lay beyond the copy, or 0 */
 } CapsymUnwindState;
 
 /* Each returns FALSE, with the registers unchanged, if it cannot find the caller. */

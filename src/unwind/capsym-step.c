@@ -38,7 +38,8 @@ capsym_step_by_rules (CapsymUnwindState *self, const CapsymUnwindRules *rules)
       if (recover (ops, rules->n_ops[i], &state, &value, &slot))
         capsym_registers_set (&caller, i, value);
 
-      /* Compilers leave a rule in force after the epilogue has popped its register. */
+      /* Compilers leave a rule in force after the epilogue has popped its register. Its slot then
+       * lies below the stack pointer, and the register keeps its value. */
       else if (slot == 0 || slot >= self->stack.address || i == rules->return_register)
         {
           capsym_registers_forget (&caller, i);
@@ -74,7 +75,8 @@ capsym_step_by_frame_pointer (CapsymUnwindState *self)
       return FALSE;
     }
 
-  /* Where calls push nothing, the record may lie anywhere in its frame. */
+  /* On a machine with a link register, the frame record may lie anywhere in the stack frame, so the
+   * caller's stack pointer is unknown. */
   self->registers = (CapsymRegisters){ 0 };
   if (machine->link == 0)
     capsym_registers_set (&self->registers, machine->sp, fp + 2 * machine->word_size);

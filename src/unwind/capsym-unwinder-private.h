@@ -10,7 +10,7 @@ typedef struct _CapsymUnwinder CapsymUnwinder;
 /* Where the mapped files come from. */
 typedef struct
 {
-  /* Returns what stands for the map's file as long as the unwinder lasts, or NULL for none. */
+  /* Returns a key for the map's file that is valid as long as the unwinder, or NULL for no file. */
   gconstpointer (*identify) (const CapsymMap *map, gpointer user_data);
 
   /* Returns that file, or NULL. */

@@ -148,8 +148,8 @@ capsym_follow_chain (CapsymCursor chain, const CapsymProcess *process, guint64 *
   return count;
 }
 
-/* The kernel's walk is not bound to the copy. Returns its rest from the return address that was at
- * @slot, or nothing if it did not pass there. */
+/* The kernel's frame-pointer chain reaches beyond the stack copy. Returns the part of it from the
+ * return address stored at @slot on, or nothing if the chain does not pass through @slot. */
 static CapsymCursor
 find_rest_of_chain (CapsymUnwindState from_leaf, CapsymCursor chain, guint64 slot)
 {
@@ -199,7 +199,8 @@ capsym_unwinder_unwind (CapsymUnwinder *self, const CapsymUserState *state,
         return count;
       rules = find_rules (self, machine, map, pc, is_return);
 
-      /* Nothing called a trampoline either: the kernel made it the handler's return address. */
+      /* The marker says that the address is exact and no return address. That holds for interrupted
+       * code, and for a trampoline, which no instruction called. */
       if (!is_return || is_interruption (rules))
         callers[count++] = CAPSYM_MARKER_USER;
       callers[count++] = pc;

@@ -1,9 +1,9 @@
-/* CapsymDwarfReader's walk through the functions of a unit. */
+/* Finds the inlined calls at sampled addresses, by walking the functions of a compilation unit. */
 #include "resolve/elf/capsym-dwarf-private.h"
 
 #include "resolve/capsym-demangle-private.h"
 
-/* Compilers need three or four; more would be a loop. */
+/* A chain of abstract origins has three or four links; a much longer one is a loop. */
 #define MAX_ORIGINS 16
 
 /* The function, inlined or not, that an entry lies in. */
@@ -18,7 +18,7 @@ typedef struct
 typedef struct
 {
   CapsymDwarfReader *reader;
-  guint n_unclaimed;
+  guint n_unassigned;
   gboolean is_thorough; /* looks inside types and unsampled functions too */
 } Walk;
 
@@ -100,10 +100,11 @@ describe_call (CapsymDwarfReader *reader, Dwarf_Die *entry, const Scope *outer, 
   scope->n_inlined = outer->n_inlined + 1;
 }
 
-/* Takes the spots in the ranges of @entry from @outer, or for a whole function, with NULL, those
- * that nothing has yet. Returns how many. */
+/* Makes @entry the owner of the sampled addresses in its ranges: for an inlined call, those that
+ * @outer owns; for a whole function, where @outer is NULL, those without an owner. Returns how
+ * many. */
 static guint
-claim (CapsymDwarfReader *reader, Dwarf_Die *entry, const Scope *outer, Scope *scope)
+assign_addresses (CapsymDwarfReader *reader, Dwarf_Die *entry, const Scope *outer, Scope *scope)
 {
   GArray *addresses = reader->addresses;
   Dwarf_Addr base, start, end;
@@ -121,13 +122,13 @@ claim (CapsymDwarfReader *reader, Dwarf_Die *entry, const Scope *outer, Scope *s
       for (guint i = capsym_elf_addresses_find (addresses, start);
            i < addresses->len && g_array_index (addresses, CapsymDwarfAddress, i).vaddr < end; i++)
         {
-          CapsymDwarfAddress *spot = &g_array_index (addresses, CapsymDwarfAddress, i);
-          if (spot->owner != (outer != NULL ? outer->owner : NULL))
+          CapsymDwarfAddress *address = &g_array_index (addresses, CapsymDwarfAddress, i);
+          if (address->owner != (outer != NULL ? outer->owner : NULL))
             continue;
           if (count++ == 0 && outer != NULL)
             describe_call (reader, entry, outer, scope);
-          *spot = (CapsymDwarfAddress){ spot->vaddr, spot->range, scope->owner, scope->inlined,
-                                        scope->caller };
+          *address = (CapsymDwarfAddress){ address->vaddr, address->range, scope->owner,
+                                           scope->inlined, scope->caller };
         }
     }
   return count;
@@ -143,12 +144,12 @@ visit (Walk *walk, Dwarf_Die *entry, const Scope *outer, Scope *scope)
   switch (dwarf_tag (entry))
     {
     case DW_TAG_subprogram:
-      count = claim (walk->reader, entry, NULL, scope);
-      walk->n_unclaimed -= count;
+      count = assign_addresses (walk->reader, entry, NULL, scope);
+      walk->n_unassigned -= count;
       return count > 0 || walk->is_thorough;
     case DW_TAG_inlined_subroutine:
       return outer->owner != NULL && outer->n_inlined < CAPSYM_MAX_INLINE_DEPTH - 1
-             && claim (walk->reader, entry, outer, scope) > 0;
+             && assign_addresses (walk->reader, entry, outer, scope) > 0;
     case DW_TAG_catch_block:
     case DW_TAG_lexical_block:
     case DW_TAG_module:
@@ -184,9 +185,10 @@ capsym_dwarf_reader_find_inlines (CapsymDwarfReader *self, Dwarf_Die *unit)
 {
   Walk walk = { self, self->addresses->len };
 
-  /* Types are most of a unit, and only lambdas and the like have their code inside them. */
+  /* Types are most of a unit, and only lambdas and the like have code inside one. So they are read
+   * only if the first walk leaves an address without a function. */
   walk_children (&walk, unit, &(Scope){ 0 }, 0);
   walk.is_thorough = TRUE;
-  if (walk.n_unclaimed > 0)
+  if (walk.n_unassigned > 0)
     walk_children (&walk, unit, &(Scope){ 0 }, 0);
 }

@@ -1,10 +1,10 @@
-/* CapsymElfJob's source lines: finds the sampled units, and reads each of them once. */
+/* Source lines from DWARF: finds the compilation units that were sampled, and reads each once. */
 #include "resolve/elf/capsym-dwarf-private.h"
 
 #include "base/capsym-jobs-private.h"
 #include "base/capsym-sort-private.h"
 #include "files/capsym-debug-search-private.h"
-#include "resolve/elf/capsym-elf-frames-private.h"
+#include "resolve/elf/capsym-eh-frame-private.h"
 
 #define LONG_LENGTH 0xffffffff
 
@@ -14,13 +14,13 @@ typedef struct
   const CapsymElf *elf;
   CapsymDwarf *dwarf;
   gboolean lacks_shared_file;
-  guint8 *is_taken; /* for each of the job's spots, whether a unit has it */
+  guint8 *is_taken; /* for each of the job's addresses, whether a unit has it */
   guint n_left;
-} Lines;
+} LinePass;
 
 /* The first reason is kept. */
 static void
-complain (const CapsymElfJob *job, const char *reason)
+set_lines_problem (const CapsymElfJob *job, const char *reason)
 {
   CapsymModule *module = job->request->module;
   if (module->lines_problem == NULL)
@@ -42,7 +42,7 @@ list_code (const CapsymElf *elf)
 }
 
 static void
-take_addresses (Lines *lines, Dwarf_Die *unit)
+take_addresses (LinePass *lines, Dwarf_Die *unit)
 {
   const GArray *all = lines->reader.job->addresses;
   Dwarf_Addr base, start, end;
@@ -57,9 +57,9 @@ take_addresses (Lines *lines, Dwarf_Die *unit)
            i < all->len && g_array_index (all, CapsymElfAddress, i).vaddr < end; i++)
         if (!lines->is_taken[i])
           {
-            const CapsymElfAddress *spot = &g_array_index (all, CapsymElfAddress, i);
+            const CapsymElfAddress *address = &g_array_index (all, CapsymElfAddress, i);
             g_array_append_vals (lines->reader.addresses,
-                                 &(CapsymDwarfAddress){ spot->vaddr, spot->range }, 1);
+                                 &(CapsymDwarfAddress){ address->vaddr, address->range }, 1);
             lines->is_taken[i] = TRUE;
             lines->n_left--;
           }
@@ -68,9 +68,9 @@ take_addresses (Lines *lines, Dwarf_Die *unit)
   g_array_sort (lines->reader.addresses, capsym_compare_keys);
 }
 
-/* libdw keeps many times a table's size in memory. */
+/* A line table's size is limited because libdw needs many times as much memory to parse it. */
 static gboolean
-has_usable_line_table (const Lines *lines, Dwarf_Die *unit)
+has_usable_line_table (const LinePass *lines, Dwarf_Die *unit)
 {
   CapsymCursor cursor = lines->dwarf->sections[CAPSYM_DEBUG_LINE];
   Dwarf_Attribute attribute;
@@ -85,7 +85,7 @@ has_usable_line_table (const Lines *lines, Dwarf_Die *unit)
 }
 
 static void
-find_inlines (Lines *lines, Dwarf_Die *unit)
+find_inlines (LinePass *lines, Dwarf_Die *unit)
 {
   g_autoptr (GError) error = NULL;
   guint8 type = DW_UT_compile;
@@ -96,30 +96,30 @@ find_inlines (Lines *lines, Dwarf_Die *unit)
       && capsym_dwarf_reader_find_split_unit (&lines->reader, lines->elf, unit, &split, &error))
     unit = &split;
   if (error != NULL)
-    complain (lines->reader.job, error->message);
+    set_lines_problem (lines->reader.job, error->message);
   capsym_dwarf_reader_find_inlines (&lines->reader, unit);
 }
 
 static const CapsymLine *
-add_line (Lines *lines, Dwarf_Die *unit, const CapsymDwarfAddress *spot)
+add_line (LinePass *lines, Dwarf_Die *unit, const CapsymDwarfAddress *address)
 {
   CapsymDwarfReader *reader = &lines->reader;
   int number = 0;
 
   /* libdw sorts the rows of dropped code in among the real ones. */
-  Dwarf_Line *row = reader->files != NULL && spot->vaddr >= reader->discarded_end
-                        ? dwarf_getsrc_die (unit, spot->vaddr)
+  Dwarf_Line *row = reader->files != NULL && address->vaddr >= reader->discarded_end
+                        ? dwarf_getsrc_die (unit, address->vaddr)
                         : NULL;
   const char *path = row != NULL && dwarf_lineno (row, &number) == 0
                          ? capsym_dwarf_reader_get_path (reader, dwarf_linesrc (row, NULL, NULL))
                          : NULL;
-  return path != NULL || spot->caller != NULL ? capsym_module_add_line (
-             reader->job->request->module, spot->inlined, path, number, spot->caller)
-                                              : NULL;
+  return path != NULL || address->caller != NULL ? capsym_module_add_line (
+             reader->job->request->module, address->inlined, path, number, address->caller)
+                                                 : NULL;
 }
 
 static void
-read_unit (Lines *lines, Dwarf_Die *unit)
+read_unit (LinePass *lines, Dwarf_Die *unit)
 {
   CapsymDwarfReader *reader = &lines->reader;
   Dwarf_Attribute attribute;
@@ -134,21 +134,22 @@ read_unit (Lines *lines, Dwarf_Die *unit)
   if (!has_usable_line_table (lines, unit) || dwarf_getsrcfiles (unit, &reader->files, NULL) != 0)
     {
       reader->files = NULL;
-      complain (reader->job, _ ("a line table is missing, damaged or larger than the limit"));
+      set_lines_problem (reader->job,
+                         _ ("a line table is missing, damaged or larger than the limit"));
     }
   if (!lines->lacks_shared_file)
     find_inlines (lines, unit);
   for (guint i = 0; i < reader->addresses->len; i++)
     {
-      const CapsymDwarfAddress *spot = &g_array_index (reader->addresses, CapsymDwarfAddress, i);
-      spot->range->line = add_line (lines, unit, spot);
+      const CapsymDwarfAddress *address = &g_array_index (reader->addresses, CapsymDwarfAddress, i);
+      address->range->line = add_line (lines, unit, address);
     }
 }
 
-/* Reading a unit's ranges means reading its abbreviations, which the index saves. Returns the set
- * of the offsets of the units that it lists, and puts those with spots in @sampled too. */
+/* `.debug_aranges` tells which units were sampled without their abbreviations being parsed. Returns
+ * the set of the offsets of the units that it lists, and adds the sampled ones to @sampled. */
 static GHashTable *
-read_index (const Lines *lines, GHashTable *sampled)
+read_aranges (const LinePass *lines, GHashTable *sampled)
 {
   const GArray *addresses = lines->reader.job->addresses;
   GHashTable *listed = g_hash_table_new (NULL, NULL);
@@ -174,12 +175,12 @@ read_index (const Lines *lines, GHashTable *sampled)
   return listed;
 }
 
-/* clang writes no index, so a program may have units that it lists and units that it does not. */
+/* clang writes no `.debug_aranges`, so a program may have both listed and unlisted units. */
 static void
-read_units (Lines *lines)
+read_units (LinePass *lines)
 {
   g_autoptr (GHashTable) sampled = g_hash_table_new (NULL, NULL);
-  g_autoptr (GHashTable) listed = read_index (lines, sampled);
+  g_autoptr (GHashTable) listed = read_aranges (lines, sampled);
   GCancellable *cancellable = lines->reader.job->request->progress->cancellable;
   Dwarf_CU *unit = NULL;
   Dwarf_Die entry;
@@ -197,10 +198,10 @@ read_units (Lines *lines)
       lines->reader.is_damaged |= entry.addr == NULL;
     }
   if (result < 0 || lines->reader.is_damaged)
-    complain (lines->reader.job, _ ("some of the debug information is damaged"));
+    set_lines_problem (lines->reader.job, _ ("some of the debug information is damaged"));
 }
 
-/* Opens what dwz moved to another file. Where nothing was, NULL and no error. */
+/* Opens the DWARF that dwz moved to a shared file. If @elf links to none, NULL and no error. */
 static CapsymDwarf *
 open_shared (const CapsymElfJob *job, const CapsymElf *elf, guint n_workers, GError **error)
 {
@@ -228,7 +229,7 @@ capsym_elf_job_add_lines (CapsymElfJob *self, const CapsymElf *elf)
   if (dwarf != NULL && (shared = open_shared (self, elf, n_workers, &error)) != NULL)
     dwarf_setalt (dwarf->dwarf, shared->dwarf);
   if (error != NULL)
-    complain (self, error->message);
+    set_lines_problem (self, error->message);
   if (dwarf == NULL)
     return;
 
@@ -237,7 +238,7 @@ capsym_elf_job_add_lines (CapsymElfJob *self, const CapsymElf *elf)
   g_autoptr (GHashTable) names = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   g_autoptr (GHashTable) paths = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   g_autofree guint8 *is_taken = g_new0 (guint8, self->addresses->len);
-  Lines lines
+  LinePass lines
       = { { .job = self, .code = code, .names = names, .addresses = addresses, .paths = paths },
           elf,
           dwarf,

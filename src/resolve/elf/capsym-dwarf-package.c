@@ -1,6 +1,6 @@
 #include "resolve/elf/capsym-dwarf-private.h"
 
-/* The columns of the index. Before DWARF 5 the last meant macros. */
+/* The columns of `.debug_cu_index`. Before DWARF 5, column 8 was for macros. */
 #define COLUMN_INFO 1
 #define COLUMN_ABBREV 3
 #define COLUMN_STR_OFFSETS 6
@@ -86,7 +86,8 @@ capsym_dwarf_package_new (CapsymFile *file, guint64 unit_id)
 }
 
 static CapsymCursor
-get_share (const CapsymDwarfPackage *self, guint32 row, guint32 column, CapsymLineSection kind)
+get_contribution (const CapsymDwarfPackage *self, guint32 row, guint32 column,
+                  CapsymLineSection kind)
 {
   CapsymCursor section = self->all->sections[kind];
 
@@ -100,7 +101,8 @@ get_share (const CapsymDwarfPackage *self, guint32 row, guint32 column, CapsymLi
   return capsym_cursor_take_part (&section, 0, 1);
 }
 
-/* All units share the strings, and a copy of them all for each unit would be far too much. */
+/* Copies only the strings that this unit uses: a package has one string section for all its units,
+ * too large to copy for each. */
 static void
 copy_strings (const CapsymDwarfPackage *self, CapsymCursor old_offsets, GString *offsets,
               GString *strings)
@@ -132,16 +134,17 @@ capsym_dwarf_package_extract (const CapsymDwarfPackage *self, guint64 unit_id)
 
   g_autoptr (GString) offsets = g_string_new (NULL);
   g_autoptr (GString) strings = g_string_new (NULL);
-  copy_strings (self, get_share (self, row, COLUMN_STR_OFFSETS, CAPSYM_DEBUG_STR_OFFSETS), offsets,
-                strings);
+  copy_strings (self, get_contribution (self, row, COLUMN_STR_OFFSETS, CAPSYM_DEBUG_STR_OFFSETS),
+                offsets, strings);
 
   CapsymCursor sections[CAPSYM_N_LINE_SECTIONS] = {
-    [CAPSYM_DEBUG_INFO] = get_share (self, row, COLUMN_INFO, CAPSYM_DEBUG_INFO),
-    [CAPSYM_DEBUG_ABBREV] = get_share (self, row, COLUMN_ABBREV, CAPSYM_DEBUG_ABBREV),
+    [CAPSYM_DEBUG_INFO] = get_contribution (self, row, COLUMN_INFO, CAPSYM_DEBUG_INFO),
+    [CAPSYM_DEBUG_ABBREV] = get_contribution (self, row, COLUMN_ABBREV, CAPSYM_DEBUG_ABBREV),
     [CAPSYM_DEBUG_STR] = capsym_cursor (strings->str, strings->len, FALSE),
     [CAPSYM_DEBUG_STR_OFFSETS] = capsym_cursor (offsets->str, offsets->len, FALSE),
   };
   if (self->is_dwarf_5)
-    sections[CAPSYM_DEBUG_RNGLISTS] = get_share (self, row, COLUMN_RNGLISTS, CAPSYM_DEBUG_RNGLISTS);
+    sections[CAPSYM_DEBUG_RNGLISTS]
+        = get_contribution (self, row, COLUMN_RNGLISTS, CAPSYM_DEBUG_RNGLISTS);
   return capsym_dwarf_new_from_sections (self->elf, sections);
 }

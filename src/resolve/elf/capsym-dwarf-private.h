@@ -1,7 +1,8 @@
 /* A libdw handle that sees only the sections that lines need, already unpacked.
  *
  * Given the file itself, libdw would unpack every section without a bound, refuse zstd, and open
- * whatever paths the file names. It stays on one thread. Messages are clauses. */
+ * whatever paths the file names. It stays on one thread. Error messages are clauses of a sentence.
+ */
 #pragma once
 
 #include "files/capsym-unpack-private.h"
@@ -42,7 +43,7 @@ void capsym_dwarf_package_free (CapsymDwarfPackage *self);
 /* The `.dwo` file that the unit came from, or NULL. */
 CapsymDwarf *capsym_dwarf_package_extract (const CapsymDwarfPackage *self, guint64 unit_id);
 
-/* A spot of one unit, and the inlined call that it lies in. */
+/* A sampled address in one compilation unit, and the inlined call that it lies in. */
 typedef struct
 {
   guint64 vaddr;
@@ -74,7 +75,7 @@ gboolean capsym_dwarf_reader_is_code (const CapsymDwarfReader *self, guint64 vad
 /* Returns the whole path of libdw's @name, or NULL for NULL. */
 const char *capsym_dwarf_reader_get_path (CapsymDwarfReader *self, const char *name);
 
-/* Gives the spots their inlined calls, in one walk through @unit. */
+/* Gives the addresses their inlined calls, in one walk through @unit. */
 void capsym_dwarf_reader_find_inlines (CapsymDwarfReader *self, Dwarf_Die *unit);
 
 /* Finds the unit that @skeleton, in the DWARF of @elf, stands for. */

@@ -1,12 +1,12 @@
 /* What CapsymDwarfReader's passes over a unit share. */
 #include "resolve/elf/capsym-dwarf-private.h"
 
-#include "resolve/elf/capsym-elf-frames-private.h"
+#include "resolve/elf/capsym-eh-frame-private.h"
 
 gboolean
 capsym_dwarf_reader_is_code (const CapsymDwarfReader *self, guint64 vaddr)
 {
-  return capsym_elf_frames_find (self->code, vaddr) != NULL;
+  return capsym_extents_find (self->code, vaddr) != NULL;
 }
 
 const char *

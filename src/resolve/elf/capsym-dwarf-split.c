@@ -1,4 +1,4 @@
-/* CapsymDwarfReader's search for the other halves of units compiled with `-gsplit-dwarf`. */
+/* Finds the split units, in `.dwo` or `.dwp` files, of code compiled with `-gsplit-dwarf`. */
 #include "resolve/elf/capsym-dwarf-private.h"
 
 #include "base/capsym-io-private.h"
@@ -57,10 +57,11 @@ find_split (CapsymDwarfReader *reader, const CapsymElf *elf, const CapsymDebugLi
   return search.found;
 }
 
-/* libdw joins the two halves only if it opens the file itself, by the name in the skeleton. That
- * name lies in our own copy of the strings, so for one call it is made to name the checked copy. */
+/* libdw attaches a split unit to its skeleton only if it opens the `.dwo` itself, by the name in
+ * the skeleton. That name lies in our own copy of the strings, so for one call it is overwritten
+ * with the path of the verified copy. */
 static gboolean
-join (Dwarf_Die *skeleton, char *name, const CapsymDwarf *split, Dwarf_Die *unit)
+attach_split_unit (Dwarf_Die *skeleton, char *name, const CapsymDwarf *split, Dwarf_Die *unit)
 {
   capsym_autofd int fd = memfd_create ("capsym-dwo", MFD_CLOEXEC);
   char saved[CAPSYM_DWARF_PADDING];
@@ -92,7 +93,7 @@ capsym_dwarf_reader_find_split_unit (CapsymDwarfReader *self, const CapsymElf *e
   if (name != NULL && attribute.form != DW_FORM_string
       && dwarf_cu_info (skeleton->cu, NULL, NULL, NULL, NULL, &unit_id, NULL, NULL) == 0)
     split = find_split (self, elf, &link, unit_id);
-  if (split != NULL && join (skeleton, (char *)name, split, unit))
+  if (split != NULL && attach_split_unit (skeleton, (char *)name, split, unit))
     return TRUE;
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
                _ ("inlined frames are in “%s”, which is missing, damaged or of another build"),

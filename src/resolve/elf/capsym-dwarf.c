@@ -13,7 +13,7 @@ typedef struct
   Elf64_Ehdr header;
   Elf64_Shdr sections[2 + CAPSYM_N_LINE_SECTIONS];
   char names[NAMES_SIZE];
-} Head;
+} ImageHeaders;
 
 typedef struct
 {
@@ -22,59 +22,59 @@ typedef struct
   const guint8 *bytes; /* if they are not to be read from the file */
   guint64 image_offset;
   GError *error;
-} Part;
+} ImageSection;
 
 typedef struct
 {
   const CapsymElf *elf;
   const char *suffix;
-  Part parts[CAPSYM_N_LINE_SECTIONS];
+  ImageSection parts[CAPSYM_N_LINE_SECTIONS];
   guint n_parts;
   guint64 size;
   guint8 *image;
-} Plan;
+} ImagePlan;
 
 static void
-add_part (Plan *plan, CapsymLineSection kind, CapsymPackedSection packed, const guint8 *bytes)
+add_part (ImagePlan *plan, CapsymLineSection kind, CapsymPackedSection packed, const guint8 *bytes)
 {
-  plan->parts[plan->n_parts++] = (Part){ kind, packed, bytes, plan->size };
+  plan->parts[plan->n_parts++] = (ImageSection){ kind, packed, bytes, plan->size };
   plan->size = capsym_address_add (plan->size, (packed.size + CAPSYM_DWARF_PADDING + 7) / 8 * 8);
 }
 
 static void
-write_head (const Plan *plan)
+write_headers (const ImagePlan *plan)
 {
   const GElf_Ehdr *original = &plan->elf->header;
-  Head *head = (Head *)plan->image;
+  ImageHeaders *headers = (ImageHeaders *)plan->image;
   gsize name_offset = 1;
 
-  head->header = (Elf64_Ehdr){ .e_type = ET_DYN,
-                               .e_machine = original->e_machine,
-                               .e_version = EV_CURRENT,
-                               .e_shoff = offsetof (Head, sections),
-                               .e_ehsize = sizeof (Elf64_Ehdr),
-                               .e_shentsize = sizeof (Elf64_Shdr),
-                               .e_shnum = 2 + plan->n_parts,
-                               .e_shstrndx = 1 };
-  memcpy (head->header.e_ident, original->e_ident, EI_NIDENT);
-  head->header.e_ident[EI_CLASS] = ELFCLASS64;
-  head->sections[1] = (Elf64_Shdr){ .sh_type = SHT_STRTAB,
-                                    .sh_offset = offsetof (Head, names),
-                                    .sh_size = NAMES_SIZE };
+  headers->header = (Elf64_Ehdr){ .e_type = ET_DYN,
+                                  .e_machine = original->e_machine,
+                                  .e_version = EV_CURRENT,
+                                  .e_shoff = offsetof (ImageHeaders, sections),
+                                  .e_ehsize = sizeof (Elf64_Ehdr),
+                                  .e_shentsize = sizeof (Elf64_Shdr),
+                                  .e_shnum = 2 + plan->n_parts,
+                                  .e_shstrndx = 1 };
+  memcpy (headers->header.e_ident, original->e_ident, EI_NIDENT);
+  headers->header.e_ident[EI_CLASS] = ELFCLASS64;
+  headers->sections[1] = (Elf64_Shdr){ .sh_type = SHT_STRTAB,
+                                       .sh_offset = offsetof (ImageHeaders, names),
+                                       .sh_size = NAMES_SIZE };
   for (guint i = 0; i < plan->n_parts; i++)
     {
-      const Part *part = &plan->parts[i];
-      head->sections[2 + i] = (Elf64_Shdr){ .sh_name = name_offset,
-                                            .sh_type = SHT_PROGBITS,
-                                            .sh_offset = part->image_offset,
-                                            .sh_size = part->packed.size };
+      const ImageSection *part = &plan->parts[i];
+      headers->sections[2 + i] = (Elf64_Shdr){ .sh_name = name_offset,
+                                               .sh_type = SHT_PROGBITS,
+                                               .sh_offset = part->image_offset,
+                                               .sh_size = part->packed.size };
       name_offset += 1
-                     + g_snprintf (head->names + name_offset, NAMES_SIZE - name_offset,
+                     + g_snprintf (headers->names + name_offset, NAMES_SIZE - name_offset,
                                    ".debug_%s%s", capsym_line_sections[part->kind], plan->suffix);
     }
 
-  Elf_Data header = { &head->header, ELF_T_EHDR, EV_CURRENT, sizeof head->header };
-  Elf_Data sections = { head->sections, ELF_T_SHDR, EV_CURRENT, sizeof head->sections };
+  Elf_Data header = { &headers->header, ELF_T_EHDR, EV_CURRENT, sizeof headers->header };
+  Elf_Data sections = { headers->sections, ELF_T_SHDR, EV_CURRENT, sizeof headers->sections };
   elf64_xlatetof (&header, &header, original->e_ident[EI_DATA]);
   elf64_xlatetof (&sections, &sections, original->e_ident[EI_DATA]);
 }
@@ -82,8 +82,8 @@ write_head (const Plan *plan)
 static void
 read_part (guint index, guint worker, gpointer data)
 {
-  Plan *plan = data;
-  Part *part = &plan->parts[index];
+  ImagePlan *plan = data;
+  ImageSection *part = &plan->parts[index];
 
   if (part->bytes != NULL)
     memcpy (plan->image + part->image_offset, part->bytes, part->packed.size);
@@ -93,7 +93,7 @@ read_part (guint index, guint worker, gpointer data)
 }
 
 static CapsymDwarf *
-carry_out (Plan *plan, guint n_workers, GError **error)
+build_image (ImagePlan *plan, guint n_workers, GError **error)
 {
   g_autoptr (CapsymDwarf) self = g_new0 (CapsymDwarf, 1);
   gboolean is_whole = TRUE;
@@ -108,12 +108,12 @@ carry_out (Plan *plan, guint n_workers, GError **error)
       return NULL;
     }
 
-  write_head (plan);
+  write_headers (plan);
   capsym_jobs_run (plan->size > PARALLEL_SIZE ? n_workers : 1, plan->n_parts, read_part, plan,
                    NULL);
   for (guint i = 0; i < plan->n_parts; i++)
     {
-      const Part *part = &plan->parts[i];
+      const ImageSection *part = &plan->parts[i];
       if (part->error != NULL)
         g_propagate_error (is_whole ? error : NULL, part->error);
       is_whole &= part->error == NULL;
@@ -135,7 +135,7 @@ carry_out (Plan *plan, guint n_workers, GError **error)
 CapsymDwarf *
 capsym_dwarf_new (const CapsymElf *elf, gboolean is_split, guint n_workers, GError **error)
 {
-  Plan plan = { elf, is_split ? ".dwo" : "", .size = sizeof (Head) };
+  ImagePlan plan = { elf, is_split ? ".dwo" : "", .size = sizeof (ImageHeaders) };
 
   for (guint kind = 0; kind < CAPSYM_N_LINE_SECTIONS; kind++)
     {
@@ -151,20 +151,20 @@ capsym_dwarf_new (const CapsymElf *elf, gboolean is_split, guint n_workers, GErr
         }
       add_part (&plan, kind, packed, NULL);
     }
-  return carry_out (&plan, n_workers, error);
+  return build_image (&plan, n_workers, error);
 }
 
 CapsymDwarf *
 capsym_dwarf_new_from_sections (const CapsymElf *elf,
                                 const CapsymCursor sections[CAPSYM_N_LINE_SECTIONS])
 {
-  Plan plan = { elf, ".dwo", .size = sizeof (Head) };
+  ImagePlan plan = { elf, ".dwo", .size = sizeof (ImageHeaders) };
 
   for (guint kind = 0; kind < CAPSYM_N_LINE_SECTIONS; kind++)
     if (sections[kind].left > 0)
       add_part (&plan, kind, (CapsymPackedSection){ .size = sections[kind].left },
                 sections[kind].at);
-  return carry_out (&plan, 1, NULL);
+  return build_image (&plan, 1, NULL);
 }
 
 void

@@ -42,12 +42,12 @@ capsym_elf_addresses_find (const GArray *addresses, guint64 vaddr)
 
 char *capsym_elf_job_dup_name (CapsymElfJob *self, const char *symbol);
 
-/* Gives each spot a function or a placeholder, and says why any has no name. */
+/* Gives each address a function or a placeholder, and says why any has no name. */
 void capsym_elf_job_name (CapsymElfJob *self);
 
-/* Gives the spots their lines from the DWARF in @elf, or says why not. */
+/* Gives the addresses their lines from the DWARF in @elf, or says why not. */
 void capsym_elf_job_add_lines (CapsymElfJob *self, const CapsymElf *elf);
 
-/* Names the spots that have no function from a Go program's own table, and with @wants_lines gives
- * all their lines. Returns whether there is such a table. */
+/* Names the addresses that have no function from a Go program's own table, and with @wants_lines
+ * gives all their lines. Returns whether there is such a table. */
 gboolean capsym_elf_job_read_go_table (CapsymElfJob *self, gboolean wants_lines);

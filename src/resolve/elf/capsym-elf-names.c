@@ -1,8 +1,9 @@
-/* CapsymElfJob's naming: by PLT stubs, symbols and Go's table, and else by placeholders. */
+/* Gives an ELF file's sampled addresses their functions: from PLT stubs, symbols and Go's table,
+ * and else placeholders. */
 #include "resolve/elf/capsym-elf-job-private.h"
 
 #include "resolve/capsym-demangle-private.h"
-#include "resolve/elf/capsym-elf-frames-private.h"
+#include "resolve/elf/capsym-eh-frame-private.h"
 #include "resolve/elf/capsym-elf-plt-private.h"
 #include "resolve/elf/capsym-elf-symbols-private.h"
 #include "resolve/elf/capsym-mini-debug-info-private.h"
@@ -10,7 +11,7 @@
 #define X86_JUMP 0xe9
 #define X86_JUMP_SIZE 5
 
-/* A landing pad, a frame set up and taken down, and a jump. */
+/* An entry that only jumps has at most a landing pad, a prologue, an epilogue and the jump. */
 #define MAX_VDSO_ENTRY_SIZE 16
 
 typedef struct
@@ -20,7 +21,7 @@ typedef struct
   CapsymElfSymbols *symbols;
   CapsymRelocations *relocations;
   gboolean has_all_symbols; /* those of static functions too */
-  GArray *frames;           /* once they are needed */
+  GArray *extents;          /* of the functions in `.eh_frame`, once they are needed */
 } Naming;
 
 char *
@@ -38,11 +39,11 @@ capsym_elf_job_dup_name (CapsymElfJob *self, const char *symbol)
 }
 
 static GArray *
-get_frames (Naming *naming)
+get_extents (Naming *naming)
 {
-  if (naming->frames == NULL)
-    naming->frames = capsym_elf_frames_read (naming->job->code);
-  return naming->frames;
+  if (naming->extents == NULL)
+    naming->extents = capsym_eh_frame_read_extents (naming->job->code);
+  return naming->extents;
 }
 
 static CapsymElfAddress *
@@ -59,7 +60,7 @@ get_offset (const CapsymElfAddress *address, guint64 vaddr)
   return address->range->start - (address->vaddr - vaddr);
 }
 
-/* Names the spots in @extent that have no name yet. */
+/* Names the addresses in @extent that have no name yet. */
 static void
 name_extent (Naming *naming, CapsymExtent extent, const char *symbol, const char *suffix)
 {
@@ -108,16 +109,18 @@ read_symbols (Naming *naming, GError **error)
                                              : NULL;
 }
 
-/* A slot without a symbol is filled by calling an indirect function, which has the name. */
+/* A GOT slot without a symbol is filled by calling an indirect function (ifunc), so the stub gets
+ * that function's name. */
 static const char *
 get_stub_target (const Naming *naming, const CapsymPltStub *stub)
 {
   const char *name = capsym_relocations_get_symbol (naming->relocations, stub->slot);
-  const guint64 chooser
+  const guint64 ifunc_vaddr
       = name == NULL ? capsym_relocations_get_pointer (naming->relocations, stub->slot) : 0;
   const CapsymElfSymbol *symbol
-      = chooser != 0 ? capsym_elf_symbols_find (naming->symbols, chooser) : NULL;
-  return symbol != NULL && symbol->vaddr == chooser && GELF_ST_TYPE (symbol->info) == STT_GNU_IFUNC
+      = ifunc_vaddr != 0 ? capsym_elf_symbols_find (naming->symbols, ifunc_vaddr) : NULL;
+  return symbol != NULL && symbol->vaddr == ifunc_vaddr
+                 && GELF_ST_TYPE (symbol->info) == STT_GNU_IFUNC
              ? symbol->name
              : name;
 }
@@ -166,8 +169,8 @@ get_size (Naming *naming, const CapsymElfSymbol *symbol)
   if (symbol->had_size)
     return symbol->size;
 
-  const CapsymExtent *own = capsym_elf_frames_find (get_frames (naming), symbol->vaddr);
-  const CapsymExtent *next = capsym_elf_frames_find_next (get_frames (naming), symbol->vaddr);
+  const CapsymExtent *own = capsym_extents_find (get_extents (naming), symbol->vaddr);
+  const CapsymExtent *next = capsym_extents_find_next (get_extents (naming), symbol->vaddr);
   if (own != NULL)
     return MIN (symbol->size, own->vaddr + own->size - symbol->vaddr);
   if (next != NULL && next->vaddr < symbol->section_end)
@@ -185,8 +188,8 @@ is_signal_trampoline (const char *name)
              || strstr (name, "_sigreturn") != NULL || strstr (name, "_sigtramp") != NULL);
 }
 
-/* A signal handler returns to the first byte of a trampoline, which was never called, and so is
- * looked up in the padding before it. */
+/* A signal handler returns to the first byte of a trampoline. Return addresses are looked up one
+ * byte back, so the trampoline's extent takes in the byte before it. */
 static const CapsymElfSymbol *
 find_symbol (Naming *naming, guint64 vaddr, CapsymExtent *extent)
 {
@@ -253,30 +256,30 @@ get_jump_target (const CapsymElf *code, const CapsymElfSymbol *symbol)
              : 0;
 }
 
-/* Many kernels' vdso entries only jump to a static function. One that two entries share is
- * neither's. */
+/* In many kernels a vdso entry point only jumps to a static function, which has no symbol. That
+ * function gets the entry's name, unless two entries jump to it. */
 static void
 name_jump_targets (Naming *naming)
 {
   const GArray *entries = naming->symbols->entries;
-  g_autoptr (GHashTable) jumpers = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) names_by_target = g_hash_table_new (NULL, NULL);
 
   for (guint i = 0; i < entries->len; i++)
     {
       const CapsymElfSymbol *symbol = &g_array_index (entries, CapsymElfSymbol, i);
       const guint64 target = get_jump_target (naming->job->code, symbol);
-      const CapsymExtent *frame = capsym_elf_frames_find (get_frames (naming), target);
-      if (frame != NULL && frame->vaddr == target)
-        g_hash_table_insert (jumpers, (gpointer)frame,
-                             g_hash_table_contains (jumpers, frame) ? NULL
-                                                                    : (gpointer)symbol->name);
+      const CapsymExtent *extent = capsym_extents_find (get_extents (naming), target);
+      if (extent != NULL && extent->vaddr == target)
+        g_hash_table_insert (
+            names_by_target, (gpointer)extent,
+            g_hash_table_contains (names_by_target, extent) ? NULL : (gpointer)symbol->name);
     }
-  for (guint i = 0; i < get_frames (naming)->len; i++)
+  for (guint i = 0; i < get_extents (naming)->len; i++)
     {
-      const CapsymExtent *frame = &g_array_index (naming->frames, CapsymExtent, i);
-      const char *name = g_hash_table_lookup (jumpers, frame);
+      const CapsymExtent *extent = &g_array_index (naming->extents, CapsymExtent, i);
+      const char *name = g_hash_table_lookup (names_by_target, extent);
       if (name != NULL)
-        name_extent (naming, *frame, name, "");
+        name_extent (naming, *extent, name, "");
     }
 }
 
@@ -292,17 +295,17 @@ add_placeholders (Naming *naming)
       if (address->range->function != NULL)
         continue;
 
-      const CapsymExtent *frame = capsym_elf_frames_find (get_frames (naming), address->vaddr);
+      const CapsymExtent *extent = capsym_extents_find (get_extents (naming), address->vaddr);
       if (job->code == NULL)
         function = capsym_module_copy_function (
             naming->module,
             capsym_module_find_range (job->previous, address->range->start)->function);
-      else if (frame == NULL)
+      else if (extent == NULL)
         function = capsym_module_add_placeholder (naming->module, address->range->start, 0,
                                                   address->vaddr);
-      else if (function == NULL || function->vaddr != frame->vaddr)
+      else if (function == NULL || function->vaddr != extent->vaddr)
         function = capsym_module_add_placeholder (
-            naming->module, get_offset (address, frame->vaddr), frame->size, frame->vaddr);
+            naming->module, get_offset (address, extent->vaddr), extent->size, extent->vaddr);
       address->range->function = function;
     }
 }
@@ -328,7 +331,7 @@ capsym_elf_job_name (CapsymElfJob *self)
       naming.module->names_from = "gopclntab";
     }
   add_placeholders (&naming);
-  g_clear_pointer (&naming.frames, g_array_unref);
+  g_clear_pointer (&naming.extents, g_array_unref);
 
   g_autofree char *detail
       = error != NULL ? g_strdup_printf (".gnu_debugdata: %s", error->message) : NULL;

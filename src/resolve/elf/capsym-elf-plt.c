@@ -31,12 +31,13 @@ decode_x86 (const Plt *plt, CapsymCursor code, CapsymPltStub *stub)
   const guint8 *start = code.at;
   const gboolean has_landing_pad = skip (&code, is_i386 ? "\xf3\x0f\x1e\xfb" : "\xf3\x0f\x1e\xfa");
 
-  /* The lazy half of a split stub pushes its relocation's place; mold's stubs load it. */
+  /* The lazy-binding half of a split stub pushes the index of its relocation (on i386, the offset);
+   * mold's stubs load it into a register. */
   if ((has_landing_pad && skip (&code, "\x68")) || skip (&code, is_i386 ? "\xb9" : "\x41\xbb"))
     {
-      const guint32 place = capsym_cursor_u32 (&code);
-      stub->slot = capsym_relocations_get_plt_slot (plt->relocations,
-                                                    is_i386 ? place / sizeof (Elf32_Rel) : place);
+      const guint32 relocation = capsym_cursor_u32 (&code);
+      stub->slot = capsym_relocations_get_plt_slot (
+          plt->relocations, is_i386 ? relocation / sizeof (Elf32_Rel) : relocation);
       stub->size = X86_STUB_SIZE;
       return;
     }

@@ -1,4 +1,4 @@
-/* CapsymElfSymbols' reading of tables. */
+/* Reads `.symtab` and `.dynsym` into CapsymElfSymbols. */
 #include "resolve/elf/capsym-elf-symbols-private.h"
 
 #include "files/capsym-unpack-private.h"

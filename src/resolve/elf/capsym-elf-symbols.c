@@ -40,7 +40,7 @@ is_better_alias (const CapsymElfSymbol *candidate, const CapsymElfSymbol *best)
   PREFER (GELF_ST_TYPE (candidate->info) == STT_GNU_IFUNC,
           GELF_ST_TYPE (best->info) == STT_GNU_IFUNC);
 
-  /* Its plain alias would look like the C library's function calling itself. */
+  /* The alias without `__vdso_` would look like the C library's function calling itself. */
   PREFER (g_str_has_prefix (candidate->name, "__vdso_"), g_str_has_prefix (best->name, "__vdso_"));
   PREFER (strspn (best->name, "_"), strspn (candidate->name, "_"));
   PREFER (is_current (candidate->name), is_current (best->name));

@@ -37,7 +37,7 @@ typedef struct
   CapsymCursor cursor;
   guint64 end;
   gint32 value;
-} Steps;
+} PcValues;
 
 static CapsymCursor
 seek (const Table *table, guint64 part, guint64 offset)
@@ -178,26 +178,26 @@ take_varint (CapsymCursor *cursor)
   return value;
 }
 
-static Steps
-begin_steps (const Table *table, const Function *function, guint32 offset)
+static PcValues
+begin_pc_values (const Table *table, const Function *function, guint32 offset)
 {
-  return (Steps){ seek (table, table->values, offset != 0 ? offset : G_MAXUINT64), function->vaddr,
-                  -1 };
+  return (PcValues){ seek (table, table->values, offset != 0 ? offset : G_MAXUINT64),
+                     function->vaddr, -1 };
 }
 
 /* The value at @vaddr, or -1. */
 static gint32
-step_to (const Table *table, const Function *function, Steps *steps, guint64 vaddr)
+get_value_at (const Table *table, const Function *function, PcValues *values, guint64 vaddr)
 {
-  while (steps->end <= vaddr && !steps->cursor.overrun)
+  while (values->end <= vaddr && !values->cursor.overrun)
     {
-      const guint32 change = take_varint (&steps->cursor);
-      if (change == 0 && steps->end != function->vaddr)
-        steps->cursor.overrun = TRUE;
-      steps->value = (gint32)((guint32)steps->value + ((change >> 1) ^ -(change & 1)));
-      steps->end += (guint64)take_varint (&steps->cursor) * table->quantum;
+      const guint32 change = take_varint (&values->cursor);
+      if (change == 0 && values->end != function->vaddr)
+        values->cursor.overrun = TRUE;
+      values->value = (gint32)((guint32)values->value + ((change >> 1) ^ -(change & 1)));
+      values->end += (guint64)take_varint (&values->cursor) * table->quantum;
     }
-  return steps->cursor.overrun ? -1 : steps->value;
+  return values->cursor.overrun ? -1 : values->value;
 }
 
 static const CapsymLine *
@@ -232,8 +232,8 @@ capsym_elf_job_read_go_table (CapsymElfJob *self, gboolean wants_lines)
           continue;
         }
 
-      Steps files = begin_steps (&table, &function, function.file_values);
-      Steps lines = begin_steps (&table, &function, function.line_values);
+      PcValues files = begin_pc_values (&table, &function, function.file_values);
+      PcValues lines = begin_pc_values (&table, &function, function.line_values);
       for (; i < self->addresses->len
              && g_array_index (self->addresses, CapsymElfAddress, i).vaddr < function.end;
            i++)
@@ -244,9 +244,9 @@ capsym_elf_job_read_go_table (CapsymElfJob *self, gboolean wants_lines)
                 module, function.name, address->range->start - (address->vaddr - function.vaddr),
                 function.end - function.vaddr, function.vaddr);
           if (wants_lines && address->range->line == NULL)
-            address->range->line = add_line (module, &table, &function,
-                                             step_to (&table, &function, &files, address->vaddr),
-                                             step_to (&table, &function, &lines, address->vaddr));
+            address->range->line = add_line (
+                module, &table, &function, get_value_at (&table, &function, &files, address->vaddr),
+                get_value_at (&table, &function, &lines, address->vaddr));
         }
     }
   return bytes != NULL;

@@ -5,7 +5,7 @@ lib_sources += files(
   'capsym-dwarf-reader.c',
   'capsym-dwarf-split.c',
   'capsym-dwarf.c',
-  'capsym-elf-frames.c',
+  'capsym-eh-frame.c',
   'capsym-elf-job.c',
   'capsym-elf-names.c',
   'capsym-elf-plt.c',

@@ -27,7 +27,7 @@ CapsymJitTable *capsym_jit_table_new (void);
 void capsym_jit_table_free (CapsymJitTable *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymJitTable, capsym_jit_table_free)
 
-/* Lines are `START SIZE NAME`, and a later one wins. Messages are clauses. */
+/* Lines are `START SIZE NAME`, and a later one wins. Error messages are clauses of a sentence. */
 gboolean capsym_jit_table_add_perf_map (CapsymJitTable *self, const CapsymFile *file,
                                         GError **error);
 

@@ -8,6 +8,6 @@
 void capsym_kernel_write_map_note (CapsymWriter *writer, gint64 time, guint64 start, guint64 end,
                                    const char *name, const char *build_id, gboolean is_guest);
 
-/* The note for generated code that came or went. */
+/* The note for generated code that was loaded or, with @is_gone, unloaded. */
 void capsym_kernel_write_symbol_note (CapsymWriter *writer, gint64 time,
                                       const CapsymKernelSymbol *symbol, gboolean is_gone);

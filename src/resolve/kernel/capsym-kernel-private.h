@@ -9,7 +9,8 @@
 
 typedef struct _CapsymKernel CapsymKernel;
 
-/* The image, a module, or generated code. An offset in it is an address less `base`. */
+/* A part of the kernel: its image, a module, or generated code. A module offset in it is an address
+ * minus `base`. */
 typedef struct
 {
   const CapsymKernel *kernel;
@@ -31,7 +32,7 @@ CapsymKernel *capsym_kernel_new_for_guest (CapsymCapture *capture,
 void capsym_kernel_free (CapsymKernel *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymKernel, capsym_kernel_free)
 
-/* Never NULL: what is in no other area is the image's. Also narrows @span. */
+/* Never NULL: an address in no other area belongs to the image. Also narrows @span. */
 const CapsymKernelArea *capsym_kernel_locate (const CapsymKernel *self, guint64 address,
                                               gint64 time, CapsymSpan *span);
 

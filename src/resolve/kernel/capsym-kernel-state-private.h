@@ -18,13 +18,14 @@ typedef struct
 {
   CapsymKallsyms *kallsyms; /* or NULL */
   GArray *modules;          /* sorted CapsymKernelModule, or NULL if there is no list */
-  gint64 from;              /* what it adds to the state before was loaded after this time */
+  gint64 from;              /* code that the state before lacks was loaded after this time */
 } CapsymKernelState;
 
 void capsym_kernel_state_clear (CapsymKernelState *self);
 
 /* Reads the format of /proc/modules, leaving out modules whose address is hidden. @odd_line,
- * if given, gets the first line that could not be read. Messages are clauses. */
+ * if given, gets the first line that could not be read. Error messages are clauses of a sentence.
+ */
 GArray *capsym_kernel_modules_parse (GBytes *text, char **odd_line, GError **error);
 GArray *capsym_kernel_modules_read (const char *path, char **odd_line, GError **error);
 

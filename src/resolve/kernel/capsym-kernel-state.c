@@ -67,8 +67,8 @@ capsym_kernel_modules_parse (GBytes *text, char **odd_line, GError **error)
     }
   g_array_sort (modules, capsym_compare_keys);
 
-  /* A size may count data that lies elsewhere. A module that comes or goes must not take the next
-   * one's addresses with it. */
+  /* A module's size may count data that lies elsewhere. Each range is cut at the next module's
+   * start, so that loading or unloading one never affects its neighbour. */
   for (guint i = 1; i < modules->len; i++)
     {
       CapsymKernelModule *next = &g_array_index (modules, CapsymKernelModule, i);

@@ -20,7 +20,7 @@ capsym_kernel_symbol_choice_clear (CapsymKernelSymbolChoice *self)
   g_clear_pointer (&self->warning, g_free);
 }
 
-/* Returns whether @kallsyms, which may be NULL, has anything to offer. */
+/* Returns whether @kallsyms, which may be NULL, has addresses and so was added. */
 static gboolean
 add_state (CapsymKernelSymbolChoice *self, CapsymKallsyms *kallsyms, GArray *modules, gint64 from,
            const char *verified)
@@ -37,7 +37,8 @@ add_state (CapsymKernelSymbolChoice *self, CapsymKallsyms *kallsyms, GArray *mod
   return TRUE;
 }
 
-/* How far the recorded kernel lay from one whose reference symbols are at these addresses. */
+/* The KASLR shift from a kernel with `_text` and `_stext` at these addresses to the recorded one.
+ * Returns FALSE if it is not known. */
 static gboolean
 get_shift (const CapsymOrigin *origin, guint64 text, guint64 stext, guint64 *shift)
 {
@@ -50,7 +51,7 @@ get_shift (const CapsymOrigin *origin, guint64 text, guint64 stext, guint64 *shi
   return is_known;
 }
 
-/* A list from another boot still fits the image, once moved, but nothing that was loaded. */
+/* A kallsyms from another boot still fits the image once it is shifted, but not the modules. */
 static void
 add_given (CapsymKernelSymbolChoice *self, const CapsymOrigin *origin,
            const CapsymKernelState *given)
@@ -107,7 +108,7 @@ add_running (CapsymKernelSymbolChoice *self, CapsymKernelInputs *inputs, const C
 }
 
 static void
-doubt_vmlinux (CapsymKernelSymbolChoice *self, const CapsymFile *vmlinux, const char *why)
+reject_vmlinux (CapsymKernelSymbolChoice *self, const CapsymFile *vmlinux, const char *why)
 {
   g_autofree char *shown = g_filename_display_name (vmlinux->path);
   g_free (self->warning);
@@ -115,8 +116,8 @@ doubt_vmlinux (CapsymKernelSymbolChoice *self, const CapsymFile *vmlinux, const 
 }
 
 static void
-place_vmlinux (CapsymKernelSymbolChoice *self, const CapsymOrigin *origin,
-               const CapsymKernelInputs *inputs)
+relocate_vmlinux (CapsymKernelSymbolChoice *self, const CapsymOrigin *origin,
+                  const CapsymKernelInputs *inputs)
 {
   const CapsymKallsyms *kallsyms
       = self->states->len > 0 ? g_array_index (self->states, CapsymKernelState, 0).kallsyms : NULL;
@@ -124,7 +125,7 @@ place_vmlinux (CapsymKernelSymbolChoice *self, const CapsymOrigin *origin,
   if (origin->kernel_build_id != NULL && inputs->vmlinux_build_id != NULL
       && !capsym_build_id_matches (origin->kernel_build_id, inputs->vmlinux_build_id))
     {
-      doubt_vmlinux (self, inputs->vmlinux, _ ("its build id is not that of the kernel that ran"));
+      reject_vmlinux (self, inputs->vmlinux, _ ("its build id is not that of the kernel that ran"));
       return;
     }
 
@@ -141,9 +142,9 @@ place_vmlinux (CapsymKernelSymbolChoice *self, const CapsymOrigin *origin,
       self->vmlinux = inputs->vmlinux;
     }
   else
-    doubt_vmlinux (self, inputs->vmlinux,
-                   _ ("nothing says where that kernel was loaded; add --kallsyms with a file that "
-                      "has its line for _text or _stext"));
+    reject_vmlinux (self, inputs->vmlinux,
+                    _ ("nothing says where that kernel was loaded; add --kallsyms with a file that "
+                       "has its line for _text or _stext"));
 }
 
 void
@@ -163,7 +164,7 @@ capsym_kernel_symbol_choice_init (CapsymKernelSymbolChoice *self, CapsymCapture 
     add_running (self, inputs, &capture->origin, is_this_boot);
 
   if (inputs->vmlinux != NULL)
-    place_vmlinux (self, &capture->origin, inputs);
+    relocate_vmlinux (self, &capture->origin, inputs);
 }
 
 void

@@ -1,5 +1,5 @@
 /* Follows the running kernel's symbols and modules during a recording, on a thread of its own. It
- * writes the notes that identify the kernel and place its modules. */
+ * writes the notes that identify the kernel and give its modules' ranges. */
 #pragma once
 
 #include "capture/capsym-writer.h"
@@ -14,11 +14,13 @@ CapsymKernelWatch *capsym_kernel_watch_new (CapsymWriter *writer, const char *ro
 void capsym_kernel_watch_free (CapsymKernelWatch *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymKernelWatch, capsym_kernel_watch_free)
 
-/* Takes each sampled kernel address. One outside all known code is a reason to read again, once. */
+/* To be called with each sampled kernel address. The first one in a stretch of unknown code makes
+ * the watch read kallsyms again. */
 void capsym_kernel_watch_notice (CapsymKernelWatch *self, guint64 address);
 
-/* Code whose name is known by other means. */
+/* Tells the watch of code that a note already names, so that samples in it cause no reading. */
 void capsym_kernel_watch_add_known (CapsymKernelWatch *self, guint64 start, guint64 size);
 
-/* Takes a last look and stops. Returns the CapsymKernelState of each reading, by time. */
+/* Checks the kernel a last time and stops. Returns the CapsymKernelState of each reading, by time.
+ */
 const GArray *capsym_kernel_watch_finish (CapsymKernelWatch *self);

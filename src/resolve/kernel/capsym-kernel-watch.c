@@ -9,7 +9,8 @@
 #include "resolve/kernel/capsym-module-watch-private.h"
 #include "resolve/kernel/capsym-running-kernel-private.h"
 
-/* Misses are remembered by the smallest piece that the kernel gives to generated code. */
+/* An address outside the image is checked once for each block of this size, the smallest that the
+ * kernel allocates for generated code. */
 #define MISS_SIZE 64
 
 struct _CapsymKernelWatch
@@ -93,7 +94,8 @@ describe_kernel (CapsymKernelWatch *self, const CapsymKallsyms *kallsyms)
   capsym_origin_write (&origin, self->writer, self->last_look);
 }
 
-/* The kernel reports only the programs that come later. */
+/* The kernel reports only the BPF programs that are loaded during the recording, so those that were
+ * there before get their notes here. */
 static void
 describe_bpf_programs (CapsymKernelWatch *self, const CapsymKallsyms *kallsyms)
 {
@@ -142,7 +144,8 @@ look (CapsymKernelWatch *self)
       CapsymKernelState state = { .kallsyms = capsym_kallsyms_new_from_path (path, NULL),
                                   .from = is_first ? G_MININT64 : self->last_look };
 
-      /* Reading takes long enough for one module to replace another. */
+      /* One module can replace another while kallsyms is read, so only those count that were loaded
+       * both before and after. */
       state.modules
           = capsym_running_kernel_list_lasting_modules (self->root, self->modules.modules);
       if (is_first)
@@ -153,7 +156,8 @@ look (CapsymKernelWatch *self)
 
       g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
 
-      /* Code that kallsyms never lists must not cost a copy of the list at each look. */
+      /* Samples in code that kallsyms never lists cause reading after reading; an unchanged one is
+       * not kept. */
       if (!has_changed && have_same_symbols (get_latest (self)->kallsyms, state.kallsyms))
         capsym_kernel_state_clear (&state);
       else

@@ -4,7 +4,7 @@
 #include "capture/capsym-note-private.h"
 #include "files/capsym-elf-private.h"
 
-/* A module's range from some time on, or its end if there is no name. */
+/* The addresses of a kernel module from the time `from` on. Without a name, it is an unload. */
 typedef struct
 {
   guint64 start;
@@ -12,7 +12,7 @@ typedef struct
   gint64 from;
   const char *name;
   const char *build_id;
-} Placing;
+} ModuleRange;
 
 struct _CapsymKernel
 {
@@ -21,14 +21,14 @@ struct _CapsymKernel
   GStringChunk *strings;
   GPtrArray *areas;
   CapsymKernelArea *image;
-  GHashTable *placed_modules; /* the names of those that have a range */
+  GHashTable *modules_with_range; /* a set of names */
 
-  GHashTable *announced_starts;
+  GHashTable *reported_starts;
 
   /* Looked up in this order. */
-  CapsymTimedRangeMap *announced; /* what the kernel reported as it came and went */
+  CapsymTimedRangeMap *reported; /* BPF programs and trampolines, from the kernel's records */
   CapsymTimedRangeMap *modules;
-  CapsymTimedRangeMap *loose; /* code that only its symbols tell of */
+  CapsymTimedRangeMap *rangeless; /* code that kallsyms lists under a module with no known range */
 };
 
 static const CapsymKernelState *
@@ -39,7 +39,7 @@ get_state (const CapsymKernel *self, guint index)
 
 /* Takes @string, which may be NULL. */
 static const char *
-keep (CapsymKernel *self, char *string)
+intern_take (CapsymKernel *self, char *string)
 {
   g_autofree char *taken = string;
   return taken != NULL ? g_string_chunk_insert_const (self->strings, taken) : NULL;
@@ -59,24 +59,25 @@ add_area (CapsymKernel *self, const char *module)
   if (module == NULL)
     area->path = self->is_guest ? CAPSYM_GUEST_PATH : CAPSYM_KERNEL_PATH;
   else
-    area->path = keep (self, g_strconcat (self->is_guest ? "[guest:" : "[", module, "]", NULL));
+    area->path
+        = intern_take (self, g_strconcat (self->is_guest ? "[guest:" : "[", module, "]", NULL));
   g_ptr_array_add (self->areas, area);
   return area;
 }
 
 static void
-list_placings (GArray *placings, const GArray *modules)
+list_module_ranges (GArray *ranges, const GArray *modules)
 {
   for (guint i = 0; modules != NULL && i < modules->len; i++)
     {
       const CapsymKernelModule *module = &g_array_index (modules, CapsymKernelModule, i);
-      const Placing placing = { module->start, module->end, G_MININT64, module->name };
-      g_array_append_val (placings, placing);
+      const ModuleRange range = { module->start, module->end, G_MININT64, module->name };
+      g_array_append_val (ranges, range);
     }
 }
 
 static void
-list_noted_placings (CapsymKernel *self, GArray *placings, const CapsymCapture *capture)
+list_noted_module_ranges (CapsymKernel *self, GArray *ranges, const CapsymCapture *capture)
 {
   for (guint i = 0; i < capture->side_band->len; i++)
     {
@@ -85,70 +86,71 @@ list_noted_placings (CapsymKernel *self, GArray *placings, const CapsymCapture *
           || (capsym_note_get_number (frame, "guest") != 0) != self->is_guest)
         continue;
 
-      const Placing placing = {
+      const ModuleRange range = {
         capsym_note_get_number (frame, "start"),
         capsym_note_get_number (frame, "end"),
         frame->time > capture->begin_time ? frame->time : G_MININT64,
-        keep (self, capsym_note_dup_string (frame, "name")),
-        keep (self, capsym_note_dup_string (frame, "build_id")),
+        intern_take (self, capsym_note_dup_string (frame, "name")),
+        intern_take (self, capsym_note_dup_string (frame, "build_id")),
       };
-      g_array_append_val (placings, placing);
+      g_array_append_val (ranges, range);
     }
 }
 
 static gboolean
-has_placed_module (const CapsymKernelState *state, const Placing *placing)
+has_module (const CapsymKernelState *state, const ModuleRange *range)
 {
   const CapsymKernelModule *module
-      = capsym_kernel_modules_find (state->modules, placing->name, placing->start);
+      = capsym_kernel_modules_find (state->modules, range->name, range->start);
 
   return module != NULL
-         && (placing->build_id == NULL || module->build_id == NULL
-             || capsym_build_id_matches (placing->build_id, module->build_id));
+         && (range->build_id == NULL || module->build_id == NULL
+             || capsym_build_id_matches (range->build_id, module->build_id));
 }
 
 /* The running kernel's symbols fit a module only if the same build is still where it was. */
 static const CapsymKallsyms *
-find_symbols_of (const CapsymKernel *self, const Placing *placing)
+find_symbols_of (const CapsymKernel *self, const ModuleRange *range)
 {
   for (guint i = 0; !self->choice.is_image_only && i < self->choice.states->len; i++)
     {
       const CapsymKernelState *state = get_state (self, i);
-      if (!self->choice.is_running || has_placed_module (state, placing))
+      if (!self->choice.is_running || has_module (state, range))
         return state->kallsyms;
     }
   return NULL;
 }
 
 static void
-place_modules (CapsymKernel *self, const CapsymCapture *capture, const GArray *given_modules)
+add_modules (CapsymKernel *self, const CapsymCapture *capture, const GArray *given_modules)
 {
-  g_autoptr (GArray) placings = g_array_new (FALSE, FALSE, sizeof (Placing));
+  g_autoptr (GArray) ranges = g_array_new (FALSE, FALSE, sizeof (ModuleRange));
 
   if (given_modules != NULL)
-    list_placings (placings, given_modules);
+    list_module_ranges (ranges, given_modules);
   else
-    list_noted_placings (self, placings, capture);
-  if (placings->len == 0 && self->choice.states->len > 0)
-    list_placings (placings, get_state (self, 0)->modules);
+    list_noted_module_ranges (self, ranges, capture);
+  if (ranges->len == 0 && self->choice.states->len > 0)
+    list_module_ranges (ranges, get_state (self, 0)->modules);
 
-  /* Since Linux 6.4 a module's size counts data that lies elsewhere, so the next start ends it. */
-  g_array_sort (placings, capsym_compare_keys);
-  for (guint i = 0; i < placings->len; i++)
+  /* Since Linux 6.4 a module's size counts data that lies elsewhere. Adding the ranges by address
+   * lets each module hide the excess of the one before it. */
+  g_array_sort (ranges, capsym_compare_keys);
+  for (guint i = 0; i < ranges->len; i++)
     {
-      const Placing *placing = &g_array_index (placings, Placing, i);
+      const ModuleRange *range = &g_array_index (ranges, ModuleRange, i);
       CapsymKernelArea *area = self->image;
 
-      if (placing->name != NULL)
+      if (range->name != NULL)
         {
-          area = add_area (self, placing->name);
-          area->base = placing->start;
-          area->end = placing->end;
-          area->build_id = placing->build_id;
-          area->kallsyms = find_symbols_of (self, placing);
-          g_hash_table_add (self->placed_modules, (gpointer)placing->name);
+          area = add_area (self, range->name);
+          area->base = range->start;
+          area->end = range->end;
+          area->build_id = range->build_id;
+          area->kallsyms = find_symbols_of (self, range);
+          g_hash_table_add (self->modules_with_range, (gpointer)range->name);
         }
-      capsym_timed_range_map_add (self->modules, placing->start, placing->end, placing->from, area);
+      capsym_timed_range_map_add (self->modules, range->start, range->end, range->from, area);
     }
 }
 
@@ -160,7 +162,7 @@ is_generated (const char *module)
 }
 
 static void
-place_loose_symbols (CapsymKernel *self, const CapsymKernelState *state)
+add_rangeless_symbols (CapsymKernel *self, const CapsymKernelState *state)
 {
   g_autoptr (GHashTable) areas = g_hash_table_new (NULL, NULL);
 
@@ -168,11 +170,12 @@ place_loose_symbols (CapsymKernel *self, const CapsymKernelState *state)
     {
       const CapsymKernelSymbol *symbol
           = &g_array_index (state->kallsyms->symbols, CapsymKernelSymbol, i);
-      if (symbol->module == NULL || g_hash_table_contains (self->placed_modules, symbol->module)
-          || g_hash_table_contains (self->announced_starts, &symbol->start))
+      if (symbol->module == NULL || g_hash_table_contains (self->modules_with_range, symbol->module)
+          || g_hash_table_contains (self->reported_starts, &symbol->start))
         continue;
 
-      /* A module that the recording never saw in the list may have come after any sample. */
+      /* A module that the recording never saw in /proc/modules may have been loaded after every
+       * sample, at the addresses of another. */
       if (self->choice.is_running && !is_generated (symbol->module))
         continue;
 
@@ -184,12 +187,12 @@ place_loose_symbols (CapsymKernel *self, const CapsymKernelState *state)
           area->kallsyms = state->kallsyms;
           g_hash_table_insert (areas, (gpointer)symbol->module, area);
         }
-      capsym_timed_range_map_add (self->loose, symbol->start, symbol->end, state->from, area);
+      capsym_timed_range_map_add (self->rangeless, symbol->start, symbol->end, state->from, area);
     }
 }
 
 static void
-place_announced_symbols (CapsymKernel *self, const CapsymCapture *capture)
+add_reported_symbols (CapsymKernel *self, const CapsymCapture *capture)
 {
   for (guint i = 0; i < capture->side_band->len; i++)
     {
@@ -197,45 +200,45 @@ place_announced_symbols (CapsymKernel *self, const CapsymCapture *capture)
       if (!capsym_note_is (frame, CAPSYM_NOTE_KERNEL_SYMBOL))
         continue;
 
-      const char *module = keep (self, capsym_note_dup_string (frame, "module"));
+      const char *module = intern_take (self, capsym_note_dup_string (frame, "module"));
       CapsymKernelArea *area = add_area (self, module != NULL ? module : CAPSYM_BPF_MODULE);
       area->base = capsym_note_get_number (frame, "start");
       area->end = capsym_note_get_number (frame, "end");
-      area->symbol = keep (self, capsym_note_dup_string (frame, "name"));
+      area->symbol = intern_take (self, capsym_note_dup_string (frame, "name"));
 
-      /* What goes without having come was there from the start. */
+      /* An unload with no earlier load means that it was loaded before the recording began. */
       const gboolean is_gone = capsym_note_get_number (frame, "gone") != 0;
-      const gboolean is_first = g_hash_table_add (self->announced_starts, &area->base);
+      const gboolean is_first = g_hash_table_add (self->reported_starts, &area->base);
       if (is_first && (is_gone || frame->time <= capture->begin_time))
-        capsym_timed_range_map_add (self->announced, area->base, area->end, G_MININT64, area);
-      capsym_timed_range_map_add (self->announced, area->base, area->end, frame->time,
+        capsym_timed_range_map_add (self->reported, area->base, area->end, G_MININT64, area);
+      capsym_timed_range_map_add (self->reported, area->base, area->end, frame->time,
                                   is_gone ? self->image : area);
     }
 }
 
 static CapsymKernel *
-finish (CapsymKernel *self, const CapsymCapture *capture, const GArray *given_modules)
+add_areas (CapsymKernel *self, const CapsymCapture *capture, const GArray *given_modules)
 {
   self->strings = g_string_chunk_new (4096);
   self->areas = g_ptr_array_new_with_free_func (g_free);
-  self->placed_modules = g_hash_table_new (g_str_hash, g_str_equal);
-  self->announced_starts = g_hash_table_new (g_int64_hash, g_int64_equal);
-  self->announced = capsym_timed_range_map_new ();
+  self->modules_with_range = g_hash_table_new (g_str_hash, g_str_equal);
+  self->reported_starts = g_hash_table_new (g_int64_hash, g_int64_equal);
+  self->reported = capsym_timed_range_map_new ();
   self->modules = capsym_timed_range_map_new ();
-  self->loose = capsym_timed_range_map_new ();
+  self->rangeless = capsym_timed_range_map_new ();
   self->image = add_area (self, NULL);
   self->image->kallsyms = self->choice.states->len > 0 ? get_state (self, 0)->kallsyms : NULL;
   self->image->build_id = self->is_guest ? NULL : capture->origin.kernel_build_id;
 
   if (!self->is_guest)
-    place_announced_symbols (self, capture);
-  place_modules (self, capture, given_modules);
+    add_reported_symbols (self, capture);
+  add_modules (self, capture, given_modules);
   for (guint i = 0; !self->choice.is_image_only && i < self->choice.states->len; i++)
-    place_loose_symbols (self, get_state (self, i));
+    add_rangeless_symbols (self, get_state (self, i));
 
-  capsym_timed_range_map_seal (self->announced);
+  capsym_timed_range_map_seal (self->reported);
   capsym_timed_range_map_seal (self->modules);
-  capsym_timed_range_map_seal (self->loose);
+  capsym_timed_range_map_seal (self->rangeless);
   return self;
 }
 
@@ -245,7 +248,7 @@ capsym_kernel_new_for_host (CapsymCapture *capture, CapsymKernelInputs *inputs,
 {
   CapsymKernel *self = g_new0 (CapsymKernel, 1);
   capsym_kernel_symbol_choice_init (&self->choice, capture, inputs, live_states, is_this_boot);
-  return finish (self, capture, inputs->host.modules);
+  return add_areas (self, capture, inputs->host.modules);
 }
 
 CapsymKernel *
@@ -254,17 +257,17 @@ capsym_kernel_new_for_guest (CapsymCapture *capture, const CapsymKernelInputs *i
   CapsymKernel *self = g_new0 (CapsymKernel, 1);
   self->is_guest = TRUE;
   capsym_kernel_symbol_choice_init_for_guest (&self->choice, inputs);
-  return finish (self, capture, inputs->guest.modules);
+  return add_areas (self, capture, inputs->guest.modules);
 }
 
 void
 capsym_kernel_free (CapsymKernel *self)
 {
-  capsym_timed_range_map_free (self->announced);
+  capsym_timed_range_map_free (self->reported);
   capsym_timed_range_map_free (self->modules);
-  capsym_timed_range_map_free (self->loose);
-  g_hash_table_unref (self->placed_modules);
-  g_hash_table_unref (self->announced_starts);
+  capsym_timed_range_map_free (self->rangeless);
+  g_hash_table_unref (self->modules_with_range);
+  g_hash_table_unref (self->reported_starts);
   g_ptr_array_unref (self->areas);
   g_string_chunk_free (self->strings);
   capsym_kernel_symbol_choice_clear (&self->choice);
@@ -275,9 +278,9 @@ const CapsymKernelArea *
 capsym_kernel_locate (const CapsymKernel *self, guint64 address, gint64 time, CapsymSpan *span)
 {
   const CapsymKernelArea *area
-      = capsym_timed_range_map_lookup (self->announced, address, time, span);
+      = capsym_timed_range_map_lookup (self->reported, address, time, span);
 
-  /* A module may be loaded where announced code has gone. */
+  /* A module may be loaded where reported code has gone. */
   if (area == NULL || area == self->image)
     {
       const CapsymKernelArea *module
@@ -285,7 +288,7 @@ capsym_kernel_locate (const CapsymKernel *self, guint64 address, gint64 time, Ca
       area = module != NULL ? module : area;
     }
   if (area == NULL)
-    area = capsym_timed_range_map_lookup (self->loose, address, time, span);
+    area = capsym_timed_range_map_lookup (self->rangeless, address, time, span);
   return area != NULL ? area : self->image;
 }
 

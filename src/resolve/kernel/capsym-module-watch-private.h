@@ -1,4 +1,4 @@
-/* Notes the kernel's modules as they come and go, from looks at their list. */
+/* Writes a note for each kernel module that is loaded or unloaded, by polling /proc/modules. */
 #pragma once
 
 #include "capture/capsym-writer.h"

@@ -19,7 +19,8 @@ list_missing (const GArray *modules, const GArray *others)
 gboolean
 capsym_module_watch_look (CapsymModuleWatch *self, const char *root, CapsymWriter *writer)
 {
-  /* Counted on both sides of the list, an event meanwhile belongs to both intervals. */
+  /* The count is read before and after the list, so that an event between the two counts for both
+   * this interval and the next. */
   guint64 n_events_before = 0, n_events = 0;
   const gboolean has_count = capsym_running_kernel_count_events (root, &n_events_before);
   GArray *modules = capsym_running_kernel_list_modules (root);
@@ -29,8 +30,9 @@ capsym_module_watch_look (CapsymModuleWatch *self, const char *root, CapsymWrite
   g_autoptr (GPtrArray) gone = list_missing (self->modules, modules);
   g_autoptr (GPtrArray) added = list_missing (modules, self->modules);
 
-  /* A change happened some time since the last look. If it was the only event, no other module
-   * had those addresses. Otherwise one may have, even one that was never in the list. */
+  /* A module was loaded or unloaded at some time since the last poll. If that was the kernel's only
+   * event, it is named for the whole interval, since no other module can have had its addresses.
+   * Otherwise another may have, even one that was never listed, and it is not named. */
   const gboolean is_alone
       = gone->len + added->len == 1 && has_count && n_events - self->n_events <= 1;
   const gint64 gone_at = is_alone ? now : self->time;

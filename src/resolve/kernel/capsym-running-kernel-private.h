@@ -9,10 +9,10 @@ char *capsym_running_kernel_dup_build_id (void);
 /* Sorted CapsymKernelModule, or NULL if the kernel has no modules to load. */
 GArray *capsym_running_kernel_list_modules (const char *root);
 
-/* Whether @modules, which may be NULL, has the very load of @module. */
+/* Whether @modules, which may be NULL, has @module, not unloaded and loaded again since. */
 gboolean capsym_running_kernel_has_load (const GArray *modules, const CapsymKernelModule *module);
 
-/* The modules that were loaded all the while since they were listed as @before. */
+/* Those modules of @before that have stayed loaded ever since. */
 GArray *capsym_running_kernel_list_lasting_modules (const char *root, const GArray *before);
 
 /* A count that rises with each module that comes or goes, and with other events of devices.

@@ -45,7 +45,8 @@ capsym_running_kernel_list_modules (const char *root)
       g_autofree char *notes = g_build_filename (folder, "notes/.note.gnu.build-id", NULL);
       struct stat status;
 
-      /* Each load makes the folder anew, and sysfs does not hand out a number again soon. */
+      /* Each load creates the module's sysfs folder anew, with an inode number that is not reused
+       * soon. */
       module->load_id = stat (folder, &status) == 0 ? status.st_ino : 0;
       module->build_id = read_build_id (notes);
     }

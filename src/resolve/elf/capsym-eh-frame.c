@@ -1,4 +1,4 @@
-#include "resolve/elf/capsym-elf-frames-private.h"
+#include "resolve/elf/capsym-eh-frame-private.h"
 
 #include "base/capsym-sort-private.h"
 
@@ -8,7 +8,8 @@
 #define FORMAT_MASK 0x0f
 #define BASE_MASK 0x70
 
-/* libdw splits the table into entries, but keeps to itself the addresses in them. */
+/* Reads a DW_EH_PE-encoded pointer. libdw splits `.eh_frame` into entries, but has no call that
+ * decodes their addresses. */
 static guint64
 take_encoded (const CapsymElf *elf, CapsymCursor *cursor, guint8 encoding, guint64 own_vaddr)
 {
@@ -106,7 +107,7 @@ list_extents (const CapsymElf *elf, GBytes *table, guint64 table_vaddr, GArray *
 }
 
 GArray *
-capsym_elf_frames_read (const CapsymElf *elf)
+capsym_eh_frame_read_extents (const CapsymElf *elf)
 {
   g_autoptr (GArray) keyed = g_array_new (FALSE, FALSE, sizeof (CapsymSortItem));
   guint64 table_vaddr = 0;
@@ -116,26 +117,27 @@ capsym_elf_frames_read (const CapsymElf *elf)
     list_extents (elf, table, table_vaddr, keyed);
   capsym_sort_items ((CapsymSortItem *)keyed->data, keyed->len);
 
-  GArray *frames = g_array_sized_new (FALSE, FALSE, sizeof (CapsymExtent), keyed->len);
+  GArray *extents = g_array_sized_new (FALSE, FALSE, sizeof (CapsymExtent), keyed->len);
   for (guint i = 0; i < keyed->len; i++)
     {
       const CapsymSortItem *item = &g_array_index (keyed, CapsymSortItem, i);
       const CapsymExtent extent = { item->key, item->value };
-      g_array_append_val (frames, extent);
+      g_array_append_val (extents, extent);
     }
-  return frames;
+  return extents;
 }
 
 const CapsymExtent *
-capsym_elf_frames_find (GArray *frames, guint64 vaddr)
+capsym_extents_find (GArray *extents, guint64 vaddr)
 {
-  const CapsymExtent *extent = capsym_array_find_floor (frames, vaddr);
+  const CapsymExtent *extent = capsym_array_find_floor (extents, vaddr);
   return extent != NULL && vaddr - extent->vaddr < extent->size ? extent : NULL;
 }
 
 const CapsymExtent *
-capsym_elf_frames_find_next (GArray *frames, guint64 vaddr)
+capsym_extents_find_next (GArray *extents, guint64 vaddr)
 {
-  const gsize index = capsym_count_up_to (frames->data, frames->len, sizeof (CapsymExtent), vaddr);
-  return index < frames->len ? &g_array_index (frames, CapsymExtent, index) : NULL;
+  const gsize index
+      = capsym_count_up_to (extents->data, extents->len, sizeof (CapsymExtent), vaddr);
+  return index < extents->len ? &g_array_index (extents, CapsymExtent, index) : NULL;
 }

@@ -10,8 +10,8 @@ typedef struct
 } CapsymExtent;
 
 /* Returns the sorted CapsymExtent of @elf, which may be NULL. */
-GArray *capsym_elf_frames_read (const CapsymElf *elf);
+GArray *capsym_eh_frame_read_extents (const CapsymElf *elf);
 
 /* The one that covers @vaddr, and the first that starts after it; or NULL. */
-const CapsymExtent *capsym_elf_frames_find (GArray *frames, guint64 vaddr);
-const CapsymExtent *capsym_elf_frames_find_next (GArray *frames, guint64 vaddr);
+const CapsymExtent *capsym_extents_find (GArray *extents, guint64 vaddr);
+const CapsymExtent *capsym_extents_find_next (GArray *extents, guint64 vaddr);
