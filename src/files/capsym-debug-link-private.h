@@ -36,7 +36,7 @@ const char *capsym_debug_folder_for (const char *path);
 GPtrArray *capsym_debug_link_list_in_folder (const CapsymDebugLink *self, const char *owner);
 GPtrArray *capsym_debug_link_list_in_root (const CapsymDebugLink *self, const char *owner);
 
-/* Calls @func with each file inside @root_fd that the links of @file, and of those files, lead to.
- */
+/* Calls @func with each file inside @root_fd that the links of @file, and of those files, lead
+ * to. */
 void capsym_debug_link_follow_all (CapsymFile *file, int root_fd, CapsymCandidateFunc func,
                                    gpointer user_data);

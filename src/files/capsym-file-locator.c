@@ -142,7 +142,7 @@ identify_vdso (CapsymFileLocator *self, const CapsymMap *map)
 const CapsymFileIdentity *
 capsym_file_locator_identify (CapsymFileLocator *self, const CapsymMap *map)
 {
-  if (capsym_map_get_kind (map) == CAPSYM_MAP_VDSO)
+  if (g_str_equal (map->path, CAPSYM_VDSO_PATH))
     return identify_vdso (self, map);
 
   g_autofree char *path = capsym_map_dup_path (map);

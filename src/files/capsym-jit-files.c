@@ -200,8 +200,8 @@ end_watch (gpointer pid, gpointer data, gpointer self)
   return TRUE;
 }
 
-/* The main thread may end before the others. /proc/PID/task has two links, and one for each thread.
- */
+/* The main thread may end before the others. /proc/PID/task has two links, and one for each
+ * thread. */
 static gboolean
 has_gone (const Watch *watch)
 {

@@ -4,6 +4,8 @@
 #include "capture/capsym-map.h"
 #include "files/capsym-file-private.h"
 
+#define CAPSYM_VDSO_PATH "[vdso]"
+
 /* Whether @map is of a 32-bit process while we are not one: then its vdso is not ours. */
 static inline gboolean
 capsym_vdso_is_compat (const CapsymMap *map)

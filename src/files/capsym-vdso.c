@@ -6,8 +6,6 @@
 #include <link.h>
 #include <sys/auxv.h>
 
-#define VDSO_PATH "[vdso]"
-
 CapsymFile *
 capsym_vdso_read_own (void)
 {
@@ -18,7 +16,7 @@ capsym_vdso_read_own (void)
   /* The whole file is mapped, and its section headers come last. */
   g_autoptr (GBytes) bytes
       = g_bytes_new_static (header, header->e_shoff + (gsize)header->e_shnum * header->e_shentsize);
-  return capsym_file_new_for_bytes (bytes, VDSO_PATH);
+  return capsym_file_new_for_bytes (bytes, CAPSYM_VDSO_PATH);
 }
 
 CapsymFile *
@@ -36,5 +34,5 @@ capsym_vdso_read_compat (const CapsymMap *map)
     return NULL;
 
   g_autoptr (GBytes) bytes = g_bytes_new_take (g_steal_pointer (&image), size);
-  return capsym_file_new_for_bytes (bytes, VDSO_PATH);
+  return capsym_file_new_for_bytes (bytes, CAPSYM_VDSO_PATH);
 }

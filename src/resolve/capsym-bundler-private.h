@@ -27,8 +27,8 @@ typedef struct
   guint64 n_samples;
   guint64 n_frames;
   guint64 n_named_frames;
-  char *neediest_module; /* the printable path of the module with most unnamed stack frames, or NULL
-                          */
+  char *neediest_module; /* printable; the one with most unnamed stack frames, or
+                          * NULL */
   char *neediest_reason;
   gboolean has_dropped_symbols; /* the capture had symbols that could not be read */
 } CapsymBundleSummary;

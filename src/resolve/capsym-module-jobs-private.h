@@ -26,8 +26,8 @@ typedef struct
 } CapsymModuleJobs;
 
 /* Adds each sampled module and mapping to @symbol_index. With @keeps_pids_apart, code that differs
- * by pid is one module for each pid, so that each can keep its own names from a stock symbol table.
- */
+ * by pid is one module for each pid, so that each can keep its own names from a stock symbol
+ * table. */
 CapsymModuleJobs *capsym_module_jobs_new (GArray *pids, CapsymSymbolIndex *symbol_index,
                                           const CapsymResolverInputs *inputs,
                                           CapsymProgress *progress, gboolean keeps_pids_apart);

@@ -7,7 +7,7 @@ typedef struct
   const CapsymModuleJobs *jobs;
   CapsymSymbolizer *previous;
   const CapsymModuleJob *job;
-  gboolean trusts_previous_file; /* it was a held file, and today's is not from a sysroot */
+  gboolean trusts_previous_file; /* it was a held file, and the current one is not from a sysroot */
   const char *kept_names_from;   /* the previous module's `names_from`, once a name is kept */
   gboolean has_kept_lines;
   guint n_demangle_timeouts;
@@ -93,8 +93,8 @@ keep_for_range (NameKeeper *keeper, CapsymOffsetRange *range, const CapsymSymbol
     }
 }
 
-/* Stores only what the offset ranges use, in their order, so that bundling again changes nothing.
- */
+/* Stores only what the offset ranges use, in their order, so that bundling again changes
+ * nothing. */
 static void
 drop_unused (CapsymModule *module)
 {
@@ -160,8 +160,8 @@ keep_for_module (const CapsymModuleJobs *jobs, CapsymSymbolizer *previous,
       const gboolean is_first_at_offset = i == 0 || job->addresses[i].key != range->start;
       CapsymSymbolized hit;
 
-      /* A symbol index names an offset alike in every pid; a stock table may name it in only one.
-       */
+      /* A symbol index names an offset alike in every pid; a stock table may name it in only
+       * one. */
       range += i > 0 && is_first_at_offset;
       if ((job->previous != NULL ? is_first_at_offset : !range->function->is_named)
           && find_previous (&keeper, &job->addresses[i], &hit))

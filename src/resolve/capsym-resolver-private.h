@@ -7,6 +7,7 @@
 
 #include "base/capsym-progress-private.h"
 #include "files/capsym-file-locator-private.h"
+#include "process/capsym-map-kind-private.h"
 #include "symbols/capsym-symbol-index-private.h"
 
 /* Every resolver, in the order in which they are offered an address; the last claims any. NAME
@@ -62,9 +63,10 @@ typedef struct
   CapsymRegion region;          /* the answer so far */
   guint64 offset;               /* the module offset of `address`; at first, the address itself */
 
-  /* For capsym_address_query_get_map(). */
+  /* Set by capsym_address_query_get_map(). */
   gboolean has_looked_for_map;
   const CapsymMap *map;
+  CapsymMapKind map_kind; /* CAPSYM_MAP_ANONYMOUS where there is no map */
 } CapsymAddressQuery;
 
 /* Regions of one resolver with the same `source` are one module. */
@@ -119,9 +121,13 @@ CAPSYM_RESOLVERS (CAPSYM_DECLARE_RESOLVER)
 static inline const CapsymMap *
 capsym_address_query_get_map (CapsymAddressQuery *self)
 {
-  if (!self->has_looked_for_map && self->process != NULL)
+  if (self->has_looked_for_map)
+    return self->map;
+
+  if (self->process != NULL)
     self->map
         = capsym_process_find_map (self->process, self->address, self->time, &self->region.span);
+  self->map_kind = self->map != NULL ? capsym_map_get_kind (self->map) : CAPSYM_MAP_ANONYMOUS;
   self->has_looked_for_map = TRUE;
   return self->map;
 }

@@ -1,8 +1,8 @@
 /* A libdw handle that sees only the sections that lines need, already unpacked.
  *
  * Given the file itself, libdw would unpack every section without a bound, refuse zstd, and open
- * whatever paths the file names. It stays on one thread. Error messages are clauses of a sentence.
- */
+ * whatever paths the file names. It stays on one thread. Error messages are clauses of a
+ * sentence. */
 #pragma once
 
 #include "files/capsym-unpack-private.h"

@@ -83,8 +83,8 @@ decode_aarch64 (const Plt *plt, CapsymCursor code, CapsymPltStub *stub)
       stub->size = code.at - start;
 }
 
-/* add ip, pc, A; add ip, ip, B …; ldr pc, [ip, C]!  or  ldr ip, L; add ip, ip, pc; ldr pc, [ip]; L
- */
+/* add ip, pc, A; add ip, ip, B …; ldr pc, [ip, C]!  or  ldr ip, L; add ip, ip, pc; ldr pc, [ip];
+ * L */
 static void
 decode_arm (const Plt *plt, CapsymCursor code, CapsymPltStub *stub)
 {

@@ -1,15 +1,13 @@
 /* The resolver of mapped files and the vdso. A module offset is a file offset. */
-#include "process/capsym-map-kind-private.h"
+
 #include "resolve/elf/capsym-elf-job-private.h"
 
 static gboolean
 claim (gpointer state, const CapsymResolverInputs *inputs, CapsymAddressQuery *query)
 {
   const CapsymMap *map = capsym_address_query_get_map (query);
-  if (map == NULL)
-    return FALSE;
+  const CapsymMapKind kind = query->map_kind;
 
-  const CapsymMapKind kind = capsym_map_get_kind (map);
   if (kind != CAPSYM_MAP_VDSO && !capsym_map_kind_has_file (kind))
     return FALSE;
 

@@ -1,7 +1,7 @@
 /* The resolver of code that a process generated: what its perf map or jitdumps describe, and any
  * other anonymous memory. CapsymJitSymbol explains the module offsets. */
 #include "base/capsym-sort-private.h"
-#include "process/capsym-map-kind-private.h"
+
 #include "resolve/capsym-demangle-private.h"
 #include "resolve/capsym-resolver-private.h"
 #include "resolve/jit/capsym-jit-load-private.h"
@@ -97,7 +97,7 @@ claim (gpointer state, const CapsymResolverInputs *inputs, CapsymAddressQuery *q
 
   /* A JIT's own files vouch for an address even where its map was not recorded. */
   const CapsymMap *map = capsym_address_query_get_map (query);
-  const CapsymMapKind kind = map != NULL ? capsym_map_get_kind (map) : CAPSYM_MAP_ANONYMOUS;
+  const CapsymMapKind kind = query->map_kind;
   if (capsym_map_kind_may_hold_jit_code (kind) && locate_in_jit (state, inputs, query))
     return TRUE;
   if (map == NULL || kind != CAPSYM_MAP_ANONYMOUS)

@@ -24,8 +24,8 @@ typedef struct
 void capsym_kernel_state_clear (CapsymKernelState *self);
 
 /* Reads the format of /proc/modules, leaving out modules whose address is hidden. @odd_line,
- * if given, gets the first line that could not be read. Error messages are clauses of a sentence.
- */
+ * if given, gets the first line that could not be read. Error messages are clauses of a
+ * sentence. */
 GArray *capsym_kernel_modules_parse (GBytes *text, char **odd_line, GError **error);
 GArray *capsym_kernel_modules_read (const char *path, char **odd_line, GError **error);
 

@@ -21,6 +21,6 @@ void capsym_kernel_watch_notice (CapsymKernelWatch *self, guint64 address);
 /* Tells the watch of code that a note already names, so that samples in it cause no reading. */
 void capsym_kernel_watch_add_known (CapsymKernelWatch *self, guint64 start, guint64 size);
 
-/* Checks the kernel a last time and stops. Returns the CapsymKernelState of each reading, by time.
- */
+/* Checks the kernel a last time and stops. Returns the CapsymKernelState of each reading, by
+ * time. */
 const GArray *capsym_kernel_watch_finish (CapsymKernelWatch *self);
