@@ -37,8 +37,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymUnwinder, capsym_unwinder_free)
 gboolean capsym_unwinder_get_pc (const CapsymUnwinder *self, const CapsymUserState *state,
                                  guint64 *pc);
 
-/* For a sample that can be. Writes its callers, all inside @process, with a context marker before
- * each that is exact, and returns how many numbers that made. */
+/* For a sample that capsym_unwinder_get_pc() accepts. Writes its callers, all inside @process, with
+ * a context marker before each that is no return address. Returns how many entries it wrote. */
 guint capsym_unwinder_unwind (CapsymUnwinder *self, const CapsymUserState *state,
                               const CapsymProcess *process, guint64 *callers, guint max_callers);
 
