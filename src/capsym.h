@@ -3,6 +3,7 @@
 #include "capsym-enums.h"
 #include "capsym-version.h"
 #include "capture/capsym-capture.h"
+#include "capture/capsym-counter-writer.h"
 #include "capture/capsym-map.h"
 #include "capture/capsym-sample-reader.h"
 #include "capture/capsym-writer.h"

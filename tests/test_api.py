@@ -78,3 +78,8 @@ def test_a_source_in_python():
     stacks = tools.table_names("out.syscap")
     assert int(result.stdout) == len(stacks)
     assert ["busy", "main"] in [names[:2] for names in stacks]
+
+
+def test_every_enum_has_a_type():
+    enums = [element for element in read_gir() if element.tag in (CORE + "enumeration", CORE + "bitfield")]
+    assert enums and [element.get("name") for element in enums if element.get(f"{GLIB}get-type") is None] == []

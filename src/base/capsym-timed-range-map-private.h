@@ -57,7 +57,7 @@ void capsym_timed_range_map_add (CapsymTimedRangeMap *self, guint64 start, guint
 
 /* Makes look-ups among the ranges added so far logarithmic; without it they are linear. It is
  * cheapest once after many additions, and may be called after each. */
-void capsym_timed_range_map_seal (CapsymTimedRangeMap *self);
+void capsym_timed_range_map_build_index (CapsymTimedRangeMap *self);
 
 /* Also narrows @span to where and when the answer is the same. A NULL map is empty. */
 gconstpointer capsym_timed_range_map_lookup (const CapsymTimedRangeMap *self, guint64 address,

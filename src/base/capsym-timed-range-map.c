@@ -151,7 +151,7 @@ build_tree (GArray *all_ranges, guint first_range)
 }
 
 void
-capsym_timed_range_map_seal (CapsymTimedRangeMap *self)
+capsym_timed_range_map_build_index (CapsymTimedRangeMap *self)
 {
   guint first_range = self->n_indexed, n_kept = self->trees->len;
 

@@ -2,7 +2,7 @@
 
 #include "base/capsym-text-private.h"
 #include "capture/capsym-capture-private.h"
-#include "capture/capsym-counters-private.h"
+#include "capture/capsym-counter-layout-private.h"
 
 typedef struct
 {

@@ -1,6 +1,6 @@
 #include "capture/capsym-frame-copier-private.h"
 
-#include "capture/capsym-counters-private.h"
+#include "capture/capsym-counter-layout-private.h"
 #include "capture/capsym-note-private.h"
 
 struct _CapsymFrameCopier

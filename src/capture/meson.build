@@ -1,5 +1,6 @@
 folder_headers = files(
   'capsym-capture.h',
+  'capsym-counter-writer.h',
   'capsym-counter.h',
   'capsym-event.h',
   'capsym-map.h',
@@ -15,8 +16,8 @@ lib_sources += files(
   'capsym-capture-save.c',
   'capsym-capture-warnings.c',
   'capsym-capture.c',
+  'capsym-counter-writer.c',
   'capsym-counter.c',
-  'capsym-counters.c',
   'capsym-embedded.c',
   'capsym-event-table.c',
   'capsym-event.c',

@@ -57,7 +57,7 @@ capsym_gaps_read (const CapsymCapture *capture)
       if (i + 1 == list->len || gaps[i + 1].from > until)
         capsym_timed_range_map_add (range_map, 0, 1, capsym_time_add (until, 1), NULL);
     }
-  capsym_timed_range_map_seal (range_map);
+  capsym_timed_range_map_build_index (range_map);
   return range_map;
 }
 

@@ -56,7 +56,7 @@ void
 capsym_process_index_maps (CapsymProcess *self)
 {
   if (self->maps_by_address != NULL)
-    capsym_timed_range_map_seal (self->maps_by_address);
+    capsym_timed_range_map_build_index (self->maps_by_address);
   if (self->parent != NULL)
     self->mapped_ancestor = self->parent->maps->len > 0
                                 ? (CapsymAncestor){ self->parent, self->from }
@@ -104,7 +104,7 @@ capsym_process_backdate_first_maps (CapsymProcess *self)
       capsym_timed_range_map_add (self->backdated_maps, map->start, map->end,
                                   capsym_time_add (map->time, -LISTING_MAX_DELAY_NS), map);
     }
-  capsym_timed_range_map_seal (self->backdated_maps);
+  capsym_timed_range_map_build_index (self->backdated_maps);
 }
 
 gboolean

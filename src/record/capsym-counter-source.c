@@ -1,5 +1,6 @@
 #include "record/capsym-counter-source.h"
 
+#include "capture/capsym-writer-private.h"
 #include "record/capsym-source-private.h"
 #include "record/capsym-system-counters-private.h"
 #include "record/capsym-timer-private.h"
@@ -49,7 +50,7 @@ take_reading (gpointer source)
   CapsymCounterSource *self = source;
 
   self->kind->read (&self->system);
-  capsym_counters_commit (self->system.counters, capsym_now ());
+  capsym_counter_writer_commit (self->system.counters, capsym_now ());
   return G_SOURCE_CONTINUE;
 }
 

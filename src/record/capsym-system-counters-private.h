@@ -1,11 +1,12 @@
 /* The machine's counters, from /proc and /sys. Sysprof finds them by their English names. */
 #pragma once
 
-#include "capture/capsym-counters-private.h"
+#include "base/capsym-private.h"
+#include "capture/capsym-counter-writer.h"
 
 typedef struct
 {
-  CapsymCounters *counters;
+  CapsymCounterWriter *counters;
   GHashTable *totals; /* at the last reading, by name */
 } CapsymSystemCounters;
 

@@ -8,14 +8,14 @@
 void
 capsym_system_counters_init (CapsymSystemCounters *self, CapsymWriter *writer)
 {
-  self->counters = capsym_counters_new (writer);
+  self->counters = capsym_counter_writer_new (writer);
   self->totals = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
 }
 
 void
 capsym_system_counters_clear (CapsymSystemCounters *self)
 {
-  g_clear_pointer (&self->counters, capsym_counters_free);
+  g_clear_object (&self->counters);
   g_clear_pointer (&self->totals, g_hash_table_unref);
 }
 
@@ -54,9 +54,9 @@ set_cpu (CapsymSystemCounters *self, const char *cpu, double percent)
   g_autofree char *speed_description = g_strconcat ("Frequency of CPU ", number, NULL);
   const double top_speed = read_cpufreq (cpu, "cpuinfo_max_freq");
 
-  capsym_counters_set_double (self->counters, "CPU Percent", name, description, percent);
+  capsym_counter_writer_set_double (self->counters, "CPU Percent", name, description, percent);
   if (top_speed > 0)
-    capsym_counters_set_double (
+    capsym_counter_writer_set_double (
         self->counters, "CPU Frequency", name + strlen ("Total "), speed_description,
         MIN (100 * read_cpufreq (cpu, "scaling_cur_freq") / top_speed, 100));
 }
@@ -96,8 +96,8 @@ capsym_system_counters_read_cpu (CapsymSystemCounters *self)
 
       const double percent = 100 * (double)busy / (double)MAX (busy + idle, 1);
       if (g_str_equal (row->name, "cpu"))
-        capsym_counters_set_double (self->counters, "CPU Percent", COMBINED, "Combined CPU usage",
-                                    percent);
+        capsym_counter_writer_set_double (self->counters, "CPU Percent", COMBINED,
+                                          "Combined CPU usage", percent);
       else
         set_cpu (self, row->name, percent);
     }
@@ -120,11 +120,11 @@ capsym_system_counters_read_memory (CapsymSystemCounters *self)
   if (total == 0)
     return;
 
-  capsym_counters_set_integer (self->counters, "Memory", "Used", "Memory used by system",
-                               total - available);
-  capsym_counters_set_integer (self->counters, "Memory", "Total", "Total memory", total);
-  capsym_counters_set_integer (self->counters, "Memory", "Available", "Memory available",
-                               available);
+  capsym_counter_writer_set_integer (self->counters, "Memory", "Used", "Memory used by system",
+                                     total - available);
+  capsym_counter_writer_set_integer (self->counters, "Memory", "Total", "Total memory", total);
+  capsym_counter_writer_set_integer (self->counters, "Memory", "Available", "Memory available",
+                                     available);
 }
 
 static void
@@ -132,7 +132,7 @@ set_of_device (CapsymSystemCounters *self, const char *category, const char *wha
                const char *device, gint64 value)
 {
   g_autofree char *name = g_strdup_printf ("%s (%s)", what, device);
-  capsym_counters_set_integer (self->counters, category, name, device, value);
+  capsym_counter_writer_set_integer (self->counters, category, name, device, value);
 }
 
 /* Sysfs spells the slash in a name such as cciss/c0d0 as an exclamation mark. */
@@ -205,6 +205,6 @@ capsym_system_counters_read_network (CapsymSystemCounters *self)
     }
   if (rows->len == 0)
     return;
-  capsym_counters_set_integer (self->counters, "Network", "RX Bytes", COMBINED, all_received);
-  capsym_counters_set_integer (self->counters, "Network", "TX Bytes", COMBINED, all_sent);
+  capsym_counter_writer_set_integer (self->counters, "Network", "RX Bytes", COMBINED, all_received);
+  capsym_counter_writer_set_integer (self->counters, "Network", "TX Bytes", COMBINED, all_sent);
 }

@@ -40,7 +40,7 @@ get_space_key (CapsymContext context, gint32 pid)
 static void
 seal_range_map (gpointer key, gpointer range_map, gpointer user_data)
 {
-  capsym_timed_range_map_seal (range_map);
+  capsym_timed_range_map_build_index (range_map);
 }
 
 void

@@ -64,7 +64,7 @@ test_range_map (void)
           /* Now after each range, now seldom, so that ranges lie in several trees and outside any.
            */
           if (g_rand_int_range (random, 0, 1 + (int)round % 40) == 0)
-            capsym_timed_range_map_seal (range_map);
+            capsym_timed_range_map_build_index (range_map);
         }
       for (guint i = 0; i < N_ADDRESSES * N_TIMES; i++)
         check_point (range_map, maps, count, i / N_TIMES, i % N_TIMES);

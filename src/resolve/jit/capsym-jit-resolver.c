@@ -72,13 +72,13 @@ locate_in_jit (GArray *processes, const CapsymResolverInputs *inputs, CapsymAddr
   const CapsymJitSymbol *symbol
       = find_symbol (code, query->address, query->time, &query->region.span);
 
-  for (guint n = 0; symbol == NULL && map != NULL && map->pid != process->pid
-                    && process->parent != NULL && n < CAPSYM_MAX_GENERATIONS;
-       n++, process = process->parent)
+  CapsymAncestorIter ancestors = capsym_process_iter_ancestors (process, CAPSYM_ANCESTORS_BY_FORK);
+  while (symbol == NULL && map != NULL && map->pid != ancestors.at.process->pid
+         && capsym_ancestor_iter_next (&ancestors))
     {
       CapsymSpan inherited = CAPSYM_SPAN_ALL;
-      code = &get_code (processes, inputs, process->parent)->described;
-      symbol = find_symbol (code, query->address, process->from, &inherited);
+      code = &get_code (processes, inputs, ancestors.at.process)->described;
+      symbol = find_symbol (code, query->address, ancestors.at.time, &inherited);
       capsym_span_narrow_addresses (&query->region.span, inherited.start, inherited.last);
     }
   if (symbol == NULL)

@@ -211,5 +211,5 @@ capsym_jit_table_seal (CapsymJitTable *self)
                                   capsym_address_add (symbol->address, symbol->size), symbol->time,
                                   symbol);
     }
-  capsym_timed_range_map_seal (self->by_address);
+  capsym_timed_range_map_build_index (self->by_address);
 }

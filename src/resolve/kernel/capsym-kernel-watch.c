@@ -1,9 +1,9 @@
 #include "resolve/kernel/capsym-kernel-watch-private.h"
 
 #include "base/capsym-sort-private.h"
+#include "base/capsym-timed-range-map-private.h"
 #include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
-#include "process/capsym-live-processes-private.h"
 #include "resolve/kernel/capsym-bpf-private.h"
 #include "resolve/kernel/capsym-kernel-notes-private.h"
 #include "resolve/kernel/capsym-module-watch-private.h"
@@ -29,7 +29,7 @@ struct _CapsymKernelWatch
 
   GMutex mutex; /* guards `states` and all that follows */
   GCond wake;
-  CapsymLiveProcesses *known;
+  CapsymTimedRangeMap *known; /* code whose name came with a record, such as a BPF program */
   GHashTable *misses;
   GArray *unchecked; /* addresses that are new since the last look */
   gboolean is_stopping;
@@ -58,11 +58,9 @@ has_unknown_address (CapsymKernelWatch *self)
       const guint64 address = g_array_index (self->unchecked, guint64, i);
       const CapsymKernelModule *module
           = state->modules != NULL ? capsym_array_find_floor (state->modules, address) : NULL;
-      found
-          = capsym_kallsyms_find (state->kallsyms, address) == NULL
-            && (module == NULL || address >= module->end)
-            && capsym_process_find_current_map (capsym_live_processes_get (self->known, 0), address)
-                   == NULL;
+      found = capsym_kallsyms_find (state->kallsyms, address) == NULL
+              && (module == NULL || address >= module->end)
+              && capsym_timed_range_map_lookup (self->known, address, 0, &CAPSYM_SPAN_ALL) == NULL;
     }
   g_array_set_size (self->unchecked, 0);
   return found;
@@ -199,7 +197,7 @@ capsym_kernel_watch_new (CapsymWriter *writer, const char *root, gint64 interval
   self->last_look = capsym_writer_get_begin_time (writer);
   self->states = g_array_new (FALSE, FALSE, sizeof (CapsymKernelState));
   g_array_set_clear_func (self->states, (GDestroyNotify)capsym_kernel_state_clear);
-  self->known = capsym_live_processes_new ();
+  self->known = capsym_timed_range_map_new ();
   self->misses = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   self->unchecked = g_array_new (FALSE, FALSE, sizeof (guint64));
   g_mutex_init (&self->mutex);
@@ -229,7 +227,7 @@ capsym_kernel_watch_free (CapsymKernelWatch *self)
   g_free (self->root);
   capsym_module_watch_clear (&self->modules);
   g_array_unref (self->states);
-  capsym_live_processes_free (self->known);
+  capsym_timed_range_map_free (self->known);
   g_hash_table_unref (self->misses);
   g_array_unref (self->unchecked);
   g_mutex_clear (&self->mutex);
@@ -256,7 +254,6 @@ void
 capsym_kernel_watch_add_known (CapsymKernelWatch *self, guint64 start, guint64 size)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
-  capsym_live_processes_add (
-      self->known,
-      &(CapsymMap){ .start = start, .end = capsym_address_add (start, size), .path = "" });
+  capsym_timed_range_map_add (self->known, start, capsym_address_add (start, size), 0, self);
+  capsym_timed_range_map_build_index (self->known);
 }

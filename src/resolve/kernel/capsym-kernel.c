@@ -236,9 +236,9 @@ add_areas (CapsymKernel *self, const CapsymCapture *capture, const GArray *given
   for (guint i = 0; !self->choice.is_image_only && i < self->choice.states->len; i++)
     add_rangeless_symbols (self, get_state (self, i));
 
-  capsym_timed_range_map_seal (self->reported);
-  capsym_timed_range_map_seal (self->modules);
-  capsym_timed_range_map_seal (self->rangeless);
+  capsym_timed_range_map_build_index (self->reported);
+  capsym_timed_range_map_build_index (self->modules);
+  capsym_timed_range_map_build_index (self->rangeless);
   return self;
 }
 

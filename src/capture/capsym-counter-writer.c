@@ -1,4 +1,7 @@
-#include "capture/capsym-counters-private.h"
+#include "capture/capsym-counter-writer.h"
+
+#include "capture/capsym-counter-layout-private.h"
+#include "capture/capsym-writer-private.h"
 
 #define MAX_ITEMS_IN_FRAME 256
 
@@ -12,51 +15,61 @@ typedef struct
   guint64 bits;
 } Counter;
 
-struct _CapsymCounters
+struct _CapsymCounterWriter
 {
+  GObject parent_instance;
+
   CapsymWriter *writer;
   GHashTable *known; /* by category and name */
   GPtrArray *undefined;
   GPtrArray *changed;
 };
 
-guint32
-capsym_counter_pack_id (guint32 id, guint8 type, gboolean swap)
-{
-  return capsym_is_little_endian (swap) ? id | (guint32)type << 24 : id << 8 | type;
-}
+G_DEFINE_FINAL_TYPE (CapsymCounterWriter, capsym_counter_writer, G_TYPE_OBJECT)
 
-guint32
-capsym_counter_unpack_id (guint32 word, gboolean swap, guint8 *type)
+static void
+capsym_counter_writer_init (CapsymCounterWriter *self)
 {
-  const gboolean is_little_endian = capsym_is_little_endian (swap);
-
-  *type = is_little_endian ? word >> 24 : word;
-  return is_little_endian ? word & CAPSYM_MAX_COUNTER_ID : word >> 8;
-}
-
-CapsymCounters *
-capsym_counters_new (CapsymWriter *writer)
-{
-  CapsymCounters *self = g_new (CapsymCounters, 1);
-  *self = (CapsymCounters){ writer, g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
-                            g_ptr_array_new (), g_ptr_array_new () };
-  return self;
-}
-
-void
-capsym_counters_free (CapsymCounters *self)
-{
-  g_ptr_array_unref (self->undefined);
-  g_ptr_array_unref (self->changed);
-  g_hash_table_unref (self->known);
-  g_free (self);
+  self->known = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  self->undefined = g_ptr_array_new ();
+  self->changed = g_ptr_array_new ();
 }
 
 static void
-set (CapsymCounters *self, const char *category, const char *name, const char *description,
+capsym_counter_writer_finalize (GObject *object)
+{
+  CapsymCounterWriter *self = CAPSYM_COUNTER_WRITER (object);
+
+  g_ptr_array_unref (self->undefined);
+  g_ptr_array_unref (self->changed);
+  g_hash_table_unref (self->known);
+  g_clear_object (&self->writer);
+  G_OBJECT_CLASS (capsym_counter_writer_parent_class)->finalize (object);
+}
+
+static void
+capsym_counter_writer_class_init (CapsymCounterWriterClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = capsym_counter_writer_finalize;
+}
+
+CapsymCounterWriter *
+capsym_counter_writer_new (CapsymWriter *writer)
+{
+  g_return_val_if_fail (CAPSYM_IS_WRITER (writer), NULL);
+
+  CapsymCounterWriter *self = g_object_new (CAPSYM_TYPE_COUNTER_WRITER, NULL);
+  self->writer = g_object_ref (writer);
+  return self;
+}
+
+static void
+set (CapsymCounterWriter *self, const char *category, const char *name, const char *description,
      guint8 type, guint64 bits)
 {
+  g_return_if_fail (CAPSYM_IS_COUNTER_WRITER (self) && self->writer != NULL);
+  g_return_if_fail (category != NULL && name != NULL && description != NULL);
+
   g_autofree char *key = g_strjoin ("\n", category, name, NULL);
   Counter *counter = g_hash_table_lookup (self->known, key);
 
@@ -70,20 +83,21 @@ set (CapsymCounters *self, const char *category, const char *name, const char *d
       g_hash_table_insert (self->known, g_steal_pointer (&key), counter);
       g_ptr_array_add (self->undefined, counter);
     }
+  g_return_if_fail (counter->type == type);
   counter->bits = bits;
   g_ptr_array_add (self->changed, counter);
 }
 
 void
-capsym_counters_set_integer (CapsymCounters *self, const char *category, const char *name,
-                             const char *description, gint64 value)
+capsym_counter_writer_set_integer (CapsymCounterWriter *self, const char *category,
+                                   const char *name, const char *description, gint64 value)
 {
   set (self, category, name, description, CAPSYM_COUNTER_TYPE_INTEGER, value);
 }
 
 void
-capsym_counters_set_double (CapsymCounters *self, const char *category, const char *name,
-                            const char *description, double value)
+capsym_counter_writer_set_double (CapsymCounterWriter *self, const char *category, const char *name,
+                                  const char *description, double value)
 {
   guint64 bits;
   memcpy (&bits, &value, sizeof bits);
@@ -145,8 +159,10 @@ write_all (CapsymWriter *writer, gint64 time, GPtrArray *counters,
 }
 
 void
-capsym_counters_commit (CapsymCounters *self, gint64 time)
+capsym_counter_writer_commit (CapsymCounterWriter *self, gint64 time)
 {
+  g_return_if_fail (CAPSYM_IS_COUNTER_WRITER (self));
+
   write_all (self->writer, time, self->undefined, write_definitions);
   write_all (self->writer, time, self->changed, write_values);
 }
