@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import machine, perfdata, syscap
+from support.importing import import_bytes, perf_record
 from support.perfdata import PerfData
 from support.syscap import KERNEL, USER
 from support.tools import (CAPSYM, Elf, build, capsym, count_ending, folded, info, limit_memory, module_info,
@@ -32,11 +33,6 @@ def describe(lib, perf):
     return perf
 
 
-def import_bytes(contents, *options, **run_options):
-    Path("perf.data").write_bytes(contents)
-    return capsym("import", "-f", "perf.data", *options, **run_options).stderr
-
-
 @pytest.mark.parametrize("order", "<>")
 @pytest.mark.parametrize("form", ["as_file", "as_pipe"])
 @pytest.mark.parametrize("fields, attr_size", [(perfdata.USUAL, 64), (EVERY_FIELD, 112), (perfdata.USUAL, 400)])
@@ -57,17 +53,6 @@ def test_standard_input(lib):
 def test_samples_without_call_chains_or_times(lib, fields):
     import_bytes(describe(lib, PerfData(events=[("cycles", fields)])).as_file())
     assert folded("perf.syscap") == {"prog;one": 3}
-
-
-def test_the_most_sampled_event_is_taken_unless_another_is_chosen(lib):
-    events = [("cycles:pp", perfdata.USUAL), ("faults", EVERY_FIELD | perfdata.IDENTIFIER)]
-    perf = describe(lib, PerfData(events=events))
-    for time in range(50, 54):
-        perf.sample(time, 7, [USER, lib["two"]], event=1)
-    assert "Taking faults" in import_bytes(perf.as_file()) and folded("perf.syscap") == {"prog;two": 4}
-    assert "Taking" not in import_bytes(perf.as_file(), "--event=cycles")
-    assert folded("perf.syscap") == {"prog;two;one": 3}
-    assert "cycles:pp (3), faults (4)" in import_bytes(perf.as_file(), "--event=other", status=1)
 
 
 def test_a_build_id_from_the_header_finds_the_file_in_perfs_cache(lib):
@@ -153,7 +138,7 @@ def test_other_machines_files_give_their_counts_and_take_no_name_from_this_one()
     for name, count in rows:
         capsym("import", public_file(name), "-o", name)
         summary = info(name)
-        assert (name, summary["samples"], summary["named_frames"]) == (name, int(count), 0)
+        assert (name, summary["events"][0]["samples"], summary["named_frames"]) == (name, int(count), 0)
         assert len(stock_names(name)) == int(count)
         assert not any("?" in names for pid, names in stock_names(name) if pid != 0)
 
@@ -163,14 +148,9 @@ def test_other_machines_files_give_their_counts_and_take_no_name_from_this_one()
 def test_other_machines_files_have_perfs_shares(name, leaves):
     capsym("import", public_file(name), "-o", "out")
     counts = collections.Counter()
-    for stack, count in folded("out").items():
+    for stack, count in folded("out", "--weight=samples").items():
         counts[stack.rpartition(";")[2].partition("+0x")[0]] += count
     assert {module: counts[module] for module in leaves} == leaves
-
-
-def perf_record(*args):
-    machine.need("perf", "perf_event")
-    run("perf", "record", "-q", "--no-buildid-cache", "-o", "perf.data", *args, env=os.environ | {"HOME": os.getcwd()})
 
 
 def read_perf_script():
@@ -234,7 +214,7 @@ def test_perfs_pipe_and_zstd_modes():
     machine.need("perf", "perf_event")
     program = build("prog", "HOT(hot) int main(void) { hot(); }")
     run("sh", "-c", f'HOME=$PWD perf record -q -g -z -o - ./prog | "{CAPSYM}" import -')
-    assert count_ending(folded("perf.syscap"), "main;hot") > 100
+    assert count_ending(folded("perf.syscap", "--weight=samples"), "main;hot") > 100
     assert module_info("perf.syscap", program)["verified"] == "inode"
 
 

@@ -14,6 +14,7 @@
 #define CAPSYM_NOTE_KERNEL_MAP CAPSYM_NOTE_PREFIX "kernel-map"
 #define CAPSYM_NOTE_KERNEL_SYMBOL CAPSYM_NOTE_PREFIX "kernel-symbol"
 #define CAPSYM_NOTE_LOST CAPSYM_NOTE_PREFIX "lost"
+#define CAPSYM_NOTE_THROTTLED CAPSYM_NOTE_PREFIX "throttled"
 #define CAPSYM_NOTE_GAP CAPSYM_NOTE_PREFIX "gap"
 
 /* Whether @frame is the note @id, in the version that this code reads. */

@@ -1,13 +1,15 @@
 #include "cli/capsym-symbols-options-private.h"
 
-/* `perf.data` gives `perf.syscap`, and any other name gets `.syscap` added. */
+/* `perf.data` gives `perf.syscap`, and any other name gets `.syscap` added. A folder may be given
+ * as `perf.data/` or `.`, and is named in the same way. */
 static char *
 dup_default_output (const char *input)
 {
   if (g_str_equal (input, "-") || g_str_has_prefix (input, "/dev/"))
     return g_strdup ("perf.syscap");
 
-  g_autofree char *name = g_path_get_basename (input);
+  g_autofree char *absolute = g_canonicalize_filename (input, NULL);
+  g_autofree char *name = g_path_get_basename (absolute);
   const gsize length = strlen (name) - (g_str_has_suffix (name, ".data") ? strlen (".data") : 0);
   return g_strdup_printf ("%.*s.syscap", (int)length, name);
 }
@@ -23,14 +25,15 @@ capsym_cli_import (int argc, char **argv)
       N_ ("Write FILE; by default perf.data gives perf.syscap in this folder"), N_ ("FILE") },
     { "force", 'f', 0, G_OPTION_ARG_NONE, &force, N_ ("Replace FILE if it exists") },
     { "event", 0, 0, G_OPTION_ARG_STRING, &event,
-      N_ ("Take this event’s samples, not the most sampled one’s"), N_ ("NAME") },
+      N_ ("Put this event first, not the most sampled one"), N_ ("NAME") },
     G_OPTION_ENTRY_NULL,
   };
   g_autoptr (CapsymSymbolsSource) source = capsym_symbols_source_new ();
-  g_autoptr (GOptionContext) context = capsym_cli_new_symbols_context (
-      _ ("PERF_DATA"),
-      _ ("Turns a perf.data file, or standard input for “-”, into a capture with symbols."),
-      entries, source);
+  g_autoptr (GOptionContext) context
+      = capsym_cli_new_symbols_context (_ ("PERF_DATA"),
+                                        _ ("Turns a perf.data file or folder, or standard input "
+                                           "for “-”, into a capture with symbols."),
+                                        entries, source);
   g_autoptr (GError) error = NULL;
 
   if (!capsym_cli_parse (context, &argc, &argv, 1, 1))

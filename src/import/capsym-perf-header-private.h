@@ -8,16 +8,34 @@ typedef struct
 {
   CapsymPerfLayout layout;
   char *name;
+  guint32 type;
+  guint64 config;
   gboolean is_frequency;
   guint64 rate; /* a frequency or a period */
+  gboolean is_inherited;
   gboolean uses_monotonic_clock;
-  guint64 n_samples; /* counted by the first pass */
+
+  /* Found by the first pass. */
+  guint64 n_samples;  /* its own sample records */
+  guint64 min_period; /* of those; 0 for a sample whose period is not known */
+  guint64 max_period;
+  gboolean is_read; /* some sample carries a value of its counter other than 0 */
 } CapsymPerfFileEvent;
+
+/* Whether it is `cpu-clock` or `task-clock`, whatever it was named. */
+static inline gboolean
+capsym_perf_file_event_is_clock (const CapsymPerfFileEvent *event)
+{
+  return event->type == PERF_TYPE_SOFTWARE
+         && (event->config == PERF_COUNT_SW_CPU_CLOCK || event->config == PERF_COUNT_SW_TASK_CLOCK);
+}
 
 typedef struct
 {
   gboolean swap;
   gboolean is_unfinished;
+  gboolean is_in_folder; /* of `perf record --threads`, whose other files have the samples */
+  gboolean has_aux_data;
   guint64 data_begin;
   guint64 data_end;
   guint64 n_missing_bytes; /* of data that the header promises and the file lacks */
@@ -26,6 +44,7 @@ typedef struct
   GHashTable *build_ids; /* by path, of the host's files; "" where a path has several */
 
   /* NULL or 0 where the file does not say. */
+  char *command; /* that perf launched */
   char *hostname;
   char *kernel_release;
   char *architecture;

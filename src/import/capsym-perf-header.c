@@ -1,11 +1,13 @@
 #include "import/capsym-perf-header-private.h"
 
 #include "base/capsym-text-private.h"
+#include "import/capsym-perf-command-private.h"
 
 #define PIPE_HEADER_SIZE 16
 #define FILE_HEADER_SIZE 104
 #define MISC_BUILD_ID_SIZE (1 << 15)
 #define EVENT_UPDATE_NAME 2
+#define MAX_ARGUMENTS 65536
 
 typedef enum
 {
@@ -13,6 +15,7 @@ typedef enum
   FEATURE_HOSTNAME = 3,
   FEATURE_RELEASE = 4,
   FEATURE_ARCHITECTURE = 6,
+  FEATURE_COMMAND_LINE = 11,
   FEATURE_EVENT_NAMES = 12,
   FEATURE_FOLDER = 24,
   FEATURE_CLOCK = 29
@@ -21,6 +24,7 @@ typedef enum
 /* Bit positions among the one-bit fields of perf_event_attr. */
 typedef enum
 {
+  FLAG_INHERIT = 1,
   FLAG_FREQUENCY = 10,
   FLAG_SAMPLE_ID_ALL = 18,
   FLAG_USE_CLOCKID = 25
@@ -39,6 +43,7 @@ capsym_perf_header_free (CapsymPerfHeader *self)
   g_hash_table_unref (self->events_by_id);
   g_ptr_array_unref (self->events);
   g_hash_table_unref (self->build_ids);
+  g_free (self->command);
   g_free (self->hostname);
   g_free (self->kernel_release);
   g_free (self->architecture);
@@ -72,15 +77,27 @@ has_flag (const guint8 *flags, AttrFlag flag, gboolean swap)
          && (flags[flag / 8] & (little_endian ? 1 << flag % 8 : 0x80 >> flag % 8)) != 0;
 }
 
+/* 0 if it varies. The kernel turns a frequency of one of its two clocks into a fixed period. */
+static guint64
+get_fixed_period (const CapsymPerfFileEvent *event)
+{
+  if (!event->is_frequency)
+    return event->rate;
+  return capsym_perf_file_event_is_clock (event) && event->rate != 0
+             ? CAPSYM_NS_PER_SECOND / event->rate
+             : 0;
+}
+
 /* Fields past the end of an older, shorter @attr read as zero. */
 static void
 add_event (CapsymPerfHeader *self, CapsymCursor attr, CapsymCursor ids)
 {
   CapsymPerfFileEvent *event = g_new0 (CapsymPerfFileEvent, 1);
-  const guint32 type = capsym_cursor_u32 (&attr);
 
+  event->type = capsym_cursor_u32 (&attr);
   capsym_cursor_u32 (&attr);
-  event->name = dup_default_name (type, capsym_cursor_u64 (&attr));
+  event->config = capsym_cursor_u64 (&attr);
+  event->name = dup_default_name (event->type, event->config);
   event->rate = capsym_cursor_u64 (&attr);
   event->layout.sample_type = capsym_cursor_u64 (&attr);
   event->layout.read_format = capsym_cursor_u64 (&attr);
@@ -93,7 +110,9 @@ add_event (CapsymPerfHeader *self, CapsymCursor attr, CapsymCursor ids)
                                 && has_flag (flags, FLAG_USE_CLOCKID, self->swap);
   event->is_frequency = has_flag (flags, FLAG_FREQUENCY, self->swap);
   event->layout.sample_id_all = has_flag (flags, FLAG_SAMPLE_ID_ALL, self->swap);
+  event->is_inherited = has_flag (flags, FLAG_INHERIT, self->swap);
   event->layout.swap = self->swap;
+  event->layout.period = get_fixed_period (event);
   g_ptr_array_add (self->events, event);
 
   while (ids.left >= 8)
@@ -169,6 +188,23 @@ read_event_names (CapsymPerfHeader *self, CapsymCursor data)
 }
 
 static void
+read_command_line (CapsymPerfHeader *self, CapsymCursor data)
+{
+  g_autoptr (GPtrArray) argv = g_ptr_array_new_null_terminated (0, g_free, TRUE);
+  const guint32 count = capsym_cursor_u32 (&data);
+
+  for (guint i = 0; i < MIN (count, MAX_ARGUMENTS) && !data.overrun; i++)
+    {
+      const guint32 size = capsym_cursor_u32 (&data);
+      const char *text = (const char *)capsym_cursor_take (&data, size);
+      if (text != NULL)
+        g_ptr_array_add (argv, g_strndup (text, size));
+    }
+  if (self->command == NULL && argv->len == count && count > 0 && !data.overrun)
+    self->command = capsym_perf_dup_launched_command ((const char *const *)argv->pdata);
+}
+
+static void
 read_clock (CapsymPerfHeader *self, CapsymCursor data)
 {
   capsym_cursor_take (&data, 8); /* version and clock */
@@ -187,6 +223,8 @@ read_feature (CapsymPerfHeader *self, guint64 feature, CapsymCursor data)
     read_string (&data, &self->kernel_release);
   else if (feature == FEATURE_ARCHITECTURE)
     read_string (&data, &self->architecture);
+  else if (feature == FEATURE_COMMAND_LINE)
+    read_command_line (self, data);
   else if (feature == FEATURE_EVENT_NAMES)
     read_event_names (self, data);
   else if (feature == FEATURE_CLOCK)
@@ -229,6 +267,8 @@ capsym_perf_header_add_record (CapsymPerfHeader *self, guint32 type, CapsymCurso
     read_attr_record (self, body);
   else if (type == CAPSYM_PERF_HEADER_BUILD_ID)
     read_build_id (self, record);
+  else if (type == CAPSYM_PERF_AUXTRACE_INFO)
+    self->has_aux_data = TRUE;
   else if (type == CAPSYM_PERF_EVENT_UPDATE)
     read_event_update (self, body);
   else if (type == CAPSYM_PERF_HEADER_FEATURE)
@@ -312,9 +352,7 @@ read_file_header (CapsymPerfHeader *self, const CapsymFile *file, CapsymCursor h
     return _ ("its header is cut short or damaged");
 
   const guint64 features = read_first_features (header);
-  if (features >> FEATURE_FOLDER & 1)
-    return _ ("it is part of a recording made with --threads; join that into one file with “perf "
-              "inject”");
+  self->is_in_folder = (features >> FEATURE_FOLDER & 1) != 0;
 
   /* perf writes the size, and the features after the data, only as it ends. */
   self->is_unfinished = data_size == 0;

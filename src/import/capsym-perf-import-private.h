@@ -11,12 +11,13 @@
 typedef struct
 {
   const CapsymFile *file;
-  const char *event; /* or NULL for the most sampled */
+  const char *event; /* the one to put first, or NULL for the most sampled */
   const CapsymSymbolOptions *options;
   CapsymProgress *progress;
 } CapsymImportRequest;
 
-/* Opens @path, or spools standard input or another pipe to a temporary file. */
+/* Opens @path, or spools standard input or another pipe to a temporary file. For a folder, opens
+ * the file in it that has the header. */
 CapsymFile *capsym_perf_open (const char *path, GCancellable *cancellable, GError **error);
 
 /* Starts a capture in @fd, which is called @name, and writes the frames. */

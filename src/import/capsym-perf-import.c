@@ -1,26 +1,28 @@
 #include "import/capsym-perf-import-private.h"
 
+#include "base/capsym-io-private.h"
 #include "base/capsym-text-private.h"
+#include "capture/capsym-note-private.h"
 #include "capture/capsym-writer-private.h"
 #include "import/capsym-import-unwind-files-private.h"
-#include "import/capsym-perf-scan-private.h"
+#include "import/capsym-perf-counters-private.h"
+#include "import/capsym-perf-events-private.h"
+#include "import/capsym-perf-sorter-private.h"
+#include "import/capsym-perf-stitcher-private.h"
 #include "perf/capsym-perf-decoder-private.h"
 #include "resolve/kernel/capsym-kernel-notes-private.h"
-
-/* A file with no FINISHED_ROUND records is sorted by time in pieces of this size. */
-#define MAX_QUEUE_SIZE (256 * CAPSYM_MIB)
 
 /* Older perfs stretch the last module to the end of memory. */
 #define MAX_MODULE_SIZE (256 * CAPSYM_MIB)
 
+/* Sorted records pass through the counters, then the stitcher, then the decoder. */
 typedef struct
 {
-  const CapsymImportRequest *import;
   const CapsymPerfScan *scan;
   CapsymWriter *writer;
+  CapsymPerfCounters *counters;
+  CapsymPerfStitcher *stitcher;
   CapsymPerfDecoder *decoder;
-  gint64 latest_time;
-  gint64 previous_round_time;
 } Conversion;
 
 /* Spells a kernel module's name as kallsyms does: `/lib/modules/…/snd-hda.ko.xz` and `[snd_hda]`
@@ -47,15 +49,26 @@ add_kernel_map (const Conversion *self, const CapsymMap *map, gboolean is_guest)
                                   map->build_id != NULL ? map->build_id : listed_id, is_guest);
 }
 
+/* A sample means that its event happened at least once, even where the file gives a period of 0. */
+static guint64
+get_weight (const Conversion *self, const CapsymPerfSample *sample)
+{
+  const CapsymImportedEvent *event
+      = &g_array_index (self->scan->events, CapsymImportedEvent, sample->event_id);
+  return event->has_weights ? MAX (sample->period, 1) : 1;
+}
+
 static void
-convert_record (const CapsymPerfRecord *queued, gpointer data)
+decode_record (const CapsymPerfRecord *queued, gpointer data)
 {
   const Conversion *self = data;
   const guint mode = queued->misc & PERF_RECORD_MISC_CPUMODE_MASK;
   CapsymPerfRecord record = *queued;
 
   record.time = MAX (record.time, self->scan->begin_time);
-  if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2)
+  if (record.type == PERF_RECORD_SAMPLE)
+    record.sample.period = get_weight (self, &record.sample);
+  else if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2)
     {
       CapsymMap *map = &record.mmap.map;
       map->time = record.time;
@@ -68,52 +81,47 @@ convert_record (const CapsymPerfRecord *queued, gpointer data)
         map->build_id = capsym_perf_scan_get_build_id (self->scan, map);
     }
 
-  /* A synthesized fork only lists a process that was already running. Lost records were added up by
-   * the first pass. */
-  const gboolean is_synthesized_fork = record.type == PERF_RECORD_FORK && queued->time == 0;
-  if (!is_synthesized_fork && record.type != PERF_RECORD_LOST
-      && record.type != PERF_RECORD_LOST_SAMPLES)
+  /* A synthesized fork only lists a process that was already running. */
+  if (record.type != PERF_RECORD_FORK || queued->time != 0)
     capsym_perf_decoder_add (self->decoder, &record);
 }
 
-/* In each round perf drains every ring buffer once. So no later record can be older than the end of
- * the previous round, and those up to then can be converted. */
 static void
-finish_round (Conversion *self)
+stitch_record (const CapsymPerfRecord *record, gpointer data)
 {
-  const CapsymPerfScan *scan = self->scan;
-
-  capsym_perf_queue_flush (scan->queue, self->previous_round_time, convert_record, self);
-  self->previous_round_time = self->latest_time;
-  capsym_progress_report (self->import->progress, _ ("Converting records"),
-                          MIN ((double)(self->latest_time - scan->begin_time)
-                                   / ((double)(scan->end_time - scan->begin_time) + 1),
-                               1));
+  capsym_perf_stitcher_add (((Conversion *)data)->stitcher, record);
 }
 
 static void
-queue_record (guint32 type, CapsymCursor bytes, gpointer data)
+convert_record (const CapsymPerfRecord *record, gpointer data)
 {
-  Conversion *self = data;
-  const CapsymPerfScan *scan = self->scan;
-  CapsymPerfRecord record;
+  capsym_perf_counters_add (((Conversion *)data)->counters, record);
+}
 
-  if (type == CAPSYM_PERF_FINISHED_ROUND
-      || capsym_perf_queue_get_size (scan->queue) > MAX_QUEUE_SIZE)
-    finish_round (self);
-
-  const CapsymPerfFileEvent *event
-      = type < CAPSYM_PERF_HEADER_ATTR
-            ? capsym_perf_header_parse (scan->header, type, bytes, &record)
-            : NULL;
-  if (event == NULL || capsym_perf_record_is_synthesized (&record, event)
-      || (type == PERF_RECORD_SAMPLE && !g_ptr_array_find (scan->chosen_events, event, NULL)))
+static void
+write_count_note (const Conversion *self, const char *id, guint64 count)
+{
+  if (count == 0)
     return;
 
-  /* Without a time of its own, a record comes just after those before it. */
-  const gint64 time = record.time > 0 ? record.time : capsym_time_add (self->latest_time, 1);
-  self->latest_time = MAX (self->latest_time, time);
-  capsym_perf_queue_push (scan->queue, time, bytes.at, bytes.left, &event->layout);
+  GString *note = capsym_note_new ();
+  capsym_note_add_number (note, "count", count);
+  capsym_note_write (note, self->writer, id, self->scan->end_time, -1);
+}
+
+static void
+warn_about_unstitched (CapsymProgress *progress, gulong count)
+{
+  if (count > 0)
+    capsym_progress_warn (
+        progress,
+        g_dngettext (GETTEXT_PACKAGE,
+                     "%lu sample lacks its user-space callers: its deferred call chain never "
+                     "arrived, as when a thread exits or calls exec",
+                     "%lu samples lack their user-space callers: their deferred call chains never "
+                     "arrived, as when a thread exits or calls exec",
+                     count),
+        count);
 }
 
 static gboolean
@@ -121,6 +129,7 @@ convert (const CapsymImportRequest *import, const CapsymPerfScan *scan, CapsymWr
          GError **error)
 {
   capsym_origin_write (&scan->origin, writer, scan->begin_time);
+  capsym_perf_events_write (scan->events, writer);
   capsym_writer_extend_to (writer, scan->end_time);
   g_autoptr (CapsymImportUnwindFiles) unwind_files
       = capsym_import_unwind_files_new (writer, import->options, error);
@@ -132,20 +141,34 @@ convert (const CapsymImportRequest *import, const CapsymPerfScan *scan, CapsymWr
   g_autoptr (CapsymLiveProcesses) maps = capsym_live_processes_new ();
   g_autoptr (CapsymPerfDecoder) decoder = capsym_perf_decoder_new (
       &(CapsymPerfDecoderOptions){ .writer = writer, .maps = maps, .unwinder = unwinder });
-  Conversion self = { import, scan, writer, decoder, .latest_time = scan->begin_time };
-  const CapsymPerfHeader *header = scan->header;
-  guint64 n_damaged_bytes;
+  Conversion self = { scan, writer, .decoder = decoder };
+  g_autoptr (CapsymPerfCounters) counters = self.counters
+      = capsym_perf_counters_new (scan->header, stitch_record, &self);
+  g_autoptr (CapsymPerfStitcher) stitcher = self.stitcher
+      = capsym_perf_stitcher_new (decode_record, &self);
 
-  if (!capsym_perf_stream_foreach (import->file, header->data_begin, header->data_end, header->swap,
-                                   queue_record, &self, &n_damaged_bytes,
-                                   import->progress->cancellable, error))
+  if (!capsym_perf_foreach_sorted (scan, convert_record, &self, import->progress, error))
     return FALSE;
 
-  capsym_perf_queue_flush (scan->queue, G_MAXINT64, convert_record, &self);
-  if (scan->n_lost > 0)
-    capsym_perf_decoder_add (decoder, &(CapsymPerfRecord){ .type = PERF_RECORD_LOST,
-                                                           .time = scan->end_time,
-                                                           .n_lost = scan->n_lost });
+  warn_about_unstitched (import->progress, capsym_perf_stitcher_finish (stitcher));
+  write_count_note (&self, CAPSYM_NOTE_LOST, scan->n_lost);
+  write_count_note (&self, CAPSYM_NOTE_THROTTLED, scan->n_throttles);
+  return TRUE;
+}
+
+/* The caller has checked the first part, which is the only one that it knows of. */
+static gboolean
+check_not_part (const CapsymPerfScan *scan, const char *output_path, GError **error)
+{
+  for (guint i = 1; i < scan->parts->len; i++)
+    if (capsym_path_is_file (output_path,
+                             &g_array_index (scan->parts, CapsymPerfPart, i).file->status))
+      {
+        g_autofree char *shown = g_filename_display_name (output_path);
+        g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+                     _ ("Cannot write “%s”: it is the file that is being imported"), shown);
+        return FALSE;
+      }
   return TRUE;
 }
 
@@ -160,6 +183,8 @@ capsym_perf_import (const CapsymImportRequest *import, int fd, const char *name,
       g_prefix_error (error, _ ("Cannot read “%s”: "), shown);
       return NULL;
     }
+  if (!check_not_part (&scan, name, error))
+    return NULL;
 
   const CapsymFileHeader header = capsym_file_header_new (
       scan.begin_time, capsym_time_add (scan.begin_time, scan.origin.wall_offset_ns));

@@ -1,6 +1,7 @@
 #include "import/capsym-perf-import-private.h"
 
 #include "base/capsym-io-private.h"
+#include "import/capsym-perf-parts-private.h"
 
 #include <fcntl.h>
 #include <gio/gunixinputstream.h>
@@ -23,6 +24,23 @@ spool (int fd, const char *name, GCancellable *cancellable, GError **error)
   return NULL;
 }
 
+static CapsymFile *
+open_in_folder (const char *folder, GError **error)
+{
+  g_autofree char *path = g_build_filename (folder, CAPSYM_PERF_HEADER_FILE, NULL);
+  g_autofree char *shown = g_filename_display_name (folder);
+  g_autoptr (GError) cause = NULL;
+  CapsymFile *file = capsym_file_open (path, &cause);
+
+  if (g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_NOT_FOUND))
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE, _ ("Cannot read “%s”: %s"), shown,
+                 _ ("it is a folder without the file “data” that “perf record --threads” writes"));
+  else if (cause != NULL)
+    g_propagate_prefixed_error (error, g_steal_pointer (&cause), _ ("Cannot read “data” in “%s”: "),
+                                shown);
+  return file;
+}
+
 CapsymFile *
 capsym_perf_open (const char *path, GCancellable *cancellable, GError **error)
 {
@@ -42,12 +60,11 @@ capsym_perf_open (const char *path, GCancellable *cancellable, GError **error)
     return capsym_file_new_take_fd (g_steal_fd (&fd), name);
   if (S_ISFIFO (status.st_mode) || S_ISSOCK (status.st_mode))
     return spool (fd, name, cancellable, error);
+  if (S_ISDIR (status.st_mode) && !is_standard_input)
+    return open_in_folder (path, error);
 
   g_autofree char *shown = g_filename_display_name (name);
-  g_set_error (
-      error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE, _ ("Cannot read “%s”: %s"), shown,
-      S_ISDIR (status.st_mode) ? _ (
-          "it is a folder; join a recording made with --threads into one file with “perf inject”")
-                               : _ ("it is neither a file nor a pipe"));
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE, _ ("Cannot read “%s”: %s"), shown,
+               _ ("it is neither a file nor a pipe"));
   return NULL;
 }

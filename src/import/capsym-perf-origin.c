@@ -127,6 +127,7 @@ capsym_perf_origin_complete (CapsymOrigin *origin, CapsymRange text, const Capsy
 
   capsym_origin_describe_this_boot (&here);
   origin->recorder = g_strdup ("perf");
+  origin->command = g_strdup (header->command);
   origin->architecture = g_strdup (header->architecture);
   origin->kernel_release = g_strdup (header->kernel_release);
   if (origin->kernel_build_id == NULL)

@@ -3,16 +3,20 @@
 
 #include "import/capsym-perf-import-private.h"
 #include "import/capsym-perf-origin-private.h"
+#include "import/capsym-perf-parts-private.h"
 #include "perf/capsym-perf-queue-private.h"
 
 typedef struct
 {
   CapsymPerfHeader *header;
+  GArray *parts;  /* of CapsymPerfPart */
+  GArray *events; /* of CapsymImportedEvent */
   CapsymOrigin origin;
   CapsymRange kernel_text;
   gint64 begin_time;
   gint64 end_time;
-  GPtrArray *chosen_events;
+  guint64 n_samples;
+  guint64 n_throttles;
   guint64 n_lost;
   guint64 n_summed_lost;
   GHashTable *inodes; /* by path; 0 where a path had several */
@@ -33,6 +37,17 @@ capsym_perf_record_is_synthesized (const CapsymPerfRecord *record, const CapsymP
 {
   return record->type != PERF_RECORD_SAMPLE && record->time == 0 && event->layout.sample_id_all
          && (event->layout.sample_type & PERF_SAMPLE_TIME);
+}
+
+/* Whether the second pass converts @record. Of the others, the first pass has taken what it needs.
+ */
+static inline gboolean
+capsym_perf_record_is_for_second_pass (const CapsymPerfRecord *record,
+                                       const CapsymPerfFileEvent *event)
+{
+  return record->type != PERF_RECORD_LOST && record->type != PERF_RECORD_LOST_SAMPLES
+         && record->type != PERF_RECORD_THROTTLE
+         && !capsym_perf_record_is_synthesized (record, event);
 }
 
 /* The header's build id for @map. NULL if there is none, or if the file may have been replaced

@@ -1,5 +1,7 @@
 #include "import/capsym-perf-scan-private.h"
 
+#include "import/capsym-perf-counters-private.h"
+#include "import/capsym-perf-events-private.h"
 #include "process/capsym-map-kind-private.h"
 
 /* A file's time and a record's are only roughly comparable. */
@@ -9,7 +11,8 @@ void
 capsym_perf_scan_clear (CapsymPerfScan *self)
 {
   g_clear_pointer (&self->queue, capsym_perf_queue_free);
-  g_clear_pointer (&self->chosen_events, g_ptr_array_unref);
+  g_clear_pointer (&self->events, g_array_unref);
+  g_clear_pointer (&self->parts, g_array_unref);
   g_clear_pointer (&self->inodes, g_hash_table_unref);
   g_clear_pointer (&self->header, capsym_perf_header_free);
   capsym_origin_clear (&self->origin);
@@ -31,9 +34,20 @@ scan_map (CapsymPerfScan *self, const CapsymPerfRecord *record)
 }
 
 static void
-scan_record (guint32 type, CapsymCursor bytes, gpointer data)
+scan_sample (CapsymPerfScan *self, CapsymPerfFileEvent *event, const CapsymPerfSample *sample)
 {
-  CapsymPerfScan *self = data;
+  event->min_period
+      = event->n_samples > 0 ? MIN (event->min_period, sample->period) : sample->period;
+  event->max_period = MAX (event->max_period, sample->period);
+  event->n_samples++;
+  self->n_samples++;
+  if (sample->counters.left > 0)
+    capsym_perf_counters_mark_events (self->header, *sample);
+}
+
+static void
+scan_record (CapsymPerfScan *self, CapsymPerfPart *part, guint32 type, CapsymCursor bytes)
+{
   CapsymPerfRecord record;
 
   if (type >= CAPSYM_PERF_HEADER_ATTR)
@@ -51,8 +65,16 @@ scan_record (guint32 type, CapsymCursor bytes, gpointer data)
       self->begin_time = MIN (self->begin_time, record.time);
       self->end_time = MAX (self->end_time, record.time);
     }
+  if (record.time > 0 && capsym_perf_record_is_for_second_pass (&record, event))
+    {
+      part->latest_time = MAX (part->latest_time, record.time);
+      part->max_delay_ns = MAX (part->max_delay_ns, part->latest_time - record.time);
+    }
+
   if (type == PERF_RECORD_SAMPLE)
-    event->n_samples++;
+    scan_sample (self, event, &record.sample);
+  else if (type == PERF_RECORD_THROTTLE)
+    self->n_throttles++;
   else if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
     scan_map (self, &record);
 
@@ -67,132 +89,108 @@ scan_record (guint32 type, CapsymCursor bytes, gpointer data)
     capsym_perf_queue_push (self->queue, 0, bytes.at, bytes.left, &event->layout);
 }
 
-/* `cycles` also stands for `cycles:pp` and `cpu_core/cycles/`. */
 static gboolean
-is_kind_of (const char *name, const char *wanted)
+scan_part (CapsymPerfScan *self, CapsymPerfPart *part, GCancellable *cancellable,
+           guint64 *n_damaged_bytes, GError **error)
 {
-  g_auto (GStrv) parts = g_strsplit_set (name, ":/,", 0);
-  return g_strv_contains ((const char *const *)parts, wanted)
-         || (g_str_has_prefix (name, wanted) && name[strlen (wanted)] == ':');
+  g_autoptr (CapsymPerfStream) stream = capsym_perf_stream_new (part->file, part->begin, part->end,
+                                                                self->header->swap, cancellable);
+  CapsymCursor bytes;
+  guint32 type;
+
+  while (capsym_perf_stream_next (stream, &type, &bytes))
+    scan_record (self, part, type, bytes);
+  *n_damaged_bytes = capsym_perf_stream_get_n_unread_bytes (stream);
+  return capsym_perf_stream_finish (stream, error);
 }
 
 static void
-choose_named_events (CapsymPerfScan *self, const char *wanted)
+warn_about_damage (CapsymProgress *progress, const CapsymFile *file, gboolean is_unfinished,
+                   gulong n_left_out)
 {
-  const GPtrArray *events = self->header->events;
+  g_autofree char *shown = g_filename_display_name (file->path);
 
-  for (guint is_loose = 0; is_loose <= 1 && self->chosen_events->len == 0; is_loose++)
-    for (guint i = 0; i < events->len; i++)
-      {
-        CapsymPerfFileEvent *event = events->pdata[i];
-        if (is_loose ? is_kind_of (event->name, wanted) : g_str_equal (event->name, wanted))
-          g_ptr_array_add (self->chosen_events, event);
-      }
-}
-
-static gboolean
-choose_events (CapsymPerfScan *self, const CapsymImportRequest *import, GError **error)
-{
-  const GPtrArray *events = self->header->events;
-  g_autoptr (GString) sampled = g_string_new (NULL);
-  CapsymPerfFileEvent *most = events->pdata[0];
-  guint n_sampled = 0;
-
-  for (guint i = 0; i < events->len; i++)
-    {
-      CapsymPerfFileEvent *event = events->pdata[i];
-      most = event->n_samples > most->n_samples ? event : most;
-      if (event->n_samples > 0)
-        g_string_append_printf (sampled, "%s%s (%lu)", n_sampled++ > 0 ? ", " : "", event->name,
-                                (gulong)event->n_samples);
-    }
-
-  if (import->event != NULL)
-    choose_named_events (self, import->event);
-  else
-    g_ptr_array_add (self->chosen_events, most);
-  if (self->chosen_events->len == 0)
-    {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                   _ ("it has no event “%s”; its samples are of %s"), import->event,
-                   n_sampled > 0 ? sampled->str : _ ("none"));
-      return FALSE;
-    }
-  if (import->event == NULL && n_sampled > 1)
-    capsym_progress_warn (import->progress,
-                          _ ("Taking %s, the most sampled of %s; --event chooses another"),
-                          most->name, sampled->str);
-  return TRUE;
-}
-
-static void
-describe_event (CapsymOrigin *origin, const CapsymPerfFileEvent *event)
-{
-  origin->event = g_strdup (event->name);
-  origin->frequency = event->is_frequency ? event->rate : 0;
-  origin->period = event->is_frequency ? 0 : event->rate;
-  origin->clock = event->uses_monotonic_clock ? NULL : g_strdup ("perf");
-}
-
-static void
-warn_about_damage (const CapsymImportRequest *import, const CapsymPerfHeader *header,
-                   guint64 n_damaged_bytes)
-{
-  g_autofree char *shown = g_filename_display_name (import->file->path);
-
-  const gulong n_left_out = capsym_address_add (n_damaged_bytes, header->n_missing_bytes);
-
-  if (header->is_unfinished)
+  if (is_unfinished)
     capsym_progress_warn (
-        import->progress,
+        progress,
         g_dngettext (
             GETTEXT_PACKAGE,
             "perf never finished “%s”, so it has no build ids; %lu byte at its end is left out",
             "perf never finished “%s”, so it has no build ids; %lu bytes at its end are left out",
-            n_damaged_bytes),
-        shown, (gulong)n_damaged_bytes);
-  else if (n_damaged_bytes > 0 || header->n_missing_bytes > 0)
+            n_left_out),
+        shown, n_left_out);
+  else if (n_left_out > 0)
     capsym_progress_warn (
-        import->progress,
+        progress,
         g_dngettext (
             GETTEXT_PACKAGE, "“%s” is cut short or damaged: %lu byte of its records is left out",
             "“%s” is cut short or damaged: %lu bytes of its records are left out", n_left_out),
         shown, n_left_out);
 }
 
+/* Returns why the file cannot be imported, or NULL. */
+static const char *
+find_what_is_missing (const CapsymPerfScan *self)
+{
+  if (self->header->events->len == 0)
+    return _ ("it ends before it describes any event");
+  if (self->header->is_in_folder && self->parts->len == 1 && self->n_samples == 0)
+    return _ ("it is only the header of a recording made with --threads; import the folder that "
+              "also has “data.0”");
+  return NULL;
+}
+
+static gboolean
+scan_parts (CapsymPerfScan *self, CapsymProgress *progress, GError **error)
+{
+  for (guint i = 0; i < self->parts->len; i++)
+    {
+      CapsymPerfPart *part = &g_array_index (self->parts, CapsymPerfPart, i);
+      guint64 n_damaged_bytes;
+
+      if (!scan_part (self, part, progress->cancellable, &n_damaged_bytes, error))
+        return FALSE;
+
+      const char *why = find_what_is_missing (self);
+      if (why != NULL)
+        {
+          g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, why);
+          return FALSE;
+        }
+
+      /* The header describes only the first part. */
+      warn_about_damage (
+          progress, part->file, i == 0 && self->header->is_unfinished,
+          capsym_address_add (n_damaged_bytes, i == 0 ? self->header->n_missing_bytes : 0));
+    }
+  return TRUE;
+}
+
 gboolean
 capsym_perf_scan_run (CapsymPerfScan *self, const CapsymImportRequest *import, GError **error)
 {
-  guint64 n_damaged_bytes;
-
   *self
       = (CapsymPerfScan){ .header = capsym_perf_header_read (import->file, error),
                           .begin_time = G_MAXINT64,
-                          .chosen_events = g_ptr_array_new (),
                           .inodes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
                           .queue = capsym_perf_queue_new () };
-  const CapsymPerfHeader *header = self->header;
-  if (header == NULL
-      || !capsym_perf_stream_foreach (import->file, header->data_begin, header->data_end,
-                                      header->swap, scan_record, self, &n_damaged_bytes,
-                                      import->progress->cancellable, error))
+  if (self->header == NULL)
     return FALSE;
-  if (header->events->len == 0)
-    {
-      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                           _ ("it ends before it describes any event"));
-      return FALSE;
-    }
-  if (!choose_events (self, import, error))
+
+  self->parts = capsym_perf_parts_open (import->file, self->header, import->progress, error);
+  if (self->parts == NULL || !scan_parts (self, import->progress, error))
+    return FALSE;
+
+  self->events = capsym_perf_events_choose (self->header, import->event, &self->origin,
+                                            import->progress, error);
+  if (self->events == NULL)
     return FALSE;
 
   /* Start a nanosecond early, so that synthesized records come before all others. */
   self->begin_time = MAX (MIN (self->begin_time, self->end_time) - 1, 0);
   self->n_lost = MAX (self->n_lost, self->n_summed_lost);
-  describe_event (&self->origin, self->chosen_events->pdata[0]);
-  capsym_perf_origin_complete (&self->origin, self->kernel_text, header, import->file,
+  capsym_perf_origin_complete (&self->origin, self->kernel_text, self->header, import->file,
                                self->end_time);
-  warn_about_damage (import, header, n_damaged_bytes);
   return TRUE;
 }
 

@@ -12,6 +12,7 @@ typedef enum
   CAPSYM_PERF_TRACING_DATA = 66,
   CAPSYM_PERF_HEADER_BUILD_ID = 67,
   CAPSYM_PERF_FINISHED_ROUND = 68,
+  CAPSYM_PERF_AUXTRACE_INFO = 70,
   CAPSYM_PERF_AUXTRACE = 71,
   CAPSYM_PERF_EVENT_UPDATE = 78,
   CAPSYM_PERF_HEADER_FEATURE = 80,
@@ -19,12 +20,20 @@ typedef enum
   CAPSYM_PERF_COMPRESSED2 = 83,
 } CapsymPerfUserType;
 
-/* @record is the whole record, and lasts until the function returns. */
-typedef void (*CapsymPerfStreamFunc) (guint32 type, CapsymCursor record, gpointer user_data);
+typedef struct _CapsymPerfStream CapsymPerfStream;
 
-/* Reads from @begin to @end, and sets @n_damaged_bytes to the size of what follows the last whole
- * record. Error messages are clauses, to follow "Cannot read FILE: ". */
-gboolean capsym_perf_stream_foreach (const CapsymFile *file, guint64 begin, guint64 end,
-                                     gboolean swap, CapsymPerfStreamFunc func, gpointer user_data,
-                                     guint64 *n_damaged_bytes, GCancellable *cancellable,
-                                     GError **error);
+/* Borrows @file, and reads it from @begin to @end. */
+CapsymPerfStream *capsym_perf_stream_new (const CapsymFile *file, guint64 begin, guint64 end,
+                                          gboolean swap, GCancellable *cancellable);
+void capsym_perf_stream_free (CapsymPerfStream *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymPerfStream, capsym_perf_stream_free)
+
+/* Gives the next whole @record, which lasts until the next call. FALSE at the end, at damage or on
+ * an error. */
+gboolean capsym_perf_stream_next (CapsymPerfStream *self, guint32 *type, CapsymCursor *record);
+
+/* Says why there is no next record. Error messages are clauses, to follow "Cannot read FILE: ". */
+gboolean capsym_perf_stream_finish (CapsymPerfStream *self, GError **error);
+
+/* The size of what follows the last whole record that was read. */
+guint64 capsym_perf_stream_get_n_unread_bytes (const CapsymPerfStream *self);

@@ -4,164 +4,207 @@
 #include <zstd.h>
 #endif
 
-/* Several times the largest record. */
-#define WINDOW_SIZE ((gsize)512 * 1024)
+/* Twice the largest record. A folder has a stream for each processor, all open at once. */
+#define WINDOW_SIZE ((gsize)128 * 1024)
 
-typedef struct
+struct _CapsymPerfStream
 {
+  const CapsymFile *file;
+  guint64 offset; /* of the next record */
+  guint64 end;
   gboolean swap;
-  CapsymPerfStreamFunc func;
-  gpointer user_data;
+  GCancellable *cancellable;
+  guint8 *window;
+  CapsymCursor unread; /* the part of the window from `offset` on */
   gboolean is_damaged;
   GError *error;
 #if HAVE_ZSTD
   /* All compressed records are one zstd stream, and a record may straddle two of them. */
   ZSTD_DStream *zstd;
-  ZSTD_outBuffer unpacked;
+  ZSTD_inBuffer packed;  /* the current compressed record, in the window */
+  guint64 packed_offset; /* of that record */
+  gboolean may_unpack_more;
+  guint8 *unpacked_window;
+  CapsymCursor unpacked;
   guint64 n_packed_bytes;
   guint64 n_unpacked_bytes;
 #endif
-} Stream;
+};
+
+CapsymPerfStream *
+capsym_perf_stream_new (const CapsymFile *file, guint64 begin, guint64 end, gboolean swap,
+                        GCancellable *cancellable)
+{
+  CapsymPerfStream *self = g_new (CapsymPerfStream, 1);
+
+  *self = (CapsymPerfStream){ file, begin,       end,
+                              swap, cancellable, g_malloc (MIN (end - begin, WINDOW_SIZE)) };
+  return self;
+}
+
+void
+capsym_perf_stream_free (CapsymPerfStream *self)
+{
+#if HAVE_ZSTD
+  ZSTD_freeDStream (self->zstd);
+  g_free (self->unpacked_window);
+#endif
+  g_clear_error (&self->error);
+  g_free (self->window);
+  g_free (self);
+}
 
 /* FALSE if @bytes do not start with a whole record. */
 static gboolean
-take_record (Stream *stream, CapsymCursor *bytes, guint32 *type, CapsymCursor *record)
+take_record (CapsymPerfStream *self, CapsymCursor *bytes, guint32 *type, CapsymCursor *record)
 {
   if (bytes->left < CAPSYM_PERF_HEADER_SIZE)
     return FALSE;
 
-  const guint16 size = capsym_perf_record_get_size (bytes->at, stream->swap);
-  stream->is_damaged |= size < CAPSYM_PERF_HEADER_SIZE;
-  if (stream->is_damaged || size > bytes->left)
+  const guint16 size = capsym_perf_record_get_size (bytes->at, self->swap);
+  self->is_damaged |= size < CAPSYM_PERF_HEADER_SIZE;
+  if (self->is_damaged || size > bytes->left)
     return FALSE;
 
-  *record = capsym_cursor (capsym_cursor_take (bytes, size), size, stream->swap);
-  *type = capsym_cursor_u32 (&(CapsymCursor){ record->at, size, stream->swap });
+  *record = capsym_cursor (capsym_cursor_take (bytes, size), size, self->swap);
+  *type = capsym_cursor_u32 (&(CapsymCursor){ record->at, size, self->swap });
   return TRUE;
 }
 
 #if HAVE_ZSTD
 static void
-emit_unpacked_records (Stream *stream)
+start_unpacking (CapsymPerfStream *self, CapsymCursor packed)
 {
-  CapsymCursor bytes = capsym_cursor (stream->unpacked.dst, stream->unpacked.pos, stream->swap),
-               record;
-  guint32 type;
-
-  while (take_record (stream, &bytes, &type, &record))
-    stream->func (type, record, stream->user_data);
-  memmove (stream->unpacked.dst, bytes.at, bytes.left);
-  stream->unpacked.pos = bytes.left;
+  if (self->zstd == NULL)
+    {
+      self->zstd = ZSTD_createDStream ();
+      self->unpacked_window = g_malloc (WINDOW_SIZE);
+      self->unpacked = capsym_cursor (self->unpacked_window, 0, self->swap);
+    }
+  self->packed = (ZSTD_inBuffer){ packed.at, packed.left, 0 };
+  self->packed_offset = self->offset;
+  self->n_packed_bytes += packed.left;
+  self->may_unpack_more = TRUE;
 }
 
 static void
-unpack (Stream *stream, CapsymCursor packed)
+unpack_more (CapsymPerfStream *self)
 {
-  ZSTD_inBuffer input = { packed.at, packed.left, 0 };
-  gboolean may_have_more = TRUE;
+  ZSTD_outBuffer output = { self->unpacked_window, WINDOW_SIZE, self->unpacked.left };
 
-  if (stream->zstd == NULL)
+  memmove (output.dst, self->unpacked.at, self->unpacked.left);
+  self->is_damaged = ZSTD_isError (ZSTD_decompressStream (self->zstd, &output, &self->packed));
+  self->may_unpack_more = self->packed.pos < self->packed.size || output.pos == output.size;
+  self->n_unpacked_bytes += output.pos - self->unpacked.left;
+  self->unpacked = capsym_cursor (output.dst, output.pos, self->swap);
+  if (self->n_unpacked_bytes
+      > CAPSYM_PERF_RATIO_ALLOWANCE + self->n_packed_bytes * CAPSYM_MAX_PERF_RATIO)
+    g_set_error (&self->error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
+                 _ ("its records unpack to more than %u times their size"), CAPSYM_MAX_PERF_RATIO);
+}
+
+static gboolean
+take_unpacked_record (CapsymPerfStream *self, guint32 *type, CapsymCursor *record)
+{
+  while (!take_record (self, &self->unpacked, type, record))
     {
-      stream->zstd = ZSTD_createDStream ();
-      stream->unpacked = (ZSTD_outBuffer){ g_malloc (WINDOW_SIZE), WINDOW_SIZE, 0 };
+      if (self->is_damaged)
+        self->offset = self->packed_offset;
+      if (self->is_damaged || self->error != NULL || !self->may_unpack_more)
+        return FALSE;
+      unpack_more (self);
     }
-  stream->n_packed_bytes += packed.left;
-  while (may_have_more && !stream->is_damaged)
-    {
-      const gsize before = stream->unpacked.pos;
-      stream->is_damaged
-          = ZSTD_isError (ZSTD_decompressStream (stream->zstd, &stream->unpacked, &input));
-      may_have_more = input.pos < input.size || stream->unpacked.pos == stream->unpacked.size;
-      stream->n_unpacked_bytes += stream->unpacked.pos - before;
-      if (stream->n_unpacked_bytes
-          > CAPSYM_PERF_RATIO_ALLOWANCE + stream->n_packed_bytes * CAPSYM_MAX_PERF_RATIO)
-        {
-          g_set_error (&stream->error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
-                       _ ("its records unpack to more than %u times their size"),
-                       CAPSYM_MAX_PERF_RATIO);
-          return;
-        }
-      emit_unpacked_records (stream);
-    }
+  return TRUE;
 }
 #else
 static void
-unpack (Stream *stream, CapsymCursor packed)
+start_unpacking (CapsymPerfStream *self, CapsymCursor packed)
 {
-  g_set_error_literal (&stream->error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+  g_set_error_literal (&self->error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
                        _ ("it is compressed, and this capsym was built without libzstd; unpack it "
                           "with “perf inject”"));
 }
+
+static gboolean
+take_unpacked_record (CapsymPerfStream *self, guint32 *type, CapsymCursor *record)
+{
+  return FALSE;
+}
 #endif
 
-/* Returns the size of the bulk data after the record. */
-static guint64
-handle_record (Stream *stream, guint32 type, CapsymCursor record)
+static gboolean
+take_file_record (CapsymPerfStream *self, guint32 *type, CapsymCursor *record)
+{
+  if (take_record (self, &self->unread, type, record))
+    return TRUE;
+  if (g_cancellable_set_error_if_cancelled (self->cancellable, &self->error))
+    return FALSE;
+
+  const gsize size = MIN (self->end - self->offset, WINDOW_SIZE);
+  self->unread = capsym_cursor (
+      self->window, capsym_file_read (self->file, self->offset, self->window, size) ? size : 0,
+      self->swap);
+  return take_record (self, &self->unread, type, record);
+}
+
+/* Moves past @record, and returns whether it is one for the caller. */
+static gboolean
+pass_record (CapsymPerfStream *self, guint32 type, CapsymCursor record)
 {
   CapsymCursor body = record;
+  guint64 bulk_size = 0; /* of the data that follows the record */
+  gboolean is_for_caller = FALSE;
 
   capsym_cursor_take (&body, CAPSYM_PERF_HEADER_SIZE);
   if (type == CAPSYM_PERF_AUXTRACE)
-    return capsym_cursor_u64 (&body);
-  if (type == CAPSYM_PERF_TRACING_DATA)
-    return ((guint64)capsym_cursor_u32 (&body) + 7) / 8 * 8;
-
-  if (type == CAPSYM_PERF_COMPRESSED2)
+    bulk_size = capsym_cursor_u64 (&body);
+  else if (type == CAPSYM_PERF_TRACING_DATA)
+    bulk_size = ((guint64)capsym_cursor_u32 (&body) + 7) / 8 * 8;
+  else if (type == CAPSYM_PERF_COMPRESSED)
+    start_unpacking (self, body);
+  else if (type == CAPSYM_PERF_COMPRESSED2)
     {
       const guint64 size = capsym_cursor_u64 (&body);
       body.left = MIN (body.left, size);
+      start_unpacking (self, body);
     }
-  if (type == CAPSYM_PERF_COMPRESSED || type == CAPSYM_PERF_COMPRESSED2)
-    unpack (stream, body);
   else
-    stream->func (type, record, stream->user_data);
-  return 0;
-}
+    is_for_caller = TRUE;
 
-/* Returns the offset of the first record that it has not handled. */
-static guint64
-read_window (Stream *stream, const CapsymFile *file, guint8 *window, guint64 offset, guint64 end)
-{
-  const gsize size = MIN (end - offset, WINDOW_SIZE);
-  CapsymCursor bytes = capsym_cursor (
-                   window, capsym_file_read (file, offset, window, size) ? size : 0, stream->swap),
-               record;
-  guint32 type;
-
-  while (stream->error == NULL && take_record (stream, &bytes, &type, &record))
-    {
-      const guint64 bulk_size = handle_record (stream, type, record);
-      if (stream->is_damaged || bulk_size > end - offset - record.left)
-        break;
-      offset += record.left + bulk_size;
-      capsym_cursor_take (&bytes, bulk_size);
-    }
-  return offset;
+  self->is_damaged = bulk_size > self->end - self->offset - record.left;
+  if (!self->is_damaged)
+    self->offset += record.left + bulk_size;
+  capsym_cursor_take (&self->unread, MIN (bulk_size, self->unread.left));
+  return is_for_caller;
 }
 
 gboolean
-capsym_perf_stream_foreach (const CapsymFile *file, guint64 begin, guint64 end, gboolean swap,
-                            CapsymPerfStreamFunc func, gpointer user_data, guint64 *n_damaged_bytes,
-                            GCancellable *cancellable, GError **error)
+capsym_perf_stream_next (CapsymPerfStream *self, guint32 *type, CapsymCursor *record)
 {
-  g_autofree guint8 *window = g_malloc (WINDOW_SIZE);
-  Stream stream = { swap, func, user_data };
-  guint64 offset = begin, before;
-
-  do
+  while (!self->is_damaged && self->error == NULL)
     {
-      before = offset;
-      offset = read_window (&stream, file, window, offset, end);
+      if (take_unpacked_record (self, type, record))
+        return TRUE;
+      if (self->is_damaged || self->error != NULL || !take_file_record (self, type, record))
+        break;
+      if (pass_record (self, *type, *record))
+        return TRUE;
     }
-  while (offset != before && stream.error == NULL
-         && !g_cancellable_set_error_if_cancelled (cancellable, &stream.error));
+  return FALSE;
+}
 
-#if HAVE_ZSTD
-  ZSTD_freeDStream (stream.zstd);
-  g_free (stream.unpacked.dst);
-#endif
-  *n_damaged_bytes = end - offset;
-  if (stream.error != NULL)
-    g_propagate_error (error, stream.error);
-  return stream.error == NULL;
+gboolean
+capsym_perf_stream_finish (CapsymPerfStream *self, GError **error)
+{
+  if (self->error == NULL)
+    return TRUE;
+
+  g_propagate_error (error, g_steal_pointer (&self->error));
+  return FALSE;
+}
+
+guint64
+capsym_perf_stream_get_n_unread_bytes (const CapsymPerfStream *self)
+{
+  return self->end - self->offset;
 }

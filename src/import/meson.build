@@ -1,9 +1,15 @@
 lib_sources += files(
   'capsym-import-unwind-files.c',
+  'capsym-perf-command.c',
+  'capsym-perf-counters.c',
+  'capsym-perf-events.c',
   'capsym-perf-header.c',
   'capsym-perf-import.c',
   'capsym-perf-open.c',
   'capsym-perf-origin.c',
+  'capsym-perf-parts.c',
   'capsym-perf-scan.c',
+  'capsym-perf-sorter.c',
+  'capsym-perf-stitcher.c',
   'capsym-perf-stream.c',
 )

@@ -9,8 +9,11 @@
 
 #define CAPSYM_PERF_HEADER_SIZE 8
 
-/* PERF_FORMAT_LOST, which is newer than the headers that the build may have. */
+/* PERF_FORMAT_LOST, PERF_RECORD_CALLCHAIN_DEFERRED and PERF_CONTEXT_USER_DEFERRED, which are newer
+ * than the headers that the build may have. */
 #define CAPSYM_FORMAT_LOST (1U << 4)
+#define CAPSYM_RECORD_CALLCHAIN_DEFERRED 22
+#define CAPSYM_CONTEXT_USER_DEFERRED ((guint64)-640)
 
 /* The attributes that decide how an event's records are laid out, and what its samples become. */
 typedef struct
@@ -29,6 +32,8 @@ typedef struct
 {
   guint event_id; /* in the capture */
   guint64 period;
+  guint64 read_format;
+  CapsymCursor counters; /* for capsym_perf_sample_take_counter() */
   guint n_addresses;
   CapsymCursor addresses; /* the call chain; empty if the event has none */
   gboolean has_ip;
@@ -68,6 +73,11 @@ typedef struct
     guint64 n_lost;
     struct
     {
+      guint64 cookie;
+      CapsymCursor addresses;
+    } deferred; /* the user-space part of the call chains that end in this cookie */
+    struct
+    {
       guint64 address;
       guint32 size;
       gboolean is_bpf;
@@ -84,6 +94,10 @@ capsym_perf_record_get_size (const guint8 *bytes, gboolean swap)
   CapsymCursor cursor = capsym_cursor (bytes + 6, 2, swap);
   return capsym_cursor_u16 (&cursor);
 }
+
+/* Takes the next of the counter values that were read with @sample. FALSE if none is left, or if
+ * they have no ids. */
+gboolean capsym_perf_sample_take_counter (CapsymPerfSample *sample, guint64 *id, guint64 *value);
 
 /* FALSE if the record is of a type that says nothing to us, or is too short for its fields. */
 gboolean capsym_perf_record_parse (CapsymPerfRecord *record, const guint8 *bytes, gsize size,

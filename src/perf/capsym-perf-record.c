@@ -9,6 +9,8 @@
 #define BRANCH_HW_INDEX (1U << 17)
 #define BRANCH_COUNTERS (1U << 19)
 
+#define TIME_FORMATS (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
 #define ID_FIELDS                                                                                  \
   (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU   \
    | PERF_SAMPLE_IDENTIFIER)
@@ -44,16 +46,36 @@ read_common_fields (CapsymPerfRecord *record, CapsymCursor *body, guint64 fields
     }
 }
 
+/* A group has its times once, ahead of the values. A lone counter has them after its value. */
 static void
-skip_counter_values (CapsymCursor *body, guint64 format)
+parse_counters (CapsymPerfSample *sample, CapsymCursor *body, guint64 format)
 {
-  const guint64 count = format & PERF_FORMAT_GROUP ? capsym_cursor_u64 (body) : 1;
+  guint64 count = 1;
 
-  read_if (body, format & PERF_FORMAT_TOTAL_TIME_ENABLED);
-  read_if (body, format & PERF_FORMAT_TOTAL_TIME_RUNNING);
-  capsym_cursor_take_array (
-      body, count,
-      8 + 8 * (guint64)__builtin_popcountll (format & (PERF_FORMAT_ID | CAPSYM_FORMAT_LOST)));
+  if (format & PERF_FORMAT_GROUP)
+    {
+      count = capsym_cursor_u64 (body);
+      capsym_cursor_take_array (body, __builtin_popcountll (format & TIME_FORMATS), 8);
+      format &= ~(guint64)TIME_FORMATS;
+    }
+  sample->read_format = format & (TIME_FORMATS | PERF_FORMAT_ID | CAPSYM_FORMAT_LOST);
+  sample->counters = capsym_cursor_take_part (
+      body, count, 8 + 8 * (guint64)__builtin_popcountll (sample->read_format));
+}
+
+gboolean
+capsym_perf_sample_take_counter (CapsymPerfSample *sample, guint64 *id, guint64 *value)
+{
+  CapsymCursor *counters = &sample->counters;
+
+  if (counters->left == 0 || !(sample->read_format & PERF_FORMAT_ID))
+    return FALSE;
+
+  *value = capsym_cursor_u64 (counters);
+  capsym_cursor_take_array (counters, __builtin_popcountll (sample->read_format & TIME_FORMATS), 8);
+  *id = capsym_cursor_u64 (counters);
+  read_if (counters, sample->read_format & CAPSYM_FORMAT_LOST);
+  return TRUE;
 }
 
 static void
@@ -99,9 +121,11 @@ parse_sample (CapsymPerfRecord *record, CapsymCursor *body, const CapsymPerfLayo
   sample->ip = read_if (body, sample->has_ip);
   read_common_fields (record, body, fields);
   sample->event_id = layout->event_id;
-  sample->period = fields & PERF_SAMPLE_PERIOD ? capsym_cursor_u64 (body) : layout->period;
+  sample->period = read_if (body, fields & PERF_SAMPLE_PERIOD);
+  if (sample->period == 0)
+    sample->period = layout->period;
   if (fields & PERF_SAMPLE_READ)
-    skip_counter_values (body, layout->read_format);
+    parse_counters (sample, body, layout->read_format);
   sample->addresses
       = capsym_cursor_take_part (body, read_if (body, fields & PERF_SAMPLE_CALLCHAIN), 8);
   sample->n_addresses = sample->addresses.left / 8;
@@ -225,6 +249,10 @@ capsym_perf_record_parse (CapsymPerfRecord *record, const guint8 *bytes, gsize s
       break;
     case PERF_RECORD_KSYMBOL:
       parse_ksymbol (record, &body);
+      break;
+    case CAPSYM_RECORD_CALLCHAIN_DEFERRED:
+      record->deferred.cookie = capsym_cursor_u64 (&body);
+      record->deferred.addresses = capsym_cursor_take_part (&body, capsym_cursor_u64 (&body), 8);
       break;
     case PERF_RECORD_THROTTLE:
       break;

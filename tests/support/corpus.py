@@ -116,6 +116,24 @@ def perf_data(order, fields):
     return perf
 
 
+def perf_folder(order):
+    """A read group with deferred call chains, in the files of a folder as fuzz-perf.c takes them."""
+    fields = perfdata.USUAL | perfdata.PERIOD | perfdata.READ
+    perf = perfdata.PerfData(order, [perfdata.Event("a", fields, 99, True, perfdata.CPU_CLOCK, inherit=True),
+                                     perfdata.Event("b", fields)], 96)
+    perf.command_line = "perf record -gF 9 --threads -- prog".split()
+    for time in (2, 1, 5):
+        perf.sample(time, 7, [syscap.KERNEL, K, perfdata.USER_DEFERRED, 3], mode=perfdata.KERNEL_MODE,
+                    values={0: time, 1: 2})
+    samples = perf.take_records()
+    perf.deferred_chain(4, 7, 3, [0x1010, 0x2010])
+    perf.throttle(4)
+    perf.comm(6, 7, "next", is_exec=True)
+    perf.exit(7, 7, 7)
+    others = perf.take_records()
+    return b"NEXTFILE".join([perf.as_file(in_folder=True), samples, others])
+
+
 def write_seeds(top):
     def add(target, name, contents):
         (top / target).mkdir(parents=True, exist_ok=True)
@@ -132,6 +150,7 @@ def write_seeds(top):
         add("capture", name + "-stock", bundled.read_bytes().replace(b"__symbols_detail__", b"__symbols_nothing_"))
         add("perf", name + "-file", perf_data(order, perfdata.USUAL).as_file())
         add("perf", name + "-pipe", perf_data(order, (1 << 14) - 1).as_pipe())
+        add("perf", name + "-folder", perf_folder(order))
         add("lists", name + "-jitdump", struct.pack(order + "6IQQ", 0x4A695444, 1, 40, 62, 0, 7, 1, 0)
             + struct.pack(order + "IIQII4Q8s", 0, 64, 5, 7, 7, 16, 16, 8, 1, b"f")
             + struct.pack(order + "IIQII5Q", 1, 64, 6, 7, 7, 32, 16, 32, 8, 1))

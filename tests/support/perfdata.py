@@ -1,18 +1,35 @@
 """Writes small perf.data files, in either byte order, from the layouts of perf_event_open(2)."""
 import struct
+from pathlib import Path
+from typing import NamedTuple
 
 IP, TID, TIME, ADDR, READ, CALLCHAIN, ID, CPU, PERIOD, STREAM_ID, RAW, BRANCHES, REGS, STACK = (
     1 << n for n in range(14))
 IDENTIFIER = 1 << 16
 KERNEL_MODE, USER_MODE, GUEST_KERNEL_MODE = 1, 2, 4
 USUAL = IP | TID | TIME | CALLCHAIN | IDENTIFIER
+TIME_ENABLED, TIME_RUNNING, READ_ID, GROUP, READ_LOST = (1 << n for n in range(5))
+USER_DEFERRED = 2**64 - 640
+CPU_CLOCK, DUMMY = (1, 0), (1, 9)
+
+
+class Event(NamedTuple):
+    name: str
+    fields: int = USUAL
+    rate: int = 1000
+    is_frequency: bool = False
+    kind: tuple[int, int] = (0, 0)  # type and config
+    read_format: int = TIME_ENABLED | READ_ID | GROUP
+    inherit: bool = False
 
 
 class PerfData:
-    """`events` are (name, sample_type); the n-th has the id n + 1."""
+    """`events` are the fields of Event; the n-th has the id n + 1."""
 
     def __init__(self, order="<", events=(("cycles", USUAL),), attr_size=128):
-        self.order, self.events, self.attr_size, self.data, self.build_ids = order, events, attr_size, b"", b""
+        self.order, self.attr_size, self.data, self.build_ids = order, attr_size, b"", b""
+        self.events = [Event(*event) for event in events]
+        self.command_line = []
 
     def pack(self, layout, *values):
         return struct.pack(self.order + layout, *values)
@@ -21,10 +38,10 @@ class PerfData:
         body += bytes(-len(body) % 8)
         return self.pack("IHH", kind, misc, 8 + len(body)) + body
 
-    def add(self, kind, misc, body, pid, time):
+    def add(self, kind, misc, body, pid, time, tid=None):
         """A record other than a sample, with the first event's trailer."""
-        fields = self.events[0][1]
-        trailer = [(TID, self.pack("ii", pid, pid)), (TIME, self.pack("Q", time)), (ID, self.pack("Q", 1)),
+        fields = self.events[0].fields
+        trailer = [(TID, self.pack("ii", pid, tid or pid)), (TIME, self.pack("Q", time)), (ID, self.pack("Q", 1)),
                    (STREAM_ID, bytes(8)), (CPU, bytes(8)), (IDENTIFIER, self.pack("Q", 1))]
         self.data += self.record(kind, misc, body + bytes(-len(body) % 8)
                                  + b"".join(part for bit, part in trailer if fields & bit))
@@ -41,44 +58,83 @@ class PerfData:
     def lost(self, time, count):
         self.add(2, 0, self.pack("QQ", 1, count), 0, time)
 
+    def throttle(self, time):
+        for kind in (5, 6):
+            self.add(kind, 0, self.pack("QQQ", time, 1, 1), 0, time)
+
+    def exit(self, time, pid, tid):
+        self.add(4, 0, self.pack("4iQ", pid, 1, tid, 1, time), pid, time, tid)
+
+    def deferred_chain(self, time, pid, cookie, chain, tid=None):
+        """The rest of the chains that end in USER_DEFERRED and `cookie`. It has no context marker."""
+        self.add(22, USER_MODE, self.pack(f"{len(chain) + 2}Q", cookie, len(chain), *chain), pid, time, tid)
+
+    def counters(self, read_format, values):
+        """`values` are by the event's index."""
+        times = b"\xdd" * 8 * (read_format & (TIME_ENABLED | TIME_RUNNING)).bit_count()
+        rows = [(self.pack("Q", value), self.pack("Q", n + 1) + bytes(8 * bool(read_format & READ_LOST)))
+                for n, value in values.items()]
+        if read_format & GROUP:
+            return self.pack("Q", len(rows)) + times + b"".join(value + rest for value, rest in rows)
+        return rows[0][0] + times + rows[0][1]
+
     def list_build_id(self, path, build_id):
         body = self.pack("i24s", -1, bytes.fromhex(build_id)) + path.encode() + b"\0"
         self.build_ids += self.record(0, USER_MODE, body)
 
-    def sample(self, time, pid, chain, event=0, mode=USER_MODE):
+    def sample(self, time, pid, chain, event=0, mode=USER_MODE, tid=None, period=1000, values=None, ip=None):
+        ip = ip or next(address for address in chain if address < 2**64 - 4095)
         parts = [
-            (IDENTIFIER, self.pack("Q", event + 1)), (IP, self.pack("Q", next(a for a in chain if a < 2**64 - 4095))),
-            (TID, self.pack("ii", pid, pid)), (TIME, self.pack("Q", time)), (ADDR, b"\xaa" * 8),
-            (ID, self.pack("Q", event + 1)), (STREAM_ID, b"\xbb" * 8), (CPU, bytes(8)), (PERIOD, b"\xcc" * 8),
-            (READ, self.pack("Q", 2) + b"\xdd" * 40),  # a group of two, with ids and the time enabled
+            (IDENTIFIER, self.pack("Q", event + 1)), (IP, self.pack("Q", ip)),
+            (TID, self.pack("ii", pid, tid or pid)), (TIME, self.pack("Q", time)), (ADDR, b"\xaa" * 8),
+            (ID, self.pack("Q", event + 1)), (STREAM_ID, b"\xbb" * 8), (CPU, bytes(8)),
+            (PERIOD, self.pack("Q", period)),
+            (READ, self.counters(self.events[event].read_format, values or {98: 1, 99: 1})),
             (CALLCHAIN, self.pack(f"{len(chain) + 1}Q", len(chain), *chain)), (RAW, self.pack("I", 12) + b"\xee" * 12),
             (BRANCHES, self.pack("Q", 1) + b"\xff" * 24), (REGS, bytes(8)), (STACK, bytes(8))]
-        self.data += self.record(9, mode, b"".join(part for bit, part in parts if self.events[event][1] & bit))
+        self.data += self.record(9, mode, b"".join(part for bit, part in parts if self.events[event].fields & bit))
 
-    def attr(self, fields):
+    def attr(self, event):
         flags = bytearray(8)
-        flags[2] = 0x04 if self.order == "<" else 0x20  # sample_id_all
-        return (self.pack("IIQQQQ", 0, self.attr_size, 0, 1000, fields, 0b1101) + flags).ljust(self.attr_size, b"\0")
+        for bit, is_set in ((1, event.inherit), (10, event.is_frequency), (18, True)):  # 18 is sample_id_all
+            flags[bit // 8] |= is_set << (bit % 8 if self.order == "<" else 7 - bit % 8)
+        return (self.pack("IIQQQQ", event.kind[0], self.attr_size, event.kind[1], event.rate, event.fields,
+                          event.read_format) + flags).ljust(self.attr_size, b"\0")
 
     def features(self):
         def text(value):
-            return self.pack("I64s", 64, value.encode())
-        names = b"".join(self.attr(fields) + self.pack("I", 1) + text(name) + self.pack("Q", n + 1)
-                         for n, (name, fields) in enumerate(self.events))
+            size = len(value.encode()) // 64 * 64 + 64
+            return self.pack(f"I{size}s", size, value.encode())
+        names = b"".join(self.attr(event) + self.pack("I", 1) + text(event.name) + self.pack("Q", n + 1)
+                         for n, event in enumerate(self.events))
         return {2: self.build_ids, 3: text("elsewhere"), 6: text("s390x"),
+                11: self.pack("I", len(self.command_line)) + b"".join(map(text, self.command_line)),
                 12: self.pack("II", len(self.events), self.attr_size) + names}
 
+    def take_records(self):
+        """The records so far, which are then forgotten."""
+        data, self.data = self.data, b""
+        return data
+
+    def write_folder(self, path, parts):
+        """As `perf record --threads` does: `parts` are what each thread read."""
+        Path(path).mkdir()
+        Path(path, "data").write_bytes(self.as_file(in_folder=True))
+        for n, part in enumerate(parts):
+            Path(path, f"data.{n}").write_bytes(part)
+
     def as_pipe(self):
-        attrs = (self.record(64, 0, self.attr(fields) + self.pack("Q", n + 1))
-                 for n, (_, fields) in enumerate(self.events))
+        attrs = (self.record(64, 0, self.attr(event) + self.pack("Q", n + 1))
+                 for n, event in enumerate(self.events))
         features = (self.record(80, 0, self.pack("Q", bit) + body) for bit, body in self.features().items())
         return self.pack("QQ", 0x32454C4946524550, 16) + b"".join([*attrs, *features, self.data])
 
-    def as_file(self, finished=True):
+    def as_file(self, finished=True, in_folder=False):
         ids = b"".join(self.pack("Q", n + 1) for n in range(len(self.events)))
-        attrs = b"".join(self.attr(fields) + self.pack("QQ", 104 + 8 * n, 8)
-                         for n, (_, fields) in enumerate(self.events))
+        attrs = b"".join(self.attr(event) + self.pack("QQ", 104 + 8 * n, 8)
+                         for n, event in enumerate(self.events))
         data_at, features = 104 + len(ids) + len(attrs), self.features() if finished else {}
+        features |= {24: self.pack("Q", 1)} if in_folder else {}
         at, table = data_at + len(self.data) + 16 * len(features), b""
         for body in features.values():
             table, at = table + self.pack("QQ", at, len(body)), at + len(body)

@@ -1,0 +1,25 @@
+/* The files that hold a recording's records. There is one, unless `perf record --threads` wrote a
+ * folder: then `data` has the header, and `data.0`, `data.1` and so on have what each thread read.
+ */
+#pragma once
+
+#include "base/capsym-progress-private.h"
+#include "import/capsym-perf-header-private.h"
+
+#define CAPSYM_PERF_HEADER_FILE "data"
+
+typedef struct
+{
+  CapsymFile *file;
+  guint64 begin;
+  guint64 end;
+
+  /* Found by the first pass. */
+  gint64 latest_time;
+  gint64 max_delay_ns; /* the most that a record is older than one before it in the file */
+} CapsymPerfPart;
+
+/* Returns an array of CapsymPerfPart, of which the first is @file. Error messages are clauses, to
+ * follow "Cannot read FILE: ". */
+GArray *capsym_perf_parts_open (const CapsymFile *file, const CapsymPerfHeader *header,
+                                CapsymProgress *progress, GError **error);
