@@ -2,6 +2,7 @@
 
 #include "base/capsym-text-private.h"
 #include "files/capsym-debug-link-private.h"
+#include "files/capsym-perf-cache-private.h"
 #include "files/capsym-root-private.h"
 #include "files/capsym-vdso-private.h"
 #include "process/capsym-map-kind-private.h"
@@ -304,11 +305,10 @@ try_host (const Search *search)
 static gboolean
 try_perf_cache (const Search *search)
 {
-  const char *id = search->identity->build_id;
-  const char *given = g_getenv ("PERF_BUILDID_DIR");
-  g_autofree char *cache = given != NULL ? g_canonicalize_filename (given, NULL)
-                                         : g_build_filename (g_get_home_dir (), ".debug", NULL);
-  g_autofree char *entry = g_strdup_printf ("%s/.build-id/%.2s/%s", cache, id, id + 2);
+  g_autofree char *entry = capsym_perf_cache_dup_entry (search->identity->build_id);
+  if (entry == NULL)
+    return FALSE;
+
   g_autofree char *binary
       = g_build_filename (entry, search->identity->is_vdso ? "vdso" : "elf", NULL);
 

@@ -17,6 +17,7 @@ lib_sources += files(
   'capsym-module-files.c',
   'capsym-mounts.c',
   'capsym-moved-text.c',
+  'capsym-perf-cache.c',
   'capsym-root.c',
   'capsym-unpack.c',
   'capsym-vdso.c',

@@ -57,9 +57,9 @@ gboolean capsym_symbols_source_bundle (CapsymSymbolsSource *self, const char *pa
 /**
  * capsym_symbols_source_import:
  * @self: a source
- * @path: (type filename): a perf.data file or a pipe, or `-` for standard input
+ * @path: (type filename): a perf.data file, folder or pipe, or `-` for standard input
  * @output_path: (type filename): the capture to write
- * @event: (nullable): the event whose samples to take, or %NULL for the most sampled
+ * @event: (nullable): the event to put first, or %NULL for the most sampled
  * @flags: what to do if @output_path exists
  * @cancellable: (nullable): stops the work, and nothing is written
  * @error: set on failure, after which no file has changed

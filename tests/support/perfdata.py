@@ -78,9 +78,9 @@ class PerfData:
             return self.pack("Q", len(rows)) + times + b"".join(value + rest for value, rest in rows)
         return rows[0][0] + times + rows[0][1]
 
-    def list_build_id(self, path, build_id):
+    def list_build_id(self, path, build_id, mode=USER_MODE):
         body = self.pack("i24s", -1, bytes.fromhex(build_id)) + path.encode() + b"\0"
-        self.build_ids += self.record(0, USER_MODE, body)
+        self.build_ids += self.record(0, mode, body)
 
     def sample(self, time, pid, chain, event=0, mode=USER_MODE, tid=None, period=1000, values=None, ip=None):
         ip = ip or next(address for address in chain if address < 2**64 - 4095)

@@ -9,7 +9,7 @@ typedef struct
 {
   GArray *states;         /* CapsymKernelState, by time */
   gboolean is_running;    /* they were read from this machine, so modules may have moved since */
-  gboolean is_image_only; /* they are of another boot of the same kernel */
+  gboolean is_image_only; /* they may be of another boot of the same kernel */
   guint64 shift; /* added to an address of the image's symbols, it gives the recorded one */
   const char *verified;
 
@@ -20,8 +20,8 @@ typedef struct
   char *warning;         /* why a file that the user gave is not used, or NULL */
 } CapsymKernelSymbolChoice;
 
-/* In order: what the user gave, what was read while recording, what the capture embeds, and the
- * running kernel if it is provably the same. */
+/* In order: what the user gave, what was read while recording, what the capture embeds, the
+ * running kernel if it is provably the same, and perf's build-id cache. */
 void capsym_kernel_symbol_choice_init (CapsymKernelSymbolChoice *self, CapsymCapture *capture,
                                        CapsymKernelInputs *inputs, const GArray *live_states,
                                        gboolean is_this_boot);

@@ -2,6 +2,7 @@
 
 #include "files/capsym-elf-private.h"
 #include "files/capsym-file-locator-private.h"
+#include "files/capsym-perf-cache-private.h"
 #include "resolve/kernel/capsym-running-kernel-private.h"
 
 static void
@@ -89,22 +90,42 @@ add_embedded (CapsymKernelSymbolChoice *self, CapsymCapture *capture)
   return add_state (self, kallsyms, modules, G_MININT64, "embedded");
 }
 
-static void
+static gboolean
 add_running (CapsymKernelSymbolChoice *self, CapsymKernelInputs *inputs, const CapsymOrigin *origin,
              gboolean is_this_boot)
 {
   if (!is_this_boot)
-    return;
+    return FALSE;
 
   g_autoptr (CapsymKallsyms) kallsyms = capsym_kernel_inputs_dup_running (inputs);
   g_autoptr (GArray) modules = capsym_running_kernel_list_modules ("/");
   guint64 shift;
   if (kallsyms != NULL
       && get_shift (origin, kallsyms->text_address, kallsyms->stext_address, &shift) && shift != 0)
-    return;
+    return FALSE;
 
   self->problem = CAPSYM_PROBLEM_KERNEL_HIDDEN;
   self->is_running = add_state (self, kallsyms, modules, G_MININT64, CAPSYM_VERIFIED_BOOT);
+  return self->is_running;
+}
+
+/* perf caches a kernel's kallsyms once, in the first boot that it profiles. Without KASLR a later
+ * boot has the same image address and other module addresses, so modules are never named from it.
+ */
+static void
+add_cached (CapsymKernelSymbolChoice *self, const CapsymOrigin *origin)
+{
+  g_autofree char *entry = origin->kernel_build_id != NULL
+                               ? capsym_perf_cache_dup_entry (origin->kernel_build_id)
+                               : NULL;
+  g_autofree char *path = entry != NULL ? g_build_filename (entry, "kallsyms", NULL) : NULL;
+  if (path == NULL || !g_file_test (path, G_FILE_TEST_IS_REGULAR))
+    return;
+
+  g_autoptr (CapsymKallsyms) kallsyms = capsym_kallsyms_new_from_path (path, NULL);
+  if (kallsyms != NULL
+      && get_shift (origin, kallsyms->text_address, kallsyms->stext_address, &self->shift))
+    self->is_image_only = add_state (self, kallsyms, NULL, G_MININT64, CAPSYM_VERIFIED_BUILD_ID);
 }
 
 static void
@@ -160,8 +181,9 @@ capsym_kernel_symbol_choice_init (CapsymKernelSymbolChoice *self, CapsymCapture 
       self->problem = CAPSYM_PROBLEM_KERNEL_HIDDEN;
       add_live (self, live_states);
     }
-  else if (!add_embedded (self, capture))
-    add_running (self, inputs, &capture->origin, is_this_boot);
+  else if (!add_embedded (self, capture)
+           && !add_running (self, inputs, &capture->origin, is_this_boot))
+    add_cached (self, &capture->origin);
 
   if (inputs->vmlinux != NULL)
     relocate_vmlinux (self, &capture->origin, inputs);
