@@ -59,6 +59,14 @@ def test_equal_periods_take_no_room(lib):
     assert sizes[1] < sizes[0] * 1.01
 
 
+def test_a_few_late_samples_of_a_clock_are_the_only_ones_to_store_a_weight(lib):
+    perf = start(lib, events=[Event("cpu-clock", USUAL | PERIOD, 1000, True, perfdata.CPU_CLOCK)])
+    for time in range(1, 101):
+        perf.sample(time, 7, [USER, lib["one"]], period=3_000_000 if time == 50 else 1_000_000)
+    import_bytes(perf.as_file())
+    assert event_totals() == [("cpu-clock", 100, 102_000_000)] and notes("event")[0]["period"] == "1000000"
+
+
 def test_every_event_is_taken_and_the_most_sampled_or_the_chosen_one_is_first(lib):
     perf = start(lib, events=[Event("cycles:pp"), Event("dummy:u", kind=perfdata.DUMMY), Event("never"),
                               Event("faults", (1 << 14) - 1 | perfdata.IDENTIFIER)])

@@ -12,7 +12,7 @@ typedef struct
   CapsymUnit unit;
   gboolean has_weights;
   guint64 frequency; /* or 0 */
-  guint64 period;    /* 0 unless all samples weigh the same */
+  guint64 period;    /* what all or nearly all samples weigh, or 0 */
 } CapsymImportedEvent;
 
 /* Returns an array of CapsymImportedEvent, which borrows from @header and @wanted, and sets each of

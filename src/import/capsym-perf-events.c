@@ -21,20 +21,29 @@ is_worth_keeping (const CapsymPerfHeader *header, const CapsymPerfFileEvent *eve
   return has_samples (event) || !(is_dummy || may_be_trace);
 }
 
+/* The weight that samples need not store, or 0. A clock has a fixed period, yet a sample whose
+ * timer fired late weighs several of them. */
+static guint64
+get_usual_period (const CapsymPerfFileEvent *event)
+{
+  if (event->is_read)
+    return 0;
+  if (event->n_odd_periods <= event->n_samples / 10)
+    return event->layout.period;
+  return event->min_period == event->max_period ? event->max_period : 0;
+}
+
 static CapsymImportedEvent
 describe (const CapsymPerfFileEvent *event)
 {
-  CapsymImportedEvent imported = {
+  return (CapsymImportedEvent){
     .name = event->name,
     .unit = capsym_perf_file_event_is_clock (event) ? CAPSYM_UNIT_NANOSECONDS
                                                     : capsym_unit_of_perf_event (event->name),
     .has_weights = event->is_read || event->n_samples == 0 || event->max_period > 0,
     .frequency = event->is_frequency ? event->rate : 0,
+    .period = get_usual_period (event),
   };
-
-  if (!event->is_read && event->min_period == event->max_period)
-    imported.period = event->n_samples > 0 ? event->max_period : event->layout.period;
-  return imported;
 }
 
 /* Describes @events as one, which is called @common_name if their names differ. */

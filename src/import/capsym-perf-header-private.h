@@ -19,7 +19,8 @@ typedef struct
   guint64 n_samples;  /* its own sample records */
   guint64 min_period; /* of those; 0 for a sample whose period is not known */
   guint64 max_period;
-  gboolean is_read; /* some sample carries a value of its counter other than 0 */
+  guint64 n_odd_periods; /* that are not `layout.period` */
+  gboolean is_read;      /* some sample carries a value of its counter other than 0 */
 } CapsymPerfFileEvent;
 
 /* Whether it is `cpu-clock` or `task-clock`, whatever it was named. */

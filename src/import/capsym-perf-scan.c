@@ -39,6 +39,7 @@ scan_sample (CapsymPerfScan *self, CapsymPerfFileEvent *event, const CapsymPerfS
   event->min_period
       = event->n_samples > 0 ? MIN (event->min_period, sample->period) : sample->period;
   event->max_period = MAX (event->max_period, sample->period);
+  event->n_odd_periods += sample->period != event->layout.period;
   event->n_samples++;
   self->n_samples++;
   if (sample->counters.left > 0)
