@@ -54,6 +54,9 @@
 /* The stack copied with a sample, as the kernel bounds it. */
 #define CAPSYM_MAX_STACK_SIZE 65528
 
+/* Events in one recording: each costs a descriptor for every thread on every processor. */
+#define CAPSYM_MAX_SAMPLED_EVENTS 64U
+
 /* Pages in each processor's ring of samples. */
 #define CAPSYM_MAX_RING_PAGES (1U << 18)
 

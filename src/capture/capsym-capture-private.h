@@ -37,6 +37,7 @@ struct _CapsymCapture
   guint64 frames_end;
   guint64 n_frames[CAPSYM_N_FRAME_TYPES];
   guint64 n_lost;
+  guint64 n_throttles;
   CapsymOrigin origin;
   CapsymEventTable event_table;
 

@@ -5,3 +5,8 @@
 
 /* An array of lines for the user. */
 GPtrArray *capsym_capture_list_warnings (CapsymCapture *self);
+
+/* These are NULL where there is nothing to say. A recorder says them in the same words. */
+char *capsym_dup_lost_warning (guint64 n_lost);
+char *capsym_dup_throttled_warning (guint64 n_throttles);
+char *capsym_event_dup_unsampled_warning (const CapsymEvent *self);

@@ -1,14 +1,83 @@
 #include "capture/capsym-capture-warnings-private.h"
 
+/* Each thread leaves part of a period unsampled on each processor, which alone is no news. */
+#define MIN_UNSAMPLED_PERCENT 10
+#define MIN_UNSAMPLED_PERIODS 20
+
+char *
+capsym_dup_lost_warning (guint64 n_lost)
+{
+  if (n_lost == 0)
+    return NULL;
+  return g_strdup_printf (g_dngettext (GETTEXT_PACKAGE,
+                                       "%lu sample or event was lost because a buffer was full; "
+                                       "sample less often or with larger buffers",
+                                       "%lu samples or events were lost because a buffer was "
+                                       "full; sample less often or with larger buffers",
+                                       n_lost),
+                          (gulong)n_lost);
+}
+
+char *
+capsym_dup_throttled_warning (guint64 n_throttles)
+{
+  if (n_throttles == 0)
+    return NULL;
+  return g_strdup_printf (g_dngettext (GETTEXT_PACKAGE,
+                                       "The kernel paused sampling %lu time because it cost too "
+                                       "much (it was throttled); sample less often",
+                                       "The kernel paused sampling %lu times because it cost too "
+                                       "much (it was throttled); sample less often",
+                                       n_throttles),
+                          (gulong)n_throttles);
+}
+
+char *
+capsym_event_dup_unsampled_warning (const CapsymEvent *self)
+{
+  const double unsampled = (double)self->unsampled_weight;
+  const double percent = 100 * unsampled / MAX (unsampled + (double)self->weight, 1);
+  const guint64 period = self->period != 0 ? self->period : self->weight / MAX (self->n_samples, 1);
+
+  if (percent < MIN_UNSAMPLED_PERCENT
+      || self->unsampled_weight / MAX (period, 1) < MIN_UNSAMPLED_PERIODS)
+    return NULL;
+  if (self->unit != CAPSYM_UNIT_NANOSECONDS)
+    return g_strdup_printf (
+        self->frequency == 0
+            ? _ ("%.0f%% of %s was not sampled, and is missing from the shares")
+            : _ ("%.0f%% of %s was not sampled, and is missing from the shares; short processes "
+                 "need a higher --frequency, and too many hardware events take turns"),
+        percent, self->name);
+  return g_strdup_printf (
+      self->is_user_only
+          ? _ ("%.0f%% of the processor time (%.2f s) was not sampled, and is missing from the "
+               "shares; time in the kernel needs root, and short processes a higher --frequency")
+          : _ ("%.0f%% of the processor time (%.2f s) was not sampled, and is missing from the "
+               "shares; short processes need a higher --frequency, or --all"),
+      percent, unsampled / CAPSYM_NS_PER_SECOND);
+}
+
+/* Takes @warning, which may be NULL. */
+static void
+add (GPtrArray *warnings, char *warning)
+{
+  if (warning != NULL)
+    g_ptr_array_add (warnings, warning);
+}
+
 GPtrArray *
 capsym_capture_list_warnings (CapsymCapture *self)
 {
   GPtrArray *warnings = g_ptr_array_new_with_free_func (g_free);
-  char *damage = capsym_capture_dup_damage_warning (self);
+  const CapsymEventTable *table = &self->event_table;
 
-  if (damage != NULL)
-    g_ptr_array_add (warnings, damage);
-  for (guint i = 0; i < self->event_table.warnings->len; i++)
-    g_ptr_array_add (warnings, g_strdup (self->event_table.warnings->pdata[i]));
+  add (warnings, capsym_capture_dup_damage_warning (self));
+  for (guint i = 0; i < table->warnings->len; i++)
+    add (warnings, g_strdup (table->warnings->pdata[i]));
+  add (warnings, capsym_dup_lost_warning (self->n_lost));
+  add (warnings, capsym_dup_throttled_warning (self->n_throttles));
+  for (guint i = 0; i < table->events->len; i++)
+    add (warnings, capsym_event_dup_unsampled_warning (table->events->pdata[i]));
   return warnings;
 }

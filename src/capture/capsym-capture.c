@@ -145,6 +145,10 @@ keep_note (CapsymCapture *self, const CapsymFrame *frame)
 {
   if (capsym_note_is (frame, CAPSYM_NOTE_LOST))
     self->n_lost += capsym_note_get_number (frame, "count");
+  else if (capsym_note_is (frame, CAPSYM_NOTE_THROTTLED))
+    self->n_throttles += capsym_note_get_number (frame, "count");
+  else if (capsym_note_is (frame, CAPSYM_NOTE_COUNTED))
+    capsym_event_table_add_count (&self->event_table, frame);
   else if (capsym_note_is (frame, CAPSYM_NOTE_RECORDING))
     capsym_origin_read_note (&self->origin, frame);
   else if (capsym_note_is (frame, CAPSYM_NOTE_EVENT))
@@ -296,6 +300,13 @@ capsym_capture_get_n_lost (CapsymCapture *self)
 {
   g_return_val_if_fail (CAPSYM_IS_CAPTURE (self), 0);
   return self->n_lost;
+}
+
+guint64
+capsym_capture_get_n_throttles (CapsymCapture *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_CAPTURE (self), 0);
+  return self->n_throttles;
 }
 
 gint64

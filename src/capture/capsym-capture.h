@@ -83,6 +83,16 @@ CAPSYM_AVAILABLE_IN_0_1
 guint64 capsym_capture_get_n_lost (CapsymCapture *self);
 
 /**
+ * capsym_capture_get_n_throttles:
+ * @self: a capture
+ *
+ * Returns: how often the kernel paused sampling because it cost too much
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+guint64 capsym_capture_get_n_throttles (CapsymCapture *self);
+
+/**
  * capsym_capture_get_begin_time:
  * @self: a capture
  *

@@ -18,6 +18,8 @@ struct _CapsymEvent
   guint64 period;
   guint64 n_samples;
   guint64 weight;
+  guint64 unsampled_weight;
+  gboolean is_user_only;  /* its time in the kernel is part of what was not sampled */
   guint64 default_weight; /* of a sample that carries none */
   guint index;            /* in its capture's list */
 };

@@ -13,6 +13,9 @@ struct _CapsymEventSlot
   gboolean is_unweighted; /* by its note */
   gboolean is_ambiguous;  /* two notes disagree, as after another program merged captures */
 
+  guint64 count; /* by the kernel, or 0 */
+  gboolean is_user_only;
+
   guint64 n_plain; /* samples that carry no weight */
   guint64 n_weighted;
   guint64 weight; /* these three are of the samples that carry one */
@@ -74,10 +77,29 @@ parse_unit (const char *keyword, CapsymUnit *unit)
   return g_strcmp0 (keyword, capsym_unit_get_keyword (*unit)) == 0;
 }
 
+static gboolean
+parse_id (const CapsymFrame *note, const char *key, guint64 *id)
+{
+  g_autofree char *text = capsym_note_dup_string (note, key);
+  return text != NULL && g_ascii_string_to_unsigned (text, 10, 0, CAPSYM_MAX_EVENTS - 1, id, NULL);
+}
+
+void
+capsym_event_table_add_count (CapsymEventTable *self, const CapsymFrame *note)
+{
+  guint64 id;
+  if (!parse_id (note, "event", &id))
+    return;
+
+  CapsymEventSlot *slot = ensure_slot (self, CAPSYM_EVENT_KEY_FIRST_ID + id);
+
+  capsym_weight_add (&slot->count, MIN (capsym_note_get_number (note, "count"), G_MAXINT64));
+  slot->is_user_only |= capsym_note_get_number (note, "user-only") != 0;
+}
+
 void
 capsym_event_table_add_note (CapsymEventTable *self, const CapsymFrame *note)
 {
-  g_autofree char *id_text = capsym_note_dup_string (note, "id");
   g_autofree char *name = capsym_note_dup_string (note, "name");
   g_autofree char *unit_keyword = capsym_note_dup_string (note, "unit");
   const guint64 period = capsym_note_get_number (note, "period");
@@ -85,10 +107,8 @@ capsym_event_table_add_note (CapsymEventTable *self, const CapsymFrame *note)
   guint64 id;
 
   /* The samples of a note that cannot be read get a warning when the table is finished. */
-  if (id_text == NULL
-      || !g_ascii_string_to_unsigned (id_text, 10, 0, CAPSYM_MAX_EVENTS - 1, &id, NULL)
-      || name == NULL || *name == '\0' || !parse_unit (unit_keyword, &unit)
-      || period > CAPSYM_MAX_SAMPLE_WEIGHT)
+  if (!parse_id (note, "id", &id) || name == NULL || *name == '\0'
+      || !parse_unit (unit_keyword, &unit) || period > CAPSYM_MAX_SAMPLE_WEIGHT)
     return;
 
   CapsymEventSlot *slot = ensure_slot (self, CAPSYM_EVENT_KEY_FIRST_ID + id);
@@ -161,6 +181,9 @@ weigh (CapsymEvent *event, const CapsymEventSlot *slot)
     plain_weight = G_MAXINT64;
   event->weight = slot->weight;
   capsym_weight_add (&event->weight, MIN (plain_weight, G_MAXINT64));
+
+  event->unsampled_weight = slot->count - MIN (slot->count, event->weight);
+  event->is_user_only = slot->is_user_only;
 
   if (slot->n_weighted == 0)
     event->period = slot->period;
@@ -256,7 +279,11 @@ capsym_event_table_finish (CapsymEventTable *self, const CapsymOrigin *origin)
   g_ptr_array_set_size (self->by_key, (gint)self->slots->len);
   for (guint key = CAPSYM_EVENT_KEY_FIRST_ID; key < self->slots->len; key++)
     if (self->slots->pdata[key] != NULL)
-      add_event (self, key, key > CAPSYM_EVENT_KEY_FIRST_ID || is_first_described, name_uses);
+      add_event (self, key,
+                 key > CAPSYM_EVENT_KEY_FIRST_ID
+                     ? ((CapsymEventSlot *)self->slots->pdata[key])->name != NULL
+                     : is_first_described,
+                 name_uses);
   add_event (self, CAPSYM_EVENT_KEY_ALLOCATIONS, FALSE, name_uses);
   add_event (self, CAPSYM_EVENT_KEY_TRACES, FALSE, name_uses);
   g_clear_pointer (&self->slots, g_ptr_array_unref);

@@ -71,6 +71,13 @@ capsym_event_get_weight (CapsymEvent *self)
   return self->weight;
 }
 
+guint64
+capsym_event_get_unsampled_weight (CapsymEvent *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_EVENT (self), 0);
+  return self->unsampled_weight;
+}
+
 gboolean
 capsym_event_name_matches (const char *name, const char *wanted)
 {

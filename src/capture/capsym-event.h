@@ -106,4 +106,15 @@ guint64 capsym_event_get_n_samples (CapsymEvent *self);
 CAPSYM_AVAILABLE_IN_0_2
 guint64 capsym_event_get_weight (CapsymEvent *self);
 
+/**
+ * capsym_event_get_unsampled_weight:
+ * @self: an event
+ *
+ * Returns: how much more of the event the kernel counted than its samples weigh, or 0 if that is
+ *   not known
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+guint64 capsym_event_get_unsampled_weight (CapsymEvent *self);
+
 G_END_DECLS

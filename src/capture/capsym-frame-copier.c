@@ -280,7 +280,8 @@ capsym_frame_copier_add (CapsymFrameCopier *self, const CapsymFrame *frame)
   if (capsym_note_is (frame, CAPSYM_NOTE_THREAD))
     copy_thread_note (self, frame, time);
   else if (!is_about_layout && !capsym_note_is (frame, CAPSYM_NOTE_RECORDING)
-           && !capsym_note_is (frame, CAPSYM_NOTE_EVENT))
+           && !capsym_note_is (frame, CAPSYM_NOTE_EVENT)
+           && !capsym_note_is (frame, CAPSYM_NOTE_COUNTED))
     copy_frame (self, frame, time);
   return TRUE;
 }

@@ -8,6 +8,7 @@
 #define CAPSYM_NOTE_PREFIX "capsym."
 #define CAPSYM_NOTE_RECORDING CAPSYM_NOTE_PREFIX "recording"
 #define CAPSYM_NOTE_EVENT CAPSYM_NOTE_PREFIX "event"
+#define CAPSYM_NOTE_COUNTED CAPSYM_NOTE_PREFIX "counted"
 #define CAPSYM_NOTE_EXEC CAPSYM_NOTE_PREFIX "exec"
 #define CAPSYM_NOTE_IN_EXEC CAPSYM_NOTE_PREFIX "in-exec"
 #define CAPSYM_NOTE_THREAD CAPSYM_NOTE_PREFIX "thread"
@@ -34,6 +35,9 @@ void capsym_note_add_address (GString *note, const char *key, guint64 value);
 /* Writes @note and frees it. */
 void capsym_note_write (GString *note, CapsymWriter *writer, const char *id, gint64 time,
                         gint32 pid);
+
+/* Writes a note that has only a `count`, unless that is 0. */
+void capsym_note_write_count (CapsymWriter *writer, const char *id, gint64 time, guint64 count);
 
 void capsym_note_write_thread (CapsymWriter *writer, gint64 time, gint32 pid, gint32 tid,
                                const char *name);

@@ -79,6 +79,17 @@ capsym_note_write (GString *note, CapsymWriter *writer, const char *id, gint64 t
 }
 
 void
+capsym_note_write_count (CapsymWriter *writer, const char *id, gint64 time, guint64 count)
+{
+  if (count == 0)
+    return;
+
+  GString *note = capsym_note_new ();
+  capsym_note_add_number (note, "count", count);
+  capsym_note_write (note, writer, id, time, -1);
+}
+
+void
 capsym_note_write_thread (CapsymWriter *writer, gint64 time, gint32 pid, gint32 tid,
                           const char *name)
 {

@@ -56,3 +56,8 @@ guint8 *capsym_writer_put_u64 (const CapsymWriter *self, guint8 *at, guint64 val
 
 /* Fills a zeroed field of @size bytes, cutting @text so that a NUL follows it. */
 guint8 *capsym_writer_put_string (guint8 *at, const char *text, gsize size);
+
+/* Says how much of an event the kernel counted, sampled or not. With @is_user_only, it was counted
+ * in the kernel too, but sampled only in user space. */
+void capsym_writer_add_event_count (CapsymWriter *self, guint event_id, guint64 count,
+                                    gboolean is_user_only);

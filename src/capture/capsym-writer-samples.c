@@ -47,6 +47,19 @@ capsym_writer_add_unweighted_event (CapsymWriter *self, const char *name, guint6
   return add_event (self, name, CAPSYM_UNIT_COUNT, frequency, 1, FALSE);
 }
 
+void
+capsym_writer_add_event_count (CapsymWriter *self, guint event_id, guint64 count,
+                               gboolean is_user_only)
+{
+  GString *note = capsym_note_new ();
+
+  capsym_note_add_number (note, "event", event_id);
+  capsym_note_add_number (note, "count", count);
+  if (is_user_only)
+    capsym_note_add_number (note, "user-only", 1);
+  capsym_note_write (note, self, CAPSYM_NOTE_COUNTED, capsym_writer_get_begin_time (self), -1);
+}
+
 static guint8 *
 put_little_endian (guint8 *at, guint64 value)
 {

@@ -140,6 +140,7 @@ add_event (JsonBuilder *builder, const CapsymEvent *event)
   capsym_json_add_number (builder, "weight", event->weight);
   json_builder_add_boolean_value (json_builder_set_member_name (builder, "weighted"),
                                   event->has_weights);
+  capsym_json_add_number (builder, "not_sampled", event->unsampled_weight);
   if (event->frequency != 0)
     capsym_json_add_number (builder, "frequency", event->frequency);
   if (event->has_weights && event->period != 0)

@@ -57,6 +57,8 @@ capsym_json_add_recording (JsonBuilder *builder, CapsymProfile *profile)
   capsym_json_add_string (builder, "command", command);
   capsym_json_add_number (builder, "lost",
                           capsym_capture_get_n_lost (capsym_profile_get_capture (profile)));
+  capsym_json_add_number (builder, "throttled",
+                          capsym_capture_get_n_throttles (capsym_profile_get_capture (profile)));
   json_builder_begin_array (json_builder_set_member_name (builder, "warnings"));
   for (guint i = 0; warnings[i] != NULL; i++)
     json_builder_add_string_value (builder, warnings[i]);

@@ -12,7 +12,7 @@ typedef struct
   char **pids;
   char *command;
   char **variables;
-  char *event;
+  char **events;
   char *frequency;
   char *unwind;
   char *stack_size;
@@ -28,7 +28,7 @@ raw_options_clear (RawOptions *raw)
   g_strfreev (raw->pids);
   g_free (raw->command);
   g_strfreev (raw->variables);
-  g_free (raw->event);
+  g_strfreev (raw->events);
   g_free (raw->frequency);
   g_free (raw->unwind);
   g_free (raw->stack_size);
@@ -95,14 +95,14 @@ new_context (CapsymRecordOptions *self, RawOptions *raw, CapsymSymbolsSource *sy
     { "force", 'f', 0, G_OPTION_ARG_NONE, &self->force, N_ ("Replace CAPTURE if it exists") },
     { "duration", 0, 0, G_OPTION_ARG_STRING, &raw->duration,
       N_ ("Stop after this time, and end the command"), N_ ("SECONDS") },
-    { "event", 0, 0, G_OPTION_ARG_STRING, &raw->event,
-      N_ ("Sample this event of perf’s, such as page-faults"), N_ ("NAME") },
+    { "event", 0, 0, G_OPTION_ARG_STRING_ARRAY, &raw->events,
+      N_ ("Sample these events of perf’s, such as page-faults"), N_ ("NAME,…") },
     { "frequency", 0, 0, G_OPTION_ARG_STRING, &raw->frequency, N_ ("Samples a second (999)"),
       N_ ("HZ") },
-    { "unwind", 0, 0, G_OPTION_ARG_STRING, &raw->unwind,
-      N_ ("Find callers by frame pointers, or without them (fp)"), "fp|dwarf" },
+    { "unwind", 0, 0, G_OPTION_ARG_STRING, &raw->unwind, N_ ("How to find callers (auto)"),
+      "auto|fp|dwarf" },
     { "stack-size", 0, 0, G_OPTION_ARG_STRING, &raw->stack_size,
-      N_ ("Unwind this much stack (16384); implies --unwind=dwarf"), N_ ("BYTES") },
+      N_ ("Copy this much of each stack; alone, implies --unwind=dwarf"), N_ ("BYTES") },
     { "buffer-size", 0, 0, G_OPTION_ARG_STRING, &raw->buffer_size,
       N_ ("The size of each processor’s sample buffer"), N_ ("PAGES") },
     { "no-perf", 0, 0, G_OPTION_ARG_NONE, &raw->no_perf, N_ ("Do not sample stacks") },
@@ -222,31 +222,53 @@ set_number (CapsymSamplerSource *sampler, const char *property, const char *text
   return TRUE;
 }
 
+/* Only a name that is wrong is a usage error. Whether it can be sampled shows later. */
+static gboolean
+set_events (CapsymSamplerSource *sampler, char **lists)
+{
+  if (lists == NULL)
+    return TRUE;
+
+  g_autofree char *list = g_strjoinv (",", lists);
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GPtrArray) kinds = capsym_event_kind_parse_list (list, CAPSYM_PMU_FOLDER, &error);
+
+  if (kinds == NULL && g_error_matches (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT))
+    return !capsym_cli_fail_usage ("%s", error->message);
+  g_object_set (sampler, "event", list, NULL);
+  return TRUE;
+}
+
+static gboolean
+set_unwinding (CapsymSamplerSource *sampler, const RawOptions *raw)
+{
+  g_autoptr (GEnumClass) methods = g_type_class_ref (CAPSYM_TYPE_UNWIND);
+
+  /* For sysprof-cli, a stack size of 0 means frame pointers. */
+  const gboolean has_no_stack = g_strcmp0 (raw->stack_size, "0") == 0;
+  const GEnumValue *method = g_enum_get_value_by_nick (methods, raw->unwind != NULL ? raw->unwind
+                                                                : has_no_stack      ? "fp"
+                                                                : raw->stack_size != NULL ? "dwarf"
+                                                                                          : "auto");
+
+  if (method == NULL)
+    return !capsym_cli_fail_usage (_ ("--unwind takes auto, fp or dwarf"));
+  g_object_set (sampler, "unwind", method->value, NULL);
+  if (method->value != CAPSYM_UNWIND_FP)
+    return set_number (sampler, "stack-size", raw->stack_size, 1);
+  return raw->stack_size == NULL || has_no_stack
+         || !capsym_cli_fail_usage (_ ("--stack-size does not go with --unwind=fp"));
+}
+
 static gboolean
 read_sampling (CapsymRecordOptions *self, const RawOptions *raw)
 {
   g_autoptr (CapsymSamplerSource) sampler = capsym_sampler_source_new ();
-  g_autoptr (GError) error = NULL;
-  const gboolean says_fp = g_strcmp0 (raw->unwind, "fp") == 0,
-                 says_dwarf = g_strcmp0 (raw->unwind, "dwarf") == 0;
 
-  /* For sysprof-cli, a stack size of 0 means frame pointers. */
-  const char *stack_size
-      = g_strcmp0 (raw->stack_size, "0") != 0 || says_dwarf ? raw->stack_size : NULL;
-
-  if (raw->unwind != NULL && !says_fp && !says_dwarf)
-    return !capsym_cli_fail_usage (_ ("--unwind takes fp or dwarf"));
-  if (says_fp && stack_size != NULL)
-    return !capsym_cli_fail_usage (_ ("--stack-size does not go with --unwind=fp"));
-  if (raw->event != NULL && capsym_event_kind_find (raw->event, &error) == NULL)
-    return !capsym_cli_fail_usage ("%s", error->message);
-  if (!set_number (sampler, "frequency", raw->frequency, 1)
-      || !set_number (sampler, "stack-size", stack_size, 1)
+  if (!set_unwinding (sampler, raw) || !set_events (sampler, raw->events)
+      || !set_number (sampler, "frequency", raw->frequency, 1)
       || !set_number (sampler, "buffer-size", raw->buffer_size, 0))
     return FALSE;
-
-  g_object_set (sampler, "event", raw->event, "unwind",
-                says_dwarf || stack_size != NULL ? CAPSYM_UNWIND_DWARF : CAPSYM_UNWIND_FP, NULL);
   self->sampler = raw->no_perf ? NULL : g_steal_pointer (&sampler);
   return TRUE;
 }

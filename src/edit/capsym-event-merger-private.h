@@ -9,6 +9,9 @@ typedef struct
   const CapsymEvent *first; /* of the inputs' events that it stands for */
   guint64 frequency;        /* these two are 0 where the inputs differ */
   guint64 period;
+  guint64 weight;
+  guint64 unsampled_weight;
+  gboolean is_user_only;
   const CapsymCapture *last_input;
 } CapsymMergedEvent;
 

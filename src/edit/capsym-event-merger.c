@@ -76,6 +76,9 @@ add_event (CapsymEventMerger *self, const CapsymCapture *input, const CapsymEven
 
   merged->frequency = merged->frequency == event->frequency ? event->frequency : 0;
   merged->period = merged->period == event->period ? event->period : 0;
+  capsym_weight_add (&merged->weight, event->weight);
+  capsym_weight_add (&merged->unsampled_weight, event->unsampled_weight);
+  merged->is_user_only |= event->is_user_only;
   merged->last_input = input;
   g_hash_table_insert (self->by_input_event, (gpointer)event, GUINT_TO_POINTER (found));
   return found - 1;
@@ -90,7 +93,8 @@ capsym_event_merger_add_input (CapsymEventMerger *self, const CapsymCapture *inp
     {
       const CapsymEvent *event = capsym_event_table_get (table, key);
 
-      if (event != NULL && event->n_samples > 0 && add_event (self, input, event) != 0)
+      if (event != NULL && (event->n_samples > 0 || event->unsampled_weight > 0)
+          && add_event (self, input, event) != 0)
         self->splits_first_events |= key == CAPSYM_EVENT_KEY_FIRST_ID;
     }
   if (self->events->len <= CAPSYM_MAX_EVENTS)
@@ -115,6 +119,9 @@ capsym_event_merger_write (const CapsymEventMerger *self, CapsymWriter *writer)
                                  merged->period);
       else
         capsym_writer_add_unweighted_event (writer, event->name, merged->frequency);
+      if (merged->unsampled_weight > 0)
+        capsym_writer_add_event_count (writer, id, merged->weight + merged->unsampled_weight,
+                                       merged->is_user_only);
     }
 }
 

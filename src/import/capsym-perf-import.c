@@ -99,17 +99,6 @@ convert_record (const CapsymPerfRecord *record, gpointer data)
 }
 
 static void
-write_count_note (const Conversion *self, const char *id, guint64 count)
-{
-  if (count == 0)
-    return;
-
-  GString *note = capsym_note_new ();
-  capsym_note_add_number (note, "count", count);
-  capsym_note_write (note, self->writer, id, self->scan->end_time, -1);
-}
-
-static void
 warn_about_unstitched (CapsymProgress *progress, gulong count)
 {
   if (count > 0)
@@ -151,8 +140,8 @@ convert (const CapsymImportRequest *import, const CapsymPerfScan *scan, CapsymWr
     return FALSE;
 
   warn_about_unstitched (import->progress, capsym_perf_stitcher_finish (stitcher));
-  write_count_note (&self, CAPSYM_NOTE_LOST, scan->n_lost);
-  write_count_note (&self, CAPSYM_NOTE_THROTTLED, scan->n_throttles);
+  capsym_note_write_count (self.writer, CAPSYM_NOTE_LOST, scan->end_time, scan->n_lost);
+  capsym_note_write_count (self.writer, CAPSYM_NOTE_THROTTLED, scan->end_time, scan->n_throttles);
   return TRUE;
 }
 

@@ -15,6 +15,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymPerfQueue, capsym_perf_queue_free)
 void capsym_perf_queue_push (CapsymPerfQueue *self, gint64 time, const guint8 *bytes, gsize size,
                              const CapsymPerfLayout *layout);
 
+/* The same for a sample that ends in a copy of the stack. It keeps only the part of the copy that
+ * the kernel filled, and of that at most @max_stack_size bytes. */
+void capsym_perf_queue_push_sample (CapsymPerfQueue *self, const CapsymPerfRecord *record,
+                                    const guint8 *bytes, gsize size, const CapsymPerfLayout *layout,
+                                    gsize max_stack_size);
+
 /* Moves the records of @other to the end of this queue. */
 void capsym_perf_queue_take_all (CapsymPerfQueue *self, CapsymPerfQueue *other);
 

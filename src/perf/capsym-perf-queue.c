@@ -32,16 +32,47 @@ capsym_perf_queue_free (CapsymPerfQueue *self)
   g_free (self);
 }
 
-void
-capsym_perf_queue_push (CapsymPerfQueue *self, gint64 time, const guint8 *bytes, gsize size,
-                        const CapsymPerfLayout *layout)
+/* Returns the room for the record. */
+static guint8 *
+add_entry (CapsymPerfQueue *self, gint64 time, gsize size, const CapsymPerfLayout *layout)
 {
   Entry *entry = g_malloc (sizeof *entry + size);
 
   *entry = (Entry){ time, layout, size };
-  memcpy (entry->bytes, bytes, size);
   g_ptr_array_add (self->entries, entry);
   self->size += size;
+  return entry->bytes;
+}
+
+void
+capsym_perf_queue_push (CapsymPerfQueue *self, gint64 time, const guint8 *bytes, gsize size,
+                        const CapsymPerfLayout *layout)
+{
+  memcpy (add_entry (self, time, size, layout), bytes, size);
+}
+
+void
+capsym_perf_queue_push_sample (CapsymPerfQueue *self, const CapsymPerfRecord *record,
+                               const guint8 *bytes, gsize size, const CapsymPerfLayout *layout,
+                               gsize max_stack_size)
+{
+  const CapsymCursor *stack = &record->sample.stack;
+
+  if (stack->at == NULL || layout->swap)
+    {
+      capsym_perf_queue_push (self, record->time, bytes, size, layout);
+      return;
+    }
+
+  /* The copy stands between two numbers: its size, and how much of it is filled. */
+  const guint64 kept = MIN (stack->left, max_stack_size);
+  const gsize head_size = stack->at - bytes - sizeof kept;
+  guint8 *at = add_entry (self, record->time, head_size + kept + 2 * sizeof kept, layout);
+
+  at = mempcpy (at, bytes, head_size);
+  at = mempcpy (at, &kept, sizeof kept);
+  at = mempcpy (at, stack->at, kept);
+  memcpy (at, &kept, sizeof kept);
 }
 
 void

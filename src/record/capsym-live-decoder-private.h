@@ -4,12 +4,25 @@
 
 #include "perf/capsym-perf-decoder-private.h"
 #include "perf/capsym-perf-queue-private.h"
+#include "perf/live/capsym-stack-copies-private.h"
+#include "record/capsym-copy-matcher-private.h"
 #include "record/capsym-session-private.h"
 
 typedef struct _CapsymLiveDecoder CapsymLiveDecoder;
 
-/* Borrows both. @architecture is the kernel's. */
-CapsymLiveDecoder *capsym_live_decoder_new (CapsymSession *session, const char *architecture);
+typedef struct
+{
+  CapsymPerfTotals stacks;
+  struct
+  {
+    guint64 n_samples;
+    guint64 weight;
+  } by_event[CAPSYM_MAX_SAMPLED_EVENTS];
+  guint64 n_without_copy; /* occurrences whose long copy of the stack was lost */
+} CapsymLiveTotals;
+
+/* Borrows both. */
+CapsymLiveDecoder *capsym_live_decoder_new (CapsymSession *session, const CapsymEventAttrs *attrs);
 
 /* Starts the thread, which takes over the session's maps. */
 void capsym_live_decoder_start (CapsymLiveDecoder *self);
@@ -20,4 +33,4 @@ guint64 capsym_live_decoder_push (CapsymLiveDecoder *self, CapsymPerfQueue *reco
                                   gint64 complete_until, gint64 gap_end);
 
 /* Decodes the remaining records, notes @n_unreported_lost unless it is 0, and frees the decoder. */
-CapsymPerfTotals capsym_live_decoder_finish (CapsymLiveDecoder *self, guint64 n_unreported_lost);
+CapsymLiveTotals capsym_live_decoder_finish (CapsymLiveDecoder *self, guint64 n_unreported_lost);

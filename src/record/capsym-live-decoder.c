@@ -14,7 +14,7 @@ typedef struct
 struct _CapsymLiveDecoder
 {
   CapsymSession *session;
-  const char *architecture;
+  const CapsymEventAttrs *attrs;
   GThread *thread;
   GAsyncQueue *batches;
   gssize backlog;            /* atomic: the bytes pushed and not yet decoded */
@@ -24,16 +24,18 @@ struct _CapsymLiveDecoder
   CapsymPerfDecoder *decoder;
   gint64 known_gap_end;
   GHashTable *described_pids; /* whose maps are known since that gap, from /proc or an exec */
-  CapsymPerfTotals totals;
+  CapsymCopyMatcher *copy_matcher;
+  CapsymLiveTotals totals;
 };
 
 CapsymLiveDecoder *
-capsym_live_decoder_new (CapsymSession *session, const char *architecture)
+capsym_live_decoder_new (CapsymSession *session, const CapsymEventAttrs *attrs)
 {
   CapsymLiveDecoder *self = g_new0 (CapsymLiveDecoder, 1);
 
   self->session = session;
-  self->architecture = architecture;
+  self->attrs = attrs;
+  self->copy_matcher = capsym_copy_matcher_new ();
   self->described_pids = g_hash_table_new (NULL, NULL);
   self->batches = g_async_queue_new ();
   return self;
@@ -68,10 +70,47 @@ recover_missing_maps (CapsymLiveDecoder *self, const CapsymPerfRecord *record)
     capsym_describe_running_process (self->session, record->pid, capsym_now ());
 }
 
+static guint
+find_event (const CapsymLiveDecoder *self, guint event_id)
+{
+  guint index = self->attrs->sampled->len - 1;
+
+  while (index > 0 && capsym_event_attrs_get (self->attrs, index)->layout.event_id != event_id)
+    index--;
+  return index;
+}
+
+/* Counts the sample, and gives it its long copy of the stack if it has one. */
+static void
+complete_sample (CapsymLiveDecoder *self, CapsymPerfRecord *record)
+{
+  const guint index = find_event (self, record->sample.event_id);
+  const CapsymSampledEvent *event = capsym_event_attrs_get (self->attrs, index);
+
+  self->totals.by_event[index].n_samples++;
+  self->totals.by_event[index].weight += record->sample.period;
+  if (event->copy_size > 0 && record->sample.stack.left == event->attr.sample_stack_user)
+    self->totals.n_without_copy += !capsym_copy_matcher_complete (self->copy_matcher, record);
+}
+
 static void
 decode_record (const CapsymPerfRecord *record, gpointer data)
 {
   CapsymLiveDecoder *self = data;
+  const gboolean is_sample = record->type == PERF_RECORD_SAMPLE;
+  CapsymPerfRecord completed;
+
+  if (is_sample && record->sample.event_id == CAPSYM_STACK_COPY_EVENT_ID)
+    {
+      capsym_copy_matcher_add_copy (self->copy_matcher, record);
+      return;
+    }
+  if (is_sample)
+    {
+      completed = *record;
+      complete_sample (self, &completed);
+      record = &completed;
+    }
 
   if (record->pid > 0 && record->time > self->known_gap_end)
     recover_missing_maps (self, record);
@@ -107,7 +146,7 @@ run (gpointer data)
   CapsymLiveDecoder *self = data;
   CapsymSession *session = self->session;
   const CapsymUnwindFiles files = capsym_live_unwind_get_files (session->store);
-  g_autoptr (CapsymUnwinder) unwinder = capsym_unwinder_new (self->architecture, &files);
+  g_autoptr (CapsymUnwinder) unwinder = capsym_unwinder_new (self->attrs->system.machine, &files);
   const CapsymPerfDecoderOptions decoding = { capsym_session_get_writer (session),
                                               session->maps,
                                               session->store,
@@ -131,7 +170,7 @@ run (gpointer data)
     capsym_perf_decoder_add (decoder, &(CapsymPerfRecord){ .type = PERF_RECORD_LOST,
                                                            .time = capsym_now (),
                                                            .n_lost = self->n_unreported_lost });
-  self->totals = capsym_perf_decoder_get_totals (decoder);
+  self->totals.stacks = capsym_perf_decoder_get_totals (decoder);
   return NULL;
 }
 
@@ -156,7 +195,7 @@ capsym_live_decoder_push (CapsymLiveDecoder *self, CapsymPerfQueue *records, gin
   return backlog;
 }
 
-CapsymPerfTotals
+CapsymLiveTotals
 capsym_live_decoder_finish (CapsymLiveDecoder *self, guint64 n_unreported_lost)
 {
   g_autoptr (CapsymPerfQueue) no_records = capsym_perf_queue_new ();
@@ -166,7 +205,8 @@ capsym_live_decoder_finish (CapsymLiveDecoder *self, guint64 n_unreported_lost)
   capsym_live_decoder_start (self);
   g_thread_join (self->thread);
 
-  const CapsymPerfTotals totals = self->totals;
+  const CapsymLiveTotals totals = self->totals;
+  capsym_copy_matcher_free (self->copy_matcher);
   g_hash_table_unref (self->described_pids);
   g_async_queue_unref (self->batches);
   g_free (self);

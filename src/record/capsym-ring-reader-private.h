@@ -2,8 +2,8 @@
  * mapped files, so that nothing slow makes the kernel drop records. */
 #pragma once
 
-#include "perf/capsym-perf-decoder-private.h"
 #include "perf/live/capsym-perf-events-private.h"
+#include "record/capsym-live-decoder-private.h"
 #include "record/capsym-session-private.h"
 
 typedef struct _CapsymRingReader CapsymRingReader;
@@ -14,15 +14,19 @@ typedef struct
   guint64 n_throttles;
   guint64 n_gaps;        /* times that records of maps, forks or execs were lost */
   guint64 n_not_unwound; /* because too many samples were waiting */
-  CapsymPerfTotals decoded;
+  guint n_missed_cpus;   /* times that processors came online and could not be sampled */
+  CapsymLiveTotals decoded;
 } CapsymRingTotals;
 
 /* Borrows both, and starts its thread. */
 CapsymRingReader *capsym_ring_reader_new (CapsymPerfEvents *events, CapsymSession *session,
                                           GError **error);
 
+/* Enables the events. From then on, only the reader uses them. */
+void capsym_ring_reader_start_sampling (CapsymRingReader *self);
+
 /* Starts the decoder, which takes over the session's maps. */
 void capsym_ring_reader_start_decoding (CapsymRingReader *self);
 
-/* Writes all that the rings hold, and frees the reader. */
+/* Disables the events, writes all that the rings hold, and frees the reader. */
 CapsymRingTotals capsym_ring_reader_finish (CapsymRingReader *self);

@@ -3,13 +3,17 @@
 #include "capture/capsym-writer-private.h"
 #include "process/capsym-gaps-private.h"
 #include "process/capsym-map-kind-private.h"
-#include "record/capsym-live-decoder-private.h"
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
 #define WAKE_INTERVAL_MS 50
 #define DECODE_INTERVAL_NS (20 * CAPSYM_NS_PER_MS)
+
+#define CPU_CHECK_INTERVAL_NS (40 * CAPSYM_NS_PER_MS)
+
+/* The copies that accompany occurrences are given up early, to leave room for their samples. */
+#define MAX_BACKLOG_FOR_COPIES (CAPSYM_MAX_BACKLOG_BYTES / 2)
 
 /* A record gets its time a little before it appears in its ring. */
 #define ORDERING_SLACK_NS (20 * CAPSYM_NS_PER_MS)
@@ -27,32 +31,45 @@ struct _CapsymRingReader
   CapsymLiveDecoder *decoder;
   char *own_mount_namespace;
 
+  CapsymPerfLayout tracking_layout;
+  CapsymPerfLayout copy_layout;
+  gint is_sampling; /* atomic */
+
   /* Only the reading thread uses these. */
-  CapsymPerfQueue *batch;         /* read, and not yet pushed to the decoder */
-  const CapsymPerfLayout *layout; /* of the ring that is being read */
-  const CapsymRing *ring;
-  gint64 complete_until; /* the time of that ring's last record before any loss */
+  CapsymPerfQueue *batch; /* read, and not yet pushed to the decoder */
+  const CapsymRing *ring; /* that is being read */
+  gint64 complete_until;  /* the time of that ring's last record before any loss */
   gboolean has_lost;
   gint64 last_drain;
   gint64 gap_end;
-  GHashTable *first_events; /* (processor, thread) to the id of the first event that sampled it */
-  CapsymPerfLayout chain_layout; /* of a sample whose stack copy was dropped */
+  GHashTable *first_ids; /* from get_sampler_key() to the id of the first such event that sampled */
+  GHashTable *forked_pids;
+
+  gint64 last_cpu_check;
   gint64 last_push;
   guint64 backlog; /* the bytes that the decoder had yet to decode at the last push */
   guint64 n_dropped;
   CapsymRingTotals totals;
 };
 
+static guint64
+get_sampler_key (guint event_index, guint cpu, gint32 tid)
+{
+  return ((guint64)cpu * CAPSYM_MAX_SAMPLED_EVENTS + event_index) << 32 | (guint32)tid;
+}
+
 /* A thread that starts while we attach can inherit an event and also get its own. Only the samples
  * of one of them are kept. */
 static gboolean
-is_duplicate_sample (CapsymRingReader *self, const CapsymPerfRecord *record)
+is_duplicate_sample (CapsymRingReader *self, const CapsymSampledEvent *event,
+                     const CapsymPerfRecord *record)
 {
-  const guint64 key = (guint64)record->cpu << 32 | (guint32)record->tid;
-  const guint64 *first = g_hash_table_lookup (self->first_events, &key);
+  const guint64 key = get_sampler_key (event - capsym_event_attrs_get (&self->events->attrs, 0),
+                                       record->cpu, record->tid);
+  const guint64 *first = g_hash_table_lookup (self->first_ids, &key);
 
   if (first == NULL)
-    g_hash_table_insert (self->first_events, g_memdup2 (&key, sizeof key),
+    g_hash_table_insert (self->first_ids, g_memdup2 (&key, sizeof key),
                          g_memdup2 (&record->id, sizeof record->id));
   return first != NULL && *first != record->id;
 }
@@ -60,8 +77,9 @@ is_duplicate_sample (CapsymRingReader *self, const CapsymPerfRecord *record)
 static void
 forget_thread (CapsymRingReader *self, gint32 tid)
 {
-  for (guint64 cpu = 0; cpu < self->events->sample_rings->len; cpu++)
-    g_hash_table_remove (self->first_events, &(guint64){ cpu << 32 | (guint32)tid });
+  for (guint cpu = 0; cpu < self->events->rings->len; cpu++)
+    for (guint i = 0; i < self->events->attrs.sampled->len; i++)
+      g_hash_table_remove (self->first_ids, &(guint64){ get_sampler_key (i, cpu, tid) });
 }
 
 /* Called for the vdso, which an exec maps last: by then the process is in its mount namespace. */
@@ -100,7 +118,10 @@ handle_urgent_record (CapsymRingReader *self, const CapsymPerfRecord *record)
   else if (record->type == PERF_RECORD_FORK)
     {
       if (record->pid != record->parent.pid)
-        capsym_file_store_note_fork (self->session->store, record->parent.pid, record->pid);
+        {
+          capsym_file_store_note_fork (self->session->store, record->parent.pid, record->pid);
+          g_hash_table_add (self->forked_pids, GINT_TO_POINTER (record->pid));
+        }
       if (self->events->may_repeat_samples)
         forget_thread (self, record->tid);
     }
@@ -111,44 +132,86 @@ handle_urgent_record (CapsymRingReader *self, const CapsymPerfRecord *record)
     capsym_jit_files_note_exit (jit_files, record->pid);
 }
 
+static guint64
+get_backlog (const CapsymRingReader *self)
+{
+  return self->backlog + capsym_perf_queue_get_size (self->batch);
+}
+
+/* When the decoder falls behind, a sample gives up its stack copy before it is lost itself. */
 static void
 queue_sample (CapsymRingReader *self, const CapsymPerfRecord *record, const guint8 *bytes,
-              gsize size)
+              gsize size, const CapsymPerfLayout *layout)
 {
-  const guint64 waiting = self->backlog + capsym_perf_queue_get_size (self->batch);
-  const CapsymCursor *chain = &record->sample.addresses;
+  const gboolean is_behind = get_backlog (self) > CAPSYM_MAX_BACKLOG_BYTES;
 
-  if (waiting > 2 * CAPSYM_MAX_BACKLOG_BYTES)
-    self->n_dropped++;
-  else if (waiting > CAPSYM_MAX_BACKLOG_BYTES && record->sample.stack.left > 0)
+  if (get_backlog (self) > 2 * CAPSYM_MAX_BACKLOG_BYTES)
     {
-      self->totals.n_not_unwound++;
-      capsym_perf_queue_push (self->batch, record->time, bytes, chain->at + chain->left - bytes,
-                              &self->chain_layout);
+      self->n_dropped++;
+      return;
     }
-  else
-    capsym_perf_queue_push (self->batch, record->time, bytes, size, self->layout);
+  self->totals.n_not_unwound += is_behind && record->sample.stack.left > CAPSYM_SHORT_COPY_SIZE;
+  capsym_perf_queue_push_sample (self->batch, record, bytes, size, layout,
+                                 is_behind ? CAPSYM_SHORT_COPY_SIZE : G_MAXSIZE);
 }
 
 static void
-read_record (const guint8 *bytes, gsize size, gpointer data)
+read_copy_record (const guint8 *bytes, gsize size, gpointer data)
 {
   CapsymRingReader *self = data;
   CapsymPerfRecord record;
 
-  if (!capsym_perf_record_parse (&record, bytes, size, self->layout))
+  if (get_backlog (self) < MAX_BACKLOG_FOR_COPIES
+      && capsym_perf_record_parse (&record, bytes, size, &self->copy_layout)
+      && record.type == PERF_RECORD_SAMPLE)
+    capsym_perf_queue_push_sample (self->batch, &record, bytes, size, &self->copy_layout,
+                                   G_MAXSIZE);
+}
+
+static void
+read_sample_record (const guint8 *bytes, gsize size, gpointer data)
+{
+  CapsymRingReader *self = data;
+  const CapsymPerfEvents *events = self->events;
+  const CapsymSampledEvent *event = capsym_event_attrs_get (&events->attrs, 0);
+  CapsymPerfRecord record;
+
+  /* The samples of all events have the same fields. */
+  if (!capsym_perf_record_parse (&record, bytes, size, &event->layout))
+    return;
+  if (record.type != PERF_RECORD_SAMPLE)
+    {
+      handle_urgent_record (self, &record);
+      capsym_perf_queue_push (self->batch, record.time, bytes, size, &event->layout);
+      return;
+    }
+
+  if (events->attrs.sampled->len > 1)
+    event = g_hash_table_lookup (events->sampled_by_id, &record.id);
+  if (event != NULL && (!events->may_repeat_samples || !is_duplicate_sample (self, event, &record)))
+    queue_sample (self, &record, bytes, size, &event->layout);
+}
+
+static void
+read_tracking_record (const guint8 *bytes, gsize size, gpointer data)
+{
+  CapsymRingReader *self = data;
+  CapsymPerfRecord record;
+
+  if (!capsym_perf_record_parse (&record, bytes, size, &self->tracking_layout))
     return;
   self->has_lost |= record.type == PERF_RECORD_LOST;
   if (!self->has_lost)
     self->complete_until = record.time;
+  handle_urgent_record (self, &record);
+  capsym_perf_queue_push (self->batch, record.time, bytes, size, &self->tracking_layout);
+}
 
-  if (record.type != PERF_RECORD_SAMPLE)
-    {
-      handle_urgent_record (self, &record);
-      capsym_perf_queue_push (self->batch, record.time, bytes, size, self->layout);
-    }
-  else if (!self->events->may_repeat_samples || !is_duplicate_sample (self, &record))
-    queue_sample (self, &record, bytes, size);
+static void
+note_gap (CapsymRingReader *self, gint64 from)
+{
+  self->gap_end = capsym_now ();
+  capsym_gap_write (capsym_session_get_writer (self->session), from, self->gap_end);
 }
 
 /* The kernel reports a loss only with the next record that fits, which may never come. So a ring
@@ -159,12 +222,11 @@ drain_tracking_ring (CapsymRingReader *self, CapsymRing *ring)
   self->ring = ring;
   self->has_lost = FALSE;
   self->complete_until = self->last_drain;
-  if (capsym_ring_drain (ring, read_record, self) >= TRACKING_RECORD_ROOM)
+  if (capsym_ring_drain (ring, read_tracking_record, self) >= TRACKING_RECORD_ROOM)
     return;
 
-  self->gap_end = capsym_now ();
   self->totals.n_gaps++;
-  capsym_gap_write (capsym_session_get_writer (self->session), self->complete_until, self->gap_end);
+  note_gap (self, self->complete_until);
 }
 
 /* Samples are read first, so that the maps that they need are in the same batch or an earlier one.
@@ -172,17 +234,59 @@ drain_tracking_ring (CapsymRingReader *self, CapsymRing *ring)
 static void
 drain_rings (CapsymRingReader *self)
 {
-  const CapsymPerfEvents *events = self->events;
+  const GArray *rings = self->events->rings;
 
-  self->layout = &events->sample_layout;
-  for (guint cpu = 0; cpu < events->sample_rings->len; cpu++)
-    if ((self->ring = events->sample_rings->pdata[cpu]) != NULL)
-      capsym_ring_drain (events->sample_rings->pdata[cpu], read_record, self);
+  for (CapsymRingKind kind = 0; kind < CAPSYM_N_RING_KINDS; kind++)
+    for (guint cpu = 0; cpu < rings->len; cpu++)
+      {
+        CapsymRing *ring = g_array_index (rings, CapsymCpuRings, cpu).by_kind[kind];
 
-  self->layout = &events->tracking_layout;
-  for (guint cpu = 0; cpu < events->tracking_rings->len; cpu++)
-    if (events->tracking_rings->pdata[cpu] != NULL)
-      drain_tracking_ring (self, events->tracking_rings->pdata[cpu]);
+        if (ring != NULL && kind == CAPSYM_RING_TRACKING)
+          drain_tracking_ring (self, ring);
+        else if (ring != NULL)
+          capsym_ring_drain (
+              ring, kind == CAPSYM_RING_COPIES ? read_copy_record : read_sample_record, self);
+      }
+}
+
+static gboolean
+watch_fd (int epoll_fd, int fd)
+{
+  return epoll_ctl (epoll_fd, EPOLL_CTL_ADD, fd,
+                    &(struct epoll_event){ .events = EPOLLIN, .data.fd = fd })
+             == 0
+         || errno == EEXIST;
+}
+
+/* Returns FALSE with errno. */
+static gboolean
+watch_rings (int epoll_fd, const GArray *rings)
+{
+  for (guint cpu = 0; cpu < rings->len; cpu++)
+    for (CapsymRingKind kind = 0; kind < CAPSYM_N_RING_KINDS; kind++)
+      {
+        const CapsymRing *ring = g_array_index (rings, CapsymCpuRings, cpu).by_kind[kind];
+        if (ring != NULL && !watch_fd (epoll_fd, capsym_ring_get_fd (ring)))
+          return FALSE;
+      }
+  return TRUE;
+}
+
+/* What ran on a new processor before we noticed it went untracked, so that time is a gap. */
+static void
+follow_cpus (CapsymRingReader *self, gint64 now)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (!g_atomic_int_get (&self->is_sampling) || now - self->last_cpu_check < CPU_CHECK_INTERVAL_NS)
+    return;
+  if (capsym_perf_events_follow_cpus (self->events, self->forked_pids, &error))
+    {
+      watch_rings (self->epoll_fd, self->events->rings);
+      note_gap (self, self->last_cpu_check);
+    }
+  self->totals.n_missed_cpus += error != NULL;
+  self->last_cpu_check = now;
 }
 
 static void
@@ -191,6 +295,10 @@ drain (CapsymRingReader *self, gboolean is_last)
   CapsymJitFiles *jit_files = capsym_file_store_get_jit_files (self->session->store);
   const gint64 now = capsym_now ();
 
+  if (is_last)
+    capsym_perf_events_disable (self->events);
+  else
+    follow_cpus (self, now);
   drain_rings (self);
   self->last_drain = now;
   if (jit_files != NULL)
@@ -217,7 +325,7 @@ run_reader (gpointer data)
         {
           is_last |= ready[i].data.fd == self->stop_fd;
 
-          /* Once its thread has ended, an event would wake epoll for ever. */
+          /* Once the thread that mapped it has ended, a ring would wake epoll for ever. */
           if (ready[i].events & (EPOLLHUP | EPOLLERR))
             epoll_ctl (self->epoll_fd, EPOLL_CTL_DEL, ready[i].data.fd, NULL);
         }
@@ -226,23 +334,12 @@ run_reader (gpointer data)
   return NULL;
 }
 
-static gboolean
-watch_fd (int epoll_fd, int fd)
-{
-  return epoll_ctl (epoll_fd, EPOLL_CTL_ADD, fd,
-                    &(struct epoll_event){ .events = EPOLLIN, .data.fd = fd })
-         == 0;
-}
-
 CapsymRingReader *
 capsym_ring_reader_new (CapsymPerfEvents *events, CapsymSession *session, GError **error)
 {
   capsym_autofd int epoll_fd = epoll_create1 (EPOLL_CLOEXEC), stop_fd = eventfd (0, EFD_CLOEXEC);
-  gboolean is_watching = watch_fd (epoll_fd, stop_fd);
 
-  for (guint i = 0; is_watching && i < events->fds->len; i++)
-    is_watching = watch_fd (epoll_fd, g_array_index (events->fds, int, i));
-  if (!is_watching)
+  if (!watch_fd (epoll_fd, stop_fd) || !watch_rings (epoll_fd, events->rings))
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, _ ("Cannot watch the sample buffers: %s"),
                    g_strerror (errno));
@@ -255,15 +352,25 @@ capsym_ring_reader_new (CapsymPerfEvents *events, CapsymSession *session, GError
   self->epoll_fd = g_steal_fd (&epoll_fd);
   self->stop_fd = g_steal_fd (&stop_fd);
   self->own_mount_namespace = g_file_read_link ("/proc/self/ns/mnt", NULL);
-  self->chain_layout = events->sample_layout;
-  self->chain_layout.sample_type &= ~(guint64)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+  self->tracking_layout = capsym_event_attr_get_layout (&events->attrs.tracking);
+  self->copy_layout = capsym_event_attrs_get (&events->attrs, 0)->layout;
+  self->copy_layout.event_id = CAPSYM_STACK_COPY_EVENT_ID;
+  self->forked_pids = g_hash_table_new (NULL, NULL);
   self->batch = capsym_perf_queue_new ();
-  self->decoder = capsym_live_decoder_new (session, events->system.machine);
-  self->last_drain = capsym_writer_get_begin_time (capsym_session_get_writer (session));
-  self->first_events = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, g_free);
+  self->decoder = capsym_live_decoder_new (session, &events->attrs);
+  self->last_drain = self->last_cpu_check
+      = capsym_writer_get_begin_time (capsym_session_get_writer (session));
+  self->first_ids = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, g_free);
 
   self->reader = g_thread_new ("capsym-rings", run_reader, self);
   return self;
+}
+
+void
+capsym_ring_reader_start_sampling (CapsymRingReader *self)
+{
+  capsym_perf_events_enable (self->events);
+  g_atomic_int_set (&self->is_sampling, TRUE);
 }
 
 void
@@ -288,7 +395,8 @@ capsym_ring_reader_finish (CapsymRingReader *self)
   capsym_close (&self->stop_fd);
   g_free (self->own_mount_namespace);
   capsym_perf_queue_free (self->batch);
-  g_hash_table_unref (self->first_events);
+  g_hash_table_unref (self->first_ids);
+  g_hash_table_unref (self->forked_pids);
   g_free (self);
   return totals;
 }

@@ -1,12 +1,12 @@
 #include "record/capsym-sampler-source.h"
 
-#include "capture/capsym-capture-private.h"
-#include "capture/capsym-writer-private.h"
-#include "record/capsym-ring-reader-private.h"
+#include "capture/capsym-capture-warnings-private.h"
+#include "record/capsym-sampling-notes-private.h"
 #include "record/capsym-session-member-private.h"
 #include "record/capsym-source-private.h"
 
 #define DEFAULT_STACK_SIZE (16 * 1024)
+#define AUTO_STACK_SIZE (32 * 1024)
 #define MIN_STACKS_TO_JUDGE 20
 #define KERNEL_WATCH_INTERVAL_NS (500 * CAPSYM_NS_PER_MS)
 
@@ -17,7 +17,7 @@ struct _CapsymSamplerSource
   char *event;
   guint frequency;
   CapsymUnwind unwind;
-  guint stack_size;
+  guint stack_size; /* 0 until it is set */
   guint n_pages;
   GArray *pids;
   CapsymSessionLink link;
@@ -62,18 +62,21 @@ add_pid (CapsymSource *source, gint32 pid)
   g_array_append_val (CAPSYM_SAMPLER_SOURCE (source)->pids, pid);
 }
 
-static void
-describe_sampling (const CapsymSamplerSource *self)
+static guint
+get_copy_size (const CapsymSamplerSource *self)
 {
-  const struct perf_event_attr *attr = &self->events->sample_attr;
-  g_auto (CapsymOrigin) origin
-      = { .event = g_strdup (self->events->event_name),
-          .frequency = attr->freq ? attr->sample_freq : 0,
-          .period = attr->freq ? 0 : attr->sample_period,
-          .unwind = g_strdup (attr->sample_stack_user > 0 ? "dwarf" : "fp") };
-  CapsymWriter *writer = capsym_session_get_writer (self->session);
+  if (self->unwind == CAPSYM_UNWIND_FP)
+    return 0;
+  if (self->stack_size != 0)
+    return self->stack_size;
+  return self->unwind == CAPSYM_UNWIND_AUTO ? AUTO_STACK_SIZE : DEFAULT_STACK_SIZE;
+}
 
-  capsym_origin_write (&origin, writer, capsym_writer_get_begin_time (writer));
+static const char *
+get_unwind_keyword (CapsymUnwind unwind)
+{
+  g_autoptr (GEnumClass) values = g_type_class_ref (CAPSYM_TYPE_UNWIND);
+  return g_enum_get_value (values, unwind)->value_nick;
 }
 
 static void
@@ -98,24 +101,28 @@ prepare (CapsymSource *source)
 
   CapsymSession *session = self->session = g_object_ref (capsym_session_link_ensure (&self->link));
   g_autoptr (GError) error = NULL;
-  const CapsymPerfEventsRequest request = {
-    self->event,   self->frequency, self->unwind == CAPSYM_UNWIND_DWARF ? self->stack_size : 0,
-    self->n_pages, self->pids,      session->command_pid
-  };
+  const CapsymPerfEventsRequest request
+      = { self->event,
+          self->frequency,
+          { get_copy_size (self), self->unwind != CAPSYM_UNWIND_DWARF, self->pids->len == 0,
+            self->n_pages },
+          self->pids,
+          session->command_pid };
 
-  if (self->unwind == CAPSYM_UNWIND_DWARF)
-    capsym_file_store_start_keeping (session->store);
+  capsym_file_store_start_keeping (session->store);
   self->events = capsym_perf_events_open (&request, &error);
-  self->ring_reader
-      = self->events != NULL ? capsym_ring_reader_new (self->events, session, &error) : NULL;
+  if (self->events != NULL)
+    {
+      capsym_sampling_notes_begin (self->events, get_unwind_keyword (self->unwind), session);
+      self->ring_reader = capsym_ring_reader_new (self->events, session, &error);
+    }
   if (self->ring_reader == NULL)
     {
       capsym_source_emit_failed (source, error);
       return;
     }
 
-  describe_sampling (self);
-  if (!self->events->sample_attr.exclude_kernel && session->kernel_watch == NULL)
+  if (capsym_event_attrs_sample_kernel (&self->events->attrs) && session->kernel_watch == NULL)
     session->kernel_watch = capsym_kernel_watch_new (capsym_session_get_writer (session), "/",
                                                      KERNEL_WATCH_INTERVAL_NS);
   capsym_source_emit_ready (source);
@@ -127,8 +134,8 @@ start_decoding (gpointer source)
   CapsymSamplerSource *self = source;
 
   capsym_ring_reader_start_decoding (self->ring_reader);
-  for (guint i = 0; i < self->events->warnings->len; i++)
-    capsym_source_emit_warning (source, self->events->warnings->pdata[i]);
+  for (guint i = 0; i < self->events->attrs.warnings->len; i++)
+    capsym_source_emit_warning (source, self->events->attrs.warnings->pdata[i]);
   return G_SOURCE_REMOVE;
 }
 
@@ -142,7 +149,7 @@ start (CapsymSource *source)
       fail_out_of_order (source);
       return;
     }
-  capsym_perf_events_enable (self->events);
+  capsym_ring_reader_start_sampling (self->ring_reader);
 
   /* Decoding waits until all sources have started: the process source may be reading /proc. */
   self->decoding_starter = g_idle_source_new ();
@@ -152,7 +159,7 @@ start (CapsymSource *source)
 }
 
 static CapsymRingTotals
-shut_down (CapsymSamplerSource *self)
+shut_down (CapsymSamplerSource *self, GPtrArray *warnings)
 {
   CapsymRingTotals totals = { 0 };
 
@@ -161,8 +168,9 @@ shut_down (CapsymSamplerSource *self)
   g_clear_pointer (&self->decoding_starter, g_source_unref);
   if (self->ring_reader != NULL)
     {
-      capsym_perf_events_disable (self->events);
       totals = capsym_ring_reader_finish (g_steal_pointer (&self->ring_reader));
+      capsym_sampling_notes_end (self->events, &totals, capsym_session_get_writer (self->session),
+                                 warnings);
 
       if (self->session->kernel_watch != NULL)
         capsym_kernel_watch_finish (self->session->kernel_watch);
@@ -172,45 +180,58 @@ shut_down (CapsymSamplerSource *self)
   return totals;
 }
 
+/* Takes @message, which may be NULL. */
+static void
+warn (CapsymSource *source, char *message)
+{
+  if (message != NULL)
+    capsym_source_emit_warning (source, message);
+  g_free (message);
+}
+
+static void
+warn_of_shortfalls (CapsymSource *source, const CapsymRingTotals *totals)
+{
+  if (totals->n_not_unwound > 0)
+    warn (source,
+          g_strdup_printf (g_dngettext (GETTEXT_PACKAGE,
+                                        "%lu stack follows frame pointers because unwinding fell "
+                                        "behind; sample less often or copy less stack",
+                                        "%lu stacks follow frame pointers because unwinding fell "
+                                        "behind; sample less often or copy less stack",
+                                        totals->n_not_unwound),
+                           (gulong)totals->n_not_unwound));
+  if (totals->decoded.n_without_copy > 0)
+    warn (source,
+          g_strdup_printf (g_dngettext (GETTEXT_PACKAGE,
+                                        "%lu sample came too fast for its stack to be copied; it "
+                                        "is counted, but its stack may be cut",
+                                        "%lu samples came too fast for their stacks to be copied; "
+                                        "they are counted, but their stacks may be cut",
+                                        totals->decoded.n_without_copy),
+                           (gulong)totals->decoded.n_without_copy));
+  warn (source, capsym_dup_lost_warning (totals->n_lost));
+  if (totals->n_gaps > 0)
+    capsym_source_emit_warning (source,
+                                _ ("Code was mapped faster than could be followed, so the samples "
+                                   "of those moments have no names; use larger buffers"));
+  warn (source, capsym_dup_throttled_warning (totals->n_throttles));
+  if (totals->n_missed_cpus > 0)
+    capsym_source_emit_warning (source, _ ("A processor came online and was not sampled; raise "
+                                           "“ulimit -l” and “ulimit -n”, or record again"));
+}
+
 static void
 stop (CapsymSource *source)
 {
   CapsymSamplerSource *self = CAPSYM_SAMPLER_SOURCE (source);
-  const CapsymRingTotals totals = shut_down (self);
+  g_autoptr (GPtrArray) warnings = g_ptr_array_new_with_free_func (g_free);
+  const CapsymRingTotals totals = shut_down (self, warnings);
 
-  self->decoded = totals.decoded;
-  if (totals.n_not_unwound > 0)
-    {
-      g_autofree char *message
-          = g_strdup_printf (g_dngettext (GETTEXT_PACKAGE,
-                                          "%lu stack follows frame pointers because unwinding fell "
-                                          "behind; sample less often or copy less stack",
-                                          "%lu stacks follow frame pointers because unwinding fell "
-                                          "behind; sample less often or copy less stack",
-                                          totals.n_not_unwound),
-                             (gulong)totals.n_not_unwound);
-      capsym_source_emit_warning (source, message);
-    }
-  if (totals.n_lost > 0)
-    {
-      g_autofree char *message
-          = g_strdup_printf (g_dngettext (GETTEXT_PACKAGE,
-                                          "%lu sample or event was lost because a buffer was full; "
-                                          "sample less often or with larger buffers",
-                                          "%lu samples or events were lost because a buffer was "
-                                          "full; sample less often or with larger buffers",
-                                          totals.n_lost),
-                             (gulong)totals.n_lost);
-      capsym_source_emit_warning (source, message);
-    }
-  if (totals.n_gaps > 0)
-    capsym_source_emit_warning (source,
-                                _ ("Code was mapped faster than could be followed, so the samples "
-                                   "of those moments have no names; use larger buffers"));
-  if (totals.n_throttles > 0)
-    capsym_source_emit_warning (
-        source,
-        _ ("The kernel paused sampling at times because it cost too much; sample less often"));
+  self->decoded = totals.decoded.stacks;
+  warn_of_shortfalls (source, &totals);
+  for (guint i = 0; i < warnings->len; i++)
+    capsym_source_emit_warning (source, warnings->pdata[i]);
   capsym_source_emit_finished (source);
 }
 
@@ -253,7 +274,9 @@ capsym_sampler_source_get_property (GObject *object, guint id, GValue *value, GP
       g_value_set_enum (value, self->unwind);
       break;
     case PROP_STACK_SIZE:
-      g_value_set_uint (value, self->stack_size);
+      g_value_set_uint (value, get_copy_size (self) != 0 ? get_copy_size (self)
+                               : self->stack_size != 0   ? self->stack_size
+                                                         : DEFAULT_STACK_SIZE);
       break;
     case PROP_BUFFER_SIZE:
       g_value_set_uint (value, self->n_pages);
@@ -296,8 +319,9 @@ static void
 capsym_sampler_source_finalize (GObject *object)
 {
   CapsymSamplerSource *self = CAPSYM_SAMPLER_SOURCE (object);
+  g_autoptr (GPtrArray) unheard = g_ptr_array_new_with_free_func (g_free);
 
-  shut_down (self);
+  shut_down (self, unheard);
   g_free (self->event);
   g_array_unref (self->pids);
   capsym_session_link_clear (&self->link);
@@ -317,8 +341,10 @@ capsym_sampler_source_class_init (CapsymSamplerSourceClass *klass)
   /**
    * CapsymSamplerSource:event:
    *
-   * What to sample, by one of perf's common names such as `page-faults`. If %NULL, it is `cycles`
-   * where the processor counts them, else `cpu-clock`.
+   * What to sample, by perf's names: a common one such as `page-faults`, a tracepoint such as
+   * `sched:sched_switch`, a raw code such as `r01c2`, or a PMU's event such as `cpu/mem-loads/`.
+   * Several are separated by commas, and Sysprof shows the first. If %NULL, it is `cycles` where
+   * the processor counts them, else `cpu-clock`.
    */
   g_object_class_install_property (object_class, PROP_EVENT,
                                    g_param_spec_string ("event", NULL, NULL, NULL, flags));
@@ -327,7 +353,7 @@ capsym_sampler_source_class_init (CapsymSamplerSourceClass *klass)
    * CapsymSamplerSource:frequency:
    *
    * Samples for each second that a thread runs. If 0, it is 999; but then every fault, context
-   * switch or migration is a sample, where that is the event.
+   * switch, migration or tracepoint is a sample, where that is the event.
    */
   g_object_class_install_property (
       object_class, PROP_FREQUENCY,
@@ -346,12 +372,13 @@ capsym_sampler_source_class_init (CapsymSamplerSourceClass *klass)
    * CapsymSamplerSource:stack-size:
    *
    * The bytes of stack that %CAPSYM_UNWIND_DWARF copies for each sample. Callers beyond them are
-   * found only where they have frame pointers.
+   * inferred from earlier samples or found by frame pointers. %CAPSYM_UNWIND_AUTO copies at most
+   * this much, and 32768 bytes unless it is set.
    */
   g_object_class_install_property (object_class, PROP_STACK_SIZE,
                                    g_param_spec_uint ("stack-size", NULL, NULL, 1,
                                                       CAPSYM_MAX_STACK_SIZE, DEFAULT_STACK_SIZE,
-                                                      flags));
+                                                      flags & ~G_PARAM_CONSTRUCT));
 
   /**
    * CapsymSamplerSource:buffer-size:

@@ -12,6 +12,8 @@ G_BEGIN_DECLS
  * @CAPSYM_UNWIND_FP: the kernel follows frame pointers, which is cheap but stops in code without
  * @CAPSYM_UNWIND_DWARF: the top of the stack is copied, and unwound with call frame information
  *   while recording; only addresses reach the capture
+ * @CAPSYM_UNWIND_AUTO: the same, but less is copied where the machine or the user's limits would
+ *   otherwise lose samples (since 0.2)
  *
  * How a program's callers are found.
  *
@@ -21,6 +23,7 @@ typedef enum
 {
   CAPSYM_UNWIND_FP,
   CAPSYM_UNWIND_DWARF,
+  CAPSYM_UNWIND_AUTO,
 } CapsymUnwind;
 
 /**
@@ -29,7 +32,8 @@ typedef enum
  * Samples call stacks with perf_event, and follows the threads, children and mappings of what it
  * samples. For processes that are already running, add a #CapsymProcessSource before it.
  *
- * It opens two descriptors for each running thread on each processor. Only if those would nearly
+ * It opens a descriptor for each event, and one more, for each running thread on each
+ * processor. Only if those would nearly
  * use up this process's soft `RLIMIT_NOFILE`, it raises that limit by their number, up to the hard
  * limit. The limit stays raised afterwards, so descriptors may then be too high for `select()`. A
  * recorded command always gets the original limit.

@@ -10,6 +10,7 @@ folder_headers = files(
 lib_sources += files(
   'capsym-child.c',
   'capsym-collectors.c',
+  'capsym-copy-matcher.c',
   'capsym-counter-source.c',
   'capsym-live-decoder.c',
   'capsym-live-unwind-files.c',
@@ -19,6 +20,7 @@ lib_sources += files(
   'capsym-ring-reader.c',
   'capsym-running-process.c',
   'capsym-sampler-source.c',
+  'capsym-sampling-notes.c',
   'capsym-session-member.c',
   'capsym-session.c',
   'capsym-source.c',

@@ -1,19 +1,42 @@
-/* Finds out what this kernel lets us sample, and says why where it does not. */
+/* Chooses the attributes of a recording's events from what this kernel allows, and says why where
+ * it allows none. */
 #pragma once
 
 #include "perf/capsym-perf-record-private.h"
-#include "perf/live/capsym-perf-events-private.h"
+#include "perf/live/capsym-event-kind-private.h"
 
-/* Together these fit the 516 KiB for each processor that any user may lock. */
-#define CAPSYM_MIN_SAMPLE_RING_SIZE ((gsize)256 * 1024)
-#define CAPSYM_MIN_TRACKING_RING_SIZE ((gsize)128 * 1024)
+#include <sys/utsname.h>
 
-/* Sets the two attributes and the event's name, and adds any warnings. */
-gboolean capsym_perf_events_choose_attrs (CapsymPerfEvents *self,
-                                          const CapsymPerfEventsRequest *request, GError **error);
+typedef struct
+{
+  CapsymEventKind *kind;
+  struct perf_event_attr attr; /* with the kind's first code */
+  guint copy_size;             /* of the stack copies that accompany its samples, or 0 */
 
-/* Returns a descriptor, or -1 with errno. */
-int capsym_event_open (const struct perf_event_attr *attr, gint32 tid, int cpu);
+  CapsymPerfLayout layout; /* the caller adds the event's id in the capture, and its period */
+} CapsymSampledEvent;
 
-/* @pid is -1 for the whole system, and 0 for our own command. Always returns FALSE. */
-gboolean capsym_event_explain_refusal (int errno_value, gint32 pid, GError **error);
+typedef struct
+{
+  struct utsname system;
+  struct perf_event_attr tracking;
+  GArray *sampled; /* CapsymSampledEvent */
+  GPtrArray *warnings;
+} CapsymEventAttrs;
+
+/* @names is a list of events, or NULL to choose. @frequency is in samples a second, or 0 to choose.
+ * Each sample has registers if the kernel can give them, but no copy of the stack yet. */
+gboolean capsym_event_attrs_init (CapsymEventAttrs *self, const char *names, guint frequency,
+                                  GError **error);
+void capsym_event_attrs_clear (CapsymEventAttrs *self);
+
+static inline CapsymSampledEvent *
+capsym_event_attrs_get (const CapsymEventAttrs *self, guint index)
+{
+  return &g_array_index (self->sampled, CapsymSampledEvent, index);
+}
+
+gboolean capsym_event_attrs_sample_kernel (const CapsymEventAttrs *self);
+
+void capsym_event_attr_set_code (struct perf_event_attr *attr, const CapsymEventCode *code);
+CapsymPerfLayout capsym_event_attr_get_layout (const struct perf_event_attr *attr);

@@ -1,238 +1,225 @@
 #include "perf/live/capsym-event-attrs-private.h"
 
-#include "base/capsym-io-private.h"
-#include "perf/live/capsym-event-kind-private.h"
+#include "perf/live/capsym-event-open-private.h"
 #include "unwind/capsym-machine-private.h"
-
-#include <sys/syscall.h>
 
 /* Not 1000, so that sampling does not fall in step with a program's timers. */
 #define DEFAULT_FREQUENCY 999
 
-int
-capsym_event_open (const struct perf_event_attr *attr, gint32 tid, int cpu)
+void
+capsym_event_attr_set_code (struct perf_event_attr *attr, const CapsymEventCode *code)
 {
-  return (int)syscall (SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+  attr->type = code->type;
+  attr->config = code->config[0];
+  attr->config1 = code->config[1];
+  attr->config2 = code->config[2];
 }
 
-/* Probes whether the kernel accepts @attr for this thread. Returns FALSE with errno. */
-static gboolean
-is_accepted (const struct perf_event_attr *attr)
+CapsymPerfLayout
+capsym_event_attr_get_layout (const struct perf_event_attr *attr)
 {
-  capsym_autofd int fd = capsym_event_open (attr, 0, -1);
-  return fd >= 0;
-}
-
-static gint64
-read_setting (const char *name)
-{
-  g_autofree char *text = capsym_read_text ("/proc/sys/kernel/%s", name);
-  return text != NULL ? g_ascii_strtoll (text, NULL, 10) : 0;
-}
-
-gboolean
-capsym_event_explain_refusal (int errno_value, gint32 pid, GError **error)
-{
-  const int paranoid_level = (int)read_setting ("perf_event_paranoid");
-
-  /* Level 2 lets users sample their own programs. A refusal at that level has another cause. */
-  const int needed = pid < 0 ? 0 : 2;
-  const gboolean is_denied = errno_value == EACCES || errno_value == EPERM;
-  const GIOErrorEnum code = is_denied ? G_IO_ERROR_PERMISSION_DENIED : G_IO_ERROR_NOT_SUPPORTED;
-
-  if (is_denied && paranoid_level > needed && geteuid () != 0)
-    g_set_error (error, G_IO_ERROR, code,
-                 pid < 0
-                     ? _ ("Cannot sample the whole system: kernel.perf_event_paranoid is %d; run "
-                          "as root, or allow it with “sudo sysctl kernel.perf_event_paranoid=%d”")
-                     : _ ("Cannot sample: kernel.perf_event_paranoid is %d; run as root, or allow "
-                          "it with “sudo sysctl kernel.perf_event_paranoid=%d”"),
-                 paranoid_level, needed);
-  else if (is_denied && pid > 0)
-    g_set_error (error, G_IO_ERROR, code,
-                 _ ("Cannot sample process %d: it is another user's or is protected; run as root"),
-                 pid);
-  else if (is_denied)
-    g_set_error (error, G_IO_ERROR, code,
-                 _ ("Cannot sample: perf_event_open is forbidden here (kernel.perf_event_paranoid "
-                    "is %d); a container needs CAP_PERFMON and a seccomp profile that allows it"),
-                 paranoid_level);
-  else if (errno_value == ENOSYS)
-    g_set_error_literal (error, G_IO_ERROR, code,
-                         _ ("Cannot sample: this kernel or sandbox has no perf_event_open; it "
-                            "needs CONFIG_PERF_EVENTS"));
-  else if (errno_value == EMFILE)
-    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_TOO_MANY_OPEN_FILES,
-                         _ ("Cannot sample this many threads within the limit on open files; raise "
-                            "“ulimit -n”, or record the whole system"));
-  else
-    g_set_error (error, G_IO_ERROR, code, _ ("Cannot sample: perf_event_open failed: %s"),
-                 g_strerror (errno_value));
-  return FALSE;
-}
-
-static struct perf_event_attr
-new_attr (guint32 type, guint64 config)
-{
-  return (struct perf_event_attr){
-    .size = sizeof (struct perf_event_attr),
-    .type = type,
-    .config = config,
-    .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU,
-    .disabled = 1,
-    .inherit = 1,
-    /* At perf_event_paranoid=2, newer kernels refuse an event that lacks either of these two. */
-    .exclude_kernel = 1,
-    .exclude_callchain_kernel = 1,
-    .exclude_hv = 1,
-    .sample_id_all = 1,
-    .use_clockid = 1,
-    .clockid = CLOCK_MONOTONIC,
-    .watermark = 1,
-  };
+  return (CapsymPerfLayout){ .sample_type = attr->sample_type,
+                             .sample_regs_user = attr->sample_regs_user,
+                             .sample_id_all = TRUE };
 }
 
 static gboolean
-choose_tracking_attr (CapsymPerfEvents *self, GError **error)
+choose_tracking_attr (struct perf_event_attr *attr, GError **error)
 {
-  struct perf_event_attr *attr = &self->tracking_attr;
-
-  *attr = new_attr (PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+  *attr = capsym_event_attr_new (PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
   attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
-
-  /* Wakes the reader for each record. `wakeup_events` would not, since it counts only samples. */
-  attr->wakeup_watermark = 1;
-  if (!is_accepted (attr))
+  attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+  if (!capsym_event_is_accepted (attr))
     return capsym_event_explain_refusal (errno, 0, error);
 
   /* Linux 5.1, 5.12 and 6.0 added these. */
   attr->ksymbol = 1;
-  attr->ksymbol = is_accepted (attr);
+  attr->ksymbol = capsym_event_is_accepted (attr);
   attr->build_id = 1;
-  attr->build_id = is_accepted (attr);
-  attr->read_format = CAPSYM_FORMAT_LOST;
-  if (!is_accepted (attr))
-    attr->read_format = 0;
+  attr->build_id = capsym_event_is_accepted (attr);
+  attr->read_format |= CAPSYM_FORMAT_LOST;
+  if (!capsym_event_is_accepted (attr))
+    attr->read_format &= ~(guint64)CAPSYM_FORMAT_LOST;
   return TRUE;
 }
 
-static void
-choose_rate (CapsymPerfEvents *self, const CapsymEventKind *kind, guint frequency)
+static guint
+choose_frequency (CapsymEventAttrs *self, guint frequency, gboolean is_used)
 {
-  struct perf_event_attr *attr = &self->sample_attr;
-  const gint64 max_frequency = read_setting ("perf_event_max_sample_rate");
+  const gint64 most = capsym_event_read_setting ("perf_event_max_sample_rate");
 
-  /* By default each fault, switch or migration is a sample. Samples have no weight, so at a
-   * fixed frequency their number would not say how many there were. */
-  attr->freq = frequency != 0 || !kind->is_occurrence;
-  attr->sample_freq = !attr->freq ? 1 : frequency != 0 ? frequency : DEFAULT_FREQUENCY;
-  if (max_frequency > 0 && attr->sample_freq > (guint64)max_frequency)
-    {
-      attr->sample_freq = max_frequency;
-      g_ptr_array_add (
-          self->warnings,
-          g_strdup_printf (
-              _ ("Sampling at %u Hz, the most that kernel.perf_event_max_sample_rate allows"),
-              (guint)max_frequency));
-    }
+  if (frequency == 0)
+    frequency = DEFAULT_FREQUENCY;
+  if (most <= 0 || frequency <= most || !is_used)
+    return frequency;
+
+  g_ptr_array_add (
+      self->warnings,
+      g_strdup_printf (
+          _ ("Sampling at %u Hz, the most that kernel.perf_event_max_sample_rate allows"),
+          (guint)most));
+  return most;
 }
 
-/* Returns FALSE with errno. */
+/* Before Linux 6.6, Arm's PMUs are not named in the config; each takes the events of its cores. */
 static gboolean
-try_event (CapsymPerfEvents *self, const CapsymEventKind *kind)
+try_without_pmu_type (CapsymEventKind *kind, struct perf_event_attr *attr)
 {
-  struct perf_event_attr *attr = &self->sample_attr;
-
-  self->event_name = kind->name;
-  *attr = new_attr (kind->type, kind->config);
-  attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN;
-  attr->read_format = self->tracking_attr.read_format;
-  attr->freq = attr->sample_freq = 1;
-  attr->exclude_idle = kind->type == PERF_TYPE_SOFTWARE;
-  attr->wakeup_watermark = CAPSYM_MIN_SAMPLE_RING_SIZE / 4;
-  return is_accepted (attr);
-}
-
-static const CapsymEventKind *
-choose_event (CapsymPerfEvents *self, const char *name, GError **error)
-{
-  /* A processor with two kinds of core counts plain "cycles" on one kind only. */
-  if (name == NULL)
-    name = !g_file_test ("/sys/devices/cpu_atom", G_FILE_TEST_EXISTS)
-                   && try_event (self, capsym_event_kind_find ("cycles", NULL))
-               ? "cycles"
-               : "cpu-clock";
-
-  const CapsymEventKind *kind = capsym_event_kind_find (name, error);
-  if (kind == NULL || try_event (self, kind))
-    return kind;
-
-  if (kind->type == PERF_TYPE_HARDWARE
-      && (errno == ENOENT || errno == EOPNOTSUPP || errno == ENODEV))
-    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                 _ ("Cannot sample %s: this processor or virtual machine has no counter for it; "
-                    "cpu-clock and the other software events work anywhere"),
-                 kind->name);
-  else
-    capsym_event_explain_refusal (errno, 0, error);
-  return NULL;
-}
-
-static void
-ask_for_stacks (CapsymPerfEvents *self, guint stack_size)
-{
-  struct perf_event_attr attr = self->sample_attr;
-
-  attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-  attr.sample_regs_user = capsym_machine_get_perf_mask (self->system.machine);
-  attr.sample_stack_user = (stack_size + 7) & ~7U;
-  if (attr.sample_regs_user != 0 && is_accepted (&attr))
-    self->sample_attr = attr;
-  else
-    g_ptr_array_add (
-        self->warnings,
-        g_strdup_printf (
-            _ ("Following frame pointers, since stacks cannot be unwound on this %s kernel"),
-            self->system.machine));
-}
-
-static gboolean
-choose_sample_attr (CapsymPerfEvents *self, const CapsymPerfEventsRequest *request, GError **error)
-{
-  struct perf_event_attr *attr = &self->sample_attr;
-  const CapsymEventKind *kind = choose_event (self, request->event, error);
-  if (kind == NULL)
+  if (attr->type != PERF_TYPE_HARDWARE || attr->config <= PERF_HW_EVENT_MASK)
     return FALSE;
 
-  choose_rate (self, kind, request->frequency);
-  if (request->n_pages > 0)
-    attr->wakeup_watermark
-        = MIN (attr->wakeup_watermark, request->n_pages * sysconf (_SC_PAGESIZE) / 4);
-  if (request->stack_size > 0)
-    ask_for_stacks (self, request->stack_size);
+  for (guint i = 0; i < kind->codes->len; i++)
+    g_array_index (kind->codes, CapsymEventCode, i).config[0] &= PERF_HW_EVENT_MASK;
+  attr->config &= PERF_HW_EVENT_MASK;
+  return capsym_event_is_accepted (attr);
+}
 
-  attr->exclude_kernel = attr->exclude_callchain_kernel = 0;
-  if (kind->is_kernel_only && !is_accepted (attr))
-    {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
-                   _ ("Cannot sample %s, which happen in the kernel; run as root, or allow it with "
-                      "“sudo sysctl kernel.perf_event_paranoid=1”"),
-                   kind->name);
-      return FALSE;
-    }
-  if (!is_accepted (attr))
-    {
-      attr->exclude_kernel = attr->exclude_callchain_kernel = 1;
-      g_ptr_array_add (self->warnings,
-                       g_strdup (_ ("Sampling user space only; for the kernel too, run as root or "
-                                    "“sudo sysctl kernel.perf_event_paranoid=1”")));
-    }
+/* Tries to sample @kind in user space, once a second. Returns FALSE with errno. */
+static gboolean
+try_event (const CapsymEventAttrs *self, CapsymEventKind *kind, struct perf_event_attr *attr)
+{
+  *attr = capsym_event_attr_new (0, 0);
+  capsym_event_attr_set_code (attr, &g_array_index (kind->codes, CapsymEventCode, 0));
+  attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
+  attr->read_format = self->tracking.read_format;
+  attr->freq = attr->sample_freq = 1;
+  attr->precise_ip = kind->precision;
+  attr->exclude_idle = attr->type == PERF_TYPE_SOFTWARE;
+  return capsym_event_is_accepted (attr) || try_without_pmu_type (kind, attr);
+}
+
+static gboolean
+explain_unsupported (const CapsymEventKind *kind, int errno_value, GError **error)
+{
+  const guint32 type = g_array_index (kind->codes, CapsymEventCode, 0).type;
+
+  if (errno_value != ENOENT && errno_value != EOPNOTSUPP && errno_value != ENODEV
+      && errno_value != EINVAL)
+    return capsym_event_explain_refusal (errno_value, 0, error);
+
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+               errno_value != EINVAL && (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_RAW)
+                   ? _ ("Cannot sample %s: this processor or virtual machine has no counter for "
+                        "it; cpu-clock and the other software events work anywhere")
+                   : _ ("Cannot sample %s: the kernel does not know it, or can only count it"),
+               kind->name);
+  return FALSE;
+}
+
+static void
+ask_for_registers (const CapsymEventAttrs *self, struct perf_event_attr *attr)
+{
+  struct perf_event_attr with_registers = *attr;
+
+  with_registers.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  with_registers.sample_regs_user = capsym_machine_get_perf_mask (self->system.machine);
+  if (with_registers.sample_regs_user != 0 && capsym_event_is_accepted (&with_registers))
+    *attr = with_registers;
+}
+
+/* Returns FALSE if the kernel's side is wanted and not allowed. */
+static gboolean
+ask_for_kernel (const CapsymEventKind *kind, struct perf_event_attr *attr)
+{
+  struct perf_event_attr with_kernel = *attr;
+
+  with_kernel.exclude_kernel = with_kernel.exclude_callchain_kernel = 0;
+  with_kernel.exclude_user = kind->excludes_user;
+  if (kind->excludes_kernel)
+    return TRUE;
+  if (!capsym_event_is_accepted (&with_kernel))
+    return FALSE;
+  *attr = with_kernel;
   return TRUE;
+}
+
+static gboolean
+add_events (CapsymEventAttrs *self, GPtrArray *kinds, guint frequency, GError **error)
+{
+  gboolean uses_frequency = frequency != 0, lacks_kernel = FALSE;
+
+  for (guint i = 0; i < kinds->len; i++)
+    uses_frequency |= !((CapsymEventKind *)kinds->pdata[i])->is_occurrence;
+
+  const guint chosen_frequency = choose_frequency (self, frequency, uses_frequency);
+
+  for (guint i = 0; i < kinds->len; i++)
+    {
+      g_array_append_vals (self->sampled,
+                           &(CapsymSampledEvent){ g_steal_pointer (&kinds->pdata[i]) }, 1);
+
+      CapsymSampledEvent *event = capsym_event_attrs_get (self, i);
+      const CapsymEventKind *kind = event->kind;
+
+      if (!try_event (self, event->kind, &event->attr))
+        return explain_unsupported (kind, errno, error);
+
+      /* By default each fault, switch or tracepoint is a sample, so that the totals are exact. */
+      event->attr.freq = frequency != 0 || !kind->is_occurrence;
+      event->attr.sample_freq = event->attr.freq ? chosen_frequency : 1;
+      ask_for_registers (self, &event->attr);
+      event->layout = capsym_event_attr_get_layout (&event->attr);
+      if (ask_for_kernel (kind, &event->attr))
+        continue;
+      if (kind->is_kernel_only || kind->excludes_user)
+        {
+          g_set_error (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
+                       _ ("Cannot sample %s, which happen in the kernel; run as root, or allow it "
+                          "with “sudo sysctl kernel.perf_event_paranoid=1”"),
+                       kind->name);
+          return FALSE;
+        }
+      lacks_kernel = TRUE;
+    }
+  if (lacks_kernel)
+    g_ptr_array_add (self->warnings,
+                     g_strdup (_ ("Sampling user space only; for the kernel too, run as root or "
+                                  "“sudo sysctl kernel.perf_event_paranoid=1”")));
+  return TRUE;
+}
+
+static const char *
+choose_default_event (const CapsymEventAttrs *self)
+{
+  g_autoptr (CapsymEventKind) cycles = capsym_event_kind_parse ("cycles", CAPSYM_PMU_FOLDER, NULL);
+  struct perf_event_attr attr;
+
+  return try_event (self, cycles, &attr) ? "cycles" : "cpu-clock";
+}
+
+static void
+clear_sampled_event (gpointer event)
+{
+  capsym_event_kind_free (((CapsymSampledEvent *)event)->kind);
 }
 
 gboolean
-capsym_perf_events_choose_attrs (CapsymPerfEvents *self, const CapsymPerfEventsRequest *request,
-                                 GError **error)
+capsym_event_attrs_init (CapsymEventAttrs *self, const char *names, guint frequency, GError **error)
 {
-  return choose_tracking_attr (self, error) && choose_sample_attr (self, request, error);
+  uname (&self->system);
+  self->warnings = g_ptr_array_new_with_free_func (g_free);
+  self->sampled = g_array_new (FALSE, FALSE, sizeof (CapsymSampledEvent));
+  g_array_set_clear_func (self->sampled, clear_sampled_event);
+  if (!choose_tracking_attr (&self->tracking, error))
+    return FALSE;
+
+  g_autoptr (GPtrArray) kinds = capsym_event_kind_parse_list (
+      names != NULL ? names : choose_default_event (self), CAPSYM_PMU_FOLDER, error);
+  return kinds != NULL && add_events (self, kinds, frequency, error);
+}
+
+void
+capsym_event_attrs_clear (CapsymEventAttrs *self)
+{
+  g_clear_pointer (&self->sampled, g_array_unref);
+  g_clear_pointer (&self->warnings, g_ptr_array_unref);
+}
+
+gboolean
+capsym_event_attrs_sample_kernel (const CapsymEventAttrs *self)
+{
+  for (guint i = 0; i < self->sampled->len; i++)
+    if (!capsym_event_attrs_get (self, i)->attr.exclude_kernel)
+      return TRUE;
+  return FALSE;
 }

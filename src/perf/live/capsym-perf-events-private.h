@@ -1,38 +1,42 @@
-/* The perf_events of a recording. Each processor has two rings: one for samples, read now and then,
- * and one for maps, forks and names, which wakes its reader at once so that a mapped file can be
- * held before it is deleted. The second is the tracking ring, as in perf. */
+/* The perf_events of a recording: for each target on each processor that is online, one for
+ * tracking maps, forks and names, as in perf, and one for each event that is sampled. After it is
+ * opened, only one thread at a time may use it. */
 #pragma once
 
-#include "perf/live/capsym-ring-private.h"
-
-#include <sys/utsname.h>
+#include "perf/live/capsym-stack-copies-private.h"
 
 typedef struct
 {
-  const char *event;  /* or NULL to choose */
+  const char *events; /* a list, or NULL to choose */
   guint frequency;    /* samples a second, or 0 to choose */
-  guint stack_size;   /* to copy with each sample, along with the registers; or 0 */
-  guint n_pages;      /* of each ring of samples, or 0 to choose */
+  CapsymCopyRequest copies;
   const GArray *pids; /* gint32; empty for the whole system */
   gint32 command_pid; /* or 0; if it is among the pids, its events start at its exec */
 } CapsymPerfEventsRequest;
 
 typedef struct
 {
-  struct perf_event_attr sample_attr;
-  struct perf_event_attr tracking_attr;
-  CapsymPerfLayout sample_layout;
-  CapsymPerfLayout tracking_layout;
-  const char *event_name;
-  struct utsname system;
-  GPtrArray *sample_rings; /* by processor, NULL where it is offline */
-  GPtrArray *tracking_rings;
-  GArray *fds; /* of every event */
-  GArray *fds_to_enable;
+  int fd;
+  guint cpu;
+  CapsymRingKind ring_kind;
+  const CapsymSampledEvent *sampled; /* NULL for tracking */
+  gboolean waits_for_exec;
+} CapsymOpenedEvent;
+
+typedef struct
+{
+  CapsymEventAttrs attrs;
+  CapsymRingRequest ring_request;
+  GArray *rings;       /* CapsymCpuRings, by processor */
+  GArray *online_cpus; /* as last read, or NULL where sysfs does not say */
+  GArray *pids;        /* these two are the request's */
+  gint32 command_pid;
+  GArray *opened;            /* CapsymOpenedEvent */
+  GHashTable *sampled_by_id; /* from the id in a sample, as a guint64, to its CapsymSampledEvent */
+  gboolean tracks_all_symbols; /* kernel symbols are tracked on the whole system */
   guint64 initial_fd_limit;
   gboolean is_short_of_fds;
   gboolean may_repeat_samples; /* a thread may have both inherited an event and been given one */
-  GPtrArray *warnings;
 } CapsymPerfEvents;
 
 /* Tracking starts at once, and sampling with capsym_perf_events_enable(). */
@@ -43,5 +47,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymPerfEvents, capsym_perf_events_free)
 void capsym_perf_events_enable (CapsymPerfEvents *self);
 void capsym_perf_events_disable (CapsymPerfEvents *self);
 
+/* Starts sampling on the processors that have come online since the last call. Returns whether
+ * there were any. Sets @error if one of them cannot be sampled. @forked_pids is the set of the
+ * processes whose fork has been tracked. */
+gboolean capsym_perf_events_follow_cpus (CapsymPerfEvents *self, GHashTable *forked_pids,
+                                         GError **error);
+
 /* The records that the kernel has dropped in all, or 0 where it does not say (before Linux 6.0). */
 guint64 capsym_perf_events_count_lost (const CapsymPerfEvents *self);
+
+/* How much of @event the kernel has counted, sampled or not. */
+guint64 capsym_perf_events_count (const CapsymPerfEvents *self, const CapsymSampledEvent *event);

@@ -1,15 +1,12 @@
 #include "perf/live/capsym-perf-events-private.h"
 
-#include "perf/live/capsym-event-attrs-private.h"
+#include "base/capsym-io-private.h"
+#include "perf/live/capsym-cpu-list-private.h"
+#include "perf/live/capsym-event-open-private.h"
 #include "perf/live/capsym-fd-limit-private.h"
 #include "process/capsym-proc-private.h"
 
 #include <sys/ioctl.h>
-
-/* The multiple of the minimum ring size that is tried first. The larger is for samples that carry
- * stack copies or have no fixed frequency. */
-#define RING_SCALE 4
-#define LARGE_RING_SCALE 32
 
 /* Threads that start while we attach are caught by the next round. */
 #define MAX_ATTACH_ROUNDS 16
@@ -17,75 +14,107 @@
 /* With fewer descriptors than this left after the events, the rest of the recording would fail. */
 #define MIN_SPARE_FDS 32
 
-static CapsymPerfLayout
-get_layout (const struct perf_event_attr *attr)
-{
-  return (CapsymPerfLayout){ .sample_type = attr->sample_type,
-                             .sample_regs_user = attr->sample_regs_user,
-                             .sample_id_all = TRUE };
-}
-
+/* Where events are opened: for one thread, or -1 for all, on some processors. */
 typedef struct
 {
-  int fd;
-  int cpu;
-  gboolean is_tracking;
-} OpenedEvent;
+  gint32 tid;
+  const GArray *cpus;
+  gboolean waits_for_exec;
+} Target;
 
 /* Raises the limit on open files so that the events, and one more, do not count against it. */
 static gboolean
 raise_fd_limit (const CapsymPerfEvents *self)
 {
-  return capsym_fd_limit_raise (self->initial_fd_limit + self->fds->len + 1);
+  return capsym_fd_limit_raise (self->initial_fd_limit + self->opened->len + 1);
 }
 
-/* Returns a descriptor, or -1 with errno. */
-static int
-open_event (CapsymPerfEvents *self, const struct perf_event_attr *attr, gint32 tid, int cpu)
-{
-  int fd = capsym_event_open (attr, tid, cpu);
-
-  if (fd < 0 && errno == EMFILE && raise_fd_limit (self))
-    fd = capsym_event_open (attr, tid, cpu);
-  self->is_short_of_fds |= fd >= 0 && (guint64)fd + MIN_SPARE_FDS > self->initial_fd_limit;
-  return fd;
-}
-
-/* Returns FALSE with errno. An offline processor and a thread that has ended are skipped. */
+/* Opens @event, whose descriptor is that of its group's leader until then, and connects it to its
+ * ring. Returns FALSE with errno. */
 static gboolean
-open_on_each_cpu (CapsymPerfEvents *self, GArray *opened, struct perf_event_attr attr,
-                  gboolean is_tracking, gint32 tid, gboolean waits_for_exec)
+open_event (CapsymPerfEvents *self, struct perf_event_attr attr, const Target *target,
+            CapsymOpenedEvent *event)
 {
-  attr.enable_on_exec = waits_for_exec;
-  attr.inherit = tid >= 0;
-  for (int cpu = 0; cpu < (int)self->sample_rings->len; cpu++)
+  const CapsymRing *ring
+      = g_array_index (self->rings, CapsymCpuRings, event->cpu).by_kind[event->ring_kind];
+  const int leader_fd = event->fd;
+  guint64 id;
+
+  attr.enable_on_exec = event->waits_for_exec = target->waits_for_exec && attr.disabled;
+  attr.inherit = target->tid >= 0;
+  event->fd = capsym_event_open (&attr, target->tid, (int)event->cpu, leader_fd);
+  if (event->fd < 0 && errno == EMFILE && raise_fd_limit (self))
+    event->fd = capsym_event_open (&attr, target->tid, (int)event->cpu, leader_fd);
+  if (event->fd < 0)
+    return FALSE;
+
+  self->is_short_of_fds |= (guint64)event->fd + MIN_SPARE_FDS > self->initial_fd_limit;
+  g_array_append_vals (self->opened, event, 1);
+  if (ioctl (event->fd, PERF_EVENT_IOC_SET_OUTPUT, capsym_ring_get_fd (ring)) != 0
+      || ioctl (event->fd, PERF_EVENT_IOC_ID, &id) != 0)
+    return FALSE;
+  if (event->ring_kind == CAPSYM_RING_SAMPLES)
+    g_hash_table_insert (self->sampled_by_id, g_memdup2 (&id, sizeof id), (gpointer)event->sampled);
+  return TRUE;
+}
+
+/* Returns FALSE with errno. */
+static gboolean
+open_sampled (CapsymPerfEvents *self, const CapsymSampledEvent *sampled, const Target *target,
+              guint cpu)
+{
+  const CapsymEventCode *code = capsym_event_kind_get_code (sampled->kind, cpu);
+  CapsymOpenedEvent event = { -1, cpu, CAPSYM_RING_SAMPLES, sampled };
+  struct perf_event_attr attr = sampled->attr;
+
+  if (code == NULL)
+    return TRUE;
+  capsym_event_attr_set_code (&attr, code);
+  if (!open_event (self, attr, target, &event))
+    return FALSE;
+
+  /* The kernel serves a group's members before its leader, so a copy comes just before its sample.
+   */
+  attr.sample_stack_user = sampled->copy_size;
+  attr.disabled = 0;
+  event.ring_kind = CAPSYM_RING_COPIES;
+  return sampled->copy_size == 0 || open_event (self, attr, target, &event);
+}
+
+/* Returns FALSE with errno. A processor that has gone offline and a thread that has ended are
+ * skipped. */
+static gboolean
+open_on_each_cpu (CapsymPerfEvents *self, struct perf_event_attr tracking, guint n_sampled,
+                  const Target *target)
+{
+  tracking.disabled = target->waits_for_exec;
+  for (guint cpu = 0; cpu < self->rings->len; cpu++)
     {
-      const OpenedEvent event = { open_event (self, &attr, tid, cpu), cpu, is_tracking };
-      if (event.fd < 0 && errno != ENODEV && errno != ESRCH)
-        return FALSE;
-      if (event.fd < 0)
+      if (!capsym_cpu_list_contains (target->cpus, cpu))
         continue;
 
-      g_array_append_val (self->fds, event.fd);
-      g_array_append_val (opened, event);
-      if (!waits_for_exec && !is_tracking)
-        g_array_append_val (self->fds_to_enable, event.fd);
+      gboolean is_open = open_event (self, tracking, target,
+                                     &(CapsymOpenedEvent){ -1, cpu, CAPSYM_RING_TRACKING });
+
+      for (guint i = 0; is_open && i < n_sampled; i++)
+        is_open = open_sampled (self, capsym_event_attrs_get (&self->attrs, i), target, cpu);
+      if (!is_open && errno != ENODEV && errno != ESRCH)
+        return FALSE;
     }
   return TRUE;
 }
 
 static gboolean
-attach_thread (CapsymPerfEvents *self, GArray *opened, gint32 tid, gboolean waits_for_exec)
+attach_thread (CapsymPerfEvents *self, const Target *target)
 {
-  struct perf_event_attr tracking = self->tracking_attr;
+  struct perf_event_attr tracking = self->attrs.tracking;
 
-  tracking.disabled = waits_for_exec;
-  return open_on_each_cpu (self, opened, tracking, TRUE, tid, waits_for_exec)
-         && open_on_each_cpu (self, opened, self->sample_attr, FALSE, tid, waits_for_exec);
+  tracking.ksymbol &= !self->tracks_all_symbols;
+  return open_on_each_cpu (self, tracking, self->attrs.sampled->len, target);
 }
 
 static gboolean
-attach_process (CapsymPerfEvents *self, GArray *opened, gint32 pid, GError **error)
+attach_process (CapsymPerfEvents *self, gint32 pid, const GArray *cpus, GError **error)
 {
   g_autoptr (GHashTable) attached = g_hash_table_new (NULL, NULL);
   gboolean has_new_threads = TRUE;
@@ -99,7 +128,7 @@ attach_process (CapsymPerfEvents *self, GArray *opened, gint32 pid, GError **err
           const gint32 tid = g_array_index (threads, gint32, i);
           if (!g_hash_table_add (attached, GINT_TO_POINTER (tid)))
             continue;
-          if (!attach_thread (self, opened, tid, FALSE))
+          if (!attach_thread (self, &(Target){ tid, cpus }))
             return capsym_event_explain_refusal (errno, pid, error);
           has_new_threads = TRUE;
           self->may_repeat_samples |= round > 0;
@@ -108,163 +137,191 @@ attach_process (CapsymPerfEvents *self, GArray *opened, gint32 pid, GError **err
   return TRUE;
 }
 
+/* BPF programs are unloaded by a kernel thread, and may be loaded by any process. So they are
+ * tracked on the whole system if that is permitted. */
 static gboolean
-attach (CapsymPerfEvents *self, GArray *opened, const CapsymPerfEventsRequest *request,
+track_all_symbols (CapsymPerfEvents *self, const GArray *cpus)
+{
+  struct perf_event_attr attr = self->attrs.tracking;
+
+  attr.mmap = attr.mmap2 = attr.build_id = attr.comm = attr.comm_exec = attr.task = 0;
+  return attr.ksymbol && capsym_event_attrs_sample_kernel (&self->attrs)
+         && open_on_each_cpu (self, attr, 0, &(Target){ -1, cpus });
+}
+
+static gboolean
+attach (CapsymPerfEvents *self, const GArray *pids, gint32 waiting_pid, const GArray *cpus,
         GError **error)
 {
-  if (request->pids->len == 0)
-    return attach_thread (self, opened, -1, FALSE)
+  if (self->pids->len == 0)
+    return attach_thread (self, &(Target){ -1, cpus })
            || capsym_event_explain_refusal (errno, -1, error);
 
-  /* BPF programs are unloaded by a kernel thread, and may be loaded by any process. So they are
-   * tracked on the whole system if that is permitted. */
-  if (self->tracking_attr.ksymbol && !self->sample_attr.exclude_kernel)
+  self->tracks_all_symbols = track_all_symbols (self, cpus);
+  for (guint i = 0; i < pids->len; i++)
     {
-      struct perf_event_attr attr = self->tracking_attr;
-      attr.disabled = attr.mmap = attr.mmap2 = attr.build_id = attr.comm = attr.comm_exec
-          = attr.task = 0;
-      self->tracking_attr.ksymbol = !open_on_each_cpu (self, opened, attr, TRUE, -1, FALSE);
-    }
-  for (guint i = 0; i < request->pids->len; i++)
-    {
-      const gint32 pid = g_array_index (request->pids, gint32, i);
-      if (pid == request->command_pid ? !attach_thread (self, opened, pid, TRUE)
-                                            && !capsym_event_explain_refusal (errno, 0, error)
-                                      : !attach_process (self, opened, pid, error))
+      const gint32 pid = g_array_index (pids, gint32, i);
+      if (pid == waiting_pid ? !attach_thread (self, &(Target){ pid, cpus, TRUE })
+                                   && !capsym_event_explain_refusal (errno, 0, error)
+                             : !attach_process (self, pid, cpus, error))
         return FALSE;
     }
+  if (self->is_short_of_fds)
+    raise_fd_limit (self);
   return TRUE;
+}
+
+static GArray *
+read_online_cpus (void)
+{
+  g_autofree char *text = capsym_read_text ("/sys/devices/system/cpu/online");
+  return text != NULL ? capsym_cpu_list_parse (text) : NULL;
 }
 
 static void
-drop_rings (GPtrArray *rings)
+close_event (gpointer event)
 {
-  for (guint cpu = 0; cpu < rings->len; cpu++)
-    g_clear_pointer ((CapsymRing **)&rings->pdata[cpu], capsym_ring_free);
-}
-
-static guint
-count_pages (gsize size)
-{
-  return 1U << g_bit_storage (MAX (size / sysconf (_SC_PAGESIZE), 2) - 1);
-}
-
-/* The first event of each kind on a processor owns the ring. Returns FALSE with errno. */
-static gboolean
-map_rings (CapsymPerfEvents *self, const GArray *opened, guint n_sample_pages,
-           guint n_tracking_pages)
-{
-  drop_rings (self->sample_rings);
-  drop_rings (self->tracking_rings);
-  for (guint i = 0; i < opened->len; i++)
-    {
-      const OpenedEvent *event = &g_array_index (opened, OpenedEvent, i);
-      gpointer *ring
-          = &(event->is_tracking ? self->tracking_rings : self->sample_rings)->pdata[event->cpu];
-      if (*ring == NULL
-          && (*ring
-              = capsym_ring_new (event->fd, event->is_tracking ? n_tracking_pages : n_sample_pages))
-                 == NULL)
-        return FALSE;
-    }
-  return TRUE;
-}
-
-static gboolean
-connect_rings (CapsymPerfEvents *self, const GArray *opened, const CapsymPerfEventsRequest *request,
-               GError **error)
-{
-  const gsize asked_size = (gsize)request->n_pages * sysconf (_SC_PAGESIZE);
-  gboolean is_mapped = FALSE;
-
-  for (guint scale = self->sample_attr.sample_stack_user > 0 || !self->sample_attr.freq
-                         ? LARGE_RING_SCALE
-                         : RING_SCALE;
-       !is_mapped && scale > 0; scale /= 2)
-    {
-      const gsize sample_size = asked_size > 0
-                                    ? MAX (asked_size, 2 * self->sample_attr.sample_stack_user)
-                                    : CAPSYM_MIN_SAMPLE_RING_SIZE * scale;
-      const gsize tracking_size = MAX (CAPSYM_MIN_TRACKING_RING_SIZE * MIN (scale, RING_SCALE),
-                                       scale >= RING_SCALE ? asked_size / 2 : 0);
-
-      is_mapped = map_rings (self, opened, count_pages (sample_size), count_pages (tracking_size));
-    }
-  if (!is_mapped)
-    {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED,
-                   _ ("Cannot map the sample buffers: %s; raise “ulimit -l” or "
-                      "kernel.perf_event_mlock_kb, or ask for smaller buffers"),
-                   g_strerror (errno));
-      return FALSE;
-    }
-
-  for (guint i = 0; i < opened->len; i++)
-    {
-      const OpenedEvent *event = &g_array_index (opened, OpenedEvent, i);
-      const int owner_fd = capsym_ring_get_fd (
-          (event->is_tracking ? self->tracking_rings : self->sample_rings)->pdata[event->cpu]);
-      if (event->fd != owner_fd && ioctl (event->fd, PERF_EVENT_IOC_SET_OUTPUT, owner_fd) != 0
-          && errno != ENODEV)
-        return capsym_event_explain_refusal (errno, 0, error);
-    }
-  return TRUE;
+  capsym_close (&((CapsymOpenedEvent *)event)->fd);
 }
 
 CapsymPerfEvents *
 capsym_perf_events_open (const CapsymPerfEventsRequest *request, GError **error)
 {
   g_autoptr (CapsymPerfEvents) self = g_new0 (CapsymPerfEvents, 1);
-  g_autoptr (GArray) opened = g_array_new (FALSE, FALSE, sizeof (OpenedEvent));
   struct rlimit fd_limit = { 0 };
 
   getrlimit (RLIMIT_NOFILE, &fd_limit);
   self->initial_fd_limit = fd_limit.rlim_cur;
-  uname (&self->system);
-  self->sample_rings = g_ptr_array_new ();
-  self->tracking_rings = g_ptr_array_new ();
-  g_ptr_array_set_size (self->sample_rings, (gint)sysconf (_SC_NPROCESSORS_CONF));
-  g_ptr_array_set_size (self->tracking_rings, (gint)self->sample_rings->len);
-  self->fds = g_array_new (FALSE, FALSE, sizeof (int));
-  g_array_set_clear_func (self->fds, (GDestroyNotify)capsym_close);
-  self->fds_to_enable = g_array_new (FALSE, FALSE, sizeof (int));
-  self->warnings = g_ptr_array_new_with_free_func (g_free);
-  if (!capsym_perf_events_choose_attrs (self, request, error)
-      || !attach (self, opened, request, error) || !connect_rings (self, opened, request, error))
+  self->rings = capsym_cpu_rings_new ();
+  self->online_cpus = read_online_cpus ();
+  self->command_pid = request->command_pid;
+  self->pids = g_array_copy ((GArray *)request->pids);
+  self->opened = g_array_new (FALSE, FALSE, sizeof (CapsymOpenedEvent));
+  g_array_set_clear_func (self->opened, close_event);
+  self->sampled_by_id = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+  if (!capsym_event_attrs_init (&self->attrs, request->events, request->frequency, error))
     return NULL;
 
-  if (self->is_short_of_fds)
-    raise_fd_limit (self);
-  self->sample_layout = get_layout (&self->sample_attr);
-  self->tracking_layout = get_layout (&self->tracking_attr);
-  return g_steal_pointer (&self);
+  self->ring_request = capsym_stack_copies_plan_rings (&self->attrs, &request->copies);
+  if (!capsym_cpu_rings_map (self->rings, self->online_cpus, &self->ring_request, error))
+    return NULL;
+  capsym_stack_copies_choose (&self->attrs, &request->copies, self->rings);
+  return attach (self, self->pids, request->command_pid, self->online_cpus, error)
+             ? g_steal_pointer (&self)
+             : NULL;
 }
 
 void
 capsym_perf_events_free (CapsymPerfEvents *self)
 {
-  drop_rings (self->sample_rings);
-  drop_rings (self->tracking_rings);
-  g_ptr_array_unref (self->sample_rings);
-  g_ptr_array_unref (self->tracking_rings);
-  g_array_unref (self->fds);
-  g_array_unref (self->fds_to_enable);
-  g_ptr_array_unref (self->warnings);
+  g_array_unref (self->opened);
+  g_array_unref (self->rings);
+  g_clear_pointer (&self->online_cpus, g_array_unref);
+  g_array_unref (self->pids);
+  g_hash_table_unref (self->sampled_by_id);
+  capsym_event_attrs_clear (&self->attrs);
   g_free (self);
+}
+
+static void
+enable_from (CapsymPerfEvents *self, guint first)
+{
+  for (guint i = first; i < self->opened->len; i++)
+    {
+      const CapsymOpenedEvent *event = &g_array_index (self->opened, CapsymOpenedEvent, i);
+      if (event->ring_kind == CAPSYM_RING_SAMPLES && !event->waits_for_exec)
+        ioctl (event->fd, PERF_EVENT_IOC_ENABLE, 0);
+    }
 }
 
 void
 capsym_perf_events_enable (CapsymPerfEvents *self)
 {
-  for (guint i = 0; i < self->fds_to_enable->len; i++)
-    ioctl (g_array_index (self->fds_to_enable, int, i), PERF_EVENT_IOC_ENABLE, 0);
+  enable_from (self, 0);
 }
 
 void
 capsym_perf_events_disable (CapsymPerfEvents *self)
 {
-  for (guint i = self->fds->len; i-- > 0;)
-    ioctl (g_array_index (self->fds, int, i), PERF_EVENT_IOC_DISABLE, 0);
+  for (guint i = self->opened->len; i-- > 0;)
+    ioctl (g_array_index (self->opened, CapsymOpenedEvent, i).fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+/* A thread's event survives its processor's going offline, and a processor's own does not. */
+static GArray *
+list_new_cpus (const CapsymPerfEvents *self, const GArray *online)
+{
+  GArray *cpus = g_array_new (FALSE, FALSE, sizeof (CapsymRange));
+
+  for (guint cpu = 0; cpu < self->rings->len; cpu++)
+    if (capsym_cpu_list_contains (online, cpu) && !capsym_cpu_list_contains (self->online_cpus, cpu)
+        && (self->pids->len == 0
+            || g_array_index (self->rings, CapsymCpuRings, cpu).by_kind[CAPSYM_RING_SAMPLES]
+                   == NULL))
+      g_array_append_vals (cpus, &(CapsymRange){ cpu, cpu + 1 }, 1);
+  return cpus;
+}
+
+/* The processes that are being recorded now. Children that a process had before we attached to it
+ * are not among them. */
+static GArray *
+list_followed (const CapsymPerfEvents *self, GHashTable *forked_pids)
+{
+  GArray *followed = g_array_new (FALSE, FALSE, sizeof (gint32));
+  g_autoptr (GHashTable) listed = g_hash_table_new (NULL, NULL);
+
+  for (guint i = 0; i < self->pids->len; i++)
+    {
+      const gint32 root = g_array_index (self->pids, gint32, i);
+      g_autoptr (GArray) family = capsym_proc_list_family (root);
+
+      for (guint n = 0; n < family->len; n++)
+        {
+          const gint32 pid = g_array_index (family, gint32, n);
+          if ((pid == root || root == self->command_pid
+               || g_hash_table_contains (forked_pids, GINT_TO_POINTER (pid)))
+              && g_hash_table_add (listed, GINT_TO_POINTER (pid)))
+            g_array_append_val (followed, pid);
+        }
+    }
+  return followed;
+}
+
+gboolean
+capsym_perf_events_follow_cpus (CapsymPerfEvents *self, GHashTable *forked_pids, GError **error)
+{
+  GArray *online = self->online_cpus != NULL ? read_online_cpus () : NULL;
+  if (online == NULL)
+    return FALSE;
+
+  g_autoptr (GArray) cpus = list_new_cpus (self, online);
+  g_array_unref (self->online_cpus);
+  self->online_cpus = online;
+  if (cpus->len == 0)
+    return FALSE;
+
+  g_autoptr (GArray) pids = list_followed (self, forked_pids);
+  const guint first = self->opened->len;
+
+  if (capsym_cpu_rings_map (self->rings, cpus, &self->ring_request, error))
+    attach (self, pids, 0, cpus, error);
+  enable_from (self, first);
+  return TRUE;
+}
+
+typedef struct
+{
+  guint64 count;
+  guint64 time_enabled;
+  guint64 time_running;
+  guint64 n_lost; /* stays 0 where the kernel does not give it */
+} Reading;
+
+static Reading
+read_event (const CapsymOpenedEvent *event)
+{
+  Reading reading = { 0 };
+  return read (event->fd, &reading, sizeof reading) > 0 ? reading : (Reading){ 0 };
 }
 
 guint64
@@ -272,13 +329,43 @@ capsym_perf_events_count_lost (const CapsymPerfEvents *self)
 {
   guint64 total = 0;
 
-  for (guint i = 0; self->tracking_attr.read_format == CAPSYM_FORMAT_LOST && i < self->fds->len;
-       i++)
+  for (guint i = 0; i < self->opened->len; i++)
     {
-      guint64 count_and_lost[2];
-      if (read (g_array_index (self->fds, int, i), count_and_lost, sizeof count_and_lost)
-          == sizeof count_and_lost)
-        total += count_and_lost[1];
+      const CapsymOpenedEvent *event = &g_array_index (self->opened, CapsymOpenedEvent, i);
+      total += event->ring_kind != CAPSYM_RING_COPIES ? read_event (event).n_lost : 0;
     }
   return total;
+}
+
+/* When there are more hardware events than counters, each has one for only part of the time. The
+ * tracking event that was opened with it always runs, and so tells the whole time. */
+guint64
+capsym_perf_events_count (const CapsymPerfEvents *self, const CapsymSampledEvent *sampled)
+{
+  Reading tracking = { 0 };
+  double whole_time = 0;
+  guint64 count = 0, time_running = 0;
+
+  for (guint i = 0; i < self->opened->len; i++)
+    {
+      const CapsymOpenedEvent *event = &g_array_index (self->opened, CapsymOpenedEvent, i);
+
+      if (event->ring_kind == CAPSYM_RING_TRACKING)
+        tracking = read_event (event);
+      else if (event->ring_kind == CAPSYM_RING_SAMPLES && event->sampled == sampled)
+        {
+          const Reading reading = read_event (event);
+
+          count += reading.count;
+          time_running += reading.time_running;
+          whole_time += (double)reading.time_enabled * (double)tracking.time_running
+                        / (double)MAX (tracking.time_enabled, 1);
+        }
+    }
+
+  const double scale = whole_time / (double)MAX (time_running, 1);
+  return sampled->attr.type != PERF_TYPE_SOFTWARE && sampled->attr.type != PERF_TYPE_TRACEPOINT
+                 && scale > 1
+             ? (guint64)MIN ((double)count * scale, (double)G_MAXINT64)
+             : count;
 }

@@ -7,7 +7,8 @@ typedef struct _CapsymRing CapsymRing;
 
 typedef void (*CapsymRingFunc) (const guint8 *record, gsize size, gpointer user_data);
 
-/* @n_pages is a power of two. Returns NULL with errno; EPERM means the locked-memory limit. */
+/* Takes @event_fd. @n_pages is a power of two. Returns NULL with errno; EPERM means the
+ * locked-memory limit. */
 CapsymRing *capsym_ring_new (int event_fd, guint n_pages);
 void capsym_ring_free (CapsymRing *self);
 

@@ -4,7 +4,7 @@
 
 struct _CapsymRing
 {
-  int event_fd; /* borrowed */
+  int event_fd;
   struct perf_event_mmap_page *control;
   const guint8 *data;
   gsize size;
@@ -13,6 +13,7 @@ struct _CapsymRing
 CapsymRing *
 capsym_ring_new (int event_fd, guint n_pages)
 {
+  capsym_autofd int fd = event_fd;
   const gsize page_size = sysconf (_SC_PAGESIZE);
 
   /* Mapped writable, so that the kernel heeds our tail and never overwrites what is unread. */
@@ -22,7 +23,7 @@ capsym_ring_new (int event_fd, guint n_pages)
     return NULL;
 
   CapsymRing *self = g_new (CapsymRing, 1);
-  *self = (CapsymRing){ event_fd, (struct perf_event_mmap_page *)pages, pages + page_size,
+  *self = (CapsymRing){ g_steal_fd (&fd), (struct perf_event_mmap_page *)pages, pages + page_size,
                         n_pages * page_size };
   return self;
 }
@@ -31,6 +32,7 @@ void
 capsym_ring_free (CapsymRing *self)
 {
   munmap (self->control, self->size + sysconf (_SC_PAGESIZE));
+  capsym_close (&self->event_fd);
   g_free (self);
 }
 

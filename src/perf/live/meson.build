@@ -1,7 +1,13 @@
 lib_sources += files(
+  'capsym-cpu-list.c',
+  'capsym-cpu-rings.c',
   'capsym-event-attrs.c',
   'capsym-event-kind.c',
+  'capsym-event-open.c',
   'capsym-fd-limit.c',
   'capsym-perf-events.c',
+  'capsym-pmu.c',
   'capsym-ring.c',
+  'capsym-stack-copies.c',
+  'capsym-tracepoint.c',
 )
