@@ -50,7 +50,8 @@ find_format (const char *name, const char *path)
 }
 
 static int
-check_usage (CapsymFormat format, const char *name, const char *path, gboolean has_kallsyms)
+check_usage (CapsymFormat format, const char *name, const char *path, gboolean has_kallsyms,
+             guint n_events)
 {
   const CapsymFormatInfo *info = capsym_format_get_info (format);
   g_autofree char *names = dup_format_names (FALSE);
@@ -64,6 +65,10 @@ check_usage (CapsymFormat format, const char *name, const char *path, gboolean h
     return capsym_cli_fail_usage (_ ("The %s format needs a folder: give -o"), name);
   if (info->is_gzipped && path == NULL && isatty (STDOUT_FILENO))
     return capsym_cli_fail_usage (_ ("The %s format is not text: give -o"), name);
+  if (n_events > 1 && info->events == CAPSYM_EVENTS_ONE)
+    return capsym_cli_fail_usage (
+        _ ("The %s format shows one event: give --event one name, or use pprof or callgrind"),
+        info->name);
   if (has_kallsyms && format != CAPSYM_FORMAT_PERF_MAP)
     return capsym_cli_fail_usage (_ ("--kallsyms is only for --format=perf-map here"));
   return EXIT_SUCCESS;
@@ -104,7 +109,7 @@ capsym_cli_export (int argc, char **argv)
 
   const char *path = g_strcmp0 (output, "-") != 0 ? output : NULL;
   const CapsymFormat format = find_format (name, path);
-  if (check_usage (format, name, path, kallsyms_path != NULL) != EXIT_SUCCESS)
+  if (check_usage (format, name, path, kallsyms_path != NULL, filters.events->len) != EXIT_SUCCESS)
     return CAPSYM_EXIT_USAGE;
   if (kallsyms_path != NULL
       && (kallsyms = capsym_kallsyms_new_from_path (kallsyms_path, &error)) == NULL)
@@ -122,14 +127,13 @@ capsym_cli_export (int argc, char **argv)
     return EXIT_FAILURE;
 
   CapsymProfile *profile = profiles->pdata[0];
-  CapsymSymbolizer *symbolizer = profile->symbolizer;
-  CapsymExport export = { symbolizer, profile->filter, path, kallsyms, .on_file = print_file };
+  CapsymExport export = { profile, profiles, path, kallsyms, .on_file = print_file };
   if (!capsym_export_run (&export, format, &error))
     return capsym_cli_fail (error);
 
-  if (export.total == 0)
+  if (export.is_empty)
     capsym_cli_explain_empty (profile, argv[1]);
-  if (format == CAPSYM_FORMAT_GMON && symbolizer->index == NULL)
+  if (format == CAPSYM_FORMAT_GMON && profile->symbolizer->index == NULL)
     capsym_cli_say (_ ("The addresses suit files that GNU ld linked; “capsym bundle” would record "
                        "each file’s own"));
   return capsym_cli_finish_output ();

@@ -2,14 +2,17 @@
 #pragma once
 
 #include "export/capsym-export-file-private.h"
-#include "profile/capsym-profile.h"
-#include "profile/capsym-stacks-private.h"
+#include "profile/capsym-profile-private.h"
 #include "symbols/capsym-kallsyms-private.h"
 
 typedef struct
 {
-  CapsymSymbolizer *symbolizer;
-  const CapsymFilter *filter;
+  CapsymProfile *profile; /* its event comes first */
+
+  /* If the filter of `profile` names no event, a format that holds several gets all of the
+   * capture's. Otherwise it gets that one and the events of these CapsymProfile. Optional. */
+  const GPtrArray *chosen;
+
   const char *path;               /* NULL for standard output */
   const CapsymKallsyms *kallsyms; /* more functions for perf maps, or NULL */
   GCancellable *cancellable;
@@ -18,19 +21,29 @@ typedef struct
   void (*on_file) (const char *path, const char *module_path);
 
   /* Set while a format's function runs. `file` is NULL for a format that fills a folder. */
+  CapsymSymbolizer *symbolizer;
   const CapsymStacks *stacks;
   CapsymExportFile *file;
 
-  guint64 total; /* afterwards, the weight of all stacks */
+  gboolean is_empty; /* afterwards, whether no event had a stack */
 } CapsymExport;
+
+typedef enum
+{
+  CAPSYM_EVENTS_ONE,
+  CAPSYM_EVENTS_COLUMNS, /* capsym_export_list_columns() */
+  CAPSYM_EVENTS_FILES,
+  CAPSYM_EVENTS_MIXED, /* the format has no numbers */
+} CapsymFormatEvents;
 
 typedef struct
 {
   const char *name;
   const char *patterns; /* of file names that imply it, separated by spaces */
   gboolean (*write) (CapsymExport *export, GError **error); /* NULL where the build lacks it */
-  CapsymStackDetail detail; /* what the format tells apart; stacks otherwise alike are added up */
-  gboolean is_folder;       /* its function opens its own files, in the folder `path` */
+  CapsymStackDetail detail;  /* what the format tells apart; stacks otherwise alike are added up */
+  CapsymFormatEvents events; /* how it holds several events */
+  gboolean is_folder;        /* its function opens its own files, in the folder `path` */
   gboolean is_gzipped;
   gboolean ignores_inlines; /* inlined calls never become stack frames */
 } CapsymFormatInfo;

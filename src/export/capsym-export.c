@@ -1,7 +1,7 @@
 #include "export/capsym-export-private.h"
 
 #include "base/capsym-io-private.h"
-#include "profile/capsym-profile-private.h"
+#include "export/capsym-export-events-private.h"
 
 #if HAVE_PPROF
 #define WRITE_PPROF capsym_write_pprof
@@ -14,18 +14,20 @@ static const CapsymFormatInfo formats[] = {
   = { "folded", "*.folded *.collapsed", capsym_write_folded, CAPSYM_DETAIL_PROCESS },
   [CAPSYM_FORMAT_SVG]
   = { "svg", "*.svg", capsym_write_svg, CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_PROCESS },
-  [CAPSYM_FORMAT_CALLGRIND] = { "callgrind", "*.callgrind callgrind.out*", capsym_write_callgrind,
-                                CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_LINE | CAPSYM_DETAIL_PROCESS },
+  [CAPSYM_FORMAT_CALLGRIND]
+  = { "callgrind", "*.callgrind callgrind.out*", capsym_write_callgrind,
+      CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_LINE | CAPSYM_DETAIL_PROCESS, CAPSYM_EVENTS_COLUMNS },
   [CAPSYM_FORMAT_PPROF] = { "pprof", "*.pprof *.pb.gz *.pprof.gz", WRITE_PPROF,
                             CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_LINE | CAPSYM_DETAIL_OFFSET
                                 | CAPSYM_DETAIL_BIAS | CAPSYM_DETAIL_THREAD,
-                            .is_gzipped = TRUE, .ignores_inlines = TRUE },
-  [CAPSYM_FORMAT_GMON] = { "gmon", "", capsym_write_gmon,
-                           CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_OFFSET | CAPSYM_DETAIL_BIAS,
-                           .is_folder = TRUE, .ignores_inlines = TRUE },
+                            CAPSYM_EVENTS_COLUMNS, .is_gzipped = TRUE, .ignores_inlines = TRUE },
+  [CAPSYM_FORMAT_GMON]
+  = { "gmon", "", capsym_write_gmon,
+      CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_OFFSET | CAPSYM_DETAIL_BIAS | CAPSYM_DETAIL_PROCESS,
+      CAPSYM_EVENTS_FILES, .is_folder = TRUE, .ignores_inlines = TRUE },
   [CAPSYM_FORMAT_PERF_MAP] = { "perf-map", "", capsym_write_perf_map,
                                CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_BIAS | CAPSYM_DETAIL_THREAD,
-                               .is_folder = TRUE, .ignores_inlines = TRUE },
+                               CAPSYM_EVENTS_MIXED, .is_folder = TRUE, .ignores_inlines = TRUE },
 };
 
 const CapsymFormatInfo *
@@ -38,8 +40,11 @@ gboolean
 capsym_export_run (CapsymExport *self, CapsymFormat format, GError **error)
 {
   const CapsymFormatInfo *info = &formats[format];
-  g_autoptr (CapsymFilter) filter = capsym_filter_copy (self->filter);
+  g_autoptr (CapsymFilter) filter = capsym_filter_copy (self->profile->filter);
+  g_autoptr (GArray) metrics = capsym_export_list_metrics (self, info->events);
   g_autoptr (CapsymExportFile) file = NULL;
+
+  self->symbolizer = self->profile->symbolizer;
 
   if (info->write == NULL)
     {
@@ -56,14 +61,14 @@ capsym_export_run (CapsymExport *self, CapsymFormat format, GError **error)
     return FALSE;
 
   filter->inlines &= !info->ignores_inlines;
-  g_autoptr (CapsymStacks) stacks
-      = capsym_stacks_new (self->symbolizer, filter, info->detail, self->cancellable, error);
+  g_autoptr (CapsymStacks) stacks = capsym_stacks_new_for_metrics (
+      self->symbolizer, filter, metrics, info->detail, self->cancellable, error);
   if (stacks == NULL)
     return FALSE;
 
   self->stacks = stacks;
   self->file = file;
-  self->total = stacks->total;
+  self->is_empty = stacks->rows->len == 0;
   const gboolean is_written
       = info->write (self, error) && (file == NULL || capsym_export_file_finish (file, error));
   self->stacks = NULL;
@@ -78,8 +83,6 @@ capsym_profile_export (CapsymProfile *self, CapsymFormat format, const char *pat
   g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && format < G_N_ELEMENTS (formats) && path != NULL,
                         FALSE);
 
-  CapsymExport export = {
-    .symbolizer = self->symbolizer, .filter = self->filter, .path = path, .cancellable = cancellable
-  };
+  CapsymExport export = { .profile = self, .path = path, .cancellable = cancellable };
   return capsym_export_run (&export, format, error);
 }

@@ -1,8 +1,9 @@
 /* pprof's gzipped protocol buffer. Protobuf readers merge concatenated messages, so each item is
  * packed as a Profile message of its own as soon as it is known. */
-#include "export/capsym-export-private.h"
+#include "export/capsym-export-events-private.h"
 
 #include "base/capsym-text-private.h"
+#include "export/capsym-map-index-private.h"
 #include "export/pprof.pb-c.h"
 #include "profile/capsym-lookup-private.h"
 
@@ -16,6 +17,8 @@ typedef struct
   CapsymInterner function_keys;
   CapsymInterner mapping_keys;
   GArray *mappings; /* Pprof__Mapping */
+  CapsymMapIndex *maps;
+  GArray *columns;
 } Writer;
 
 static void
@@ -57,14 +60,14 @@ add_string (Writer *self, const char *text)
   return number - 1;
 }
 
-static void
-add_sample_type (Writer *self, const char *type, const char *unit)
+static Pprof__ValueType
+make_value_type (Writer *self, const char *type, CapsymUnit unit)
 {
   Pprof__ValueType value_type = PPROF__VALUE_TYPE__INIT;
 
   value_type.type = add_string (self, type);
-  value_type.unit = add_string (self, unit);
-  PACK_ONE (self, sample_types, &value_type);
+  value_type.unit = add_string (self, capsym_unit_get_keyword (unit));
+  return value_type;
 }
 
 static guint64
@@ -84,14 +87,18 @@ add_function (Writer *self, const char *name, const char *file)
   return function.id;
 }
 
-/* A mapping covers the pages that were sampled of one module at one address. */
+/* A mapping is the map that the kernel reported, since pprof works out the addresses in the file
+ * from its start. Code that is in no map gets the pages that were sampled of it. */
 static guint64
 add_mapping (Writer *self, const CapsymLocation *location)
 {
   const CapsymModule *module = location->function->module;
-  const guint64 key[] = { GPOINTER_TO_SIZE (module), location->bias };
+  const CapsymMap *map = capsym_map_index_find (self->maps, location);
+  const guint64 key[] = { GPOINTER_TO_SIZE (module), location->bias, GPOINTER_TO_SIZE (map) };
   const guint64 address = location->bias + location->offset;
-  const guint64 start = address - MIN (address & PAGE_MASK, location->offset);
+  const guint64 start
+      = map != NULL ? map->start : address - MIN (address & PAGE_MASK, location->offset);
+  const guint64 end = map != NULL ? map->end : capsym_address_add (address | PAGE_MASK, 1);
   const guint index = capsym_interner_add (&self->mapping_keys, key, sizeof key);
 
   if (index == self->mappings->len)
@@ -108,7 +115,7 @@ add_mapping (Writer *self, const CapsymLocation *location)
 
   Pprof__Mapping *mapping = &g_array_index (self->mappings, Pprof__Mapping, index);
   mapping->start = MIN (mapping->start, start);
-  mapping->end = MAX (mapping->end, capsym_address_add (address | PAGE_MASK, 1));
+  mapping->end = MAX (mapping->end, end);
   mapping->file_offset = mapping->start - location->bias;
   if (location->line != NULL)
     mapping->has_files = mapping->has_lines = mapping->has_inlined_calls = TRUE;
@@ -194,6 +201,7 @@ static gboolean
 write_samples (Writer *self, CapsymExportFile *file, GError **error)
 {
   g_autoptr (GArray) ids = g_array_new (FALSE, FALSE, sizeof (guint64));
+  g_autofree guint64 *values = g_new (guint64, self->columns->len);
   Pprof__Label labels[4];
   Pprof__Label *pointers[] = { &labels[0], &labels[1], &labels[2], &labels[3] };
 
@@ -202,7 +210,6 @@ write_samples (Writer *self, CapsymExportFile *file, GError **error)
       const CapsymTaskStack *row = capsym_stacks_get_row (self->stacks, i);
       const CapsymStack *stack = capsym_stacks_get_stack (self->stacks, row->stack);
       const CapsymTask *task = capsym_stacks_get_task (self->stacks, row->task);
-      gint64 values[] = { (gint64)row->count, (gint64)row->weight };
       Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
       if (i == 0 || row[-1].task != row->task)
@@ -217,8 +224,10 @@ write_samples (Writer *self, CapsymExportFile *file, GError **error)
         g_array_index (ids, guint64, j) = stack->frames[stack->depth - 1 - j] + 1;
       sample.n_location_ids = ids->len;
       sample.location_ids = (guint64 *)ids->data;
-      sample.n_values = self->stacks->metric.weight == CAPSYM_WEIGHT_BYTES ? 2 : 1;
-      sample.values = values;
+      memset (values, 0, self->columns->len * sizeof *values);
+      capsym_export_columns_add (self->columns, values, task->metric, row->count, row->weight);
+      sample.n_values = self->columns->len;
+      sample.values = (gint64 *)values;
       sample.n_labels = G_N_ELEMENTS (labels);
       sample.labels = pointers;
       PACK_ONE (self, samples, &sample);
@@ -228,20 +237,65 @@ write_samples (Writer *self, CapsymExportFile *file, GError **error)
   return capsym_export_file_write (file, self->packed, error);
 }
 
-static void
-add_header (Writer *self, CapsymCapture *capture)
+/* Returns the column's name. Go's compiler looks for `samples`, and its heap profiles have the two
+ * names of allocations. */
+static gint64
+add_sample_type (Writer *self, const CapsymExportColumn *column)
 {
-  const gboolean counts_bytes = self->stacks->metric.weight == CAPSYM_WEIGHT_BYTES;
-  Pprof__Profile times = PPROF__PROFILE__INIT;
+  const char *event = column->event->name;
+  const gboolean is_allocations = g_str_equal (event, CAPSYM_EVENT_ALLOCATIONS);
+  g_autofree char *name = is_allocations
+                              ? g_strdup (column->is_count ? "alloc_objects" : "alloc_space")
+                          : !column->is_count   ? g_strdup (event)
+                          : column->metric == 0 ? g_strdup ("samples")
+                                                : g_strconcat (event, "_samples", NULL);
+  Pprof__ValueType type
+      = make_value_type (self, name, column->is_count ? CAPSYM_UNIT_COUNT : column->event->unit);
+
+  PACK_ONE (self, sample_types, &type);
+  return type.type;
+}
+
+/* The average where it varies, and 0 where it is not known. Every allocation is recorded. */
+static guint64
+get_period (const CapsymEvent *event)
+{
+  if (g_str_equal (event->name, CAPSYM_EVENT_ALLOCATIONS))
+    return 1;
+  if (!event->has_weights)
+    return 0;
+  return event->period != 0 ? event->period : event->weight / MAX (event->n_samples, 1);
+}
+
+static void
+add_header (Writer *self, const CapsymExport *export)
+{
+  CapsymCapture *capture = export->symbolizer->capture;
+  const CapsymEvent *shown = self->stacks->metric.event;
+  g_autoptr (GPtrArray) description = capsym_export_list_description (export);
+  Pprof__Profile header = PPROF__PROFILE__INIT;
 
   add_string (self, "");
-  add_sample_type (self, counts_bytes ? "alloc_objects" : "samples", "count");
-  if (counts_bytes)
-    add_sample_type (self, "alloc_space", "bytes");
+  for (guint i = 0; i < self->columns->len; i++)
+    {
+      const CapsymExportColumn *column = &g_array_index (self->columns, CapsymExportColumn, i);
+      const gint64 name = add_sample_type (self, column);
+
+      /* Without a default, pprof shows the last column. */
+      if (column->metric == 0 && self->stacks->metrics->len > 1)
+        header.default_sample_type = name;
+    }
+  for (guint i = 0; i < description->len; i++)
+    PACK_ONE (self, comments, add_string (self, description->pdata[i]));
+
+  Pprof__ValueType period_type = make_value_type (self, shown->name, shown->unit);
+
+  header.period_type = &period_type;
+  header.period = (gint64)get_period (shown);
   if (capture->origin.has_wall_time)
-    times.wall_time_ns = capsym_time_add (capture->begin_time, capture->origin.wall_offset_ns);
-  times.duration_ns = MAX (capsym_capture_get_duration (capture), 0);
-  pack (self, &times);
+    header.wall_time_ns = capsym_time_add (capture->begin_time, capture->origin.wall_offset_ns);
+  header.duration_ns = MAX (capsym_capture_get_duration (capture), 0);
+  pack (self, &header);
 }
 
 gboolean
@@ -251,9 +305,12 @@ capsym_write_pprof (CapsymExport *export, GError **error)
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GArray) mappings = g_array_new (FALSE, FALSE, sizeof (Pprof__Mapping));
   g_autoptr (GString) packed = g_string_new (NULL);
-  Writer writer = { export->stacks, packed, string_indices, .mappings = mappings };
+  g_autoptr (CapsymMapIndex) maps = capsym_map_index_new (export->symbolizer->processes);
+  g_autoptr (GArray) columns = capsym_export_list_columns (export->stacks);
+  Writer writer = { export->stacks,       packed,       string_indices,
+                    .mappings = mappings, .maps = maps, .columns = columns };
 
-  add_header (&writer, export->symbolizer->capture);
+  add_header (&writer, export);
   add_main_mapping (&writer);
   add_locations (&writer);
   for (guint i = 0; i < mappings->len; i++)

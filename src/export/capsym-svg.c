@@ -1,5 +1,5 @@
 /* A flame graph that is complete as a picture. flame-graph.js adds zoom and search. */
-#include "export/capsym-export-private.h"
+#include "export/capsym-export-events-private.h"
 
 #include "base/capsym-text-private.h"
 #include "export/flame-graph-script.h"
@@ -13,6 +13,13 @@
 #define FOOT_HEIGHT 28
 #define CHARACTER_WIDTH 7.25
 
+/* The description stands between the legend and the frames. Its lines fit a window of 1000 pixels.
+ */
+#define DESCRIPTION_COLUMNS 132
+#define MAX_LINES_PER_ITEM 3
+#define MAX_DESCRIPTION_ITEMS 12
+#define MAX_NAME_WIDTH 420
+
 /* Frames with less than this part of the whole are left out: about a twentieth of a pixel. */
 #define FINEST_PART 20000
 
@@ -20,6 +27,7 @@
   "text{font:12px 'DejaVu Sans Mono',Menlo,Consolas,monospace;fill:#1c1c1c}"                       \
   "#heading{font:bold 16px sans-serif}#reset{fill:#1a5fb4}#reset,#frames svg{cursor:pointer}"      \
   "#frames rect{stroke:#fff;stroke-width:.5}#frames svg:hover>rect{stroke:#000;stroke-width:2}"    \
+  ".warning{fill:#a51d2d}"                                                                         \
   ".outer{opacity:.55}.match rect{fill:#e07bff}input{width:100%;box-sizing:border-box}"
 
 typedef struct
@@ -122,11 +130,74 @@ append_legend (GString *text, const CapsymStacks *stacks)
       }
 }
 
-static void
-append_head (GString *text, const CapsymExport *export, guint height)
+/* Where the line that starts at @start ends: after a space, if one is in its second half. */
+static const char *
+find_line_end (const char *start)
 {
-  g_autofree char *name
+  const char *at = start, *after_space = NULL;
+
+  for (guint columns = 0; *at != '\0'; at = g_utf8_next_char (at))
+    {
+      columns += g_unichar_iswide (g_utf8_get_char (at)) ? 2 : 1;
+      if (columns > DESCRIPTION_COLUMNS)
+        return after_space != NULL ? after_space : at;
+      if (*at == ' ' && columns > DESCRIPTION_COLUMNS / 2)
+        after_space = at + 1;
+    }
+  return at;
+}
+
+/* Draws @item below @y, with all of it as the tooltip. Returns the last line's baseline. */
+static guint
+append_item (GString *text, const char *item, guint y)
+{
+  const char *start = item;
+
+  append_markup (text, "<g><title>%s</title>", item);
+  for (guint i = 1; i <= MAX_LINES_PER_ITEM && *start != '\0'; i++)
+    {
+      const char *end = find_line_end (start);
+      g_autofree char *line = g_strndup (start, end - start);
+
+      y += ROW_HEIGHT;
+      append_markup (text, "<text class=\"%s\" x=\"%d\" y=\"%u\">%s%s</text>",
+                     g_str_has_prefix (item, CAPSYM_WARNING_KEY) ? "warning" : "fact",
+                     i == 1 ? 12 : 26, y, line, i == MAX_LINES_PER_ITEM && *end != '\0' ? "…" : "");
+      start = end;
+    }
+  g_string_append (text, "</g>\n");
+  return y;
+}
+
+/* Returns where the frames begin. */
+static guint
+append_description (GString *text, const CapsymExport *export)
+{
+  g_autoptr (GPtrArray) items = capsym_export_list_description (export);
+  guint y = HEAD_HEIGHT - 8;
+
+  g_string_append (text, "<desc>");
+  for (guint i = 0; i < items->len; i++)
+    append_markup (text, "%s\n", (const char *)items->pdata[i]);
+  g_string_append (text, "</desc>\n");
+
+  for (guint i = 0; i < MIN (items->len, MAX_DESCRIPTION_ITEMS); i++)
+    y = append_item (text, items->pdata[i], y);
+  if (items->len > MAX_DESCRIPTION_ITEMS)
+    y = append_item (text, _ ("More warnings are left out"), y);
+  return y + 12;
+}
+
+/* Returns where the frames begin. */
+static guint
+append_head (GString *text, const CapsymExport *export, guint n_rows)
+{
+  g_autoptr (GString) description = g_string_new (NULL);
+  const guint top = append_description (description, export);
+  const guint height = top + n_rows * ROW_HEIGHT + FOOT_HEIGHT;
+  g_autofree char *file_name
       = capsym_text_dup_printable (capsym_path_get_name (export->symbolizer->capture->path));
+  g_autofree char *name = dup_label (file_name, MAX_NAME_WIDTH);
   g_autofree char *amount
       = capsym_metric_dup_amount (&export->stacks->metric, export->stacks->total);
 
@@ -138,6 +209,7 @@ append_head (GString *text, const CapsymExport *export, guint height)
                  "<text id=\"heading\" x=\"12\" y=\"24\">%s: %s</text>\n",
                  WIDTH, height, WIDTH, height, STYLE, name, amount);
   append_legend (text, export->stacks);
+  g_string_append (text, description->str);
   append_markup (text,
                  "<svg id=\"controls\" x=\"99%%\" overflow=\"visible\" display=\"none\">"
                  "<text id=\"reset\" y=\"50\" text-anchor=\"end\">%s</text><text id=\"found\" "
@@ -147,6 +219,7 @@ append_head (GString *text, const CapsymExport *export, guint height)
                  "placeholder=\"%s\"/></foreignObject></svg>\n"
                  "<text id=\"status\" x=\"12\" y=\"%u\"/>\n",
                  _ ("Reset zoom"), _ ("Search"), height - 10);
+  return top;
 }
 
 gboolean
@@ -161,10 +234,10 @@ capsym_write_svg (CapsymExport *export, GError **error)
 
   /* Where the next frame of each row starts. */
   g_autofree guint64 *starts = g_new0 (guint64, deepest + 2);
-  append_head (text, export, HEAD_HEIGHT + (deepest + 1) * ROW_HEIGHT + FOOT_HEIGHT);
+  const guint top = append_head (text, export, deepest + 1);
   g_string_append_printf (
       text,
-      "<svg id=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\" data-character-width=\"" G_STRINGIFY (CHARACTER_WIDTH) "\">\n", HEAD_HEIGHT);
+      "<svg id=\"frames\" x=\"1%%\" y=\"%u\" width=\"98%%\" data-character-width=\"" G_STRINGIFY (CHARACTER_WIDTH) "\">\n", top);
   for (guint i = 0; i < tree->len; i++)
     {
       const CapsymNode *node = capsym_tree_get (tree, i);

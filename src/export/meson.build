@@ -1,5 +1,6 @@
 lib_sources += files(
   'capsym-callgrind.c',
+  'capsym-export-events.c',
   'capsym-export-file.c',
   'capsym-export.c',
   'capsym-folded.c',
@@ -15,7 +16,7 @@ configure_file(output: 'flame-graph-script.h', configuration: script_config)
 
 if has_pprof
   lib_deps += protobuf_dep
-  lib_sources += files('capsym-pprof.c')
+  lib_sources += files('capsym-map-index.c', 'capsym-pprof.c')
   lib_generated += custom_target(
     input: 'pprof.proto',
     output: ['pprof.pb-c.c', 'pprof.pb-c.h'],

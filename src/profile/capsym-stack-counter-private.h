@@ -7,10 +7,11 @@
 typedef struct
 {
   const CapsymFilter *filter;
-  CapsymMetric metric;
+  const CapsymMetric *metrics;
+  guint *event_metrics; /* by the index of an event: that of its metric, or 0 if it has none */
   CapsymStackNamer namer;
 
-  CapsymInterner threads; /* each thread under each of its names */
+  CapsymInterner threads; /* each thread under each of its names, for each metric */
   GArray *thread_tasks;   /* guint32 by thread: its task, or G_MAXUINT32 if the filter drops it */
   CapsymInterner tasks;   /* CapsymTask */
   GStringChunk *names;    /* of the tasks */
@@ -21,7 +22,7 @@ typedef struct
 
 /* The counter must not move afterwards. */
 void capsym_stack_counter_init (CapsymStackCounter *self, CapsymSymbolizer *symbolizer,
-                                const CapsymFilter *filter, CapsymMetric metric,
+                                const CapsymFilter *filter, const GArray *metrics,
                                 CapsymStackDetail detail);
 void capsym_stack_counter_clear (CapsymStackCounter *self);
 

@@ -13,20 +13,24 @@ typedef struct
   const char *thread_name;
   gint32 pid;
   gint32 tid;
+  gsize metric;
 } Thread;
 
 void
 capsym_stack_counter_init (CapsymStackCounter *self, CapsymSymbolizer *symbolizer,
-                           const CapsymFilter *filter, CapsymMetric metric,
+                           const CapsymFilter *filter, const GArray *metrics,
                            CapsymStackDetail detail)
 {
   *self = (CapsymStackCounter){
     .filter = filter,
-    .metric = metric,
+    .metrics = (const CapsymMetric *)metrics->data,
+    .event_metrics = g_new0 (guint, symbolizer->capture->event_table.events->len + 1),
     .thread_tasks = g_array_new (FALSE, FALSE, sizeof (guint32)),
     .names = g_string_chunk_new (1024),
     .rows = g_array_new (FALSE, FALSE, sizeof (CapsymTaskStack)),
   };
+  for (guint i = 0; i < metrics->len; i++)
+    self->event_metrics[self->metrics[i].event->index] = i;
   capsym_stack_namer_init (&self->namer, symbolizer,
                            detail | (filter->inlines ? CAPSYM_DETAIL_LINE : 0));
 }
@@ -39,6 +43,7 @@ capsym_stack_counter_clear (CapsymStackCounter *self)
   capsym_interner_clear (&self->tasks);
   capsym_interner_clear (&self->stacks);
   capsym_interner_clear (&self->pairs);
+  g_free (self->event_metrics);
   g_array_unref (self->thread_tasks);
   g_array_unref (self->rows);
   g_string_chunk_free (self->names);
@@ -61,6 +66,7 @@ add_task (CapsymStackCounter *self, const Thread *thread)
   if ((self->namer.detail & CAPSYM_DETAIL_THREAD) == CAPSYM_DETAIL_THREAD)
     task = (CapsymTask){ task.process_name, g_string_chunk_insert_const (self->names, thread_name),
                          thread->pid, thread->tid };
+  task.metric = thread->metric;
   return capsym_interner_add (&self->tasks, &task, sizeof task);
 }
 
@@ -72,7 +78,9 @@ find_task (CapsymStackCounter *self, const CapsymSample *sample)
   const gboolean needs_thread_name
       = self->filter->comms->len > 0
         || (self->namer.detail & CAPSYM_DETAIL_THREAD) == CAPSYM_DETAIL_THREAD;
-  Thread thread = { .pid = sample->pid, .tid = sample->tid };
+  Thread thread = { .pid = sample->pid,
+                    .tid = sample->tid,
+                    .metric = self->event_metrics[sample->event->index] };
 
   if (process != NULL)
     thread.process_name = capsym_process_get_name (process, sample->time);
@@ -94,6 +102,12 @@ is_in_time (const CapsymStackCounter *self, gint64 time)
          && (since_ns < self->filter->to_ns || self->filter->to_ns == G_MAXINT64);
 }
 
+static guint64
+weigh (const CapsymStackCounter *self, const CapsymSample *sample)
+{
+  return capsym_metric_weigh (&self->metrics[self->event_metrics[sample->event->index]], sample);
+}
+
 void
 capsym_stack_counter_add (CapsymStackCounter *self, const CapsymSample *samples, guint n_samples)
 {
@@ -103,7 +117,7 @@ capsym_stack_counter_add (CapsymStackCounter *self, const CapsymSample *samples,
   guint n_taken = 0;
 
   for (const CapsymSample *sample = samples; sample < samples + n_samples; sample++)
-    if (capsym_metric_weigh (&self->metric, sample) > 0 && is_in_time (self, sample->time)
+    if (weigh (self, sample) > 0 && is_in_time (self, sample->time)
         && (pairs[n_taken][0] = find_task (self, sample)) != LEFT_OUT)
       taken[n_taken++] = *sample;
   if (n_taken == 0)
@@ -127,7 +141,7 @@ capsym_stack_counter_add (CapsymStackCounter *self, const CapsymSample *samples,
   for (guint i = 0; i < n_taken; i++)
     {
       CapsymTaskStack *row = &g_array_index (self->rows, CapsymTaskStack, keys[i].id);
-      capsym_weight_add (&row->weight, capsym_metric_weigh (&self->metric, &taken[i]));
+      capsym_weight_add (&row->weight, weigh (self, &taken[i]));
       row->count++;
     }
 }

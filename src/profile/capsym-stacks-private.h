@@ -25,20 +25,21 @@ typedef struct
 } CapsymStackFrame;
 
 /* A process or a thread under one name, as far as the detail tells them apart; the rest is empty
- * or 0. Names are printable. */
+ * or 0. Names are printable. Where several events are counted, each has tasks of its own. */
 typedef struct
 {
   const char *process_name;
   const char *thread_name;
   gint32 pid;
   gint32 tid;
+  gsize metric; /* index in `metrics`; as wide as a pointer, so that the key has no padding */
 } CapsymTask;
 
 typedef struct
 {
   const guint32 *frames; /* outermost first */
   guint depth;           /* with CAPSYM_DETAIL_MODULE, at least 1 */
-  guint64 weight;        /* of all its rows */
+  guint64 weight;        /* of its rows of the first metric */
   guint64 count;
 } CapsymStack;
 
@@ -53,11 +54,12 @@ typedef struct
 
 typedef struct
 {
-  CapsymMetric metric;
-  guint64 total;
+  CapsymMetric metric; /* the first of `metrics` */
+  guint64 total;       /* of that metric */
+  GArray *metrics;
   GArray *functions; /* by name and module */
   GArray *frames;    /* by function; one for each unless the detail has lines, offsets or biases */
-  GArray *tasks;     /* by process name, pid, tid and thread name */
+  GArray *tasks;     /* by process name, pid, tid, thread name and metric */
   GArray *stacks;    /* by their frames */
   GArray *rows;      /* by task and stack */
   GPtrArray *storage;
@@ -66,6 +68,13 @@ typedef struct
 CapsymStacks *capsym_stacks_new (CapsymSymbolizer *symbolizer, const CapsymFilter *filter,
                                  CapsymStackDetail detail, GCancellable *cancellable,
                                  GError **error);
+
+/* Counts several events in one pass, whatever event and weight @filter names. @metrics has at least
+ * one CapsymMetric, each of another event. More than one needs CAPSYM_DETAIL_PROCESS. */
+CapsymStacks *capsym_stacks_new_for_metrics (CapsymSymbolizer *symbolizer,
+                                             const CapsymFilter *filter, GArray *metrics,
+                                             CapsymStackDetail detail, GCancellable *cancellable,
+                                             GError **error);
 void capsym_stacks_free (CapsymStacks *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymStacks, capsym_stacks_free)
 
@@ -103,6 +112,18 @@ static inline const CapsymTaskStack *
 capsym_stacks_get_row (const CapsymStacks *self, guint index)
 {
   return &g_array_index (self->rows, CapsymTaskStack, index);
+}
+
+static inline const CapsymMetric *
+capsym_stacks_get_metric (const CapsymStacks *self, guint index)
+{
+  return &g_array_index (self->metrics, CapsymMetric, index);
+}
+
+static inline guint
+capsym_stacks_get_row_metric (const CapsymStacks *self, const CapsymTaskStack *row)
+{
+  return capsym_stacks_get_task (self, row->task)->metric;
 }
 
 /* The frames of sorted stacks are scattered in memory, so loops prefetch them a few stacks ahead.

@@ -124,11 +124,13 @@ compare_tasks (gconstpointer a, gconstpointer b)
 {
   const CapsymTask *left = a, *right = b;
   const int order = strcmp (left->process_name, right->process_name);
+  const int thread_order = strcmp (left->thread_name, right->thread_name);
 
   return order != 0                ? order
          : left->pid != right->pid ? CAPSYM_COMPARE (left->pid, right->pid)
          : left->tid != right->tid ? CAPSYM_COMPARE (left->tid, right->tid)
-                                   : strcmp (left->thread_name, right->thread_name);
+         : thread_order != 0       ? thread_order
+                                   : CAPSYM_COMPARE (left->metric, right->metric);
 }
 
 static char *
@@ -166,7 +168,7 @@ combine_tasks (const CapsymStackCombiner *combiner)
         g_array_append_vals (self->tasks,
                              &(CapsymTask){ keep_string (self, task->process_name),
                                             keep_string (self, task->thread_name), task->pid,
-                                            task->tid },
+                                            task->tid, task->metric },
                              1);
       *own->id = self->tasks->len - 1;
     }
@@ -205,8 +207,10 @@ combine_rows (const CapsymStackCombiner *combiner)
                              1);
       CapsymTaskStack *row = &g_array_index (self->rows, CapsymTaskStack, self->rows->len - 1);
       row->count += own->count;
-      g_array_index (self->stacks, CapsymStack, row->stack).count += own->count;
       capsym_weight_add (&row->weight, own->weight);
+      if (capsym_stacks_get_row_metric (self, row) != 0)
+        continue;
+      g_array_index (self->stacks, CapsymStack, row->stack).count += own->count;
       capsym_weight_add (&g_array_index (self->stacks, CapsymStack, row->stack).weight,
                          own->weight);
       capsym_weight_add (&self->total, own->weight);
@@ -246,12 +250,26 @@ capsym_stacks_new (CapsymSymbolizer *symbolizer, const CapsymFilter *filter,
   if (!capsym_metric_init (&metric, filter, symbolizer->capture, error))
     return NULL;
 
+  g_autoptr (GArray) metrics = g_array_new (FALSE, FALSE, sizeof metric);
+
+  g_array_append_val (metrics, metric);
+  return capsym_stacks_new_for_metrics (symbolizer, filter, metrics, detail, cancellable, error);
+}
+
+CapsymStacks *
+capsym_stacks_new_for_metrics (CapsymSymbolizer *symbolizer, const CapsymFilter *filter,
+                               GArray *metrics, CapsymStackDetail detail, GCancellable *cancellable,
+                               GError **error)
+{
+  g_return_val_if_fail (metrics->len == 1 || detail & CAPSYM_DETAIL_PROCESS, NULL);
+
   g_autoptr (CapsymStacks) self = g_new0 (CapsymStacks, 1);
   const guint n_parts = capsym_jobs_count (0);
   CapsymStackCombiner combiner
       = { self, symbolizer, filter, detail, g_new0 (CapsymCounterResult, n_parts), n_parts };
 
-  self->metric = metric;
+  self->metric = g_array_index (metrics, CapsymMetric, 0);
+  self->metrics = g_array_ref (metrics);
   self->functions = g_array_new (FALSE, FALSE, sizeof (CapsymProfileFunction));
   self->frames = g_array_new (FALSE, FALSE, sizeof (CapsymStackFrame));
   self->tasks = g_array_new (FALSE, FALSE, sizeof (CapsymTask));
@@ -259,7 +277,7 @@ capsym_stacks_new (CapsymSymbolizer *symbolizer, const CapsymFilter *filter,
   self->rows = g_array_new (FALSE, FALSE, sizeof (CapsymTaskStack));
   self->storage = g_ptr_array_new_with_free_func (g_free);
   for (guint i = 0; i < n_parts; i++)
-    capsym_stack_counter_init (&combiner.parts[i].counter, symbolizer, filter, metric, detail);
+    capsym_stack_counter_init (&combiner.parts[i].counter, symbolizer, filter, metrics, detail);
 
   const gboolean is_read
       = capsym_capture_foreach_samples (symbolizer->capture, n_parts, count_samples, combiner.parts,
@@ -284,6 +302,7 @@ capsym_stacks_new (CapsymSymbolizer *symbolizer, const CapsymFilter *filter,
 void
 capsym_stacks_free (CapsymStacks *self)
 {
+  g_array_unref (self->metrics);
   g_array_unref (self->functions);
   g_array_unref (self->frames);
   g_array_unref (self->tasks);
