@@ -316,3 +316,27 @@ def test_each_file_gets_a_window_and_a_bad_one_its_reason(start, known):
     app = start(known, "second.syscap", "notes.txt")
     app.find("it is not a Sysprof capture")
     app.wait(lambda: {"known.syscap", "second.syscap"} <= {window.name for window in app.windows()}, "both titles")
+
+
+def test_each_event_is_shown_in_its_own_unit(start, program):
+    elf = tools.Elf(program)
+    with syscap.Writer("events.syscap") as out:
+        out.event(0, "cpu-clock", "nanoseconds", frequency=1000, period=10**6)
+        out.event(1, "page-faults")
+        out.event(2, "sched:sched_switch", period=1)
+        elf.map(out, 2, 7)
+        for name, event, weight in [("scan", 0, None)] * 3 + [("scan", 1, 10), ("draw", 1, 190), ("parse", 2, None),
+                                                              ("parse", 3, None)]:
+            out.sample(3, 7, [elf[name] + 1], event=event, weight=weight)
+    tools.capsym("bundle", "events.syscap")
+    app = start("events.syscap")
+    app.focus(r"^events\.syscap$")
+    app.find("3 samples (100.0%)")
+    app.keys("alt+2")
+    for total, rows in [("200 page-faults", [["95.0%", "95.0%", "draw"], ["5.0%", "5.0%", "scan"]]),
+                        ("1 sample of sched:sched_switch", [["100.0%", "100.0%", "parse"]])]:
+        app.click(app.find("Event", "combo box"))
+        app.keys("Down", "Return")
+        app.find(total, "label")
+        app.wait_for_rows("Functions", rows)
+        assert app.find("description of an event is damaged", "label").name.count("damaged") == 1

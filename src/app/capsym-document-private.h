@@ -17,6 +17,7 @@ struct _CapsymDocument
   gboolean is_unsaved; /* closing would lose a recording or newly bundled symbols */
 
   CapsymCapture *capture;
+  GPtrArray *events; /* CapsymEvent: the shown one, and all that have samples */
   CapsymProfile *profile;
   GListStore *functions; /* CapsymEntry */
   GPtrArray *modules;    /* CapsymModuleInfo */
@@ -26,6 +27,10 @@ struct _CapsymDocument
 CapsymJob *capsym_document_new_open_job (const char *path);
 CapsymJob *capsym_document_new_draft_job (CapsymDraft *draft);
 CapsymJob *capsym_document_new_bundle_job (CapsymDocument *self, const char *debug_folder);
+
+/* Gives a profile of @event, for capsym_document_set_profile(). */
+CapsymJob *capsym_document_new_event_job (CapsymDocument *self, CapsymEvent *event);
+void capsym_document_set_profile (CapsymDocument *self, CapsymProfile *profile);
 
 CapsymJob *capsym_document_new_save_job (CapsymDocument *self, const char *path);
 CapsymJob *capsym_document_new_export_job (CapsymDocument *self, const char *path,

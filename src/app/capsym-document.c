@@ -14,6 +14,7 @@ capsym_document_finalize (GObject *object)
   g_free (self->original);
   g_clear_object (&self->draft);
   g_clear_object (&self->capture);
+  g_clear_pointer (&self->events, g_ptr_array_unref);
   g_clear_object (&self->profile);
   g_clear_object (&self->functions);
   g_clear_pointer (&self->modules, g_ptr_array_unref);
@@ -29,7 +30,6 @@ capsym_document_class_init (CapsymDocumentClass *klass)
 static void
 capsym_document_init (CapsymDocument *self)
 {
-  self->functions = g_list_store_new (CAPSYM_TYPE_ENTRY);
 }
 
 static const char *
@@ -41,17 +41,39 @@ get_capture_path (const CapsymDocument *self)
 static void
 warn_if_incomplete (CapsymDocument *self, CapsymJob *job)
 {
-  const guint64 n_damaged_bytes = capsym_capture_get_n_damaged_bytes (self->capture);
+  g_auto (GStrv) warnings = capsym_profile_dup_warnings (self->profile);
+  const gboolean has_symbols = capsym_profile_has_symbols (self->profile);
 
-  if (n_damaged_bytes > 0)
-    {
-      g_autofree char *size = g_format_size (n_damaged_bytes);
-      g_autofree char *message
-          = g_strdup_printf (_ ("The end of the capture is damaged, and is left out (%s)"), size);
-      capsym_job_warn (job, message);
-    }
-  if (!capsym_profile_has_symbols (self->profile) && self->modules->len > 0)
+  /* Without symbols, the last warning says so and names a command. The app has its own remedy. */
+  for (guint i = 0; warnings[i] != NULL; i++)
+    if (has_symbols || warnings[i + 1] != NULL)
+      capsym_job_warn (job, warnings[i]);
+  if (!has_symbols && self->modules->len > 0)
     capsym_job_warn (job, _ ("This capture has no symbols; the Symbols page can bundle them"));
+}
+
+void
+capsym_document_set_profile (CapsymDocument *self, CapsymProfile *profile)
+{
+  g_autoptr (GPtrArray) functions = capsym_profile_list_functions (profile);
+
+  g_set_object (&self->profile, profile);
+  g_clear_object (&self->functions);
+  self->functions = g_list_store_new (CAPSYM_TYPE_ENTRY);
+  g_list_store_splice (self->functions, 0, 0, functions->pdata, functions->len);
+}
+
+static GPtrArray *
+list_events (CapsymProfile *profile)
+{
+  g_autoptr (GPtrArray) all = capsym_capture_list_events (capsym_profile_get_capture (profile));
+  GPtrArray *events = g_ptr_array_new_with_free_func (g_object_unref);
+
+  g_ptr_array_add (events, g_object_ref (capsym_profile_get_event (profile)));
+  for (guint i = 0; i < all->len; i++)
+    if (all->pdata[i] != events->pdata[0] && capsym_event_get_n_samples (all->pdata[i]) > 0)
+      g_ptr_array_add (events, g_object_ref (all->pdata[i]));
+  return events;
 }
 
 static CapsymDocument *
@@ -69,15 +91,17 @@ load (CapsymJob *job, const char *original, CapsymDraft *draft, gboolean is_unsa
       == NULL)
     return NULL;
   capsym_job_set_progress (job, _ ("Building the call tree"), -1);
-  if ((self->profile = capsym_profile_new (self->capture, NULL, job->cancellable, error)) == NULL)
+  g_autoptr (CapsymProfile) profile
+      = capsym_profile_new (self->capture, NULL, job->cancellable, error);
+  if (profile == NULL)
     return NULL;
+  capsym_document_set_profile (self, profile);
+  self->events = list_events (profile);
   capsym_job_set_progress (job, _ ("Counting the named frames"), -1);
   if ((self->modules = capsym_profile_list_modules (self->profile, job->cancellable, error))
       == NULL)
     return NULL;
 
-  g_autoptr (GPtrArray) functions = capsym_profile_list_functions (self->profile);
-  g_list_store_splice (self->functions, 0, 0, functions->pdata, functions->len);
   warn_if_incomplete (self, job);
   return g_steal_pointer (&self);
 }
@@ -207,6 +231,32 @@ CapsymJob *
 capsym_document_new_bundle_job (CapsymDocument *self, const char *debug_folder)
 {
   return new_job (self, _ ("Bundling Symbols"), run_bundle, debug_folder);
+}
+
+static gpointer
+run_read_event (CapsymJob *job, GError **error)
+{
+  g_autoptr (CapsymFilter) filter = capsym_filter_new ();
+
+  /* With the default event left unnamed, exports hold all events as they did at first. */
+  if (job->event != job->document->events->pdata[0])
+    capsym_filter_set_event (filter, capsym_event_get_name (job->event));
+
+  g_autoptr (CapsymProfile) profile
+      = capsym_profile_refilter (job->document->profile, filter, error);
+
+  return profile != NULL && capsym_profile_read_tree (profile, NULL, 0, job->cancellable, error)
+             ? g_steal_pointer (&profile)
+             : NULL;
+}
+
+CapsymJob *
+capsym_document_new_event_job (CapsymDocument *self, CapsymEvent *event)
+{
+  CapsymJob *job = new_job (self, _ ("Building the Call Tree"), run_read_event, NULL);
+
+  job->event = event;
+  return job;
 }
 
 static gpointer

@@ -22,6 +22,7 @@ struct _CapsymJob
   struct _CapsymDocument *document;
   char *path;
   CapsymFormat format;
+  CapsymEvent *event; /* the document owns it */
   CapsymJobFunc func;
 
   GMutex mutex;

@@ -108,6 +108,9 @@ capsym_job_warn (CapsymJob *self, const char *message)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
 
+  /* A source and the capture that it wrote may warn of the same thing. */
+  if (g_ptr_array_find_with_equal_func (self->warnings, message, g_str_equal, NULL))
+    return;
   if (self->warnings->len < MAX_WARNINGS)
     g_ptr_array_add (self->warnings, g_utf8_make_valid (message, -1));
   else if (self->warnings->len == MAX_WARNINGS)

@@ -93,27 +93,55 @@ add_fact (CapsymSymbolsPage *self, const char *title, char *text)
 }
 
 static void
+add_events (CapsymSymbolsPage *self, const GPtrArray *events)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  for (guint i = 0; i < events->len; i++)
+    {
+      const guint64 frequency = capsym_event_get_frequency (events->pdata[i]);
+      const char *name = capsym_event_get_name (events->pdata[i]);
+      g_autofree char *rate = capsym_dup_count (frequency);
+
+      g_string_append (text, i > 0 ? ", " : "");
+      if (frequency != 0)
+        /* Translators: an event such as cpu-clock, and its rate */
+        g_string_append_printf (text, _ ("%s at %s Hz"), name, rate);
+      else
+        g_string_append (text, name);
+    }
+  if (text->len > 0 && !g_str_equal (text->str, "samples"))
+    add_fact (self, ngettext ("Event", "Events", events->len), capsym_dup_shortened (text->str));
+}
+
+static guint64
+count_samples (const GPtrArray *events)
+{
+  guint64 count = 0;
+
+  for (guint i = 0; i < events->len; i++)
+    count += capsym_event_get_n_samples (events->pdata[i]);
+  return count;
+}
+
+static void
 add_overview (CapsymSymbolsPage *self, CapsymCapture *capture)
 {
-  g_autofree char *samples = capsym_dup_samples (capsym_capture_get_n_samples (capture));
+  g_autoptr (GPtrArray) events = capsym_capture_list_events (capture);
+  g_autofree char *samples = capsym_dup_samples (count_samples (events));
   g_autofree char *lost = capsym_dup_count (capsym_capture_get_n_lost (capture));
   g_autoptr (GVariant) origin = capsym_capture_dup_origin (capture);
-  const char *time = "", *recorder = "Sysprof", *release = NULL, *architecture = "", *event = NULL,
-             *unwind = NULL;
-  guint64 frequency = 0;
+  const char *time = "", *recorder = "Sysprof", *release = NULL, *architecture = "", *unwind = NULL;
 
   g_variant_lookup (origin, "time", "&s", &time);
   g_variant_lookup (origin, "recorder", "&s", &recorder);
   g_variant_lookup (origin, "kernel_release", "&s", &release);
   g_variant_lookup (origin, "architecture", "&s", &architecture);
-  g_variant_lookup (origin, "event", "&s", &event);
   g_variant_lookup (origin, "unwind", "&s", &unwind);
-  g_variant_lookup (origin, "frequency", "t", &frequency);
 
   g_autoptr (GDateTime) date = g_date_time_new_from_iso8601 (time, NULL);
   g_autoptr (GDateTime) local = date != NULL ? g_date_time_to_local (date) : NULL;
   g_autofree char *when = local != NULL ? g_date_time_format (local, "%x %X") : g_strdup (time);
-  g_autofree char *rate = capsym_dup_count (frequency);
 
   /* Translators: a date and time, a number of seconds, and a program */
   add_fact (self, _ ("Recorded"),
@@ -121,10 +149,7 @@ add_overview (CapsymSymbolsPage *self, CapsymCapture *capture)
                              (double)capsym_capture_get_duration (capture) / 1e9, recorder));
   add_fact (self, _ ("System"),
             release != NULL ? g_strjoin (" ", "Linux", release, architecture, NULL) : NULL);
-  /* Translators: an event such as cpu-clock, and its rate */
-  add_fact (self, _ ("Event"),
-            event != NULL && frequency != 0 ? g_strdup_printf (_ ("%s at %s Hz"), event, rate)
-                                            : g_strdup (event));
+  add_events (self, events);
   add_fact (self, _ ("Unwinding"),
             g_strdup (g_strcmp0 (unwind, "fp") == 0      ? _ ("Frame Pointers")
                       : g_strcmp0 (unwind, "dwarf") == 0 ? _ ("DWARF")

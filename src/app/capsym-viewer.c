@@ -88,3 +88,15 @@ capsym_viewer_new (CapsymDocument *document, const char *warnings)
   gtk_widget_set_visible (self->banner, warnings != NULL);
   return GTK_WIDGET (self);
 }
+
+GtkWidget *
+capsym_viewer_new_like (CapsymViewer *other, CapsymDocument *document)
+{
+  const char *warnings
+      = gtk_widget_get_visible (other->banner) ? gtk_label_get_text (other->banner_label) : NULL;
+  GtkWidget *self = capsym_viewer_new (document, warnings);
+
+  adw_view_stack_set_visible_child_name (CAPSYM_VIEWER (self)->stack,
+                                         adw_view_stack_get_visible_child_name (other->stack));
+  return self;
+}

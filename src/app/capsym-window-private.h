@@ -26,6 +26,7 @@ struct _CapsymWindow
   AdwWindowTitle *title;
   GtkWidget *new_button;
   GtkWidget *open_button;
+  GtkDropDown *event_chooser;
   GtkWidget *record_button;
   GtkWidget *save_button;
   AdwToastOverlay *toasts;
@@ -67,6 +68,11 @@ void capsym_window_run (CapsymWindow *self, CapsymJob *job, const char *failure_
 void capsym_window_show_document (CapsymWindow *self, CapsymJob *job, gpointer document);
 void capsym_window_update (CapsymWindow *self);
 void capsym_window_toast (CapsymWindow *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* capsym-window-events.c: the drop-down of a capture's events. */
+void capsym_window_list_events (CapsymWindow *self);
+void capsym_window_update_event_chooser (CapsymWindow *self);
+void capsym_window_on_event_chosen (CapsymWindow *self);
 
 /* capsym-window-files.c */
 void capsym_window_add_file_actions (CapsymWindow *self);

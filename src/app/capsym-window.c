@@ -19,12 +19,13 @@ static void
 update_title (CapsymWindow *self)
 {
   const CapsymDocument *document = self->document;
-  g_autofree char *samples
-      = document != NULL ? capsym_dup_samples (capsym_capture_get_n_samples (document->capture))
-                         : NULL;
+  g_autofree char *amount
+      = document != NULL
+            ? capsym_dup_amount (document->profile, capsym_profile_get_total (document->profile))
+            : NULL;
   g_autofree char *subtitle = document != NULL && document->is_unsaved
-                                  ? g_strjoin (" · ", _ ("Unsaved"), samples, NULL)
-                                  : g_strdup (samples);
+                                  ? g_strjoin (" · ", _ ("Unsaved"), amount, NULL)
+                                  : g_strdup (amount);
 
   gtk_window_set_title (GTK_WINDOW (self),
                         document != NULL ? document->name : g_get_application_name ());
@@ -52,6 +53,7 @@ capsym_window_update (CapsymWindow *self)
   gtk_widget_set_visible (self->open_button, is_empty);
   gtk_widget_set_visible (self->record_button, is_empty);
   update_title (self);
+  capsym_window_update_event_chooser (self);
 
   if (page != gtk_stack_get_visible_child (self->pages))
     {
@@ -82,6 +84,7 @@ capsym_window_show_document (CapsymWindow *self, CapsymJob *job, gpointer docume
   g_autofree char *warnings = job != NULL ? capsym_job_dup_warnings (job) : NULL;
 
   g_set_object (&self->document, document);
+  capsym_window_list_events (self);
   adw_bin_set_child (self->viewer_bin,
                      document != NULL ? capsym_viewer_new (document, warnings) : NULL);
 }
@@ -154,8 +157,9 @@ on_recorded (CapsymWindow *self, CapsymJob *job, gpointer outcome)
 
       CapsymJob *opening = capsym_document_new_draft_job (job->draft);
       g_autofree char *warnings = capsym_job_dup_warnings (job);
-      if (warnings != NULL)
-        capsym_job_warn (opening, warnings);
+      g_auto (GStrv) lines = g_strsplit (warnings != NULL ? warnings : "", "\n", -1);
+      for (guint i = 0; lines[i] != NULL; i++)
+        capsym_job_warn (opening, lines[i]);
       capsym_window_run (self, opening, _ ("Could Not Open the Recording"),
                          capsym_window_show_document);
     }
@@ -246,6 +250,8 @@ capsym_window_class_init (CapsymWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, CapsymWindow, record_page);
   gtk_widget_class_bind_template_child (widget_class, CapsymWindow, progress_page);
   gtk_widget_class_bind_template_child (widget_class, CapsymWindow, viewer_bin);
+  gtk_widget_class_bind_template_child (widget_class, CapsymWindow, event_chooser);
+  gtk_widget_class_bind_template_callback (widget_class, capsym_window_on_event_chosen);
   gtk_widget_class_bind_template_callback (widget_class, capsym_window_update);
 }
 

@@ -9,7 +9,10 @@ char *capsym_dup_samples (guint64 n_samples);
 /* Says 100% only for all, and 0% only for none. */
 char *capsym_dup_percent (guint64 part, guint64 whole);
 
-/* Such as `120 samples (12.0%)`, or in bytes for a profile of allocations. */
+/* Such as `120 samples`, `1,200 page-faults` or `1.250 s of cpu-clock`. */
+char *capsym_dup_amount (CapsymProfile *profile, guint64 weight);
+
+/* The same with its percentage: `120 samples (12.0%)`. */
 char *capsym_dup_share (CapsymProfile *profile, guint64 weight);
 
 char *capsym_dup_node_name (CapsymProfile *profile, guint node);

@@ -27,14 +27,47 @@ capsym_dup_percent (guint64 part, guint64 whole)
   return g_strdup_printf (_ ("%.1f%%"), part < whole ? MIN (percent, 99.9) : percent);
 }
 
+/* "12 samples" alone would be read as processor time. */
+static char *
+dup_event_samples (CapsymEvent *event, guint64 n_samples)
+{
+  const char *name = capsym_event_get_name (event);
+  const gboolean is_plain
+      = g_str_equal (name, "samples")
+        || (capsym_event_get_unit (event) == CAPSYM_UNIT_NANOSECONDS
+            && (g_str_has_prefix (name, "cpu-clock") || g_str_has_prefix (name, "task-clock")));
+  g_autofree char *count = capsym_dup_count (n_samples);
+
+  if (is_plain)
+    return capsym_dup_samples (n_samples);
+  /* Translators: a number, and an event such as page-faults */
+  return g_strdup_printf (ngettext ("%s sample of %s", "%s samples of %s", n_samples), count, name);
+}
+
+char *
+capsym_dup_amount (CapsymProfile *profile, guint64 weight)
+{
+  const CapsymWeight counted = capsym_profile_get_weight (profile);
+  CapsymEvent *event = capsym_profile_get_event (profile);
+
+  if (counted == CAPSYM_WEIGHT_SAMPLES)
+    return dup_event_samples (event, weight);
+  if (counted == CAPSYM_WEIGHT_BYTES)
+    return g_format_size (weight);
+
+  const gboolean is_time = capsym_event_get_unit (event) == CAPSYM_UNIT_NANOSECONDS;
+  g_autofree char *number
+      = is_time ? capsym_profile_format_weight (profile, weight) : capsym_dup_count (weight);
+
+  /* Translators: a time, and an event such as cpu-clock */
+  return g_strdup_printf (is_time ? _ ("%s of %s") : "%s %s", number,
+                          capsym_event_get_name (event));
+}
+
 char *
 capsym_dup_share (CapsymProfile *profile, guint64 weight)
 {
-  const CapsymWeight counted = capsym_profile_get_weight (profile);
-  g_autofree char *amount = counted == CAPSYM_WEIGHT_BYTES ? g_format_size (weight)
-                            : counted == CAPSYM_WEIGHT_SAMPLES
-                                ? capsym_dup_samples (weight)
-                                : capsym_profile_format_weight (profile, weight);
+  g_autofree char *amount = capsym_dup_amount (profile, weight);
   g_autofree char *percent
       = capsym_dup_percent (weight, capsym_profile_get_node_total (profile, 0));
 

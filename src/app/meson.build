@@ -25,6 +25,7 @@ executable(
     'capsym-search.c',
     'capsym-symbols-page.c',
     'capsym-viewer.c',
+    'capsym-window-events.c',
     'capsym-window-files.c',
     'capsym-window-leave.c',
     'capsym-window.c',
