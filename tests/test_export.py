@@ -13,46 +13,11 @@ from urllib.parse import unquote
 
 import pytest
 from support import machine, profiles, syscap, tools
+from support.exports import SVG, annotate, export, flames, gprof, pprof, pprof_top
 from support.profiles import SELF, TOTAL
 from support.tools import capsym, run
 
 FORMATS = ["folded", "svg", "callgrind", "pprof", "gmon", "perf-map"]
-SVG = "{http://www.w3.org/2000/svg}"
-
-
-def export(capture, form, *options):
-    capsym("export", "--format", form, "-o", form, *options, capture)
-    return Path(form)
-
-
-def annotate(path, *options):
-    """{function: cost}, with the program's under `TOTALS`."""
-    machine.need("callgrind_annotate")
-    result = run("callgrind_annotate", "--auto=no", "--threshold=100", *options, path)
-    assert result.stderr == ""
-    rows = re.findall(r"^ *([\d,]+) (?:\(.*?\))? +(?:PROGRAM |\S*?:)(\S+)", result.stdout, re.M)
-    return {name: int(cost.replace(",", "")) for cost, name in rows}
-
-
-def pprof(path, *options):
-    machine.need("go")
-    return run("go", "tool", "pprof", *options, path).stdout
-
-
-def pprof_top(path, *options):
-    text = pprof(path, "-top", "-nodefraction=0", *options)
-    rows = re.findall(r"^ *(\d+)B? +\S+% +\S+% +(\d+)B? +\S+% +(.+)", text, re.M)
-    return {name: (int(flat), int(total)) for flat, total, name in rows}
-
-
-def gprof(program, path):
-    rows = re.findall(r"^ *[\d.]+ +[\d.]+ +([\d.]+) +(\w+)$", run("gprof", "-b", "-p", program, path).stdout, re.M)
-    return {name: float(cost) for cost, name in rows}
-
-
-def flames(path):
-    return [(frame.find(SVG + "title").text.split("\n")[0], frame)
-            for frame in ElementTree.parse(path).iter(SVG + "svg") if "data-weight" in frame.attrib]
 
 
 def in_chromium(path, script):

@@ -1,14 +1,11 @@
 #include "export/capsym-map-index-private.h"
 
-#define DELETED_SUFFIX " (deleted)"
+#include "process/capsym-map-kind-private.h"
 
 static char *
 dup_key (guint64 bias, const char *path)
 {
-  const gsize length
-      = strlen (path) - (g_str_has_suffix (path, DELETED_SUFFIX) ? strlen (DELETED_SUFFIX) : 0);
-
-  return g_strdup_printf ("%" G_GINT64_MODIFIER "x %.*s", bias, (int)length, path);
+  return g_strdup_printf ("%" G_GINT64_MODIFIER "x %s", bias, path);
 }
 
 CapsymMapIndex *
@@ -24,7 +21,8 @@ capsym_map_index_new (const CapsymProcessTable *processes)
       for (guint j = 0; maps != NULL && j < maps->len; j++)
         {
           CapsymMap *map = maps->pdata[j];
-          g_autofree char *key = dup_key (map->start - map->file_offset, map->path);
+          g_autofree char *path = capsym_map_dup_path (map);
+          g_autofree char *key = dup_key (map->start - map->file_offset, path);
           GPtrArray *alike = g_hash_table_lookup (self, key);
 
           if (alike == NULL)
