@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 from support import machine, profiles, syscap
 from support.exports import SVG, annotate_columns, export, flames, gprof, pprof, pprof_top
-from support.tools import capsym, run
+from support.tools import Elf, capsym, run
 
 COMMAND = "./prog '<b>&\n' " + "long " * 200
 
@@ -172,3 +172,24 @@ def test_pprof_mappings_are_the_real_maps():
     mapping = "\n1: 0x500000/0x590000/0x3000 /absent/prog"
     assert mapping in pprof(export("a.syscap", "pprof"), "-raw")
     assert mapping in pprof(export(profiles.bundle("a.syscap"), "pprof"), "-raw")
+
+
+def test_pprof_has_the_line_at_which_each_function_starts():
+    capture, _ = profiles.known()
+    capsym("merge", capture, "-o", "merged.syscap")
+    for path in capture, "merged.syscap":
+        found = re.findall(r"(\w+) \S+prog\.c:[\d:]+ s=(\d+)", pprof(export(path, "pprof"), "-raw"))
+        assert dict(found) == {"helper": "2", "leaf": "5", "walk": "10", "main": "13"}
+
+
+def test_go_disassembles_a_function_far_into_its_map():
+    machine.need("go", "x86-64")
+    Path("main.go").write_text("package main\n\nfunc main() {\n\tprintln(1)\n}\n")
+    run("go", "build", "-o", "prog", "main.go")
+    elf = Elf("prog", base=0)
+    with syscap.Writer("a.syscap") as out:
+        elf.map(out, 1, 10)
+        for _ in range(7):
+            out.sample(5, 10, [elf["main.main"]])
+    listing = pprof(export(profiles.bundle("a.syscap"), "pprof"), "-disasm=main.main")
+    assert re.search(rf"^ +7 +7 +{elf['main.main']:x}: ", listing, re.M)

@@ -71,17 +71,18 @@ make_value_type (Writer *self, const char *type, CapsymUnit unit)
 }
 
 static guint64
-add_function (Writer *self, const char *name, const char *file)
+add_function (Writer *self, const char *name, const CapsymLine *line)
 {
   Pprof__Function function = PPROF__FUNCTION__INIT;
   const guint n_known = self->function_keys.n_keys;
 
   function.name = add_string (self, name);
-  function.file = add_string (self, file);
-  function.id
-      = capsym_interner_add (&self->function_keys, (gint64[]){ function.name, function.file },
-                             2 * sizeof (gint64))
-        + 1;
+  function.file = add_string (self, line != NULL ? line->file : NULL);
+  function.start_line = line != NULL ? line->start_line : 0;
+
+  const gint64 key[] = { function.name, function.file, function.start_line };
+
+  function.id = capsym_interner_add (&self->function_keys, key, sizeof key) + 1;
   if (function.id > n_known)
     PACK_ONE (self, functions, &function);
   return function.id;
@@ -167,8 +168,7 @@ add_locations (Writer *self)
         {
           Pprof__Line item = PPROF__LINE__INIT;
 
-          item.function_id = add_function (self, capsym_line_get_name (line, ours->function),
-                                           line != NULL ? line->file : NULL);
+          item.function_id = add_function (self, capsym_line_get_name (line, ours->function), line);
           item.line = line != NULL ? line->line : 0;
           g_array_append_val (lines, item);
         }

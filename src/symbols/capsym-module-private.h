@@ -43,6 +43,7 @@ struct _CapsymLine
   const char *file;         /* raw bytes, or NULL */
   guint32 line;             /* or 0 */
   const CapsymLine *caller; /* where `inlined` was called */
+  guint32 start_line; /* where the function that it is in, inlined or not, is declared; or 0 */
   guint index;
 };
 
@@ -96,7 +97,8 @@ const CapsymFunction *capsym_module_add_function (CapsymModule *self, const char
 const CapsymFunction *capsym_module_add_placeholder (CapsymModule *self, guint64 offset,
                                                      guint64 size, guint64 vaddr);
 const CapsymLine *capsym_module_add_line (CapsymModule *self, const char *inlined, const char *file,
-                                          guint32 line, const CapsymLine *caller);
+                                          guint32 line, const CapsymLine *caller,
+                                          guint32 start_line);
 
 /* The same for an object of another module. */
 const CapsymFunction *capsym_module_copy_function (CapsymModule *self,

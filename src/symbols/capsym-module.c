@@ -39,7 +39,7 @@ equal_lines (gconstpointer a, gconstpointer b)
 {
   const CapsymLine *left = a, *right = b;
   return left->inlined == right->inlined && left->file == right->file && left->line == right->line
-         && left->caller == right->caller;
+         && left->caller == right->caller && left->start_line == right->start_line;
 }
 
 CapsymModule *
@@ -176,12 +176,12 @@ capsym_module_share_line (CapsymModule *self, CapsymLine wanted)
 
 const CapsymLine *
 capsym_module_add_line (CapsymModule *self, const char *inlined, const char *file, guint32 line,
-                        const CapsymLine *caller)
+                        const CapsymLine *caller, guint32 start_line)
 {
   const char *name
       = caller != NULL ? capsym_name_clean (inlined != NULL ? inlined : "", self->strings) : NULL;
   return capsym_module_share_line (
-      self, (CapsymLine){ name, capsym_module_intern (self, file), line, caller });
+      self, (CapsymLine){ name, capsym_module_intern (self, file), line, caller, start_line });
 }
 
 const CapsymLine *
@@ -190,7 +190,7 @@ capsym_module_copy_line (CapsymModule *self, const CapsymLine *line)
   if (line == NULL)
     return NULL;
   return capsym_module_add_line (self, line->inlined, line->file, line->line,
-                                 capsym_module_copy_line (self, line->caller));
+                                 capsym_module_copy_line (self, line->caller), line->start_line);
 }
 
 /* The code between two sampled offsets of a function is of that function too. It may be of any

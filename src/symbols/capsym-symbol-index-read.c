@@ -99,6 +99,7 @@ read_lines (CapsymModule *module, GVariant *dictionary, const Strings *strings)
 {
   g_auto (Rows) rows
       = get_rows (dictionary, "lines", CAPSYM_STORED_LINE_TYPE, sizeof (CapsymStoredLine));
+  g_auto (Rows) start_lines = get_rows (dictionary, "start_lines", "u", sizeof (guint32));
   g_autoptr (GPtrArray) lines = g_ptr_array_sized_new (rows.count + 1);
   g_autofree guint16 *depths = g_new0 (guint16, rows.count + 1);
 
@@ -112,6 +113,8 @@ read_lines (CapsymModule *module, GVariant *dictionary, const Strings *strings)
 
       CapsymLine line
           = { NULL, get_string (strings, row->file, FALSE), row->line, lines->pdata[row->caller] };
+      if (start_lines.count == rows.count)
+        line.start_line = ((const guint32 *)start_lines.data)[i];
       if (line.caller != NULL && (line.inlined = get_string (strings, row->inlined, TRUE)) == NULL)
         line.inlined = CAPSYM_UNKNOWN_PLACEHOLDER;
       g_ptr_array_add (lines, (gpointer)capsym_module_share_line (module, line));

@@ -46,6 +46,7 @@ static void
 add_lines (GVariantBuilder *dictionary, const GPtrArray *lines, CapsymStringPool *strings)
 {
   CapsymStoredLine *rows = g_new (CapsymStoredLine, lines->len);
+  guint32 *start_lines = g_new (guint32, lines->len);
 
   for (guint i = 0; i < lines->len; i++)
     {
@@ -53,8 +54,10 @@ add_lines (GVariantBuilder *dictionary, const GPtrArray *lines, CapsymStringPool
       const guint32 inlined = capsym_string_pool_add (strings, line->inlined);
       rows[i] = (CapsymStoredLine){ inlined, capsym_string_pool_add (strings, line->file),
                                     line->line, refer_to_line (line->caller) };
+      start_lines[i] = line->start_line;
     }
   add_rows (dictionary, "lines", CAPSYM_STORED_LINE_TYPE, rows, lines->len * sizeof *rows);
+  add_rows (dictionary, "start_lines", "u", start_lines, lines->len * sizeof *start_lines);
 }
 
 static void

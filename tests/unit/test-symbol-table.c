@@ -212,8 +212,8 @@ test_index_bounds_paths (void)
   g_autoptr (CapsymSymbolIndex) index = capsym_symbol_index_new ();
   CapsymModule *module = capsym_symbol_index_add_module (index, CAPSYM_MODULE_USER, "/lib.so");
 
-  capsym_module_add_line (module, NULL, path + 1, 1, NULL);
-  capsym_module_add_line (module, NULL, path, 2, NULL);
+  capsym_module_add_line (module, NULL, path + 1, 1, NULL, 0);
+  capsym_module_add_line (module, NULL, path, 2, NULL, 0);
 
   g_autoptr (GBytes) bytes = capsym_symbol_index_to_bytes (index, NULL);
   g_autoptr (CapsymSymbolIndex) again = capsym_symbol_index_new_from_bytes (bytes, NULL);

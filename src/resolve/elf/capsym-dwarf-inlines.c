@@ -13,6 +13,7 @@ typedef struct
   const char *inlined;
   const CapsymLine *caller;
   guint n_inlined;
+  guint32 start_line;
 } Scope;
 
 typedef struct
@@ -84,6 +85,23 @@ get_name (CapsymDwarfReader *reader, Dwarf_Die *entry)
   return name;
 }
 
+/* The line at which the function of @entry is declared, or 0. */
+static guint32
+get_start_line (Dwarf_Die *entry)
+{
+  Dwarf_Die origin = *entry;
+  Dwarf_Word line;
+
+  for (guint n_steps = 0; n_steps < MAX_ORIGINS; n_steps++)
+    {
+      if (get_number (&origin, DW_AT_decl_line, &line))
+        return line <= G_MAXUINT32 ? line : 0;
+      if (!follow_origin (&origin))
+        break;
+    }
+  return 0;
+}
+
 static void
 describe_call (CapsymDwarfReader *reader, Dwarf_Die *entry, const Scope *outer, Scope *scope)
 {
@@ -94,9 +112,9 @@ describe_call (CapsymDwarfReader *reader, Dwarf_Die *entry, const Scope *outer, 
 
   get_number (entry, DW_AT_call_line, &line);
   scope->inlined = get_name (reader, entry);
-  scope->caller
-      = capsym_module_add_line (reader->job->request->module, outer->inlined,
-                                capsym_dwarf_reader_get_path (reader, name), line, outer->caller);
+  scope->caller = capsym_module_add_line (reader->job->request->module, outer->inlined,
+                                          capsym_dwarf_reader_get_path (reader, name), line,
+                                          outer->caller, outer->start_line);
   scope->n_inlined = outer->n_inlined + 1;
 }
 
@@ -125,10 +143,12 @@ assign_addresses (CapsymDwarfReader *reader, Dwarf_Die *entry, const Scope *oute
           CapsymDwarfAddress *address = &g_array_index (addresses, CapsymDwarfAddress, i);
           if (address->owner != (outer != NULL ? outer->owner : NULL))
             continue;
+          if (count == 0)
+            scope->start_line = get_start_line (entry);
           if (count++ == 0 && outer != NULL)
             describe_call (reader, entry, outer, scope);
           *address = (CapsymDwarfAddress){ address->vaddr, address->range, scope->owner,
-                                           scope->inlined, scope->caller };
+                                           scope->inlined, scope->caller,  scope->start_line };
         }
     }
   return count;

@@ -113,9 +113,10 @@ add_line (LinePass *lines, Dwarf_Die *unit, const CapsymDwarfAddress *address)
   const char *path = row != NULL && dwarf_lineno (row, &number) == 0
                          ? capsym_dwarf_reader_get_path (reader, dwarf_linesrc (row, NULL, NULL))
                          : NULL;
-  return path != NULL || address->caller != NULL ? capsym_module_add_line (
-             reader->job->request->module, address->inlined, path, number, address->caller)
-                                                 : NULL;
+  return path != NULL || address->caller != NULL
+             ? capsym_module_add_line (reader->job->request->module, address->inlined, path, number,
+                                       address->caller, address->start_line)
+             : NULL;
 }
 
 static void

@@ -51,6 +51,7 @@ typedef struct
   gconstpointer owner; /* the entry of the innermost function that is known to cover it */
   const char *inlined;
   const CapsymLine *caller;
+  guint32 start_line;
 } CapsymDwarfAddress;
 
 typedef struct

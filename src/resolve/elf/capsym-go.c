@@ -29,6 +29,7 @@ typedef struct
   guint64 end;
   const char *name;
   guint32 file_values, line_values, unit;
+  guint32 start_line; /* 0 before Go 1.20 */
 } Function;
 
 /* A table from addresses to values, read forwards. */
@@ -84,6 +85,8 @@ find_function (const Table *table, guint64 vaddr, Function *function)
   function->line_values = capsym_cursor_u32 (&cursor);
   capsym_cursor_u32 (&cursor);
   function->unit = capsym_cursor_u32 (&cursor);
+  if (table->version == GO_1_20)
+    function->start_line = capsym_cursor_u32 (&cursor);
   return agrees && !cursor.overrun && *function->name != '\0' && function->vaddr <= vaddr
          && vaddr < function->end;
 }
@@ -211,8 +214,9 @@ add_line (CapsymModule *module, const Table *table, const Function *function, gi
   const guint32 offset = capsym_cursor_u32 (&cursor);
   CapsymCursor name = seek (table, table->files, offset);
   const char *path = capsym_cursor_string (&name);
-  return !cursor.overrun && *path != '\0' ? capsym_module_add_line (module, NULL, path, line, NULL)
-                                          : NULL;
+  return !cursor.overrun && *path != '\0'
+             ? capsym_module_add_line (module, NULL, path, line, NULL, function->start_line)
+             : NULL;
 }
 
 gboolean
