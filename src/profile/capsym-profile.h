@@ -431,6 +431,9 @@ GPtrArray *capsym_profile_list_modules (CapsymProfile *self, GCancellable *cance
  * Reads the stacks again and writes them for another tool. Each file appears whole or not at all.
  * It replaces a file of that name, unless that is a capture.
  *
+ * A format that holds several events gets all of the capture's, the profile's own first. If the
+ * filter names an event, it gets only that one.
+ *
  * Returns: whether all was written
  * Since: 0.1
  */
