@@ -1,11 +1,13 @@
 """Weights and several events in each format of `export`, and what an export says it is of."""
+import os
 import re
+import sys
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
-from support import machine, profiles, syscap
+from support import machine, profiles, syscap, tools
 from support.exports import SVG, annotate_columns, export, flames, gprof, pprof, pprof_top
 from support.tools import Elf, capsym, run
 
@@ -193,3 +195,20 @@ def test_go_disassembles_a_function_far_into_its_map():
             out.sample(5, 10, [elf["main.main"]])
     listing = pprof(export(profiles.bundle("a.syscap"), "pprof"), "-disasm=main.main")
     assert re.search(rf"^ +7 +7 +{elf['main.main']:x}: ", listing, re.M)
+
+
+@pytest.mark.parametrize("event", [None, "page-faults"])
+def test_the_library_writes_the_events_that_the_command_does(event):
+    folder = tools.BUILD / "src"
+    machine.need(str(folder / "Capsym-1.gir"))
+    capture, _ = write_events()
+    run(sys.executable, "-c", f"""if True:
+        import gi
+        gi.require_version("Capsym", "1")
+        from gi.repository import Capsym
+        chosen = Capsym.Filter.new()
+        chosen.set_event({event!r})
+        profile = Capsym.Profile.open(Capsym.Capture.open("{capture}", None), chosen)
+        profile.export(Capsym.Format.CALLGRIND, "out", None)""",
+        env=os.environ | {"GI_TYPELIB_PATH": str(folder), "LD_LIBRARY_PATH": str(folder)})
+    assert Path("out").read_text() == export(capture, "callgrind", *[f"--event={event}"] * bool(event)).read_text()
