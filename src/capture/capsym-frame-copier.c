@@ -257,10 +257,19 @@ capsym_frame_copier_add_sample (CapsymFrameCopier *self, const CapsymSample *sam
 
   const gint32 pid = map_id (self, sample->pid);
 
-  capsym_writer_add_event_sample (self->writer, event_id, sample->weight,
-                                  capsym_time_add (sample->time, self->options.time_shift_ns),
-                                  sample->cpu, pid, map_id (self, sample->tid),
-                                  (const guint64 *)self->addresses->data, sample->n_addresses);
+  capsym_writer_write_sample (
+      self->writer, &(CapsymNewSample){
+                        .time = capsym_time_add (sample->time, self->options.time_shift_ns),
+                        .cpu = sample->cpu,
+                        .pid = pid,
+                        .tid = map_id (self, sample->tid),
+                        .addresses = (const guint64 *)self->addresses->data,
+                        .n_addresses = sample->n_addresses,
+                        .stack_end = sample->stack_end,
+                        .event_id = event_id,
+                        .has_weight = TRUE,
+                        .weight = sample->weight,
+                    });
 }
 
 gboolean

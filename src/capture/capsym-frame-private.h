@@ -4,6 +4,7 @@
 #include "base/capsym-cursor-private.h"
 #include "base/capsym-private.h"
 #include "capture/capsym-map.h"
+#include "capture/capsym-sample.h"
 
 #define CAPSYM_MAGIC 0xFDCA975EU
 #define CAPSYM_HEADER_SIZE 256
@@ -26,6 +27,13 @@
 #define CAPSYM_SAMPLE_TAG_WEIGHT 0xC1
 #define CAPSYM_SAMPLE_TAG_EVENT 0xC2
 #define CAPSYM_MAX_SAMPLE_WEIGHT (G_MAXUINT64 >> 8)
+
+/* The last four bytes of a sample's frame header are this magic and a CapsymStackEnd. They are
+ * padding to Sysprof, which may leave stale bytes there. */
+#define CAPSYM_STACK_END_OFFSET 20
+#define CAPSYM_STACK_END_MAGIC "\xC3\xE5\x9D"
+#define CAPSYM_STACK_END_MAGIC_SIZE 3
+#define CAPSYM_N_STACK_ENDS (CAPSYM_STACK_END_CUT + 1)
 
 /* Marks the timestamp frame that capsym puts before an embedded file as its own. */
 #define CAPSYM_SPACER_CPU (-2)
@@ -152,6 +160,19 @@ capsym_frame_has_stack (const CapsymFrame *frame)
 {
   return frame->type == CAPSYM_FRAME_SAMPLE || frame->type == CAPSYM_FRAME_TRACE
          || frame->type == CAPSYM_FRAME_ALLOCATION || frame->type == CAPSYM_FRAME_EXTRA_SAMPLE;
+}
+
+/* For a frame that has a stack. */
+static inline CapsymStackEnd
+capsym_frame_get_stack_end (const CapsymFrame *frame)
+{
+  const guint8 *at = frame->bytes + CAPSYM_STACK_END_OFFSET;
+  const guint8 end = at[CAPSYM_STACK_END_MAGIC_SIZE];
+
+  return memcmp (at, CAPSYM_STACK_END_MAGIC, CAPSYM_STACK_END_MAGIC_SIZE) == 0
+                 && end < CAPSYM_N_STACK_ENDS
+             ? end
+             : CAPSYM_STACK_END_UNKNOWN;
 }
 
 /* Decodes the frame at @bytes, which are 8-aligned. FALSE if no whole frame starts there. With

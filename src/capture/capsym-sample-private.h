@@ -14,6 +14,7 @@ struct _CapsymSample
   const guint64 *addresses;
   CapsymEvent *event;
   guint64 weight;
+  CapsymStackEnd stack_end;
 };
 
 /* The one place where frames become samples. Returns FALSE for a frame that is no sample. */
@@ -37,6 +38,7 @@ capsym_sample_init (CapsymSample *self, const CapsymEventTable *events, const Ca
                         event,
                         frame->stack.has_weight && (event->has_weights || frame->stack.weight == 0)
                             ? frame->stack.weight
-                            : event->default_weight };
+                            : event->default_weight,
+                        capsym_frame_get_stack_end (frame) };
   return TRUE;
 }

@@ -75,3 +75,10 @@ capsym_sample_get_addresses (const CapsymSample *self, guint *n_addresses)
   *n_addresses = self->n_addresses;
   return self->addresses;
 }
+
+CapsymStackEnd
+capsym_sample_get_stack_end (const CapsymSample *self)
+{
+  g_return_val_if_fail (self != NULL, CAPSYM_STACK_END_UNKNOWN);
+  return self->stack_end;
+}

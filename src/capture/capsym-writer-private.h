@@ -35,6 +35,23 @@ guint64 capsym_writer_get_event_period (CapsymWriter *self, guint event_id);
  * with a weight of 1. */
 guint capsym_writer_add_unweighted_event (CapsymWriter *self, const char *name, guint64 frequency);
 
+typedef struct
+{
+  gint64 time;
+  gint32 cpu;
+  gint32 pid;
+  gint32 tid;
+  const guint64 *addresses;
+  guint n_addresses;
+  CapsymStackEnd stack_end;
+  guint event_id;
+  gboolean has_weight; /* if not, the sample weighs its event's period */
+  guint64 weight;
+} CapsymNewSample;
+
+/* The one place where samples become frames. */
+void capsym_writer_write_sample (CapsymWriter *self, const CapsymNewSample *sample);
+
 /* For a recording that went on after its last frame. */
 void capsym_writer_extend_to (CapsymWriter *self, gint64 end_time);
 

@@ -5,8 +5,7 @@
 #include "capture/capsym-event-private.h"
 #include "capture/capsym-note-private.h"
 
-/* A sample's fixed fields, the head of a counter set, and two tags take a word each. */
-#define MAX_ADDRESSES ((CAPSYM_MAX_FRAME_SIZE - CAPSYM_FRAME_HEADER_SIZE) / 8 - 4)
+#define MAX_BODY_WORDS ((CAPSYM_MAX_FRAME_SIZE - CAPSYM_FRAME_HEADER_SIZE) / 8)
 
 static guint
 add_event (CapsymWriter *self, const char *name, CapsymUnit unit, guint64 frequency, guint64 period,
@@ -67,42 +66,66 @@ put_little_endian (guint8 *at, guint64 value)
   return mempcpy (at, &value, sizeof value);
 }
 
-typedef struct
-{
-  gint64 time;
-  gint32 cpu;
-  gint32 pid;
-  gint32 tid;
-  const guint64 *addresses;
-  gsize n_addresses;
-} Stack;
-
-/* These two leave the frame open, and return the room for @n_tags. */
+/* These two write a body up to its tags, and return the place for those. */
 static guint8 *
-begin_stock_sample (CapsymWriter *self, const Stack *stack, gsize n_tags)
+put_stock_sample (const CapsymWriter *self, guint8 *at, const CapsymNewSample *sample,
+                  guint n_addresses)
 {
-  guint8 *at = capsym_writer_begin_frame (self, CAPSYM_FRAME_SAMPLE, stack->time, stack->cpu,
-                                          stack->pid, 8 * (1 + stack->n_addresses + n_tags));
-
-  at = capsym_writer_put_u16 (self, at, stack->n_addresses);
-  at = capsym_writer_put_u32 (self, at + 2, stack->tid);
-  for (gsize i = 0; i < stack->n_addresses; i++)
-    at = capsym_writer_put_u64 (self, at, stack->addresses[i]);
+  at = capsym_writer_put_u16 (self, at, n_addresses);
+  at = capsym_writer_put_u32 (self, at + 2, sample->tid);
+  for (guint i = 0; i < n_addresses; i++)
+    at = capsym_writer_put_u64 (self, at, sample->addresses[i]);
   return at;
 }
 
 static guint8 *
-begin_extra_sample (CapsymWriter *self, const Stack *stack, gsize n_tags)
+put_extra_sample (guint8 *at, const CapsymNewSample *sample, guint n_addresses)
 {
-  guint8 *at = capsym_writer_begin_frame (self, CAPSYM_FRAME_COUNTER_SET, stack->time, stack->cpu,
-                                          stack->pid, 8 * (2 + stack->n_addresses + n_tags));
-
   /* The first word stays zero: a counter set with no values. */
-  at = put_little_endian (at + 8, stack->n_addresses | CAPSYM_EXTRA_SAMPLE_MAGIC << 16
-                                      | (guint64)(guint32)stack->tid << 32);
-  for (gsize i = 0; i < stack->n_addresses; i++)
-    at = put_little_endian (at, stack->addresses[i]);
-  return at;
+  at = put_little_endian (at + 8, n_addresses | CAPSYM_EXTRA_SAMPLE_MAGIC << 16
+                                      | (guint64)(guint32)sample->tid << 32);
+  for (guint i = 0; i < n_addresses; i++)
+    at = put_little_endian (at, sample->addresses[i]);
+  return put_little_endian (at, (guint64)sample->event_id << 8 | CAPSYM_SAMPLE_TAG_EVENT);
+}
+
+static void
+put_stack_end (guint8 *frame, CapsymStackEnd end)
+{
+  guint8 *at = mempcpy (frame + CAPSYM_STACK_END_OFFSET, CAPSYM_STACK_END_MAGIC,
+                        CAPSYM_STACK_END_MAGIC_SIZE);
+  *at = end;
+}
+
+void
+capsym_writer_write_sample (CapsymWriter *self, const CapsymNewSample *sample)
+{
+  if (sample->event_id >= CAPSYM_MAX_EVENTS)
+    return;
+
+  const gboolean is_extra = sample->event_id != 0;
+  const gboolean stores_weight
+      = sample->has_weight
+        && (sample->weight == 0
+            || sample->weight != capsym_writer_get_event_period (self, sample->event_id));
+
+  /* The fixed fields take a word. An extra sample adds a counter set's head and its event. */
+  const guint n_other_words = (is_extra ? 3 : 1) + stores_weight;
+  const guint n_addresses = MIN (sample->n_addresses, MAX_BODY_WORDS - n_other_words);
+  guint8 *at = capsym_writer_begin_frame (
+      self, is_extra ? CAPSYM_FRAME_COUNTER_SET : CAPSYM_FRAME_SAMPLE, sample->time, sample->cpu,
+      sample->pid, (gsize)8 * (n_other_words + n_addresses));
+
+  if (n_addresses < sample->n_addresses)
+    put_stack_end (at - CAPSYM_FRAME_HEADER_SIZE, CAPSYM_STACK_END_CUT);
+  else if (sample->stack_end != CAPSYM_STACK_END_UNKNOWN)
+    put_stack_end (at - CAPSYM_FRAME_HEADER_SIZE, sample->stack_end);
+  at = is_extra ? put_extra_sample (at, sample, n_addresses)
+                : put_stock_sample (self, at, sample, n_addresses);
+  if (stores_weight)
+    put_little_endian (at, MIN (sample->weight, CAPSYM_MAX_SAMPLE_WEIGHT) << 8
+                               | CAPSYM_SAMPLE_TAG_WEIGHT);
+  capsym_writer_end_frame (self);
 }
 
 void
@@ -111,9 +134,8 @@ capsym_writer_add_sample (CapsymWriter *self, gint64 time, gint32 cpu, gint32 pi
 {
   g_return_if_fail (CAPSYM_IS_WRITER (self) && (addresses != NULL || n_addresses == 0));
 
-  begin_stock_sample (
-      self, &(Stack){ time, cpu, pid, tid, addresses, MIN (n_addresses, MAX_ADDRESSES + 3) }, 0);
-  capsym_writer_end_frame (self);
+  capsym_writer_write_sample (self,
+                              &(CapsymNewSample){ time, cpu, pid, tid, addresses, n_addresses });
 }
 
 void
@@ -123,18 +145,7 @@ capsym_writer_add_event_sample (CapsymWriter *self, guint event_id, guint64 weig
 {
   g_return_if_fail (CAPSYM_IS_WRITER (self) && (addresses != NULL || n_addresses == 0));
 
-  if (event_id >= CAPSYM_MAX_EVENTS)
-    return;
-
-  const Stack stack = { time, cpu, pid, tid, addresses, MIN (n_addresses, MAX_ADDRESSES) };
-  const gboolean stores_weight
-      = weight == 0 || weight != capsym_writer_get_event_period (self, event_id);
-  guint8 *at = event_id == 0 ? begin_stock_sample (self, &stack, stores_weight)
-                             : begin_extra_sample (self, &stack, 1 + stores_weight);
-
-  if (event_id != 0)
-    at = put_little_endian (at, (guint64)event_id << 8 | CAPSYM_SAMPLE_TAG_EVENT);
-  if (stores_weight)
-    put_little_endian (at, MIN (weight, CAPSYM_MAX_SAMPLE_WEIGHT) << 8 | CAPSYM_SAMPLE_TAG_WEIGHT);
-  capsym_writer_end_frame (self);
+  capsym_writer_write_sample (self, &(CapsymNewSample){ time, cpu, pid, tid, addresses, n_addresses,
+                                                        .event_id = event_id, .has_weight = TRUE,
+                                                        .weight = weight });
 }
