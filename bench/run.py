@@ -9,6 +9,7 @@ from typing import Callable, Iterator
 import bundling
 import peers
 import recording
+import stacks
 from measure import Row
 
 
@@ -24,6 +25,7 @@ def main() -> int:
         "import": (["perf"], lambda scratch: peers.import_rows(capsym, scratch)),
         "recording": (["perf", "g++", "xz"], lambda scratch: recording.rows(capsym, scratch)),
         "overhead": (["perf"], lambda scratch: peers.overhead_rows(capsym, scratch)),
+        "stacks": (["perf", "cc"], lambda _: stacks.rows(capsym)),
     }
     if set(wanted) - parts.keys():
         print(f"The parts are: {' '.join(parts)}", file=sys.stderr)
