@@ -19,7 +19,7 @@ capsym_cursor (gconstpointer data, gsize size, gboolean swap)
   return (CapsymCursor){ .at = data, .left = size, .swap = swap };
 }
 
-/* Of input that does or does not need swapping. */
+/* Whether the input is little-endian, given whether this machine has to swap its bytes. */
 static inline gboolean
 capsym_is_little_endian (gboolean swap)
 {
@@ -60,7 +60,7 @@ capsym_cursor_take_array (CapsymCursor *self, guint64 count, guint64 item_size)
                              g_uint64_checked_mul (&size, count, item_size) ? size : G_MAXUINT64);
 }
 
-/* The same as a cursor of its own, which is empty if there are not that many bytes. */
+/* Takes @count items as a cursor of their own, which is empty if the input is too short. */
 static inline CapsymCursor
 capsym_cursor_take_part (CapsymCursor *self, guint64 count, guint64 item_size)
 {

@@ -7,17 +7,17 @@
 typedef struct
 {
   guint32 hash;
-  guint32 id; /* plus one; 0 in an empty slot */
+  guint32 id; /* the key's id plus one; 0 in an empty slot */
 } CapsymInternerSlot;
 
-/* All zeros is an empty one. */
+/* A zeroed interner is empty and ready for use. */
 typedef struct
 {
   CapsymInternerSlot *slots;
   gsize n_slots;
   guint32 *words;
   gsize max_words;
-  gsize *offsets; /* of each key in `words`, and of their end */
+  gsize *offsets; /* where each key starts in `words`, and where the last ends */
   guint n_keys;
 } CapsymInterner;
 
@@ -39,7 +39,7 @@ void capsym_interner_add_batch (CapsymInterner *self, CapsymInternerKey *keys, g
 void capsym_interner_clear (CapsymInterner *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CapsymInterner, capsym_interner_clear)
 
-/* It moves when a key is added. Where all keys have one size, they lie as in an array. */
+/* The key of @id, valid until the next addition. Keys of equal size lie as in an array. */
 static inline gconstpointer
 capsym_interner_get (const CapsymInterner *self, guint id)
 {

@@ -11,7 +11,7 @@ typedef struct
   guint n_items;
   gint next_item;
   gint next_worker;
-} Loop;
+} ParallelLoop;
 
 guint
 capsym_jobs_count (guint requested)
@@ -21,7 +21,7 @@ capsym_jobs_count (guint requested)
 }
 
 static void
-work (Loop *loop, guint worker)
+work (ParallelLoop *loop, guint worker)
 {
   while (!g_cancellable_is_cancelled (loop->cancellable))
     {
@@ -35,7 +35,7 @@ work (Loop *loop, guint worker)
 static gpointer
 run_worker (gpointer data)
 {
-  Loop *loop = data;
+  ParallelLoop *loop = data;
   work (loop, g_atomic_int_add (&loop->next_worker, 1));
   return NULL;
 }
@@ -44,11 +44,11 @@ void
 capsym_jobs_run (guint n_workers, guint n_items, CapsymJobFunc func, gpointer user_data,
                  GCancellable *cancellable)
 {
-  Loop loop = { func, user_data, cancellable, n_items, .next_worker = 1 };
+  ParallelLoop loop = { func, user_data, cancellable, n_items, .next_worker = 1 };
   GThread *threads[CAPSYM_MAX_JOBS];
   guint n_threads = 0;
 
-  /* Where no thread is to be had, those that run do its share. */
+  /* If a thread cannot be started, the running ones do its share. */
   while (n_threads + 1 < MIN (n_workers, n_items)
          && (threads[n_threads] = g_thread_try_new ("capsym-job", run_worker, &loop, NULL)) != NULL)
     n_threads++;

@@ -81,7 +81,7 @@ capsym_address_add (guint64 address, guint64 size)
   return size > G_MAXUINT64 - address ? G_MAXUINT64 : address + size;
 }
 
-/* So do sums of weights, at the most that every export format can hold. */
+/* Sums of weights saturate at the largest number that every export format can hold. */
 static inline void
 capsym_weight_add (guint64 *sum, guint64 weight)
 {

@@ -16,9 +16,9 @@ typedef struct
   void (*on_warning) (const char *message, gpointer user_data);
   gpointer user_data;
   GCancellable *cancellable;
-  gint *downloads; /* an atomic CapsymDownloadState; with NULL there are none */
+  gint *downloads; /* an atomic CapsymDownloadState, or NULL to forbid downloads */
 
-  GMutex mutex; /* zeros will do */
+  GMutex mutex; /* needs no initialization beyond zeros */
   gint64 last_report;
 } CapsymProgress;
 

@@ -11,7 +11,7 @@ typedef struct
   guint32 extra;
 } CapsymSortItem;
 
-/* Stable. */
+/* Sorts by key. Items with equal keys keep their order. */
 void capsym_sort_items (CapsymSortItem *items, gsize n_items);
 
 /* For sorting any items that begin with a guint64 key. */

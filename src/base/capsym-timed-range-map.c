@@ -21,7 +21,7 @@ typedef struct
 {
   guint first_range;
   guint n_ranges;
-  guint64 *bounds; /* leaf i covers bounds[i] up to bounds[i + 1] */
+  guint64 *bounds; /* sorted addresses; the tree's leaf i is bounds[i] up to bounds[i + 1] */
   guint n_bounds;
   guint *node_starts; /* node n lists members[node_starts[n]] up to members[node_starts[n + 1]] */
   guint *members;     /* indices of ranges, rising within each node */
@@ -169,7 +169,7 @@ capsym_timed_range_map_build_index (CapsymTimedRangeMap *self)
   self->n_indexed = self->ranges->len;
 }
 
-/* The range that hides the other. @best may be NULL. */
+/* Of two ranges at one address, the one that wins, being later. @best may be NULL. */
 static const Range *
 choose_later (const Range *best, const Range *range)
 {

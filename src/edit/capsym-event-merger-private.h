@@ -6,7 +6,7 @@
 
 typedef struct
 {
-  const CapsymEvent *first; /* of the inputs' events that it stands for */
+  const CapsymEvent *first; /* the first of the input events that became this one */
   guint64 frequency;        /* these two are 0 where the inputs differ */
   guint64 period;
   guint64 weight;
@@ -18,7 +18,7 @@ typedef struct
 typedef struct
 {
   GArray *events;     /* CapsymMergedEvent, by id in the result */
-  GHashTable *by_key; /* these two give an id plus one */
+  GHashTable *by_key; /* both tables map to an id in the result, plus one */
   GHashTable *by_input_event;
   gboolean splits_first_events; /* the inputs' first events are not all the same */
 } CapsymEventMerger;

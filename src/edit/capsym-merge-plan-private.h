@@ -10,7 +10,7 @@ typedef struct
   CapsymCapture *capture;
 
   CapsymSymbolizer *symbolizer;
-  gint64 first_time; /* of the header and all stacks */
+  gint64 first_time; /* the earliest time in the header or any sample */
   gint64 last_time;
   gint64 time_shift_ns;
   gulong n_left_out; /* frames that could not be copied */

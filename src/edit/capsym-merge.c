@@ -21,7 +21,7 @@ typedef struct
   CapsymWriter *writer;
   CapsymSymbolMerger *symbols;
   GHashTable *taken_ids;
-  GHashTable *new_ids; /* of the current input */
+  GHashTable *new_ids; /* from the current input's ids to those in the result */
   gint32 spare_id;
   GHashTable *file_names;
 } Merge;

@@ -2,13 +2,15 @@
 
 #include "base/capsym-sort-private.h"
 
-typedef struct _Variant Variant;
+typedef struct _ModuleVariant ModuleVariant;
 
-struct _Variant
+/* A module of the result. Where inputs give one offset of a module different functions, that
+ * module has several variants. */
+struct _ModuleVariant
 {
   CapsymModule *module;
-  GHashTable *ranges; /* from an offset to its index among the module's ranges */
-  Variant *next;      /* for the ranges that this one has something else at */
+  GHashTable *ranges;  /* from an offset to its index among the module's ranges */
+  ModuleVariant *next; /* takes the offsets that conflict with this variant */
 };
 
 struct _CapsymModuleMerger
@@ -16,15 +18,15 @@ struct _CapsymModuleMerger
   CapsymSymbolIndex *symbol_index;
   GPtrArray *variants;
   GHashTable *by_key;
-  GHashTable *by_module; /* of the current input */
+  GHashTable *by_module; /* from a module of the current input to its first variant */
   guint n_inputs;
-  CapsymModule *skipped[2]; /* the host's kernel and a guest's */
+  CapsymModule *skipped[2]; /* stand-ins for the host's and a guest's kernel, if left out */
 };
 
 static void
 free_variant (gpointer data)
 {
-  g_hash_table_unref (((Variant *)data)->ranges);
+  g_hash_table_unref (((ModuleVariant *)data)->ranges);
   g_free (data);
 }
 
@@ -61,10 +63,10 @@ capsym_module_merger_begin_input (CapsymModuleMerger *self)
   self->n_inputs++;
 }
 
-static Variant *
+static ModuleVariant *
 add_variant (CapsymModuleMerger *self, const CapsymModule *source)
 {
-  Variant *variant = g_new0 (Variant, 1);
+  ModuleVariant *variant = g_new0 (ModuleVariant, 1);
 
   variant->module = capsym_symbol_index_add_module (self->symbol_index, source->kind, source->path);
   variant->module->build_id = capsym_module_intern (variant->module, source->build_id);
@@ -73,10 +75,10 @@ add_variant (CapsymModuleMerger *self, const CapsymModule *source)
   return variant;
 }
 
-static Variant *
+static ModuleVariant *
 get_first_variant (CapsymModuleMerger *self, const CapsymModule *source)
 {
-  Variant *variant = g_hash_table_lookup (self->by_module, source);
+  ModuleVariant *variant = g_hash_table_lookup (self->by_module, source);
   if (variant != NULL)
     return variant;
 
@@ -115,7 +117,7 @@ describe (CapsymModule *module, const CapsymFunction *function)
 }
 
 static CapsymOffsetRange *
-find_range (const Variant *variant, guint64 offset)
+find_range (const ModuleVariant *variant, guint64 offset)
 {
   gpointer index;
   return g_hash_table_lookup_extended (variant->ranges, &offset, NULL, &index)
@@ -135,7 +137,7 @@ const CapsymFunction *
 capsym_module_merger_add (CapsymModuleMerger *self, guint64 offset, const CapsymFunction *function,
                           const CapsymLine *line)
 {
-  Variant *variant = get_first_variant (self, function->module);
+  ModuleVariant *variant = get_first_variant (self, function->module);
 
   for (; !agrees (find_range (variant, offset), function); variant = variant->next)
     if (variant->next == NULL)
@@ -172,7 +174,7 @@ capsym_module_merger_finish (CapsymModuleMerger *self)
 {
   for (guint i = 0; i < self->variants->len; i++)
     {
-      CapsymModule *module = ((Variant *)self->variants->pdata[i])->module;
+      CapsymModule *module = ((ModuleVariant *)self->variants->pdata[i])->module;
       g_array_sort (module->ranges, capsym_compare_keys);
       capsym_module_join_ranges (module);
     }

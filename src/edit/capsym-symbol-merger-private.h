@@ -31,5 +31,5 @@ void capsym_symbol_merger_begin_input (CapsymSymbolMerger *self,
 void capsym_symbol_merger_add_sample (CapsymSymbolMerger *self, const CapsymSample *sample,
                                       gint32 new_pid);
 
-/* Returns a sealed index that covers every sampled address. Fails if kernel names clash. */
+/* Returns a finished index that covers every sampled address. Fails if kernel names clash. */
 CapsymSymbolIndex *capsym_symbol_merger_finish (CapsymSymbolMerger *self, GError **error);

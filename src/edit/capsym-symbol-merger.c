@@ -9,7 +9,7 @@ typedef struct
   CapsymMapping mapping;
   const CapsymFunction *function;
   const char *input_name;
-} Entry;
+} MergedAddress;
 
 struct _CapsymSymbolMerger
 {
@@ -34,7 +34,7 @@ capsym_symbol_merger_new (CapsymRange kernel_range, gboolean user_only, gboolean
   self->user_only = user_only;
   self->is_one_kernel = is_one_kernel;
   self->modules = capsym_module_merger_new (self->symbol_index);
-  self->entries = g_array_new (FALSE, FALSE, sizeof (Entry));
+  self->entries = g_array_new (FALSE, FALSE, sizeof (MergedAddress));
 
   return self;
 }
@@ -81,9 +81,9 @@ add_entry (CapsymAddressCache *seen, const CapsymSample *sample, CapsymAddress i
   const guint64 target = capsym_address_is_jitmap (in_result.address)
                              ? capsym_frame_copier_map_address (input->copier, in_result.address)
                              : old_target;
-  Entry entry = { { .pid = in_result.context == CAPSYM_CONTEXT_USER ? self->new_pid : 0,
-                    .context = in_result.context },
-                  .input_name = input->name };
+  MergedAddress entry = { { .pid = in_result.context == CAPSYM_CONTEXT_USER ? self->new_pid : 0,
+                            .context = in_result.context },
+                          .input_name = input->name };
   CapsymSymbolized found;
 
   capsym_symbolizer_lookup (input->symbolizer, sample->pid, sample->time,
@@ -147,7 +147,8 @@ compare_addresses (const CapsymMapping *left, const CapsymMapping *right)
 static int
 compare_entries (gconstpointer a, gconstpointer b)
 {
-  const CapsymMapping *left = &((const Entry *)a)->mapping, *right = &((const Entry *)b)->mapping;
+  const CapsymMapping *left = &((const MergedAddress *)a)->mapping,
+                      *right = &((const MergedAddress *)b)->mapping;
   const int by_address = compare_addresses (left, right);
   return by_address != 0 ? by_address : CAPSYM_COMPARE (left->span.from, right->span.from);
 }
@@ -155,7 +156,7 @@ compare_entries (gconstpointer a, gconstpointer b)
 /* Sysprof keeps one name for a kernel address, whatever the process, so inputs must not disagree.
  * @earlier's address is at most @later's. */
 static gboolean
-check_kernel_names (const Entry *earlier, const Entry *later, GError **error)
+check_kernel_names (const MergedAddress *earlier, const MergedAddress *later, GError **error)
 {
   const CapsymFunction *function = earlier->function;
   const guint64 distance = later->mapping.span.start - earlier->mapping.span.start;
@@ -177,9 +178,9 @@ check_kernel_names (const Entry *earlier, const Entry *later, GError **error)
   return FALSE;
 }
 
-/* Makes the times of two entries of one address disjoint. Returns whether @next is left over. */
+/* Makes the times of two entries of one address disjoint. Returns whether @next is still needed. */
 static gboolean
-resolve_overlap (const CapsymSymbolMerger *self, Entry *last, Entry *next)
+resolve_overlap (const CapsymSymbolMerger *self, MergedAddress *last, MergedAddress *next)
 {
   const gboolean is_same
       = last->function == next->function && last->mapping.offset == next->mapping.offset;
@@ -206,13 +207,13 @@ resolve_overlap (const CapsymSymbolMerger *self, Entry *last, Entry *next)
 static gboolean
 resolve_overlaps (CapsymSymbolMerger *self, GError **error)
 {
-  Entry *all = (Entry *)self->entries->data;
+  MergedAddress *all = (MergedAddress *)self->entries->data;
   guint n_kept = 0;
 
   g_array_sort (self->entries, compare_entries);
   for (guint i = 0; i < self->entries->len; i++)
     {
-      Entry *last = n_kept > 0 ? &all[n_kept - 1] : NULL;
+      MergedAddress *last = n_kept > 0 ? &all[n_kept - 1] : NULL;
 
       if (last != NULL && !self->is_one_kernel && !check_kernel_names (last, &all[i], error))
         return FALSE;
@@ -245,7 +246,7 @@ capsym_symbol_merger_finish (CapsymSymbolMerger *self, GError **error)
   if (!resolve_overlaps (self, error))
     return NULL;
 
-  const Entry *all = (const Entry *)self->entries->data;
+  const MergedAddress *all = (const MergedAddress *)self->entries->data;
   for (guint i = 0; i < self->entries->len; i++)
     {
       CapsymMapping mapping = all[i].mapping;
@@ -262,6 +263,6 @@ capsym_symbol_merger_finish (CapsymSymbolMerger *self, GError **error)
       add_mapping (self->symbol_index->mappings, &mapping);
     }
   capsym_module_merger_finish (self->modules);
-  capsym_symbol_index_seal (self->symbol_index);
+  capsym_symbol_index_finish (self->symbol_index);
   return g_steal_pointer (&self->symbol_index);
 }

@@ -12,7 +12,7 @@ struct _CapsymDebugIndex
 {
   char **folders;
   GPtrArray *paths;
-  GHashTable *by_name; /* these two are set once, and lead to arrays of those paths */
+  GHashTable *by_name; /* both tables are built once, and map to arrays of `paths` */
   GHashTable *by_build_id;
 };
 
@@ -99,7 +99,7 @@ dup_id_key (const char *build_id)
   return key;
 }
 
-/* Most of a build tree is these, and they need not be opened. */
+/* Most files of a build tree have these extensions, and need not be opened. */
 static gboolean
 is_source_or_object (const char *path)
 {

@@ -3,12 +3,12 @@
 
 #include "files/capsym-elf-private.h"
 
-/* Either string may be NULL. */
+/* An ELF file's reference to the file that has its debug information. Either string may be NULL. */
 typedef struct
 {
   char *name; /* a path, which if relative starts from the folder of the file that links */
   char *build_id;
-  guint32 checksum; /* of the whole file, with the name in a `.gnu_debuglink` */
+  guint32 checksum; /* the CRC of the linked file, if the link is a `.gnu_debuglink` */
 } CapsymDebugLink;
 
 /* Is called with each file that may be the wanted one, and returns TRUE to end the search. */

@@ -90,7 +90,7 @@ capsym_debug_link_checksum_matches (const CapsymDebugLink *self, const CapsymFil
 const char *
 capsym_debug_folder_for (const char *path)
 {
-  /* A Flatpak application has its own. */
+  /* A Flatpak application has its own folder of debug files. */
   return g_str_has_prefix (path, "/app/") ? "/app/lib/debug" : "/usr/lib/debug";
 }
 

@@ -15,5 +15,5 @@ void capsym_debug_prefetcher_free (CapsymDebugPrefetcher *self);
 /* Gives @held its debug files, from among the files that process @pid sees. */
 void capsym_debug_prefetcher_search (CapsymDebugPrefetcher *self, CapsymHeldFile *held, gint32 pid);
 
-/* The same from among this machine's files, and unpacks their debug sections. */
+/* Gives @held its debug files from among this machine's files, and unpacks their sections. */
 void capsym_debug_prefetcher_unpack (CapsymDebugPrefetcher *self, CapsymHeldFile *held);

@@ -120,7 +120,7 @@ try_debug_dirs (const Search *search)
     if (try_listed (search, capsym_debug_index_find_name (scope->index, names[i])))
       return TRUE;
 
-  /* These may lie behind links to folders, which the index does not follow. */
+  /* Paths are also tried directly, since the index does not follow links to folders. */
   for (char **folder = scope->options->debug_dirs; folder != NULL && *folder != NULL; folder++)
     {
       g_autofree char *absolute = g_canonicalize_filename (*folder, NULL);

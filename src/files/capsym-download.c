@@ -27,7 +27,7 @@ typedef struct
   gboolean timed_out;
 } Transfer;
 
-/* The library calls back on the thread that asked. */
+/* libdebuginfod calls back on the thread that asked for the download. */
 static __thread Transfer *transfer;
 
 static gpointer

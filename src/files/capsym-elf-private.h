@@ -69,7 +69,7 @@ gboolean capsym_elf_has_code (const CapsymElf *self);
  * CAPSYM_MAX_UNPACKED_SIZE. */
 GBytes *capsym_elf_read_section (const CapsymElf *self, const CapsymSection *section);
 
-/* The same for what is loaded at @vaddr: @size bytes, or fewer where the segment ends. */
+/* The bytes that are loaded at @vaddr: @size of them, or fewer where the segment ends. */
 GBytes *capsym_elf_read_loaded (const CapsymElf *self, guint64 vaddr, guint64 size);
 
 /* @ident is the start of an ELF file. */

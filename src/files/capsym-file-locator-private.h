@@ -33,11 +33,11 @@ typedef struct
   char *build_id;
   guint64 inode;
   CapsymHeldFile *held;
-  GArray *host_paths;    /* CapsymHostPath */
-  GArray *debug_folders; /* the same for its container's folders of debug files, or NULL */
+  GArray *host_paths;    /* where the host may have it: CapsymHostPath, likeliest first */
+  GArray *debug_folders; /* its container's debug folders, as CapsymHostPath, or NULL */
   gboolean is_contained; /* its process saw other files than the host does */
   gboolean is_vdso;
-  gboolean is_compat_vdso; /* that of a 32-bit process */
+  gboolean is_compat_vdso; /* the vdso of a 32-bit process */
   gint64 written_wall_ns;  /* of the file that is there now, or 0 */
   gboolean predates_file;  /* that file was written after this map was made */
 } CapsymFileIdentity;

@@ -12,14 +12,14 @@ struct _CapsymFile
 {
   char *path; /* for messages */
   guint64 size;
-  struct stat status; /* when it was opened; zeros for memory */
+  struct stat status; /* as it was on opening; all zero for a file in memory */
 
   GBytes *bytes; /* if it is in memory; else it lies in `fd` from `base` on */
   int fd;
   guint64 base;
   CapsymFile *whole;    /* owns `fd`, if this is a part */
   gboolean is_private;  /* nobody else can change it, so it is safe to map */
-  GHashTable *unpacked; /* GBytes by offset, if capsym_unpack_ahead() was here before any reader */
+  GHashTable *unpacked; /* sections that capsym_unpack_ahead() cached: GBytes by offset */
 };
 
 /* Takes @fd, a regular file. */

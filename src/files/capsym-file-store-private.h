@@ -12,14 +12,15 @@ CapsymFileStore *capsym_file_store_new (guint64 copy_budget, guint max_open);
 void capsym_file_store_free (CapsymFileStore *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymFileStore, capsym_file_store_free)
 
-/* Until this is called, the store only identifies files. */
+/* Starts holding mapped files. Before this, the store only learns their inodes and build ids. */
 void capsym_file_store_start_keeping (CapsymFileStore *self);
 
 /* Nearly every stack passes through the C library, and unpacking its debug file would be most of
  * the wait after a recording. This has that done in the background. */
 void capsym_file_store_start_unpacking (CapsymFileStore *self);
 
-/* To be called as soon as these things happen. @device is the map's, if it has an inode. */
+/* Call these as soon as a map or fork is seen, while the file is still there. @device is the
+ * map's, if it has an inode. */
 void capsym_file_store_note_map (CapsymFileStore *self, const CapsymMap *map, guint64 device);
 void capsym_file_store_note_fork (CapsymFileStore *self, gint32 parent_pid, gint32 child_pid);
 
@@ -37,7 +38,7 @@ CapsymHeldFile *capsym_file_store_find (CapsymFileStore *self, const CapsymMap *
 /* Fills in the inode or the build id, since the kernel reports only one of them. */
 void capsym_file_store_complete_map (CapsymFileStore *self, CapsymMap *map);
 
-/* NULL unless the store is keeping. */
+/* NULL before capsym_file_store_start_keeping(). */
 CapsymJitFiles *capsym_file_store_get_jit_files (CapsymFileStore *self);
 
 /* The vdso of 32-bit processes, if one of them ran and could be read. */

@@ -9,12 +9,13 @@
 
 #include <sys/resource.h>
 
+/* Tells one map of a recording from all others. */
 typedef struct
 {
   gint32 pid;
   gint64 time;
   guint64 start;
-} MapKey;
+} MapId;
 
 struct _CapsymFileStore
 {
@@ -25,11 +26,11 @@ struct _CapsymFileStore
   guint max_open;
 
   GMutex mutex;                      /* guards all that follows */
-  CapsymDebugPrefetcher *prefetcher; /* NULL unless the store is keeping */
+  CapsymDebugPrefetcher *prefetcher; /* NULL before capsym_file_store_start_keeping() */
   gboolean unpacks;
   CapsymFile *compat_vdso;
 
-  GHashTable *maps;    /* from MapKey to CapsymHeldFile */
+  GHashTable *maps;    /* from MapId to CapsymHeldFile */
   GHashTable *latest;  /* from dup_file_key() to the CapsymHeldFile that it last led to */
   GHashTable *parents; /* from a pid to its parent's */
 };
@@ -37,14 +38,14 @@ struct _CapsymFileStore
 static guint
 hash_map_key (gconstpointer data)
 {
-  const MapKey *key = data;
+  const MapId *key = data;
   return (g_int64_hash (&key->time) * 31 + g_int64_hash (&key->start)) * 31 + key->pid;
 }
 
 static gboolean
 equal_map_keys (gconstpointer a, gconstpointer b)
 {
-  const MapKey *left = a, *right = b;
+  const MapId *left = a, *right = b;
   return left->pid == right->pid && left->time == right->time && left->start == right->start;
 }
 
@@ -160,7 +161,7 @@ dup_file_key (const CapsymMap *map, guint64 device)
 static void
 assign (CapsymFileStore *self, const CapsymMap *map, CapsymHeldFile *held)
 {
-  const MapKey key = { map->pid, map->time, map->start };
+  const MapId key = { map->pid, map->time, map->start };
   g_hash_table_insert (self->maps, g_memdup2 (&key, sizeof key), held);
 }
 
@@ -224,7 +225,7 @@ CapsymHeldFile *
 capsym_file_store_find (CapsymFileStore *self, const CapsymMap *map)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
-  return g_hash_table_lookup (self->maps, &(MapKey){ map->pid, map->time, map->start });
+  return g_hash_table_lookup (self->maps, &(MapId){ map->pid, map->time, map->start });
 }
 
 void

@@ -27,7 +27,7 @@ typedef struct
 CapsymHeldFileSet *capsym_held_file_set_new (guint max_open);
 void capsym_held_file_set_free (CapsymHeldFileSet *self);
 
-/* Until this is called, the set only identifies files. Borrows @copies. */
+/* Starts holding files; before this, the set only tells their versions apart. Borrows @copies. */
 void capsym_held_file_set_start_keeping (CapsymHeldFileSet *self, CapsymFileCopies *copies);
 
 /* Ends the copying. What was not copied yet stays open. */
@@ -40,7 +40,8 @@ CapsymHeldFile *capsym_held_file_set_identify (CapsymHeldFileSet *self, CapsymFi
  * caller then calls capsym_held_file_copy(), which may take long, after any urgent work. */
 gboolean capsym_held_file_take (CapsymHeldFile *self, CapsymFile *file, gboolean *is_packaged);
 
-/* Has a file that was taken copied: at once if too many are open, else in the background. */
+/* Copies a file after capsym_held_file_take(): at once if too many are open, else in the
+ * background. */
 void capsym_held_file_copy (CapsymHeldFile *self, CapsymFile *file);
 
 /* The bytes as they were when mapped, or NULL if they could not be kept. */

@@ -3,7 +3,7 @@
 #include "base/capsym-io-private.h"
 #include "files/capsym-elf-private.h"
 
-/* So that one large copy does not hold up the small ones. */
+/* Several threads copy, so that one large file does not hold up the small ones. */
 #define N_COPYING_THREADS 2
 
 struct _CapsymHeldFileSet
@@ -13,7 +13,7 @@ struct _CapsymHeldFileSet
   guint max_open;
 
   GMutex mutex;         /* guards all that follows */
-  GThreadPool *copiers; /* NULL unless it is keeping */
+  GThreadPool *copiers; /* NULL unless the set is holding files */
   GHashTable *files;
   guint n_open;
 };

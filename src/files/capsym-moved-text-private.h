@@ -13,7 +13,7 @@ typedef enum
   CAPSYM_TEXT_DIFFERENT,
 } CapsymTextComparison;
 
-/* Whether @map is of a kind that moved code has. */
+/* Whether @map could be code that a program moved onto huge pages. */
 gboolean capsym_map_may_be_moved_text (const CapsymMap *map);
 
 /* Compares the memory of @map with @file from @file_offset on. */

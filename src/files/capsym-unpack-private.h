@@ -27,7 +27,7 @@ gboolean capsym_packed_section_init (CapsymPackedSection *self, const CapsymElf 
 gboolean capsym_packed_section_read (const CapsymPackedSection *self, const CapsymFile *file,
                                      guint8 *buffer, GError **error);
 
-/* Both steps at once. NULL if @section is NULL, unusable or larger than @max_size. */
+/* Checks and unpacks @section. NULL if it is NULL, unusable or larger than @max_size. */
 GBytes *capsym_elf_read_unpacked (const CapsymElf *elf, const CapsymSection *section,
                                   guint64 max_size);
 

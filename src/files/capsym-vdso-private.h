@@ -6,7 +6,7 @@
 
 #define CAPSYM_VDSO_PATH "[vdso]"
 
-/* Whether @map is of a 32-bit process while we are not one: then its vdso is not ours. */
+/* Whether @map is of a 32-bit process while capsym is 64-bit, so that their vdsos differ. */
 static inline gboolean
 capsym_vdso_is_compat (const CapsymMap *map)
 {

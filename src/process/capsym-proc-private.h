@@ -6,7 +6,7 @@
 GArray *capsym_proc_list_processes (void);
 GArray *capsym_proc_list_threads (gint32 pid);
 
-/* @pid and its descendants. */
+/* Returns the gint32 pids of @pid and its running descendants. */
 GArray *capsym_proc_list_family (gint32 pid);
 
 /* Whether any of its threads has not ended. */

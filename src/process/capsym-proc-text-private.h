@@ -12,7 +12,7 @@ typedef struct
   gboolean is_executable;
 } CapsymProcMap;
 
-/* Cuts @text up, and returns CapsymProcMap whose paths lie in it. */
+/* Returns an array of CapsymProcMap. Changes @text, which their paths point into. */
 GArray *capsym_proc_parse_maps (char *text, gint32 pid, gint64 time);
 
 /* A line of a table such as /proc/stat: a name and the numbers after it. */
@@ -22,7 +22,8 @@ typedef struct
   gint64 numbers[10];
 } CapsymProcRow;
 
-/* Cuts @text up, and returns CapsymProcRow. The name is word @name_column, less any colon. */
+/* Returns an array of CapsymProcRow, and changes @text. A row's name is word @name_column, without
+ * any colon. */
 GArray *capsym_proc_parse_table (char *text, guint name_column);
 
 /* What follows the last @label, or "". A process's own name comes first, and may look like one. */

@@ -24,7 +24,7 @@ struct _CapsymProcess
   gint64 from; /* G_MININT64 where its start was not recorded */
   gint64 until;
   CapsymProcess *parent;          /* that it was forked from, or NULL */
-  CapsymAncestor mapped_ancestor; /* the nearest one by forks that has maps of its own */
+  CapsymAncestor mapped_ancestor; /* the nearest fork ancestor with maps of its own */
 
   GPtrArray *maps; /* the CapsymMap that it made itself, in the order of their addition */
   CapsymTimedRangeMap *maps_by_address;
@@ -37,8 +37,8 @@ struct _CapsymProcess
   const char *command_line;            /* the first recorded, or NULL; borrowed from the capture */
   GArray *names;                       /* a name history, or NULL */
   GHashTable *thread_names;            /* a name history for each tid, or NULL */
-  gboolean has_exited;                 /* its main thread, at least */
-  gboolean has_frames;                 /* a process, map or exit frame, which stock readers need */
+  gboolean has_exited;                 /* its main thread has ended; others may live */
+  gboolean has_frames; /* it has a process, map or exit frame, as stock readers need */
 };
 
 /* @parent may be NULL. */

@@ -23,7 +23,7 @@ typedef struct
   gboolean acts_before_next_fork;
   gboolean has_exited;
   const CapsymFrame *named_after_exit;
-} Pid;
+} PidInfo;
 
 typedef enum
 {
@@ -56,38 +56,38 @@ struct _CapsymProcessTable
 static void
 free_pid (gpointer data)
 {
-  Pid *pid = data;
+  PidInfo *pid = data;
   g_ptr_array_unref (pid->processes);
 
   g_free (pid);
 }
 
-static Pid *
+static PidInfo *
 find_pid (const CapsymProcessTable *self, gint32 id)
 {
   return g_hash_table_lookup (self->pids, GINT_TO_POINTER (id));
 }
 
-static Pid *
+static PidInfo *
 ensure_pid (CapsymProcessTable *self, gint32 id)
 {
-  Pid *pid = find_pid (self, id);
+  PidInfo *pid = find_pid (self, id);
 
   if (pid == NULL)
     {
-      pid = g_new0 (Pid, 1);
-      *pid = (Pid){ .id = id,
-                    .processes = g_ptr_array_new (),
-                    .first_sample = G_MAXINT64,
-                    .last_sample = G_MININT64,
-                    .next_fork = G_MAXINT64 };
+      pid = g_new0 (PidInfo, 1);
+      *pid = (PidInfo){ .id = id,
+                        .processes = g_ptr_array_new (),
+                        .first_sample = G_MAXINT64,
+                        .last_sample = G_MININT64,
+                        .next_fork = G_MAXINT64 };
       g_hash_table_insert (self->pids, GINT_TO_POINTER (id), pid);
     }
   return pid;
 }
 
 static CapsymProcess *
-add_process (CapsymProcessTable *self, Pid *pid, gint64 from, CapsymProcess *parent)
+add_process (CapsymProcessTable *self, PidInfo *pid, gint64 from, CapsymProcess *parent)
 {
   CapsymProcess *process = capsym_process_new (pid->id, from, parent);
 
@@ -99,14 +99,14 @@ add_process (CapsymProcessTable *self, Pid *pid, gint64 from, CapsymProcess *par
 }
 
 static CapsymProcess *
-get_current (CapsymProcessTable *self, Pid *pid)
+get_current (CapsymProcessTable *self, PidInfo *pid)
 {
   return pid->processes->len > 0 ? pid->processes->pdata[pid->processes->len - 1]
                                  : add_process (self, pid, G_MININT64, NULL);
 }
 
 static CapsymProcess *
-start_process (CapsymProcessTable *self, Pid *pid, gint64 time, CapsymProcess *parent)
+start_process (CapsymProcessTable *self, PidInfo *pid, gint64 time, CapsymProcess *parent)
 {
   const CapsymProcess *before = get_current (self, pid);
 
@@ -172,7 +172,7 @@ note_sampled_threads (CapsymProcessTable *self)
   g_hash_table_iter_init (&iter, self->capture->threads);
   while (g_hash_table_iter_next (&iter, (gpointer *)&thread, NULL))
     {
-      Pid *pid = ensure_pid (self, thread->pid);
+      PidInfo *pid = ensure_pid (self, thread->pid);
       pid->first_sample = MIN (pid->first_sample, thread->first_time);
       pid->last_sample = MAX (pid->last_sample, thread->last_time);
       get_current (self, pid);
@@ -196,7 +196,7 @@ tell_threads_from_processes (CapsymProcessTable *self, GArray *steps)
           continue;
         }
 
-      Pid *child = ensure_pid (self, step->frame->child_pid);
+      PidInfo *child = ensure_pid (self, step->frame->child_pid);
       const gboolean is_sampled
           = child->last_sample >= step->frame->time && child->first_sample < child->next_fork;
       step->forks_thread
@@ -207,13 +207,13 @@ tell_threads_from_processes (CapsymProcessTable *self, GArray *steps)
 }
 
 static void
-apply_fork (CapsymProcessTable *self, Pid *forker, const Step *step)
+apply_fork (CapsymProcessTable *self, PidInfo *forker, const Step *step)
 {
-  Pid *child = ensure_pid (self, step->frame->child_pid);
+  PidInfo *child = ensure_pid (self, step->frame->child_pid);
   const gint32 owner = forker->thread_of != 0        ? forker->thread_of
                        : forker->processes->len == 0 ? forker->sampled_in
                                                      : 0;
-  Pid *parent_pid = owner != 0 ? ensure_pid (self, owner) : forker;
+  PidInfo *parent_pid = owner != 0 ? ensure_pid (self, owner) : forker;
 
   child->thread_of = !step->forks_thread      ? 0
                      : child->sampled_in != 0 ? child->sampled_in
@@ -256,7 +256,7 @@ apply_thread_note (CapsymProcess *process, const CapsymFrame *frame)
 }
 
 static void
-apply_map (CapsymProcessTable *self, Pid *pid, const CapsymFrame *frame)
+apply_map (CapsymProcessTable *self, PidInfo *pid, const CapsymFrame *frame)
 {
   /* An exit frame alone may be just the main thread's, and a process frame alone just a rename.
    * One after the other, followed at once by a map, mean that the pid was reused and that its fork
@@ -272,7 +272,7 @@ static void
 apply_step (CapsymProcessTable *self, const Step *step)
 {
   const CapsymFrame *frame = step->frame;
-  Pid *pid = ensure_pid (self, frame->pid);
+  PidInfo *pid = ensure_pid (self, frame->pid);
 
   if (step->kind == STEP_FORK)
     {
@@ -319,7 +319,7 @@ compare_processes (gconstpointer a, gconstpointer b)
 }
 
 static void
-seal (CapsymProcessTable *self)
+index_and_sort_processes (CapsymProcessTable *self)
 {
   /* Until they are sorted, parents come before their children. */
   for (guint i = 0; i < self->processes->len; i++)
@@ -354,7 +354,7 @@ capsym_process_table_new (CapsymCapture *capture)
   tell_threads_from_processes (self, steps);
   for (guint i = 0; i < steps->len; i++)
     apply_step (self, &g_array_index (steps, Step, i));
-  seal (self);
+  index_and_sort_processes (self);
   return self;
 }
 
@@ -383,7 +383,7 @@ capsym_process_table_get (const CapsymProcessTable *self, guint index)
 const CapsymProcess *
 capsym_process_table_find (const CapsymProcessTable *self, gint32 pid, gint64 time)
 {
-  const Pid *found = find_pid (self, pid);
+  const PidInfo *found = find_pid (self, pid);
   if (found == NULL || found->processes->len == 0)
     return NULL;
 
@@ -403,7 +403,7 @@ capsym_process_table_find (const CapsymProcessTable *self, gint32 pid, gint64 ti
 gboolean
 capsym_process_table_is_sampled (const CapsymProcessTable *self, const CapsymProcess *process)
 {
-  const Pid *pid = find_pid (self, process->pid);
+  const PidInfo *pid = find_pid (self, process->pid);
   return pid->first_sample <= pid->last_sample && pid->first_sample <= process->until
          && pid->last_sample >= process->from;
 }

@@ -42,7 +42,8 @@ char *capsym_bundle_summary_dup_text (const CapsymBundleSummary *summary);
 gboolean capsym_bundle_symbols (const CapsymBundleRequest *request, CapsymBundleSummary *summary,
                                 GError **error);
 
-/* The same from @known alone, which is sealed and has an offset range for every address. */
+/* As capsym_bundle_symbols(), but takes all names from @known, a finished index that has an offset
+ * range for every sampled address. */
 gboolean capsym_bundle_known_symbols (const CapsymBundleRequest *request,
                                       const CapsymSymbolIndex *known, CapsymBundleSummary *summary,
                                       GError **error);

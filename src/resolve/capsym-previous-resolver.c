@@ -17,7 +17,7 @@ claim_settled (gpointer state, const CapsymResolverInputs *inputs, CapsymAddress
 {
   const CapsymRegion *region = &query->region;
 
-  /* Even an address without a mapping ends here, so that no other resolver reads a file. */
+  /* Claim even an address without a mapping, so that no other resolver reads a file. */
   if (inputs->uses_only_previous)
     {
       claim_by_mapping (query);

@@ -6,7 +6,8 @@
 
 #define N_RECENT_REGIONS 8192
 
-/* A region that was found for a pid, and the validity that stands for it in the worker's cache. */
+/* A region that was found for a pid. `validity` is the index of its time span in the worker's
+ * address cache. */
 typedef struct
 {
   const CapsymRegion *region;
@@ -27,7 +28,7 @@ typedef struct
   Worker *workers;
   guint n_workers;
   GArray *pids;
-  GPtrArray *regions; /* of each worker's validities in turn */
+  GPtrArray *regions; /* one for each time span in the address caches, worker by worker */
 } Scan;
 
 /* Locating is slow and takes a lock, so the last region of each 4 MiB of a pid is tried first. */

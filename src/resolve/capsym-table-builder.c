@@ -28,7 +28,7 @@ typedef struct
   const CapsymPidAddresses *addresses;
   CapsymSymbolTable *table;
   GPtrArray *ambiguous; /* the sampled addresses, sorted, at which several names meet */
-} Part;
+} PidRecords;
 
 /* Sysprof colours these, and takes any tag to mean a system library. */
 static const char *
@@ -203,7 +203,7 @@ are_all_kernel (const CapsymSampledAddress *const *addresses, guint count)
 /* Adds a record for each of the @sorted addresses but the ambiguous ones, whose names would change
  * the string pool that all threads share. */
 static void
-fill_part (const TableBuilder *self, Part *part, const GPtrArray *sorted)
+fill_part (const TableBuilder *self, PidRecords *part, const GPtrArray *sorted)
 {
   const CapsymSampledAddress *before = NULL;
   guint64 covered_end = 0;
@@ -253,9 +253,9 @@ fill_part (const TableBuilder *self, Part *part, const GPtrArray *sorted)
     }
 }
 
-/* For one thread, so that the order of the strings does not depend on timing. */
+/* Only one thread calls this, so that the order of the strings does not depend on timing. */
 static void
-add_ambiguous_addresses (const TableBuilder *self, Part *part)
+add_ambiguous_addresses (const TableBuilder *self, PidRecords *part)
 {
   g_autoptr (GPtrArray) sorted = g_steal_pointer (&part->ambiguous);
 
@@ -276,7 +276,7 @@ static void
 fill_part_of_pid (guint index, guint worker, gpointer data)
 {
   const TableBuilder *self = data;
-  Part *part = &g_array_index (self->parts, Part, index);
+  PidRecords *part = &g_array_index (self->parts, PidRecords, index);
   g_autoptr (GPtrArray) addresses = g_ptr_array_sized_new (part->addresses->n_addresses);
 
   list_addresses (addresses, part->addresses, FALSE);
@@ -288,7 +288,7 @@ static CapsymSymbolTable *
 make_part_for_pid_zero (const TableBuilder *self, const GPtrArray *addresses)
 {
   g_autoptr (GPtrArray) sorted = sort_by_address (addresses);
-  Part part = { 0 };
+  PidRecords part = { 0 };
 
   fill_part (self, &part, sorted);
   add_ambiguous_addresses (self, &part);
@@ -320,7 +320,7 @@ capsym_build_symbol_table (const GArray *pids, const CapsymSymbolIndex *symbol_i
                            guint n_workers)
 {
   CapsymSymbolTable *table = capsym_symbol_table_new ();
-  g_autoptr (GArray) parts = g_array_new (FALSE, FALSE, sizeof (Part));
+  g_autoptr (GArray) parts = g_array_new (FALSE, FALSE, sizeof (PidRecords));
   g_autoptr (GPtrArray) addresses_of_zero = g_ptr_array_new ();
   TableBuilder self = { table, label_functions (table, symbol_index), NULL, parts };
   g_autoptr (GArray) kernel_records = make_kernel_records (&self, pids);
@@ -334,13 +334,13 @@ capsym_build_symbol_table (const GArray *pids, const CapsymSymbolIndex *symbol_i
       if (pid->pid == 0 || pid->pid == -1)
         list_addresses (addresses_of_zero, pid, FALSE);
       if (pid->pid != 0)
-        g_array_append_vals (parts, &(Part){ pid->pid, pid }, 1);
+        g_array_append_vals (parts, &(PidRecords){ pid->pid, pid }, 1);
     }
 
   capsym_jobs_run (n_workers, parts->len, fill_part_of_pid, &self, NULL);
   for (guint i = 0; i < parts->len; i++)
     {
-      Part *part = &g_array_index (parts, Part, i);
+      PidRecords *part = &g_array_index (parts, PidRecords, i);
       add_ambiguous_addresses (&self, part);
       capsym_symbol_table_take_part (table, part->table);
     }

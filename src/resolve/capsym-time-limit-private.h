@@ -25,5 +25,5 @@ typedef void (*CapsymComputeFunc) (gpointer data);
 gboolean capsym_time_limit_run (CapsymComputeFunc func, gpointer data, gsize stack_size,
                                 guint limit_ms);
 
-/* For that function to end early, which counts as finishing. */
+/* Ends the time-limited function early, which counts as finishing. */
 #define capsym_time_limit_leave() syscall (SYS_exit, 0)

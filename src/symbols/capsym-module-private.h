@@ -100,13 +100,13 @@ const CapsymLine *capsym_module_add_line (CapsymModule *self, const char *inline
                                           guint32 line, const CapsymLine *caller,
                                           guint32 start_line);
 
-/* The same for an object of another module. */
+/* These add a copy of another module's function or line. */
 const CapsymFunction *capsym_module_copy_function (CapsymModule *self,
                                                    const CapsymFunction *function);
 const CapsymLine *capsym_module_copy_line (CapsymModule *self, const CapsymLine *line);
 
-/* The same without copying strings, which must outlast the module. Names must have been through
- * capsym_name_clean(). */
+/* These add a function or a line without copying its strings, which must outlast the module. Names
+ * must have been through capsym_name_clean(). */
 const CapsymFunction *capsym_module_share_function (CapsymModule *self, CapsymFunction wanted);
 const CapsymLine *capsym_module_share_line (CapsymModule *self, CapsymLine wanted);
 

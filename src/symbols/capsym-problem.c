@@ -7,12 +7,12 @@ typedef struct
   const char *keyword;
   const char *reason;
   const char *remedy;
-} Text;
+} ProblemText;
 
 #define FIND_THE_BUILD                                                                             \
   N_ ("bundle again with --sysroot or --debug-dir, naming a folder with the build that ran")
 
-static const Text texts[] = {
+static const ProblemText texts[] = {
   [CAPSYM_PROBLEM_OTHER] = { "other", N_ ("no names were found") },
   [CAPSYM_PROBLEM_NOT_BUNDLED] = { "not-bundled", N_ ("the capture has no symbols"),
                                    N_ ("run “capsym bundle” on the machine that recorded it") },

@@ -14,7 +14,7 @@ typedef struct
 {
   CapsymSpan span;
   guint64 offset; /* in the module, of `span.start` */
-  gint32 pid;     /* 0 outside CAPSYM_CONTEXT_USER, where all processes share the code */
+  gint32 pid;     /* 0 for kernel, guest and hypervisor code, which all processes share */
   CapsymContext context;
   CapsymModule *module;
 } CapsymMapping;
@@ -25,7 +25,7 @@ typedef struct
   GArray *mappings;
   CapsymRange kernel_range; /* for stacks without markers */
   GStringChunk *strings;    /* of an index that was read; its modules share them */
-  GHashTable *range_maps;   /* by context and pid, once sealed */
+  GHashTable *range_maps;   /* by context and pid, once finished */
 } CapsymSymbolIndex;
 
 CapsymSymbolIndex *capsym_symbol_index_new (void);
@@ -36,7 +36,7 @@ CapsymModule *capsym_symbol_index_add_module (CapsymSymbolIndex *self, CapsymMod
                                               const char *path);
 
 /* Prepares capsym_symbol_index_find_mapping(). No mapping may be added afterwards. */
-void capsym_symbol_index_seal (CapsymSymbolIndex *self);
+void capsym_symbol_index_finish (CapsymSymbolIndex *self);
 
 /* Also narrows @span to where and when the answer is the same. */
 const CapsymMapping *capsym_symbol_index_find_mapping (const CapsymSymbolIndex *self,
@@ -66,5 +66,5 @@ gboolean capsym_mapping_symbolize (const CapsymMapping *mapping, guint64 address
 
 GBytes *capsym_symbol_index_to_bytes (const CapsymSymbolIndex *self, GError **error);
 
-/* The result is sealed. A later version fails with G_IO_ERROR_NOT_SUPPORTED. */
+/* The result is finished. A later version fails with G_IO_ERROR_NOT_SUPPORTED. */
 CapsymSymbolIndex *capsym_symbol_index_new_from_bytes (GBytes *bytes, GError **error);

@@ -236,6 +236,6 @@ capsym_symbol_index_new_from_bytes (GBytes *bytes, GError **error)
                            _ ("The detailed symbols are damaged"));
       return NULL;
     }
-  capsym_symbol_index_seal (self);
+  capsym_symbol_index_finish (self);
   return g_steal_pointer (&self);
 }

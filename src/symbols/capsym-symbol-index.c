@@ -38,13 +38,13 @@ get_space_key (CapsymContext context, gint32 pid)
 }
 
 static void
-seal_range_map (gpointer key, gpointer range_map, gpointer user_data)
+index_range_map (gpointer key, gpointer range_map, gpointer user_data)
 {
   capsym_timed_range_map_build_index (range_map);
 }
 
 void
-capsym_symbol_index_seal (CapsymSymbolIndex *self)
+capsym_symbol_index_finish (CapsymSymbolIndex *self)
 {
   for (guint i = 0; i < self->mappings->len; i++)
     {
@@ -61,7 +61,7 @@ capsym_symbol_index_seal (CapsymSymbolIndex *self)
                                   capsym_address_add (mapping->span.last, 1), mapping->span.from,
                                   mapping);
     }
-  g_hash_table_foreach (self->range_maps, seal_range_map, NULL);
+  g_hash_table_foreach (self->range_maps, index_range_map, NULL);
 }
 
 const CapsymMapping *
@@ -86,7 +86,7 @@ capsym_symbol_index_find_mapping (const CapsymSymbolIndex *self, CapsymContext c
   return mapping;
 }
 
-/* The innermost one. */
+/* The innermost sampled function that covers the offset. */
 static const CapsymFunction *
 find_function (const CapsymModule *module, guint64 offset)
 {

@@ -10,7 +10,7 @@ typedef struct
   CapsymCapture *capture;
   CapsymProcessTable *processes;
   CapsymSymbolIndex *index; /* NULL if the capture has none that can be read */
-  CapsymSymbolTable *table; /* the same; it is read only where there is no index */
+  CapsymSymbolTable *table; /* NULL too if there is an index, which is preferred */
   char *warning;            /* why embedded symbols were passed over, or NULL */
 
   const CapsymFunction *unknown; /* stands in for a stack without addresses */

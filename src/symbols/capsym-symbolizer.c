@@ -88,7 +88,7 @@ capsym_symbolizer_lookup (CapsymSymbolizer *self, gint32 pid, gint64 time, Capsy
     self->stock = capsym_stock_symbols_new (self->capture, self->processes, self->table);
   capsym_stock_symbols_lookup (self->stock, pid, time, address, result);
 
-  /* At any other time the index may know the address. */
+  /* The answer holds only for this moment, since the index may know the address at another. */
   if (self->index != NULL)
     capsym_span_narrow_times (&result->span, time, time);
 }

@@ -26,7 +26,7 @@ try_jit_files (const CapsymFile *file)
   capsym_jit_table_add_perf_map (table, file, NULL);
   capsym_jit_table_add_jitdump (table, file, TRUE, NULL);
   capsym_jit_table_add_jitdump (table, file, FALSE, NULL);
-  capsym_jit_table_seal (table);
+  capsym_jit_table_finish (table);
   for (guint i = 0; i < table->symbols->len; i++)
     {
       g_autofree char *name

@@ -22,7 +22,7 @@ typedef struct
   CapsymRelocations *relocations;
   gboolean has_all_symbols; /* those of static functions too */
   GArray *extents;          /* of the functions in `.eh_frame`, once they are needed */
-} Naming;
+} ElfNamer;
 
 char *
 capsym_elf_job_dup_name (CapsymElfJob *self, const char *symbol)
@@ -39,7 +39,7 @@ capsym_elf_job_dup_name (CapsymElfJob *self, const char *symbol)
 }
 
 static GArray *
-get_extents (Naming *naming)
+get_extents (ElfNamer *naming)
 {
   if (naming->extents == NULL)
     naming->extents = capsym_eh_frame_read_extents (naming->job->code);
@@ -47,7 +47,7 @@ get_extents (Naming *naming)
 }
 
 static CapsymElfAddress *
-get_address (const Naming *naming, guint index)
+get_address (const ElfNamer *naming, guint index)
 {
   return index < naming->job->addresses->len
              ? &g_array_index (naming->job->addresses, CapsymElfAddress, index)
@@ -62,7 +62,7 @@ get_offset (const CapsymElfAddress *address, guint64 vaddr)
 
 /* Names the addresses in @extent that have no name yet. */
 static void
-name_extent (Naming *naming, CapsymExtent extent, const char *symbol, const char *suffix)
+name_extent (ElfNamer *naming, CapsymExtent extent, const char *symbol, const char *suffix)
 {
   const CapsymFunction *function = NULL;
   const CapsymElfAddress *address;
@@ -85,7 +85,7 @@ name_extent (Naming *naming, CapsymExtent extent, const char *symbol, const char
 }
 
 static void
-read_symbols (Naming *naming, GError **error)
+read_symbols (ElfNamer *naming, GError **error)
 {
   const CapsymElf *code = naming->job->code;
   CapsymElfSymbols *symbols = naming->symbols;
@@ -100,7 +100,7 @@ read_symbols (Naming *naming, GError **error)
   const gboolean has_dynamic
       = capsym_elf_symbols_add (symbols, code, SHT_DYNSYM, code, naming->relocations);
 
-  capsym_elf_symbols_seal (symbols);
+  capsym_elf_symbols_finish (symbols);
   naming->has_all_symbols = has_own || has_debug || has_mini;
   naming->module->names_from = has_own       ? "symtab"
                                : has_debug   ? "debug-file"
@@ -112,7 +112,7 @@ read_symbols (Naming *naming, GError **error)
 /* A GOT slot without a symbol is filled by calling an indirect function (ifunc), so the stub gets
  * that function's name. */
 static const char *
-get_stub_target (const Naming *naming, const CapsymPltStub *stub)
+get_stub_target (const ElfNamer *naming, const CapsymPltStub *stub)
 {
   const char *name = capsym_relocations_get_symbol (naming->relocations, stub->slot);
   const guint64 ifunc_vaddr
@@ -126,7 +126,7 @@ get_stub_target (const Naming *naming, const CapsymPltStub *stub)
 }
 
 static gboolean
-is_sampled (const Naming *naming, guint64 vaddr, guint64 size)
+is_sampled (const ElfNamer *naming, guint64 vaddr, guint64 size)
 {
   const CapsymElfAddress *address
       = get_address (naming, capsym_elf_addresses_find (naming->job->addresses, vaddr));
@@ -134,7 +134,7 @@ is_sampled (const Naming *naming, guint64 vaddr, guint64 size)
 }
 
 static void
-name_stubs (Naming *naming)
+name_stubs (ElfNamer *naming)
 {
   const CapsymElf *code = naming->job->code;
   const CapsymSection *section;
@@ -164,7 +164,7 @@ name_stubs (Naming *naming)
 
 /* A symbol without a size must not take in a function after it that has lost its own symbol. */
 static guint64
-get_size (Naming *naming, const CapsymElfSymbol *symbol)
+get_size (ElfNamer *naming, const CapsymElfSymbol *symbol)
 {
   if (symbol->had_size)
     return symbol->size;
@@ -191,7 +191,7 @@ is_signal_trampoline (const char *name)
 /* A signal handler returns to the first byte of a trampoline. Return addresses are looked up one
  * byte back, so the trampoline's extent takes in the byte before it. */
 static const CapsymElfSymbol *
-find_symbol (Naming *naming, guint64 vaddr, CapsymExtent *extent)
+find_symbol (ElfNamer *naming, guint64 vaddr, CapsymExtent *extent)
 {
   const CapsymElfSymbol *symbol = capsym_elf_symbols_find (naming->symbols, vaddr);
   const CapsymElfSymbol *next = symbol == NULL || !symbol->had_size
@@ -209,7 +209,7 @@ find_symbol (Naming *naming, guint64 vaddr, CapsymExtent *extent)
 }
 
 static void
-name_by_symbols (Naming *naming)
+name_by_symbols (ElfNamer *naming)
 {
   const CapsymElfSymbol *last_symbol = NULL;
   const CapsymFunction *function = NULL;
@@ -259,7 +259,7 @@ get_jump_target (const CapsymElf *code, const CapsymElfSymbol *symbol)
 /* In many kernels a vdso entry point only jumps to a static function, which has no symbol. That
  * function gets the entry's name, unless two entries jump to it. */
 static void
-name_jump_targets (Naming *naming)
+name_jump_targets (ElfNamer *naming)
 {
   const GArray *entries = naming->symbols->entries;
   g_autoptr (GHashTable) names_by_target = g_hash_table_new (NULL, NULL);
@@ -284,7 +284,7 @@ name_jump_targets (Naming *naming)
 }
 
 static void
-add_placeholders (Naming *naming)
+add_placeholders (ElfNamer *naming)
 {
   const CapsymElfJob *job = naming->job;
   const CapsymFunction *function = NULL;
@@ -316,7 +316,7 @@ capsym_elf_job_name (CapsymElfJob *self)
   g_autoptr (CapsymElfSymbols) symbols = capsym_elf_symbols_new ();
   g_autoptr (CapsymRelocations) relocations
       = self->code != NULL ? capsym_relocations_new (self->code) : NULL;
-  Naming naming = { self, self->request->module, symbols, relocations };
+  ElfNamer naming = { self, self->request->module, symbols, relocations };
   g_autoptr (GError) error = NULL;
 
   read_symbols (&naming, &error);

@@ -7,7 +7,7 @@ typedef struct
 {
   guint64 vaddr;
   guint64 size;
-  guint64 slot; /* the pointer that it jumps through */
+  guint64 slot; /* the address of the GOT entry that it jumps through */
 } CapsymPltStub;
 
 /* Returns the sorted CapsymPltStub of @section. Linkers order and size them as they like, so each

@@ -76,7 +76,7 @@ list_entries (CapsymRelocations *self)
   capsym_sort_items ((CapsymSortItem *)self->entries->data, self->entries->len);
 }
 
-/* Leaves zeros and NULL for what there is not. */
+/* Results that the relocation lacks are left as 0 or NULL. */
 static const char *
 look_up (CapsymRelocations *self, guint64 vaddr, GElf_Rela *entry, GElf_Sym *symbol)
 {

@@ -6,13 +6,13 @@
 typedef struct
 {
   guint64 vaddr;
-  guint64 size;     /* once sealed, for one that had none, up to the next symbol */
+  guint64 size;     /* once finished, for one that had none, up to the next symbol */
   const char *name; /* as in the file, perhaps with `@VERSION` */
   guint64 section_end;
   guint8 info;
   gboolean had_size;
   gboolean is_own; /* from the `.symtab` of the file that ran, which nothing overrules */
-  gint enclosing;  /* once sealed, the index of the function around it, or -1 */
+  gint enclosing;  /* once finished, the index of the function around it, or -1 */
 } CapsymElfSymbol;
 
 typedef struct
@@ -30,8 +30,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymElfSymbols, capsym_elf_symbols_free)
 gboolean capsym_elf_symbols_add (CapsymElfSymbols *self, const CapsymElf *elf, GElf_Word table_type,
                                  const CapsymElf *code, CapsymRelocations *relocations);
 
-/* Chooses among aliases and sizes what has no size. Nothing may be added afterwards. */
-void capsym_elf_symbols_seal (CapsymElfSymbols *self);
+/* Sorts the symbols, keeps one of each set of aliases, and gives a size to those without one.
+ * Nothing may be added afterwards. */
+void capsym_elf_symbols_finish (CapsymElfSymbols *self);
 
 /* The innermost function that covers @vaddr, or NULL. */
 const CapsymElfSymbol *capsym_elf_symbols_find (const CapsymElfSymbols *self, guint64 vaddr);

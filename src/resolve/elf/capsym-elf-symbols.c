@@ -19,7 +19,7 @@ capsym_elf_symbols_free (CapsymElfSymbols *self)
   g_free (self);
 }
 
-/* `name@VERSION`, with one sign, is kept only for old programs. */
+/* `name@VERSION`, unlike `name@@VERSION`, is an alias that only old programs use. */
 static gboolean
 is_current (const char *name)
 {
@@ -65,7 +65,7 @@ find_covering (const GArray *entries, gint index, guint64 vaddr)
 }
 
 void
-capsym_elf_symbols_seal (CapsymElfSymbols *self)
+capsym_elf_symbols_finish (CapsymElfSymbols *self)
 {
   g_autoptr (GArray) unsorted = self->entries;
   const CapsymElfSymbol *all = (const CapsymElfSymbol *)unsorted->data;

@@ -6,6 +6,6 @@
 #include "resolve/jit/capsym-jit-table-private.h"
 
 /* Reads what the recorder held for @process, or else what the sysroot or this boot still has.
- * Returns a sealed table, or NULL if there is no such file. */
+ * Returns a finished table, or NULL if there is no such file. */
 CapsymJitTable *capsym_jit_load (const CapsymFileLocator *file_locator,
                                  const CapsymProcess *process);

@@ -150,6 +150,6 @@ capsym_jit_load (const CapsymFileLocator *file_locator, const CapsymProcess *pro
   if (table->source == NULL && table->refusal == NULL)
     return NULL;
 
-  capsym_jit_table_seal (table);
+  capsym_jit_table_finish (table);
   return g_steal_pointer (&table);
 }

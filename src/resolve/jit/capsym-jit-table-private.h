@@ -36,4 +36,5 @@ gboolean capsym_jit_table_add_perf_map (CapsymJitTable *self, const CapsymFile *
 gboolean capsym_jit_table_add_jitdump (CapsymJitTable *self, const CapsymFile *file,
                                        gboolean has_same_clock, GError **error);
 
-void capsym_jit_table_seal (CapsymJitTable *self);
+/* Gives each function its module offset, and prepares look-ups. Nothing may be added afterwards. */
+void capsym_jit_table_finish (CapsymJitTable *self);

@@ -197,7 +197,7 @@ capsym_jit_table_add_jitdump (CapsymJitTable *self, const CapsymFile *file, gboo
 }
 
 void
-capsym_jit_table_seal (CapsymJitTable *self)
+capsym_jit_table_finish (CapsymJitTable *self)
 {
   guint64 offset = 0;
 

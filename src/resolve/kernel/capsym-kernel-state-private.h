@@ -9,7 +9,7 @@ typedef struct
   guint64 end;
   char *name;
 
-  /* Known only of the running kernel's. */
+  /* These two are known only for a module of the running kernel. */
   char *build_id;
   guint64 load_id; /* differs each time that the module is loaded */
 } CapsymKernelModule;
@@ -18,7 +18,7 @@ typedef struct
 {
   CapsymKallsyms *kallsyms; /* or NULL */
   GArray *modules;          /* sorted CapsymKernelModule, or NULL if there is no list */
-  gint64 from;              /* code that the state before lacks was loaded after this time */
+  gint64 from;              /* code that the previous state lacks was loaded after this time */
 } CapsymKernelState;
 
 void capsym_kernel_state_clear (CapsymKernelState *self);
