@@ -1,6 +1,7 @@
 """The library's reading side, from Python."""
 import json
 import os
+import re
 import sys
 import textwrap
 
@@ -176,3 +177,11 @@ def test_reasons_are_enums_beside_their_text(known):
                 for m in Capsym.Profile.open(Capsym.Capture.open(path, None), None).list_modules(None)[:1]])""")
     assert found == ["user", "build-id", "none", None]
     assert missing == ["user", "none", "file-missing", "the file was not found"]
+
+
+def test_the_examples_of_the_manual(known):
+    os.rename(known[0], "app.syscap")
+    blocks = re.findall(r"```python\n(.*?)```", (tools.TOP / "docs/library.md").read_text("utf-8"), re.S)
+    lines = python("-", input="\n".join(blocks)).stdout.splitlines()
+    assert "10 prog [(10, 'prog'), (11, 'prog')]" in lines and lines[-1].startswith("100 samples")
+    assert list(tools.folded("both.syscap", "--event=sent", "--weight=bytes").values()) == [1500]
