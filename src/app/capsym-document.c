@@ -148,7 +148,11 @@ static gboolean
 is_perf_data (const char *path)
 {
   char magic[8] = "";
-  const int fd = open (path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+  g_autofree char *first_part = g_build_filename (path, "data", NULL);
+
+  /* `perf record --threads` writes a folder. */
+  const int fd = open (g_file_test (path, G_FILE_TEST_IS_DIR) ? first_part : path,
+                       O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
   if (fd < 0)
     return FALSE;
 

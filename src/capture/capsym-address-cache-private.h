@@ -16,14 +16,14 @@ typedef struct
   gint64 from;
   gint64 until;
   gpointer data;
-} CapsymValidity;
+} CapsymCachedSpan;
 
 /* One address of one pid. */
 typedef struct
 {
   guint64 address;
   guint32 kind : CAPSYM_SLOT_KIND_BITS; /* its context and `is_return`; 0 in an empty slot */
-  guint32 validity : 32 - CAPSYM_SLOT_KIND_BITS;
+  guint32 span_index : 32 - CAPSYM_SLOT_KIND_BITS;
   guint32 value;
 } CapsymAddressSlot;
 
@@ -41,7 +41,7 @@ typedef struct
 typedef struct _CapsymAddressCache CapsymAddressCache;
 
 /* Answers for @address, which is at @depth in @sample, not counting markers. It may set @value, and
- * returns what capsym_address_cache_add_validity() gave. */
+ * returns what capsym_address_cache_add_span() gave. */
 typedef guint (*CapsymAddressFunc) (CapsymAddressCache *cache, const CapsymSample *sample,
                                     CapsymAddress address, guint depth, guint32 *value);
 
@@ -50,7 +50,7 @@ struct _CapsymAddressCache
   CapsymAddressFunc look_up;
   gpointer user_data;
   CapsymRange kernel_range; /* for stacks without markers */
-  CapsymInterner validities;
+  CapsymInterner spans;
   GHashTable *tables; /* CapsymAddressTable by pid */
   CapsymAddressTable *recent_tables[CAPSYM_N_RECENT_PIDS];
 };
@@ -69,23 +69,22 @@ void capsym_address_cache_translate (CapsymAddressCache *self, const CapsymSampl
                                      guint n_samples, guint32 *values, guint *depths);
 
 static inline guint
-capsym_address_cache_add_validity (CapsymAddressCache *self, gint64 from, gint64 until,
-                                   gpointer data)
+capsym_address_cache_add_span (CapsymAddressCache *self, gint64 from, gint64 until, gpointer data)
 {
-  CapsymValidity validity;
+  CapsymCachedSpan span;
 
   /* The interner compares bytes, padding included. */
-  memset (&validity, 0, sizeof validity);
-  validity.from = from;
-  validity.until = until;
-  validity.data = data;
-  return capsym_interner_add (&self->validities, &validity, sizeof validity);
+  memset (&span, 0, sizeof span);
+  span.from = from;
+  span.until = until;
+  span.data = data;
+  return capsym_interner_add (&self->spans, &span, sizeof span);
 }
 
-static inline const CapsymValidity *
-capsym_address_cache_get_validity (const CapsymAddressCache *self, guint index)
+static inline const CapsymCachedSpan *
+capsym_address_cache_get_span (const CapsymAddressCache *self, guint index)
 {
-  return (const CapsymValidity *)self->validities.words + index;
+  return (const CapsymCachedSpan *)self->spans.words + index;
 }
 
 static inline gboolean

@@ -86,7 +86,7 @@ capsym_address_cache_init (CapsymAddressCache *self, CapsymRange kernel_range,
 void
 capsym_address_cache_clear (CapsymAddressCache *self)
 {
-  capsym_interner_clear (&self->validities);
+  capsym_interner_clear (&self->spans);
   g_clear_pointer (&self->tables, g_hash_table_unref);
 }
 
@@ -123,7 +123,7 @@ fill_slot (CapsymAddressCache *self, CapsymAddressTable *table, CapsymAddressSlo
            const CapsymSample *sample, CapsymAddress address, guint depth, gboolean is_counting)
 {
   guint32 value = 0;
-  const guint validity = self->look_up (self, sample, address, depth, &value);
+  const guint span_index = self->look_up (self, sample, address, depth, &value);
 
   if (slot->kind == 0)
     table->n_used++;
@@ -133,7 +133,7 @@ fill_slot (CapsymAddressCache *self, CapsymAddressTable *table, CapsymAddressSlo
         table->expired = g_array_new (FALSE, FALSE, sizeof *slot);
       g_array_append_vals (table->expired, slot, 1);
     }
-  *slot = (CapsymAddressSlot){ address.address, get_kind (address), validity, value };
+  *slot = (CapsymAddressSlot){ address.address, get_kind (address), span_index, value };
 }
 
 /* Counts if @values is NULL. Returns the depth of the stack. */
@@ -155,10 +155,10 @@ visit_stack (CapsymAddressCache *self, CapsymAddressTable *table, const CapsymSa
   for (; capsym_stack_walk_next (&walk, &address); depth++)
     {
       CapsymAddressSlot *slot = find_slot (&shape, address.address, get_kind (address));
-      const CapsymValidity *validity
-          = slot->kind != 0 ? capsym_address_cache_get_validity (self, slot->validity) : NULL;
+      const CapsymCachedSpan *span
+          = slot->kind != 0 ? capsym_address_cache_get_span (self, slot->span_index) : NULL;
 
-      if (G_UNLIKELY (validity == NULL || time < validity->from || time > validity->until))
+      if (G_UNLIKELY (span == NULL || time < span->from || time > span->until))
         fill_slot (self, table, slot, sample, address, depth, values == NULL);
       if (values == NULL)
         slot->value++;

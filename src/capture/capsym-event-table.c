@@ -156,6 +156,16 @@ describe_from_origin (CapsymEventSlot *slot, const CapsymOrigin *origin)
   slot->is_unweighted = slot->period == 0 && slot->n_weighted == 0;
 }
 
+/* Newer kernels give a clock's late sample the weight of the periods that it missed. While those
+ * change the total by under a percent, the samples count as equal. */
+static gboolean
+has_few_late_samples (const CapsymEvent *event, const CapsymEventSlot *slot)
+{
+  return slot->unit == CAPSYM_UNIT_NANOSECONDS && slot->period != 0
+         && slot->min_weight >= slot->period
+         && slot->weight - slot->n_weighted * slot->period < event->weight / 100;
+}
+
 static void
 weigh (CapsymEvent *event, const CapsymEventSlot *slot)
 {
@@ -185,7 +195,7 @@ weigh (CapsymEvent *event, const CapsymEventSlot *slot)
   event->unsampled_weight = slot->count - MIN (slot->count, event->weight);
   event->is_user_only = slot->is_user_only;
 
-  if (slot->n_weighted == 0)
+  if (slot->n_weighted == 0 || has_few_late_samples (event, slot))
     event->period = slot->period;
   else if (slot->min_weight == slot->max_weight
            && (slot->n_plain == 0 || slot->min_weight == event->default_weight))

@@ -122,7 +122,8 @@ capsym_cli_export (int argc, char **argv)
       return EXIT_FAILURE;
     }
 
-  g_autoptr (GPtrArray) profiles = capsym_filter_options_open (&filters, argv[1]);
+  g_autoptr (GPtrArray) profiles = capsym_filter_options_open (
+      &filters, argv[1], capsym_format_get_info (format)->events != CAPSYM_EVENTS_ONE);
   if (profiles == NULL)
     return EXIT_FAILURE;
 

@@ -20,7 +20,8 @@ GOptionContext *capsym_filter_options_new_context (CapsymFilterOptions *self, co
 /* Returns a CapsymProfile for each event that was asked for, or one for the default event. Prints
  * the capture's warnings, and what is counted unless that is plain samples of processor time. NULL
  * after a failure. */
-GPtrArray *capsym_filter_options_open (const CapsymFilterOptions *self, const char *path);
+GPtrArray *capsym_filter_options_open (const CapsymFilterOptions *self, const char *path,
+                                       gboolean shows_all_events);
 
 /* Says why @profile has nothing to show. */
 void capsym_cli_explain_empty (CapsymProfile *profile, const char *path);

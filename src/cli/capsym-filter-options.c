@@ -213,7 +213,8 @@ say_other_events (CapsymProfile *profile)
 }
 
 GPtrArray *
-capsym_filter_options_open (const CapsymFilterOptions *self, const char *path)
+capsym_filter_options_open (const CapsymFilterOptions *self, const char *path,
+                            gboolean shows_all_events)
 {
   g_autoptr (GPtrArray) profiles = g_ptr_array_new_with_free_func (g_object_unref);
   g_autoptr (CapsymFilter) filter = capsym_filter_copy (self->filter);
@@ -235,7 +236,7 @@ capsym_filter_options_open (const CapsymFilterOptions *self, const char *path)
       g_ptr_array_add (profiles, profile);
     }
 
-  if (self->events->len == 0)
+  if (self->events->len == 0 && !shows_all_events)
     say_other_events (profiles->pdata[0]);
   for (guint i = 0; i < profiles->len; i++)
     if (capsym_event_get_n_samples (capsym_profile_get_event (profiles->pdata[i])) > 0)

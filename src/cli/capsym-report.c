@@ -85,7 +85,7 @@ capsym_cli_report (int argc, char **argv)
       || check_options (&options, filters.events->len, &view, &min_percent) != EXIT_SUCCESS)
     return CAPSYM_EXIT_USAGE;
 
-  g_autoptr (GPtrArray) profiles = capsym_filter_options_open (&filters, argv[1]);
+  g_autoptr (GPtrArray) profiles = capsym_filter_options_open (&filters, argv[1], FALSE);
   g_auto (CapsymReport) report = { 0 };
   gboolean has_weight = FALSE;
 

@@ -6,7 +6,7 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
-/* The adapter's library, and those of the window that are built on it. */
+/* A program that links one of these is Sysprof 3, which can load our module. */
 static const char *const sysprof_3_libraries[]
     = { "libsysprof-4.so", "libsysprof-ui-4.so", "libsysprof-ui-5.so", NULL };
 

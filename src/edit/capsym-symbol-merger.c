@@ -110,7 +110,7 @@ add_entry (CapsymAddressCache *seen, const CapsymSample *sample, CapsymAddress i
         = capsym_module_merger_add (self->modules, entry.mapping.offset, &function, found.line);
   entry.mapping.module = entry.function->module;
   g_array_append_val (self->entries, entry);
-  return capsym_address_cache_add_validity (seen, found.span.from, found.span.until, NULL);
+  return capsym_address_cache_add_span (seen, found.span.from, found.span.until, NULL);
 }
 
 void

@@ -36,7 +36,7 @@ typedef struct
   GHashTable *files;
   GHashTable *functions;
   GArray *columns;
-  guint first_column; /* 1 for bytes, which have no column of samples */
+  guint first_column; /* 1 where weights are shown: readers sort by the first, so it is no count */
   guint64 *values;    /* by column: the numbers of the next line */
 } Writer;
 
@@ -303,7 +303,6 @@ write_header (const Writer *self, const CapsymExport *export)
   g_autofree char *command = capsym_profile_dup_command_line (export->profile);
   g_autoptr (GHashTable) taken = new_numbers ();
   g_autoptr (GString) names = g_string_new (NULL);
-  const CapsymMetric *shown = &self->stacks->metric;
 
   g_string_append (self->text,
                    "# callgrind format\nversion: 1\ncreator: capsym " PACKAGE_VERSION "\n");
@@ -311,9 +310,6 @@ write_header (const Writer *self, const CapsymExport *export)
     g_string_append_printf (self->text, "cmd: %s\n", command);
   for (guint i = 0; i < description->len; i++)
     g_string_append_printf (self->text, "desc: %s\n", (const char *)description->pdata[i]);
-  if (shown->weight == CAPSYM_WEIGHT_EVENTS && shown->event->period == 0)
-    g_string_append (self->text, "desc: Note: the samples differ in weight, so the true shares are "
-                                 "in the column after Samples\n");
   g_string_append (self->text, "positions: line\n");
   for (guint i = self->first_column; i < self->columns->len; i++)
     {
@@ -351,7 +347,7 @@ capsym_write_callgrind (CapsymExport *export, GError **error)
     .files = files,
     .functions = functions,
     .columns = columns,
-    .first_column = stacks->metric.weight == CAPSYM_WEIGHT_BYTES ? 1 : 0,
+    .first_column = stacks->metric.weight != CAPSYM_WEIGHT_SAMPLES && columns->len > 1 ? 1 : 0,
     .values = values,
   };
 

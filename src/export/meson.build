@@ -5,6 +5,7 @@ lib_sources += files(
   'capsym-export.c',
   'capsym-folded.c',
   'capsym-gmon.c',
+  'capsym-map-index.c',
   'capsym-perf-map.c',
   'capsym-svg.c',
 )

@@ -5,8 +5,8 @@
 #include "capture/capsym-note-private.h"
 #include "capture/capsym-writer-private.h"
 #include "import/capsym-import-unwind-files-private.h"
+#include "import/capsym-imported-events-private.h"
 #include "import/capsym-perf-counters-private.h"
-#include "import/capsym-perf-events-private.h"
 #include "import/capsym-perf-sorter-private.h"
 #include "import/capsym-perf-stitcher-private.h"
 #include "perf/capsym-perf-decoder-private.h"
@@ -118,7 +118,7 @@ convert (const CapsymImportRequest *import, const CapsymPerfScan *scan, CapsymWr
          GError **error)
 {
   capsym_origin_write (&scan->origin, writer, scan->begin_time);
-  capsym_perf_events_write (scan->events, writer);
+  capsym_imported_events_write (scan->events, writer);
   capsym_writer_extend_to (writer, scan->end_time);
   g_autoptr (CapsymImportUnwindFiles) unwind_files
       = capsym_import_unwind_files_new (writer, import->options, error);

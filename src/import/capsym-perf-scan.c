@@ -1,7 +1,7 @@
 #include "import/capsym-perf-scan-private.h"
 
+#include "import/capsym-imported-events-private.h"
 #include "import/capsym-perf-counters-private.h"
-#include "import/capsym-perf-events-private.h"
 #include "process/capsym-map-kind-private.h"
 
 /* A file's time and a record's are only roughly comparable. */
@@ -182,8 +182,8 @@ capsym_perf_scan_run (CapsymPerfScan *self, const CapsymImportRequest *import, G
   if (self->parts == NULL || !scan_parts (self, import->progress, error))
     return FALSE;
 
-  self->events = capsym_perf_events_choose (self->header, import->event, &self->origin,
-                                            import->progress, error);
+  self->events = capsym_imported_events_choose (self->header, import->event, &self->origin,
+                                                import->progress, error);
   if (self->events == NULL)
     return FALSE;
 

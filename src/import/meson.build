@@ -1,8 +1,8 @@
 lib_sources += files(
   'capsym-import-unwind-files.c',
+  'capsym-imported-events.c',
   'capsym-perf-command.c',
   'capsym-perf-counters.c',
-  'capsym-perf-events.c',
   'capsym-perf-header.c',
   'capsym-perf-import.c',
   'capsym-perf-open.c',

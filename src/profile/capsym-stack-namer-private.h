@@ -9,8 +9,8 @@ typedef enum
 {
   CAPSYM_DETAIL_MODULE = 1 << 0,
   CAPSYM_DETAIL_LINE = 1 << 1,
-  CAPSYM_DETAIL_OFFSET = 1 << 2,
-  CAPSYM_DETAIL_BIAS = 1 << 3,
+  CAPSYM_DETAIL_OFFSET = 1 << 2,  /* of each address in its module */
+  CAPSYM_DETAIL_BIAS = 1 << 3,    /* where each module was loaded */
   CAPSYM_DETAIL_PROCESS = 1 << 4, /* its name */
   CAPSYM_DETAIL_THREAD = 1 << 5 | CAPSYM_DETAIL_PROCESS,
 } CapsymStackDetail;

@@ -16,7 +16,7 @@ find_location (CapsymAddressCache *cache, const CapsymSample *sample, CapsymAddr
                                             : 0 };
 
   *id = capsym_interner_add (&self->locations, &location, sizeof location);
-  return capsym_address_cache_add_validity (cache, found.span.from, found.span.until, NULL);
+  return capsym_address_cache_add_span (cache, found.span.from, found.span.until, NULL);
 }
 
 void

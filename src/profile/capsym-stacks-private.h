@@ -9,7 +9,8 @@
 #include "profile/capsym-metric-private.h"
 #include "profile/capsym-stack-namer-private.h"
 
-/* All functions of one name and, with CAPSYM_DETAIL_MODULE, one path count as this one. */
+/* A function in a profile. Functions of one name are added up as one; with CAPSYM_DETAIL_MODULE,
+ * only those of one module path are. */
 typedef struct
 {
   const char *name;

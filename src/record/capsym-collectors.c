@@ -27,7 +27,7 @@ typedef struct
   RingHeader *header;
   guint32 position;
   CapsymFrameCopier *copier;
-} Ring;
+} CollectorRing;
 
 struct _CapsymCollectors
 {
@@ -48,7 +48,7 @@ get_body_offset (void)
 static void
 free_ring (gpointer data)
 {
-  Ring *ring = data;
+  CollectorRing *ring = data;
 
   munmap (ring->header, get_body_offset () + BODY_SIZE);
   capsym_frame_copier_free (ring->copier);
@@ -69,10 +69,11 @@ add_ring (CapsymCollectors *self)
   if (header == MAP_FAILED)
     return -1;
 
-  Ring *ring = g_new (Ring, 1);
+  CollectorRing *ring = g_new (CollectorRing, 1);
   *header = (RingHeader){ .body_offset = get_body_offset (), .body_size = BODY_SIZE };
-  *ring = (Ring){ header, 0,
-                  capsym_frame_copier_new (self->writer, &(CapsymFrameCopierOptions){ 0 }) };
+  *ring
+      = (CollectorRing){ header, 0,
+                         capsym_frame_copier_new (self->writer, &(CapsymFrameCopierOptions){ 0 }) };
   g_ptr_array_add (self->rings, ring);
   return g_steal_fd (&fd);
 }
@@ -156,7 +157,7 @@ capsym_collectors_free (CapsymCollectors *self)
 /* Returns whether the ring's thread is still running. After a malformed frame, the rest of what
  * the ring holds now is skipped. */
 static gboolean
-drain_ring (Ring *ring, guint8 *copy)
+drain_ring (CollectorRing *ring, guint8 *copy)
 {
   const guint8 *body = (const guint8 *)ring->header + get_body_offset ();
   const guint32 end = __atomic_load_n (&ring->header->written_up_to, __ATOMIC_ACQUIRE) % BODY_SIZE;

@@ -87,6 +87,10 @@ complete_sample (CapsymLiveDecoder *self, CapsymPerfRecord *record)
   const guint index = find_event (self, record->sample.event_id);
   const CapsymSampledEvent *event = capsym_event_attrs_get (self->attrs, index);
 
+  /* Newer kernels give a clock's late sample the weight of the periods that it missed. Those are
+   * left to count as not sampled, so that all samples weigh the same. */
+  if (event->layout.period > 1)
+    record->sample.period = event->layout.period;
   self->totals.by_event[index].n_samples++;
   self->totals.by_event[index].weight += record->sample.period;
   if (event->copy_size > 0 && record->sample.stack.left == event->attr.sample_stack_user)

@@ -6,13 +6,13 @@
 
 #define N_RECENT_REGIONS 8192
 
-/* A region that was found for a pid. `validity` is the index of its time span in the worker's
+/* A region that was found for a pid. `span_index` is the index of its time span in the worker's
  * address cache. */
 typedef struct
 {
   const CapsymRegion *region;
   gint32 pid;
-  guint validity;
+  guint span_index;
 } RecentRegion;
 
 typedef struct
@@ -50,10 +50,10 @@ find_region (CapsymAddressCache *cache, const CapsymSample *sample, CapsymAddres
                                                            address.context, target, sample->time);
 
       *recent = (RecentRegion){ region, sample->pid,
-                                capsym_address_cache_add_validity (cache, region->span.from,
-                                                                   region->span.until, region) };
+                                capsym_address_cache_add_span (cache, region->span.from,
+                                                               region->span.until, region) };
     }
-  return recent->validity;
+  return recent->span_index;
 }
 
 static void
@@ -106,7 +106,7 @@ list_slots (CapsymSortItem *item, const CapsymAddressSlot *slots, guint n_slots,
   for (guint i = 0; i < n_slots; i++)
     if (slots[i].kind != 0)
       *item++ = (CapsymSortItem){ slots[i].address,
-                                  2 * (first_region + slots[i].validity)
+                                  2 * (first_region + slots[i].span_index)
                                       + capsym_address_slot_is_return (&slots[i]),
                                   slots[i].value };
   return item;
@@ -218,8 +218,8 @@ capsym_sampled_addresses_scan (CapsymCapture *capture, CapsymRegionLocator *regi
   for (guint i = 0; i < n_workers; i++)
     {
       workers[i].first_region = regions->len;
-      for (guint n = 0; n < workers[i].cache.validities.n_keys; n++)
-        g_ptr_array_add (regions, capsym_address_cache_get_validity (&workers[i].cache, n)->data);
+      for (guint n = 0; n < workers[i].cache.spans.n_keys; n++)
+        g_ptr_array_add (regions, capsym_address_cache_get_span (&workers[i].cache, n)->data);
     }
   if (is_read)
     capsym_jobs_run (n_workers, pids->len, gather_pid, &(Scan){ workers, n_workers, pids, regions },

@@ -1,4 +1,4 @@
-#include "import/capsym-perf-events-private.h"
+#include "import/capsym-imported-events-private.h"
 
 #include "capture/capsym-event-private.h"
 #include "capture/capsym-writer-private.h"
@@ -134,8 +134,8 @@ choose_first (const GPtrArray *events, const char *wanted, CapsymProgress *progr
 }
 
 GArray *
-capsym_perf_events_choose (CapsymPerfHeader *header, const char *wanted, CapsymOrigin *origin,
-                           CapsymProgress *progress, GError **error)
+capsym_imported_events_choose (CapsymPerfHeader *header, const char *wanted, CapsymOrigin *origin,
+                               CapsymProgress *progress, GError **error)
 {
   g_autoptr (GPtrArray) chosen = choose_first (header->events, wanted, progress, error);
   if (chosen == NULL)
@@ -169,7 +169,7 @@ capsym_perf_events_choose (CapsymPerfHeader *header, const char *wanted, CapsymO
 }
 
 void
-capsym_perf_events_write (const GArray *events, CapsymWriter *writer)
+capsym_imported_events_write (const GArray *events, CapsymWriter *writer)
 {
   for (guint i = 0; i < events->len; i++)
     {

@@ -19,7 +19,8 @@ typedef struct
  * the header's events' `layout.event_id` to its index there. The first is what @wanted names, or
  * the most sampled for NULL; @origin gets its description. Call it after the first pass. Error
  * messages are clauses, to follow "Cannot read FILE: ". */
-GArray *capsym_perf_events_choose (CapsymPerfHeader *header, const char *wanted,
-                                   CapsymOrigin *origin, CapsymProgress *progress, GError **error);
+GArray *capsym_imported_events_choose (CapsymPerfHeader *header, const char *wanted,
+                                       CapsymOrigin *origin, CapsymProgress *progress,
+                                       GError **error);
 
-void capsym_perf_events_write (const GArray *events, CapsymWriter *writer);
+void capsym_imported_events_write (const GArray *events, CapsymWriter *writer);
