@@ -109,7 +109,7 @@ def test_the_form_sets_the_folder_the_sources_and_the_unwinding(start):
     app.fill("Working Folder", "~/elsewhere")
     for counter in ("Processor", "Disks", "Network"):
         app.toggle(counter)
-    app.pick("Unwinding", "alt+u", 1, "DWARF")
+    app.pick("Unwinding", "alt+u", 2, "DWARF")
     record(app, "./program && exit 3")
     app.find("The command exited with status 3")
 
@@ -125,8 +125,10 @@ def test_stacks_that_are_cut_short_get_a_hint(start):
                 '__asm__ volatile ("xor %%ebp, %%ebp; 1: dec %0; jnz 1b" : "+r" (n) : : "rbp"); } }',
                 "-fomit-frame-pointer")
     app = start()
+    app.focus("^Capsym$")
+    app.pick("Unwinding", "alt+u", 1, "Frame Pointers")
     record(app, "./program")
-    app.find("record with DWARF unwinding")
+    app.find("record with automatic unwinding")
 
 
 def test_a_running_process_is_recorded_until_stop(start):

@@ -10,7 +10,7 @@ from support import machine
 from support.tools import BUILD, CAPSYM, STOCK_SYSPROF, TOP, run
 
 TESTS = ["test_record.py", "test_record_endings.py", "test_record_options.py", "test_record_output.py",
-         "test_perf_event.py", "test_unwind.py"]
+         "test_record_events.py", "test_record_auto.py", "test_perf_event.py", "test_unwind.py"]
 
 
 @pytest.mark.parametrize("name", TESTS)

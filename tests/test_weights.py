@@ -162,3 +162,51 @@ def test_what_sysprof_merged_is_flagged():
     write("b", [(0, "b", None, 1)], ("page-faults", "count", {"period": 1}))
     tools.run("sh", "-c", "sysprof-cli --merge b a > both")
     assert "mixed with others" in tools.capsym("report", "both").stderr
+
+
+def with_notes(path, *notes):
+    with syscap.Writer(path) as out:
+        out.event(0, "cpu-clock", "nanoseconds", frequency=1000, period=10**6)
+        for _ in range(100):
+            out.sample(5, 10, [0x1000])
+        for name, values in notes:
+            out.note(9, -1, name, **values)
+    tools.capsym("bundle", path)
+    return path
+
+
+@pytest.mark.parametrize("note, warning", [
+    (("lost", {"count": 7}), "7 samples or events were lost"),
+    (("throttled", {"count": 3}), "paused sampling 3 times"),
+    (("counted", {"event": 0, "count": 400 * 10**6}), "75% of the processor time (0.30 s) was not sampled"),
+    (("counted", {"event": 0, "count": 400 * 10**6, "user-only": 1}), "time in the kernel needs root"),
+])
+def test_every_reader_learns_what_was_missed(note, warning):
+    capture = with_notes("c.syscap", note)
+    assert warning in tools.capsym("report", capture).stderr
+    assert warning in tools.capsym("export", "--format=svg", capture).stdout
+    assert warning in " ".join(tools.info(capture)["warnings"])
+
+
+@pytest.mark.parametrize("values", [{"event": 0, "count": 105 * 10**6}, {"event": 0, "count": 5}, {"count": 10**10},
+                                    {"event": 7, "count": 10**10}, {"event": 0, "count": "many"}])
+def test_a_count_that_is_near_or_damaged_gives_no_warning(values):
+    found = tools.info(with_notes("c.syscap", ("counted", values)))
+    assert found["warnings"] == [] and len(found["events"]) == 1
+
+
+def test_what_was_not_sampled_survives_merging():
+    missed = with_notes("missed.syscap", ("counted", {"event": 0, "count": 300 * 10**6}), ("throttled", {"count": 3}))
+    faults = write("faults.syscap", [(0, "touch", None, 10)], ("page-faults", "count", {"period": 1}))
+    tools.capsym("merge", faults, with_notes("plain.syscap"), missed, "-o", "m.syscap")
+    found = tools.info("m.syscap")
+    assert [event["not_sampled"] for event in found["events"]] == [0, 200 * 10**6] and found["throttled"] == 3
+    assert "50% of the processor time" in found["warnings"][-1]
+
+
+@pytest.mark.parametrize("n_late, total", [(1, 501), (50, 600 * 10**6)])
+def test_a_few_late_samples_of_a_clock_leave_the_numbers_as_counts(n_late, total):
+    capture = write("c.syscap", [(0, "f", None, 500), (0, "f", 2 * 10**6, n_late)],
+                    ("cpu-clock", "nanoseconds", {"frequency": 1000, "period": 10**6}))
+    assert sum(tools.folded(capture).values()) == total
+    assert totals(capture)[0][3] == (500 + 2 * n_late) * 10**6

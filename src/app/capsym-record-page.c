@@ -13,6 +13,8 @@ typedef enum
   TARGET_SYSTEM,
 } Target;
 
+static const CapsymUnwind unwind_methods[] = { CAPSYM_UNWIND_AUTO, CAPSYM_UNWIND_FP, CAPSYM_UNWIND_DWARF };
+
 struct _CapsymRecordPage
 {
   AdwBin parent_instance;
@@ -24,7 +26,7 @@ struct _CapsymRecordPage
   AdwActionRow *process;
   GtkSwitch *sampler;
   GtkSwitch *symbols;
-  AdwComboRow *unwinding; /* in the order of CapsymUnwind */
+  AdwComboRow *unwinding; /* in the order of `unwind_methods` */
   GtkSwitch *cpu;
   GtkSwitch *memory;
   GtkSwitch *disk;
@@ -148,7 +150,7 @@ add_sources (CapsymRecordPage *self, CapsymJob *job)
   if (gtk_switch_get_active (self->sampler))
     {
       job->sampler = g_object_new (CAPSYM_TYPE_SAMPLER_SOURCE, "unwind",
-                                   adw_combo_row_get_selected (self->unwinding), NULL);
+                                   unwind_methods[adw_combo_row_get_selected (self->unwinding)], NULL);
       add_source (job, job->sampler);
     }
   for (CapsymCounterKind kind = 0; kind < G_N_ELEMENTS (counters); kind++)
@@ -196,7 +198,7 @@ record (CapsymJob *job, GError **error)
     }
   if (job->sampler != NULL && capsym_sampler_source_lacked_frame_pointers (job->sampler))
     capsym_job_warn (
-        job, _ ("Most stacks were cut short; record with DWARF unwinding to get them whole"));
+        job, _ ("Most stacks were cut short; record with automatic unwinding to get them whole"));
   return g_object_ref (job->draft);
 }
 

@@ -1,4 +1,4 @@
-fuzz_targets = ['capture', 'collector', 'elf', 'links', 'lists', 'merge', 'perf', 'proc', 'symbols']
+fuzz_targets = ['capture', 'collector', 'elf', 'events', 'links', 'lists', 'merge', 'perf', 'proc', 'symbols']
 
 foreach name : fuzz_targets
   executable(

@@ -172,6 +172,8 @@ def write_seeds(top):
     add("elf", "archive", b"PK\3\4".ljust(4096, b"\0") + library * 2)
     add("elf", "cxx-name", b"_ZN1n2inIlEET_S1_.cold")
     add("elf", "rust-name", b"_RNvNtCs1234_2v04mill5grind.llvm.1")
+    add("events", "names", b"cycles:pp,r01c2,software/config=0x2,config1=7/u,faults,sched:sched_switch")
+    add("events", "processors", b"0-3,8,10-11")
     add("lists", "kallsyms", KALLSYMS)
     add("lists", "modules", MODULES)
     add("lists", "perf-map", "0x1000 10 größe\r\n1008 20 b c\n".encode())

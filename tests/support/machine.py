@@ -30,6 +30,7 @@ PROBES = {
     # Debian 12's perf asks for kernel call chains, which newer kernels refuse an ordinary user.
     "perf-record": "perf record -q --no-buildid-cache --call-graph=dwarf -e cpu-clock -o perf.data true",
     "root": "test $(id -u) = 0",
+    "tracefs": "grep -q tracefs /proc/filesystems",
     "x86-64": "test $(uname -m) = x86_64",
     "multilib": "echo 'int main(){}' | gcc -m32 -xc - -o probe && ./probe",
     "namespaces": "unshare -rmpf true",

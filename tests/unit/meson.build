@@ -1,5 +1,6 @@
 unit_tests = [
   'capture',
+  'event-kind',
   'timed-range-map',
   'kernel-watch',
   'recorder',
