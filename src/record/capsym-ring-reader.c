@@ -4,12 +4,15 @@
 #include "process/capsym-gaps-private.h"
 #include "process/capsym-map-kind-private.h"
 
+#include "record/capsym-map-loop-private.h"
+
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
 #define WAKE_INTERVAL_MS 50
 #define DECODE_INTERVAL_NS (20 * CAPSYM_NS_PER_MS)
 
+#define MAP_LOOP_PAUSE_US 2000
 #define CPU_CHECK_INTERVAL_NS (40 * CAPSYM_NS_PER_MS)
 
 /* The copies that accompany occurrences are given up early, to leave room for their samples. */
@@ -44,7 +47,8 @@ struct _CapsymRingReader
   gint64 gap_end;
   GHashTable *first_ids; /* from get_sampler_key() to the id of the first such event that sampled */
   GHashTable *forked_pids;
-
+  CapsymMapLoop map_loop;
+  gboolean is_in_map_loop; /* the last map that was read continues one */
   gint64 last_cpu_check;
   gint64 last_push;
   guint64 backlog; /* the bytes that the decoder had yet to decode at the last push */
@@ -110,8 +114,8 @@ handle_urgent_record (CapsymRingReader *self, const CapsymPerfRecord *record)
       const gboolean is_behind
           = capsym_ring_get_room (self->ring) < capsym_ring_get_size (self->ring) / 8 * 7;
 
-      capsym_session_announce_map (self->session, &record->mmap.map, record->mmap.device,
-                                   is_behind);
+      self->is_in_map_loop = capsym_map_loop_add (&self->map_loop, &record->mmap.map);
+      capsym_session_announce_map (self->session, &record->mmap.map, record->mmap.device, is_behind || self->is_in_map_loop);
       if (capsym_map_get_kind (&record->mmap.map) == CAPSYM_MAP_VDSO)
         embed_container_mounts (self, &record->mmap.map);
     }
@@ -329,7 +333,10 @@ run_reader (gpointer data)
           if (ready[i].events & (EPOLLHUP | EPOLLERR))
             epoll_ctl (self->epoll_fd, EPOLL_CTL_DEL, ready[i].data.fd, NULL);
         }
+      self->is_in_map_loop = FALSE;
       drain (self, is_last);
+      if (self->is_in_map_loop)
+        g_usleep (MAP_LOOP_PAUSE_US);
     }
   return NULL;
 }

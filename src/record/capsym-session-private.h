@@ -52,10 +52,10 @@ CapsymSession *capsym_session_find (CapsymWriter *writer);
 /* Borrows @source, which gets capsym_source_map_added() for each map that is announced. */
 void capsym_session_add_map_listener (CapsymSession *self, CapsymSource *source);
 
-/* Holds the map's file and tells the listeners. With @is_behind, a file that was mapped before is
+/* Holds the map's file and tells the listeners. With @may_reuse, a file that was mapped before is
  * not opened again. Any thread may call it. */
 void capsym_session_announce_map (CapsymSession *self, const CapsymMap *map, guint64 device,
-                                  gboolean is_behind);
+                                  gboolean may_reuse);
 
 /* Embeds the process's mountinfo once, so that a container's files can be found later. Any thread
  * may call it. */

@@ -100,9 +100,9 @@ capsym_session_add_map_listener (CapsymSession *self, CapsymSource *source)
 
 void
 capsym_session_announce_map (CapsymSession *self, const CapsymMap *map, guint64 device,
-                             gboolean is_behind)
+                             gboolean may_reuse)
 {
-  if (!is_behind || !capsym_file_store_note_repeated_map (self->store, map, device))
+  if (!may_reuse || !capsym_file_store_note_repeated_map (self->store, map, device))
     capsym_file_store_note_map (self->store, map, device);
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);

@@ -14,6 +14,7 @@ lib_sources += files(
   'capsym-counter-source.c',
   'capsym-live-decoder.c',
   'capsym-live-unwind-files.c',
+  'capsym-map-loop.c',
   'capsym-process-source.c',
   'capsym-recorder.c',
   'capsym-rescue.c',
