@@ -6,6 +6,7 @@
 #include "capture/capsym-counter-writer.h"
 #include "capture/capsym-map.h"
 #include "capture/capsym-sample-reader.h"
+#include "capture/capsym-stack-end.h"
 #include "capture/capsym-writer.h"
 #include "edit/capsym-merger.h"
 #include "profile/capsym-entry.h"

@@ -342,3 +342,24 @@ def test_each_event_is_shown_in_its_own_unit(start, program):
         app.find(total, "label")
         app.wait_for_rows("Functions", rows)
         assert app.find("description of an event is damaged", "label").name.count("damaged") == 1
+
+
+def test_cut_stacks_have_a_function_a_share_and_a_warning(start, program):
+    elf = tools.Elf(program)
+    with syscap.Writer("cut.syscap") as out:
+        out.event(0, "cpu-clock", "nanoseconds", frequency=1000, period=10**6)
+        out.event(1, "page-faults", period=1)
+        elf.map(out, 2, 7)
+        for event, end in [(0, "whole")] * 3 + [(0, "cut"), (1, "cut")]:
+            out.sample(3, 7, [elf["scan"] + 1], event=event, end=end)
+    tools.capsym("bundle", "cut.syscap")
+    app = start("cut.syscap")
+    app.focus(r"^cut\.syscap$")
+    app.find("cpu-clock: 25% of the stacks", "label")
+    app.keys("alt+2")
+    app.wait_for_rows("Functions", [["100.0%", "100.0%", "scan"], ["0.0%", "25.0%", "(cut)"]])
+    app.keys("alt+3")
+    app.find("75.0% whole, 25.0% cut")
+    app.click(app.find("Event", "combo box"))
+    app.keys("Down", "Return")
+    assert "cpu-clock" not in app.find("page-faults: 100% of the stacks", "label").name

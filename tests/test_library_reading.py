@@ -185,3 +185,25 @@ def test_the_examples_of_the_manual(known):
     lines = python("-", input="\n".join(blocks)).stdout.splitlines()
     assert "10 prog [(10, 'prog'), (11, 'prog')]" in lines and lines[-1].startswith("100 samples")
     assert list(tools.folded("both.syscap", "--event=sent", "--weight=bytes").values()) == [1500]
+
+
+def test_how_stacks_end():
+    with syscap.Writer("ends.syscap") as out:
+        out.event(0, "page-faults")
+        for pid, weight, end in (7, 6, "whole"), (7, 1, "joined"), (7, 3, "cut"), (8, 50, "cut"), (8, 9, "unknown"):
+            out.sample(5, pid, [0x1000], weight=weight, end=end)
+    found = evaluate("""
+        capture, only = Capsym.Capture.open("ends.syscap", None), Capsym.Filter.new()
+        only.add_pid(7)
+        profile = Capsym.Profile.new(capture, only, None)
+        ends = [Capsym.StackEnd.WHOLE, Capsym.StackEnd.JOINED, Capsym.StackEnd.CUT, Capsym.StackEnd.UNKNOWN]
+        result({
+            "samples": [ends.index(sample.get_stack_end())
+                        for sample in iter(Capsym.SampleReader.new(capture).next, None)],
+            "event": [profile.get_event().get_n_stacks(end) for end in ends],
+            "profile": [profile.get_stack_end_total(end) for end in ends],
+            "functions": {entry.get_name(): entry.get_total() for entry in profile.list_functions()},
+            "warning": profile.dup_cut_warning()[:3]})
+        """)
+    assert found == {"samples": [0, 1, 2, 2, 3], "event": [1, 1, 2, 1], "profile": [6, 1, 3, 0],
+                     "functions": {"(unknown)": 10, "(cut)": 3}, "warning": "30%"}

@@ -158,6 +158,40 @@ add_overview (CapsymSymbolsPage *self, CapsymCapture *capture)
   add_fact (self, _ ("Samples"), g_strdup_printf (_ ("%s, and %s lost"), samples, lost));
 }
 
+/* NULL if the capture does not say how its stacks end. */
+static char *
+dup_stack_ends (CapsymProfile *profile)
+{
+  static const struct
+  {
+    CapsymStackEnd end;
+    const char *label;
+  } parts[] = {
+    /* Translators: these four follow a percentage of the stacks */
+    { CAPSYM_STACK_END_WHOLE, N_ ("whole") },
+    { CAPSYM_STACK_END_JOINED, N_ ("joined") },
+    { CAPSYM_STACK_END_CUT, N_ ("cut") },
+    { CAPSYM_STACK_END_UNKNOWN, N_ ("unknown") },
+  };
+  const guint64 total = capsym_profile_get_total (profile);
+
+  if (capsym_profile_get_stack_end_total (profile, CAPSYM_STACK_END_UNKNOWN) == total)
+    return NULL;
+
+  GString *text = g_string_new (NULL);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (parts); i++)
+    {
+      const guint64 weight = capsym_profile_get_stack_end_total (profile, parts[i].end);
+      g_autofree char *percent = capsym_dup_percent (weight, total);
+
+      if (weight > 0)
+        g_string_append_printf (text, "%s%s %s", text->len > 0 ? ", " : "", percent,
+                                _ (parts[i].label));
+    }
+  return g_string_free (text, FALSE);
+}
+
 void
 capsym_symbols_page_set_document (CapsymSymbolsPage *self, CapsymDocument *document)
 {
@@ -182,6 +216,7 @@ capsym_symbols_page_set_document (CapsymSymbolsPage *self, CapsymDocument *docum
                 capsym_profile_has_symbols (document->profile) ? title : _ ("No Symbols Embedded"),
                 "subtitle", subtitle, NULL);
   add_overview (self, document->capture);
+  add_fact (self, _ ("Stacks"), dup_stack_ends (document->profile));
   add_modules (self);
   gtk_widget_set_visible (GTK_WIDGET (self->modules), self->infos->len > 0);
 }

@@ -14,6 +14,8 @@ struct _CapsymViewer
   CapsymFlamePage *flame_page;
   CapsymFunctionsPage *functions_page;
   CapsymSymbolsPage *symbols_page;
+
+  char *warnings; /* those that hold for every event, or NULL */
 };
 
 G_DEFINE_FINAL_TYPE (CapsymViewer, capsym_viewer, ADW_TYPE_BIN)
@@ -51,10 +53,18 @@ on_banner_response (CapsymViewer *self)
 }
 
 static void
+capsym_viewer_finalize (GObject *object)
+{
+  g_free (CAPSYM_VIEWER (object)->warnings);
+  G_OBJECT_CLASS (capsym_viewer_parent_class)->finalize (object);
+}
+
+static void
 capsym_viewer_class_init (CapsymViewerClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
+  G_OBJECT_CLASS (klass)->finalize = capsym_viewer_finalize;
   widget_class->grab_focus = capsym_viewer_grab_focus;
   g_type_ensure (CAPSYM_TYPE_FLAME_PAGE);
   g_type_ensure (CAPSYM_TYPE_FUNCTIONS_PAGE);
@@ -75,6 +85,20 @@ capsym_viewer_init (CapsymViewer *self)
   gtk_widget_init_template (GTK_WIDGET (self));
 }
 
+static void
+fill_banner (CapsymViewer *self, CapsymProfile *profile)
+{
+  g_autofree char *cut = capsym_profile_dup_cut_warning (profile);
+  g_autoptr (GString) text = g_string_new (self->warnings);
+
+  /* A new recording may have said it already. */
+  if (cut != NULL && strstr (text->str, cut) == NULL)
+    g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "", cut);
+  gtk_label_set_text (self->banner_label, text->str);
+  gtk_widget_set_tooltip_text (GTK_WIDGET (self->banner_label), text->str);
+  gtk_widget_set_visible (self->banner, text->len > 0);
+}
+
 GtkWidget *
 capsym_viewer_new (CapsymDocument *document, const char *warnings)
 {
@@ -83,17 +107,15 @@ capsym_viewer_new (CapsymDocument *document, const char *warnings)
   capsym_flame_page_set_document (self->flame_page, document);
   capsym_functions_page_set_document (self->functions_page, document);
   capsym_symbols_page_set_document (self->symbols_page, document);
-  gtk_label_set_text (self->banner_label, warnings);
-  gtk_widget_set_tooltip_text (GTK_WIDGET (self->banner_label), warnings);
-  gtk_widget_set_visible (self->banner, warnings != NULL);
+  self->warnings = g_strdup (warnings);
+  fill_banner (self, document->profile);
   return GTK_WIDGET (self);
 }
 
 GtkWidget *
 capsym_viewer_new_like (CapsymViewer *other, CapsymDocument *document)
 {
-  const char *warnings
-      = gtk_widget_get_visible (other->banner) ? gtk_label_get_text (other->banner_label) : NULL;
+  const char *warnings = gtk_widget_get_visible (other->banner) ? other->warnings : NULL;
   GtkWidget *self = capsym_viewer_new (document, warnings);
 
   adw_view_stack_set_visible_child_name (CAPSYM_VIEWER (self)->stack,

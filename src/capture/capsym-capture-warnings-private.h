@@ -10,3 +10,7 @@ GPtrArray *capsym_capture_list_warnings (CapsymCapture *self);
 char *capsym_dup_lost_warning (guint64 n_lost);
 char *capsym_dup_throttled_warning (guint64 n_throttles);
 char *capsym_event_dup_unsampled_warning (const CapsymEvent *self);
+
+/* As capsym_stack_ends_dup_warning() for @ends of @event, which it names if there are others. */
+char *capsym_capture_dup_cut_warning (const CapsymCapture *self, const CapsymEvent *event,
+                                      const CapsymStackEnds *ends);

@@ -81,3 +81,14 @@ capsym_capture_list_warnings (CapsymCapture *self)
     add (warnings, capsym_event_dup_unsampled_warning (table->events->pdata[i]));
   return warnings;
 }
+
+char *
+capsym_capture_dup_cut_warning (const CapsymCapture *self, const CapsymEvent *event,
+                                const CapsymStackEnds *ends)
+{
+  g_autofree char *warning = capsym_stack_ends_dup_warning (ends, &self->origin);
+
+  return warning != NULL && self->event_table.events->len > 1
+             ? g_strdup_printf ("%s: %s", event->name, warning)
+             : g_steal_pointer (&warning);
+}

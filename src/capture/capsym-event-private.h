@@ -2,6 +2,7 @@
 
 #include "base/capsym-private.h"
 #include "capture/capsym-event.h"
+#include "capture/capsym-stack-ends-private.h"
 
 /* The events of stock frames, which have no note to name them. */
 #define CAPSYM_EVENT_UNNAMED "samples"
@@ -17,6 +18,7 @@ struct _CapsymEvent
   guint64 frequency;
   guint64 period;
   guint64 n_samples;
+  CapsymStackEnds stack_ends; /* numbers of samples */
   guint64 weight;
   guint64 unsampled_weight;
   gboolean is_user_only;  /* its time in the kernel is part of what was not sampled */

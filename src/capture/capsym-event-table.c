@@ -21,6 +21,7 @@ struct _CapsymEventSlot
   guint64 weight; /* these three are of the samples that carry one */
   guint64 min_weight;
   guint64 max_weight;
+  CapsymStackEnds stack_ends;
 };
 
 static void
@@ -130,6 +131,8 @@ capsym_event_table_add_sample (CapsymEventTable *self, const CapsymFrame *frame)
 {
   CapsymEventSlot *slot = ensure_slot (self, capsym_event_table_get_key (frame));
 
+  if (!frame->stack.has_weight || frame->stack.weight > 0)
+    slot->stack_ends.by_end[capsym_frame_get_stack_end (frame)]++;
   if (!frame->stack.has_weight)
     slot->n_plain++;
   else if (frame->stack.weight > 0)
@@ -254,6 +257,7 @@ add_event (CapsymEventTable *self, guint key, gboolean is_described, GHashTable 
                               : g_strdup_printf ("event-%u", key - CAPSYM_EVENT_KEY_FIRST_ID);
 
   event->frequency = slot->frequency;
+  event->stack_ends = slot->stack_ends;
   weigh (event, slot);
   if (!is_described && event->n_samples == 0)
     {

@@ -65,6 +65,13 @@ capsym_event_get_n_samples (CapsymEvent *self)
 }
 
 guint64
+capsym_event_get_n_stacks (CapsymEvent *self, CapsymStackEnd end)
+{
+  g_return_val_if_fail (CAPSYM_IS_EVENT (self) && end < CAPSYM_N_STACK_ENDS, 0);
+  return self->stack_ends.by_end[end];
+}
+
+guint64
 capsym_event_get_weight (CapsymEvent *self)
 {
   g_return_val_if_fail (CAPSYM_IS_EVENT (self), 0);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "capsym-version.h"
+#include "capture/capsym-stack-end.h"
 
 #include <gio/gio.h>
 
@@ -116,5 +117,16 @@ guint64 capsym_event_get_weight (CapsymEvent *self);
  */
 CAPSYM_AVAILABLE_IN_0_2
 guint64 capsym_event_get_unsampled_weight (CapsymEvent *self);
+
+/**
+ * capsym_event_get_n_stacks:
+ * @self: an event
+ * @end: how a stack ends
+ *
+ * Returns: the number of its samples whose stack ends that way
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+guint64 capsym_event_get_n_stacks (CapsymEvent *self, CapsymStackEnd end);
 
 G_END_DECLS

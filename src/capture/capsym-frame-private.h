@@ -4,7 +4,7 @@
 #include "base/capsym-cursor-private.h"
 #include "base/capsym-private.h"
 #include "capture/capsym-map.h"
-#include "capture/capsym-sample.h"
+#include "capture/capsym-stack-end.h"
 
 #define CAPSYM_MAGIC 0xFDCA975EU
 #define CAPSYM_HEADER_SIZE 256

@@ -7,26 +7,6 @@ G_BEGIN_DECLS
 #define CAPSYM_TYPE_SAMPLE (capsym_sample_get_type ())
 
 /**
- * CapsymStackEnd:
- * @CAPSYM_STACK_END_UNKNOWN: the capture does not say, as in those of Sysprof and capsym 0.1
- * @CAPSYM_STACK_END_WHOLE: the stack reaches its thread's entry
- * @CAPSYM_STACK_END_JOINED: it reaches the entry, but its outer stack frames were inferred from
- *   another stack of the thread
- * @CAPSYM_STACK_END_CUT: its outer stack frames are missing
- *
- * Whether a sample's stack has all of its callers.
- *
- * Since: 0.2
- */
-typedef enum
-{
-  CAPSYM_STACK_END_UNKNOWN,
-  CAPSYM_STACK_END_WHOLE,
-  CAPSYM_STACK_END_JOINED,
-  CAPSYM_STACK_END_CUT,
-} CapsymStackEnd;
-
-/**
  * CapsymSample:
  *
  * The call stack of a thread at one moment, and how much of an event it stands for. Sysprof's

@@ -7,6 +7,7 @@ folder_headers = files(
   'capsym-mark.h',
   'capsym-sample-reader.h',
   'capsym-sample.h',
+  'capsym-stack-end.h',
   'capsym-writer.h',
 )
 lib_sources += files(
@@ -33,6 +34,7 @@ lib_sources += files(
   'capsym-replace.c',
   'capsym-sample-reader.c',
   'capsym-sample.c',
+  'capsym-stack-ends.c',
   'capsym-writer-frames.c',
   'capsym-writer-samples.c',
   'capsym-writer.c',

@@ -1,6 +1,7 @@
 #include "cli/capsym-filter-options-private.h"
 
 #include "base/capsym-text-private.h"
+#include "capture/capsym-capture-warnings-private.h"
 #include "export/capsym-export-private.h"
 #include "profile/capsym-profile-private.h"
 
@@ -132,6 +133,11 @@ capsym_cli_export (int argc, char **argv)
   if (!capsym_export_run (&export, format, &error))
     return capsym_cli_fail (error);
 
+  g_autofree char *cut = capsym_capture_dup_cut_warning (profile->symbolizer->capture,
+                                                         profile->metric.event, &export.ends);
+
+  if (cut != NULL && !capsym_format_get_info (format)->ignores_callers)
+    capsym_cli_say ("%s", cut);
   if (export.is_empty)
     capsym_cli_explain_empty (profile, argv[1]);
   if (format == CAPSYM_FORMAT_GMON && profile->symbolizer->index == NULL)

@@ -1,6 +1,7 @@
 #include "cli/capsym-json-private.h"
 
 #include "base/capsym-text-private.h"
+#include "capture/capsym-capture-warnings-private.h"
 #include "profile/capsym-module-stats-private.h"
 #include "profile/capsym-profile-private.h"
 
@@ -30,6 +31,26 @@ print_field (int indent, const char *label, const char *format, ...)
 }
 
 static void
+print_stack_ends (const CapsymEvent *event)
+{
+  const guint64 *counts = event->stack_ends.by_end;
+  const guint64 n_unknown = counts[CAPSYM_STACK_END_UNKNOWN];
+
+  if (n_unknown == event->n_samples)
+    return;
+
+  g_autofree char *unknown
+      = n_unknown > 0 ? g_strdup_printf (_ (", %lu unknown"), (gulong)n_unknown) : g_strdup ("");
+
+  /* Translators: the last is empty, or such as “, 12 unknown” */
+  print_field (0, _ ("Stacks"), _ ("%lu whole (%.1f%%), %lu joined, %lu cut%s"),
+               (gulong)counts[CAPSYM_STACK_END_WHOLE],
+               get_percent (counts[CAPSYM_STACK_END_WHOLE], event->n_samples),
+               (gulong)counts[CAPSYM_STACK_END_JOINED], (gulong)counts[CAPSYM_STACK_END_CUT],
+               unknown);
+}
+
+static void
 print_event (CapsymEvent *event)
 {
   g_autoptr (GString) text = g_string_new (NULL);
@@ -50,6 +71,7 @@ print_event (CapsymEvent *event)
     print_field (0, _ ("Event"), _ ("%s: %s for %s"), text->str, samples, weight);
   else if (!g_str_equal (event->name, CAPSYM_EVENT_UNNAMED) || event->index > 0)
     print_field (0, _ ("Event"), "%s: %s", text->str, samples);
+  print_stack_ends (event);
 }
 
 static void
@@ -138,6 +160,7 @@ add_event (JsonBuilder *builder, const CapsymEvent *event)
   capsym_json_add_enum (builder, "unit", CAPSYM_TYPE_UNIT, event->unit);
   capsym_json_add_number (builder, "samples", event->n_samples);
   capsym_json_add_number (builder, "weight", event->weight);
+  capsym_json_add_stack_ends (builder, &event->stack_ends);
   json_builder_add_boolean_value (json_builder_set_member_name (builder, "weighted"),
                                   event->has_weights);
   capsym_json_add_number (builder, "not_sampled", event->unsampled_weight);
@@ -174,14 +197,17 @@ add_module (JsonBuilder *builder, const CapsymModuleCount *count)
 }
 
 static void
-print_json (CapsymProfile *profile, const CapsymModuleStats *stats)
+print_json (CapsymProfile *profile, const CapsymModuleStats *stats, const GPtrArray *cut_warnings)
 {
   CapsymCapture *capture = profile->symbolizer->capture;
   g_autoptr (JsonBuilder) builder = json_builder_new ();
 
   json_builder_begin_object (builder);
   capsym_json_add_number (builder, "samples", capsym_capture_get_n_samples (capture));
-  capsym_json_add_recording (builder, profile);
+  capsym_json_add_stack_ends (
+      builder,
+      &capsym_event_table_get (&capture->event_table, CAPSYM_EVENT_KEY_FIRST_ID)->stack_ends);
+  capsym_json_add_recording (builder, profile, cut_warnings);
   capsym_json_add_number (builder, "allocations", capture->n_frames[CAPSYM_FRAME_ALLOCATION]);
   capsym_json_add_number (builder, "frames", stats->n_frames);
   capsym_json_add_number (builder, "named_frames", stats->n_named_frames);
@@ -216,6 +242,22 @@ print_json (CapsymProfile *profile, const CapsymModuleStats *stats)
 }
 #endif
 
+static GPtrArray *
+list_cut_warnings (const CapsymCapture *capture)
+{
+  GPtrArray *warnings = g_ptr_array_new_with_free_func (g_free);
+
+  for (guint i = 0; i < capture->event_table.events->len; i++)
+    {
+      const CapsymEvent *event = capture->event_table.events->pdata[i];
+      char *warning = capsym_capture_dup_cut_warning (capture, event, &event->stack_ends);
+
+      if (warning != NULL)
+        g_ptr_array_add (warnings, warning);
+    }
+  return warnings;
+}
+
 int
 capsym_cli_info (int argc, char **argv)
 {
@@ -243,9 +285,14 @@ capsym_cli_info (int argc, char **argv)
   if (!capsym_module_stats_count (&stats, symbolizer, NULL, &error))
     return capsym_cli_fail (error);
 
+  g_autoptr (GPtrArray) cut_warnings = list_cut_warnings (symbolizer->capture);
+
+  for (guint i = 0; i < cut_warnings->len; i++)
+    capsym_cli_say ("%s", (const char *)cut_warnings->pdata[i]);
+
 #if HAVE_JSON
   if (json)
-    print_json (profile, &stats);
+    print_json (profile, &stats, cut_warnings);
 #endif
   if (!json)
     print_text (symbolizer, &stats);

@@ -1,6 +1,7 @@
 /* The --json outputs. */
 #pragma once
 
+#include "capture/capsym-stack-ends-private.h"
 #include "cli/capsym-cli-private.h"
 
 /* Returns the exit status, after printing why if this build has no JSON. */
@@ -19,8 +20,12 @@ void capsym_json_add_string (JsonBuilder *builder, const char *name, const char 
 /* The nick of an enum's @value. */
 void capsym_json_add_enum (JsonBuilder *builder, const char *name, GType type, int value);
 
-/* What was recorded, and what the recording missed. */
-void capsym_json_add_recording (JsonBuilder *builder, CapsymProfile *profile);
+/* The member `stacks`. */
+void capsym_json_add_stack_ends (JsonBuilder *builder, const CapsymStackEnds *ends);
+
+/* What was recorded, and what the recording missed. @cut_warnings go after the profile's own. */
+void capsym_json_add_recording (JsonBuilder *builder, CapsymProfile *profile,
+                                const GPtrArray *cut_warnings);
 
 /* An object whose last member is a list, printed an item to a line as the items are built, because
  * millions of them would not fit in memory as one tree. */

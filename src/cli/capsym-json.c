@@ -49,7 +49,19 @@ capsym_json_add_enum (JsonBuilder *builder, const char *name, GType type, int va
 }
 
 void
-capsym_json_add_recording (JsonBuilder *builder, CapsymProfile *profile)
+capsym_json_add_stack_ends (JsonBuilder *builder, const CapsymStackEnds *ends)
+{
+  json_builder_begin_object (json_builder_set_member_name (builder, "stacks"));
+  capsym_json_add_number (builder, "whole", ends->by_end[CAPSYM_STACK_END_WHOLE]);
+  capsym_json_add_number (builder, "joined", ends->by_end[CAPSYM_STACK_END_JOINED]);
+  capsym_json_add_number (builder, "cut", ends->by_end[CAPSYM_STACK_END_CUT]);
+  capsym_json_add_number (builder, "unknown", ends->by_end[CAPSYM_STACK_END_UNKNOWN]);
+  json_builder_end_object (builder);
+}
+
+void
+capsym_json_add_recording (JsonBuilder *builder, CapsymProfile *profile,
+                           const GPtrArray *cut_warnings)
 {
   g_autofree char *command = capsym_profile_dup_command_line (profile);
   g_auto (GStrv) warnings = capsym_profile_dup_warnings (profile);
@@ -62,6 +74,8 @@ capsym_json_add_recording (JsonBuilder *builder, CapsymProfile *profile)
   json_builder_begin_array (json_builder_set_member_name (builder, "warnings"));
   for (guint i = 0; warnings[i] != NULL; i++)
     json_builder_add_string_value (builder, warnings[i]);
+  for (guint i = 0; i < cut_warnings->len; i++)
+    json_builder_add_string_value (builder, cut_warnings->pdata[i]);
   json_builder_end_array (builder);
 }
 

@@ -59,6 +59,7 @@ add_column (JsonBuilder *builder, const CapsymReportColumn *column)
 {
   CapsymEvent *event = capsym_profile_get_event (column->profile);
   const CapsymWeight weight = capsym_profile_get_weight (column->profile);
+  CapsymStackEnds ends;
 
   capsym_json_add_string (builder, "event", capsym_event_get_name (event));
   capsym_json_add_enum (builder, "weight", CAPSYM_TYPE_WEIGHT, weight);
@@ -67,6 +68,9 @@ add_column (JsonBuilder *builder, const CapsymReportColumn *column)
   else
     capsym_json_add_enum (builder, "unit", CAPSYM_TYPE_UNIT, capsym_event_get_unit (event));
   capsym_json_add_number (builder, "total", column->total);
+  for (guint end = 0; end < CAPSYM_N_STACK_ENDS; end++)
+    ends.by_end[end] = capsym_profile_get_stack_end_total (column->profile, end);
+  capsym_json_add_stack_ends (builder, &ends);
 }
 
 void
@@ -78,7 +82,8 @@ capsym_report_print_json (const CapsymReport *self, const CapsymFilter *filter, 
   capsym_json_add_string (builder, "by", capsym_view_get_name (self->view));
   add_column (builder, capsym_report_get_column (self, 0));
   capsym_json_add_string (builder, "filters", filters);
-  capsym_json_add_recording (builder, capsym_report_get_column (self, 0)->profile);
+  capsym_json_add_recording (builder, capsym_report_get_column (self, 0)->profile,
+                             self->cut_warnings);
   if (self->columns->len > 1)
     {
       json_builder_begin_array (json_builder_set_member_name (builder, "columns"));

@@ -40,8 +40,9 @@ typedef struct
   CapsymView view;
   GArray *columns;
   GArray *rows;
-  GArray *cells;      /* for each row, one for each column */
-  GPtrArray *entries; /* keeps those of the rows */
+  GArray *cells;           /* for each row, one for each column */
+  GPtrArray *entries;      /* keeps those of the rows */
+  GPtrArray *cut_warnings; /* of the columns that have one */
 } CapsymReport;
 
 /* Borrows @profiles, of which the trees take only one. @callee is for the view of callers. Rows

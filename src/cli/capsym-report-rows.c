@@ -185,15 +185,29 @@ gboolean
 capsym_report_fill (CapsymReport *self, CapsymView view, const GPtrArray *profiles,
                     const char *callee, double min_percent, GError **error)
 {
-  *self = (CapsymReport){ view, g_array_new (FALSE, FALSE, sizeof (CapsymReportColumn)),
+  *self = (CapsymReport){ view,
+                          g_array_new (FALSE, FALSE, sizeof (CapsymReportColumn)),
                           g_array_new (FALSE, FALSE, sizeof (CapsymReportRow)),
                           g_array_new (FALSE, TRUE, sizeof (CapsymReportCell)),
-                          g_ptr_array_new_with_free_func (g_object_unref) };
+                          g_ptr_array_new_with_free_func (g_object_unref),
+                          g_ptr_array_new_with_free_func (g_free) };
   for (guint i = 0; i < profiles->len; i++)
     g_array_append_vals (self->columns, &(CapsymReportColumn){ profiles->pdata[i] }, 1);
 
-  return view >= CAPSYM_VIEW_TREE ? add_tree (self, callee, min_percent, error)
-                                  : add_totals (self, min_percent, error);
+  if (!(view >= CAPSYM_VIEW_TREE ? add_tree (self, callee, min_percent, error)
+                                 : add_totals (self, min_percent, error)))
+    return FALSE;
+
+  /* The figures of a process or thread do not depend on its callers. */
+  for (guint i = 0; i < profiles->len && view != CAPSYM_VIEW_PROCESS && view != CAPSYM_VIEW_THREAD;
+       i++)
+    {
+      char *warning = capsym_profile_dup_cut_warning (profiles->pdata[i]);
+
+      if (warning != NULL)
+        g_ptr_array_add (self->cut_warnings, warning);
+    }
+  return TRUE;
 }
 
 void
@@ -203,4 +217,5 @@ capsym_report_clear (CapsymReport *self)
   g_clear_pointer (&self->rows, g_array_unref);
   g_clear_pointer (&self->cells, g_array_unref);
   g_clear_pointer (&self->entries, g_ptr_array_unref);
+  g_clear_pointer (&self->cut_warnings, g_ptr_array_unref);
 }

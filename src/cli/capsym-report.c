@@ -99,6 +99,8 @@ capsym_cli_report (int argc, char **argv)
       has_weight = TRUE;
     else
       capsym_cli_explain_empty (profiles->pdata[i], argv[1]);
+  for (guint i = 0; i < report.cut_warnings->len; i++)
+    capsym_cli_say ("%s", (const char *)report.cut_warnings->pdata[i]);
 
 #if HAVE_JSON
   if (options.json)

@@ -1,6 +1,7 @@
 #include "export/capsym-export-events-private.h"
 
 #include "base/capsym-text-private.h"
+#include "capture/capsym-capture-warnings-private.h"
 
 static void
 add_other_events (GArray *metrics, const CapsymProfile *profile)
@@ -121,6 +122,8 @@ capsym_export_list_description (const CapsymExport *self)
   g_autofree char *command = capsym_profile_dup_command_line (self->profile);
   g_autofree char *filters = capsym_filter_dup_text (self->profile->filter);
   g_auto (GStrv) warnings = capsym_profile_dup_warnings (self->profile);
+  g_autofree char *cut = capsym_capture_dup_cut_warning (
+      self->symbolizer->capture, self->stacks->metric.event, &self->stacks->ends);
 
   for (guint i = 0; i < self->stacks->metrics->len; i++)
     {
@@ -131,6 +134,8 @@ capsym_export_list_description (const CapsymExport *self)
   if (command != NULL)
     add_line (lines, "Command", command);
   add_line (lines, "Filters", *filters != '\0' ? filters : "none");
+  if (cut != NULL)
+    add_line (lines, CAPSYM_WARNING_KEY, cut);
   for (guint i = 0; warnings[i] != NULL; i++)
     add_line (lines, CAPSYM_WARNING_KEY, warnings[i]);
   return lines;

@@ -25,7 +25,8 @@ typedef struct
   const CapsymStacks *stacks;
   CapsymExportFile *file;
 
-  gboolean is_empty; /* afterwards, whether no event had a stack */
+  gboolean is_empty;    /* afterwards, whether no event had a stack */
+  CapsymStackEnds ends; /* afterwards, the first event's weight by how its stacks end */
 } CapsymExport;
 
 typedef enum
@@ -45,6 +46,7 @@ typedef struct
   CapsymFormatEvents events; /* how it holds several events */
   gboolean is_folder;        /* its function opens its own files, in the folder `path` */
   gboolean is_gzipped;
+  gboolean ignores_callers; /* so cut stacks do it no harm */
   gboolean ignores_inlines; /* inlined calls never become stack frames */
 } CapsymFormatInfo;
 

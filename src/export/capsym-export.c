@@ -24,10 +24,11 @@ static const CapsymFormatInfo formats[] = {
   [CAPSYM_FORMAT_GMON]
   = { "gmon", "", capsym_write_gmon,
       CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_OFFSET | CAPSYM_DETAIL_BIAS | CAPSYM_DETAIL_PROCESS,
-      CAPSYM_EVENTS_FILES, .is_folder = TRUE, .ignores_inlines = TRUE },
-  [CAPSYM_FORMAT_PERF_MAP] = { "perf-map", "", capsym_write_perf_map,
-                               CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_BIAS | CAPSYM_DETAIL_THREAD,
-                               CAPSYM_EVENTS_MIXED, .is_folder = TRUE, .ignores_inlines = TRUE },
+      CAPSYM_EVENTS_FILES, .is_folder = TRUE, .ignores_callers = TRUE, .ignores_inlines = TRUE },
+  [CAPSYM_FORMAT_PERF_MAP]
+  = { "perf-map", "", capsym_write_perf_map,
+      CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_BIAS | CAPSYM_DETAIL_THREAD, CAPSYM_EVENTS_MIXED,
+      .is_folder = TRUE, .ignores_callers = TRUE, .ignores_inlines = TRUE },
 };
 
 const CapsymFormatInfo *
@@ -69,6 +70,7 @@ capsym_export_run (CapsymExport *self, CapsymFormat format, GError **error)
   self->stacks = stacks;
   self->file = file;
   self->is_empty = stacks->rows->len == 0;
+  self->ends = stacks->ends;
   const gboolean is_written
       = info->write (self, error) && (file == NULL || capsym_export_file_finish (file, error));
   self->stacks = NULL;

@@ -188,6 +188,20 @@ append_description (GString *text, const CapsymExport *export)
   return y + 12;
 }
 
+/* Such as "120 samples, 2.5% in cut stacks". */
+static char *
+dup_heading_amount (const CapsymStacks *stacks)
+{
+  const guint64 cut = stacks->ends.by_end[CAPSYM_STACK_END_CUT];
+  g_autofree char *amount = capsym_metric_dup_amount (&stacks->metric, stacks->total);
+
+  if (cut == 0)
+    return g_steal_pointer (&amount);
+  /* Translators: such as “12 samples”, and a percentage */
+  return g_strdup_printf (_ ("%s, %.1f%% in cut stacks"), amount,
+                          100 * (double)cut / (double)stacks->total);
+}
+
 /* Returns where the frames begin. */
 static guint
 append_head (GString *text, const CapsymExport *export, guint n_rows)
@@ -198,8 +212,7 @@ append_head (GString *text, const CapsymExport *export, guint n_rows)
   g_autofree char *file_name
       = capsym_text_dup_printable (capsym_path_get_name (export->symbolizer->capture->path));
   g_autofree char *name = dup_label (file_name, MAX_NAME_WIDTH);
-  g_autofree char *amount
-      = capsym_metric_dup_amount (&export->stacks->metric, export->stacks->total);
+  g_autofree char *amount = dup_heading_amount (export->stacks);
 
   append_markup (text,
                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"

@@ -63,17 +63,26 @@ append_frames (const CapsymStackCombiner *combiner, GArray *frames, CapsymLocati
 }
 
 static GArray *
-list_frames (const CapsymStackCombiner *combiner)
+list_frames (CapsymStackCombiner *combiner)
 {
   GArray *frames = g_array_new (FALSE, FALSE, sizeof (Frame));
-  gboolean has_empty_stack = FALSE;
+  gboolean has_empty_stack = FALSE, has_cut_stack = FALSE;
 
   for (CapsymCounterResult *part = combiner->parts; part < combiner->parts + combiner->n_parts;
        part++)
     for (guint i = 0; i < part->counter.stacks.n_keys; i++)
-      has_empty_stack |= capsym_interner_get_n_words (&part->counter.stacks, i) == 0;
+      {
+        const CapsymCountedStack stack = capsym_stack_counter_get_stack (&part->counter, i);
+
+        has_empty_stack |= stack.depth == 0;
+        has_cut_stack |= stack.end == CAPSYM_STACK_END_CUT;
+      }
+  combiner->empty_frame = frames->len;
   if (has_empty_stack)
     append_frames (combiner, frames, (CapsymLocation){ combiner->symbolizer->unknown });
+  combiner->cut_frame = frames->len;
+  if (has_cut_stack)
+    append_frames (combiner, frames, (CapsymLocation){ combiner->symbolizer->cut });
 
   for (CapsymCounterResult *part = combiner->parts; part < combiner->parts + combiner->n_parts;
        part++)

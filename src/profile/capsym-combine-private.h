@@ -26,9 +26,10 @@ typedef struct
   CapsymStackDetail detail;
   CapsymCounterResult *parts;
   guint n_parts;
-  guint32
-      *frame_ids; /* those of each location, innermost first; [0] stands in for an empty stack */
+  guint32 *frame_ids; /* those of each location, innermost first */
+  guint empty_frame;  /* these two are indices in `frame_ids`, valid if a stack needs them */
+  guint cut_frame;
 } CapsymStackCombiner;
 
-/* Fills `frame_ids`, `first_frames`, and the result's functions and frames. */
+/* Fills `frame_ids` and the indices in it, and the result's functions and frames. */
 void capsym_combine_frames (CapsymStackCombiner *combiner);

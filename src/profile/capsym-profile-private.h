@@ -21,5 +21,10 @@ struct _CapsymProfile
   CapsymSymbolizer *symbolizer;
   CapsymFilter *filter;
   CapsymMetric metric;
-  CapsymProfileTree tree; /* zeros until it is read */
+  CapsymProfileTree tree;      /* zeros until it is read */
+  CapsymStackEnds *stack_ends; /* NULL until the stacks are read; set once, by any thread */
 };
+
+/* Reads the stacks that pass its filter, and keeps their weights by stack end. */
+CapsymStacks *capsym_profile_read_stacks (CapsymProfile *self, CapsymStackDetail detail,
+                                          GCancellable *cancellable, GError **error);

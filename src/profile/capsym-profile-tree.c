@@ -66,9 +66,9 @@ capsym_profile_read_tree (CapsymProfile *self, const char *callee, double min_pe
   g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && self->tree.nodes == NULL, FALSE);
   g_return_val_if_fail (min_percent >= 0 && min_percent <= 100, FALSE);
 
-  g_autoptr (CapsymStacks) stacks = capsym_stacks_new (
-      self->symbolizer, self->filter,
-      CAPSYM_DETAIL_MODULE | (callee == NULL ? CAPSYM_DETAIL_PROCESS : 0), cancellable, error);
+  g_autoptr (CapsymStacks) stacks = capsym_profile_read_stacks (
+      self, CAPSYM_DETAIL_MODULE | (callee == NULL ? CAPSYM_DETAIL_PROCESS : 0), cancellable,
+      error);
 
   if (stacks == NULL)
     return FALSE;

@@ -21,6 +21,7 @@ capsym_profile_finalize (GObject *object)
 {
   CapsymProfile *self = CAPSYM_PROFILE (object);
 
+  g_free (self->stack_ends);
   g_free (self->tree.function_entries);
   g_free (self->tree.task_entries);
   g_clear_pointer (&self->tree.functions, g_ptr_array_unref);
@@ -142,14 +143,42 @@ capsym_profile_dup_warnings (CapsymProfile *self)
   return (char **)g_ptr_array_free (warnings, FALSE);
 }
 
+CapsymStacks *
+capsym_profile_read_stacks (CapsymProfile *self, CapsymStackDetail detail,
+                            GCancellable *cancellable, GError **error)
+{
+  CapsymStacks *stacks
+      = capsym_stacks_new (self->symbolizer, self->filter, detail, cancellable, error);
+
+  if (stacks != NULL && g_once_init_enter (&self->stack_ends))
+    g_once_init_leave (&self->stack_ends, g_memdup2 (&stacks->ends, sizeof stacks->ends));
+  return stacks;
+}
+
+guint64
+capsym_profile_get_stack_end_total (CapsymProfile *self, CapsymStackEnd end)
+{
+  g_return_val_if_fail (
+      CAPSYM_IS_PROFILE (self) && self->stack_ends != NULL && end < CAPSYM_N_STACK_ENDS, 0);
+  return self->stack_ends->by_end[end];
+}
+
+char *
+capsym_profile_dup_cut_warning (CapsymProfile *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && self->stack_ends != NULL, NULL);
+  return capsym_capture_dup_cut_warning (self->symbolizer->capture, self->metric.event,
+                                         self->stack_ends);
+}
+
 GPtrArray *
 capsym_profile_list_totals (CapsymProfile *self, CapsymGrouping grouping, GCancellable *cancellable,
                             GError **error)
 {
   g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && grouping <= CAPSYM_GROUPING_LINE, NULL);
 
-  g_autoptr (CapsymStacks) stacks = capsym_stacks_new (
-      self->symbolizer, self->filter, capsym_grouping_get_detail (grouping), cancellable, error);
+  g_autoptr (CapsymStacks) stacks = capsym_profile_read_stacks (
+      self, capsym_grouping_get_detail (grouping), cancellable, error);
 
   return stacks != NULL ? capsym_totals_list (stacks, grouping, NULL) : NULL;
 }

@@ -228,6 +228,31 @@ CAPSYM_AVAILABLE_IN_0_2
 char **capsym_profile_dup_warnings (CapsymProfile *self);
 
 /**
+ * capsym_profile_get_stack_end_total:
+ * @self: a profile whose tree or totals have been read
+ * @end: how a stack ends
+ *
+ * The call tree and the totals show a cut stack below a function `(cut)`, whose kind is
+ * %CAPSYM_KIND_UNKNOWN and whose module is `[cut]`.
+ *
+ * Returns: the weight of the stacks that pass its filter and end that way
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+guint64 capsym_profile_get_stack_end_total (CapsymProfile *self, CapsymStackEnd end);
+
+/**
+ * capsym_profile_dup_cut_warning:
+ * @self: a profile whose tree or totals have been read
+ *
+ * Returns: (transfer full) (nullable): a line for the user with the share of its weight that is in
+ *   cut stacks and a remedy, or %NULL if that share is too small to matter
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+char *capsym_profile_dup_cut_warning (CapsymProfile *self);
+
+/**
  * capsym_profile_list_processes:
  * @self: a profile, whose filter plays no part
  *
@@ -243,7 +268,8 @@ GPtrArray *capsym_profile_list_processes (CapsymProfile *self);
  * @sample: a sample of its capture
  *
  * Names a sample's stack. Of the filter, only what it says of inlined and kernel frames plays a
- * part. The entries have a source position where it is known, and no weights.
+ * part. The entries have a source position where it is known, and no weights. None is added
+ * for `(cut)`; see capsym_sample_get_stack_end().
  *
  * Returns: (transfer container) (element-type CapsymEntry): the stack frames, leaf first
  * Since: 0.2

@@ -15,10 +15,28 @@ typedef struct
   GArray *thread_tasks;   /* guint32 by thread: its task, or G_MAXUINT32 if the filter drops it */
   CapsymInterner tasks;   /* CapsymTask */
   GStringChunk *names;    /* of the tasks */
-  CapsymInterner stacks;  /* ids of locations, leaf first */
+  CapsymInterner stacks;  /* read them with capsym_stack_counter_get_stack() */
   CapsymInterner pairs;   /* a task and a stack */
   GArray *rows;           /* CapsymTaskStack, by pair or, without tasks, by stack */
+  GArray *words;          /* guint32: the keys for `stacks` of the last batch */
 } CapsymStackCounter;
+
+typedef struct
+{
+  const guint32 *locations; /* ids, leaf first */
+  guint depth;
+  CapsymStackEnd end;
+} CapsymCountedStack;
+
+/* A key in `stacks` is the stack's end and then its locations. */
+static inline CapsymCountedStack
+capsym_stack_counter_get_stack (const CapsymStackCounter *self, guint id)
+{
+  const guint32 *words = capsym_interner_get (&self->stacks, id);
+
+  return (CapsymCountedStack){ words + 1, capsym_interner_get_n_words (&self->stacks, id) - 1,
+                               words[0] };
+}
 
 /* The counter must not move afterwards. */
 void capsym_stack_counter_init (CapsymStackCounter *self, CapsymSymbolizer *symbolizer,

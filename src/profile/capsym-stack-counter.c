@@ -28,6 +28,7 @@ capsym_stack_counter_init (CapsymStackCounter *self, CapsymSymbolizer *symbolize
     .thread_tasks = g_array_new (FALSE, FALSE, sizeof (guint32)),
     .names = g_string_chunk_new (1024),
     .rows = g_array_new (FALSE, FALSE, sizeof (CapsymTaskStack)),
+    .words = g_array_new (FALSE, FALSE, sizeof (guint32)),
   };
   for (guint i = 0; i < metrics->len; i++)
     self->event_metrics[self->metrics[i].event->index] = i;
@@ -46,6 +47,7 @@ capsym_stack_counter_clear (CapsymStackCounter *self)
   g_free (self->event_metrics);
   g_array_unref (self->thread_tasks);
   g_array_unref (self->rows);
+  g_array_unref (self->words);
   g_string_chunk_free (self->names);
 }
 
@@ -108,6 +110,28 @@ weigh (const CapsymStackCounter *self, const CapsymSample *sample)
   return capsym_metric_weigh (&self->metrics[self->event_metrics[sample->event->index]], sample);
 }
 
+/* Puts each sample's stack end before the locations in its key. */
+static void
+add_stack_ends (CapsymStackCounter *self, const CapsymSample *samples, guint n_samples,
+                CapsymInternerKey *keys)
+{
+  guint n_words = n_samples;
+
+  for (guint i = 0; i < n_samples; i++)
+    n_words += keys[i].size / sizeof (guint32);
+
+  guint32 *next = &g_array_index (g_array_set_size (self->words, n_words), guint32, 0);
+
+  for (guint i = 0; i < n_samples; i++)
+    {
+      guint32 *key = next;
+
+      key[0] = samples[i].stack_end;
+      next = mempcpy (key + 1, keys[i].key, keys[i].size);
+      keys[i] = (CapsymInternerKey){ key, keys[i].size + sizeof *key };
+    }
+}
+
 void
 capsym_stack_counter_add (CapsymStackCounter *self, const CapsymSample *samples, guint n_samples)
 {
@@ -124,6 +148,7 @@ capsym_stack_counter_add (CapsymStackCounter *self, const CapsymSample *samples,
     return;
 
   capsym_stack_namer_read (&self->namer, taken, n_taken, keys);
+  add_stack_ends (self, taken, n_taken, keys);
   capsym_interner_add_batch (&self->stacks, keys, n_taken);
   for (guint i = 0; i < n_taken; i++)
     {

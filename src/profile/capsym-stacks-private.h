@@ -38,7 +38,7 @@ typedef struct
 
 typedef struct
 {
-  const guint32 *frames; /* outermost first */
+  const guint32 *frames; /* outermost first; a cut stack starts with `(cut)` */
   guint depth;           /* with CAPSYM_DETAIL_MODULE, at least 1 */
   guint64 weight;        /* of its rows of the first metric */
   guint64 count;
@@ -55,8 +55,9 @@ typedef struct
 
 typedef struct
 {
-  CapsymMetric metric; /* the first of `metrics` */
-  guint64 total;       /* of that metric */
+  CapsymMetric metric;  /* the first of `metrics` */
+  guint64 total;        /* of that metric */
+  CapsymStackEnds ends; /* that total, by how the stacks end */
   GArray *metrics;
   GArray *functions; /* by name and module */
   GArray *frames;    /* by function; one for each unless the detail has lines, offsets or biases */

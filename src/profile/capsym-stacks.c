@@ -9,11 +9,17 @@
 static gsize
 count_words (const CapsymCounterResult *part)
 {
-  const CapsymInterner *stacks = &part->counter.stacks;
-  gsize count = 1; /* for the empty stack */
+  gsize count = 1; /* so that even an empty stack has an address */
 
-  for (gsize i = 0; stacks->n_keys > 0 && i < stacks->offsets[stacks->n_keys]; i++)
-    count += part->first_frames[stacks->words[i] + 1] - part->first_frames[stacks->words[i]];
+  for (guint id = 0; id < part->counter.stacks.n_keys; id++)
+    {
+      const CapsymCountedStack stack = capsym_stack_counter_get_stack (&part->counter, id);
+
+      count += (stack.depth == 0) + (stack.end == CAPSYM_STACK_END_CUT);
+      for (guint i = 0; i < stack.depth; i++)
+        count
+            += part->first_frames[stack.locations[i] + 1] - part->first_frames[stack.locations[i]];
+    }
   return count;
 }
 
@@ -31,18 +37,25 @@ translate_stacks (guint index, guint worker, gpointer data)
   part->stack_ids = g_new (guint32, stacks->n_keys);
   for (guint id = 0; id < stacks->n_keys; id++)
     {
-      const guint32 *locations = capsym_interner_get (stacks, id), *start = next;
-      const guint depth = capsym_interner_get_n_words (stacks, id);
+      const CapsymCountedStack own = capsym_stack_counter_get_stack (&part->counter, id);
+      const guint32 *start = next;
 
-      for (guint i = depth; i-- > 0;)
-        for (guint frame = part->first_frames[locations[i] + 1];
-             frame-- > part->first_frames[locations[i]];)
+      if (own.end == CAPSYM_STACK_END_CUT)
+        *next++ = combiner->frame_ids[combiner->cut_frame];
+
+      const guint32 *outermost = next;
+
+      for (guint i = own.depth; i-- > 0;)
+        for (guint frame = part->first_frames[own.locations[i] + 1];
+             frame-- > part->first_frames[own.locations[i]];)
           *next++ = combiner->frame_ids[frame];
-      if (depth == 0 && combiner->detail & CAPSYM_DETAIL_MODULE)
-        *next++ = combiner->frame_ids[0];
+      if (own.depth == 0 && combiner->detail & CAPSYM_DETAIL_MODULE)
+        *next++ = combiner->frame_ids[combiner->empty_frame];
       part->stack_ids[id] = LEFT_OUT;
       g_array_append_vals (part->stacks, &(CapsymStack){ start, next - start }, 1);
-      if (next > start || depth == 0)
+
+      /* A stack is left out if the filter took all of its frames. */
+      if (next > outermost || own.depth == 0)
         g_array_append_vals (part->order, &(CapsymSortItem){ .value = id }, 1);
     }
   if (combiner->detail & CAPSYM_DETAIL_PROCESS)
@@ -93,6 +106,15 @@ combine_stacks (const CapsymStackCombiner *combiner)
     }
 }
 
+static void
+add_to_totals (CapsymStacks *self, const CapsymCounterResult *part, const CapsymTaskStack *row)
+{
+  const CapsymStackEnd end = capsym_stack_counter_get_stack (&part->counter, row->stack).end;
+
+  capsym_weight_add (&self->total, row->weight);
+  capsym_weight_add (&self->ends.by_end[end], row->weight);
+}
+
 /* Without tasks only sums are asked for, so the counters' stacks need no sorting or joining. */
 static void
 append_stacks (const CapsymStackCombiner *combiner)
@@ -109,7 +131,7 @@ append_stacks (const CapsymStackCombiner *combiner)
 
         g_array_append_vals (self->stacks,
                              &(CapsymStack){ own->frames, own->depth, row->weight, row->count }, 1);
-        capsym_weight_add (&self->total, row->weight);
+        add_to_totals (self, part, row);
       }
 }
 
@@ -213,7 +235,7 @@ combine_rows (const CapsymStackCombiner *combiner)
       g_array_index (self->stacks, CapsymStack, row->stack).count += own->count;
       capsym_weight_add (&g_array_index (self->stacks, CapsymStack, row->stack).weight,
                          own->weight);
-      capsym_weight_add (&self->total, own->weight);
+      add_to_totals (self, &combiner->parts[item->extra], own);
     }
 }
 

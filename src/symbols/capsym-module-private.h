@@ -19,6 +19,10 @@
 #define CAPSYM_JITMAP_PATH "[jitmap]"
 #define CAPSYM_UNKNOWN_PATH "[unknown]"
 
+/* The stack frame that stands for the missing callers of a cut stack. */
+#define CAPSYM_CUT_PATH "[cut]"
+#define CAPSYM_CUT_PLACEHOLDER "(cut)"
+
 #define CAPSYM_N_MODULE_KINDS (CAPSYM_MODULE_GUEST + 1)
 
 typedef struct _CapsymModule CapsymModule;

@@ -14,6 +14,7 @@ typedef struct
   char *warning;            /* why embedded symbols were passed over, or NULL */
 
   const CapsymFunction *unknown; /* stands in for a stack without addresses */
+  const CapsymFunction *cut;     /* stands in for the missing callers of a cut stack */
   CapsymStockSymbols *stock;     /* made when it is first needed */
   GMutex stock_lock;
 } CapsymSymbolizer;

@@ -37,6 +37,9 @@ capsym_symbolizer_new (CapsymCapture *capture)
   self->processes = capsym_process_table_new (capture);
   self->unknown = capsym_module_add_placeholder (
       capsym_module_new (CAPSYM_MODULE_UNKNOWN, CAPSYM_UNKNOWN_PATH), 0, 0, 0);
+  self->cut
+      = capsym_module_copy_function (capsym_module_new (CAPSYM_MODULE_UNKNOWN, CAPSYM_CUT_PATH),
+                                     &(CapsymFunction){ .name = CAPSYM_CUT_PLACEHOLDER });
   g_mutex_init (&self->stock_lock);
   read_symbols (self);
   return self;
@@ -57,6 +60,7 @@ clear_symbolizer (gpointer data)
   g_clear_pointer (&self->index, capsym_symbol_index_free);
   g_clear_pointer (&self->table, capsym_symbol_table_free);
   capsym_module_free (self->unknown->module);
+  capsym_module_free (self->cut->module);
   capsym_process_table_free (self->processes);
   g_object_unref (self->capture);
   g_mutex_clear (&self->stock_lock);
