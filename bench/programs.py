@@ -10,7 +10,7 @@ from typing import Callable
 from measure import Command
 from recording import CXX_PROGRAM, PYTHON_SCRIPT
 
-PYTHON = ["/usr/bin/python3", "-c", PYTHON_SCRIPT]
+PYTHON = ["/usr/bin/python3", "-c", "\n".join([PYTHON_SCRIPT] * 3)]
 
 QUERY = """CREATE TABLE t AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 700000)
   SELECT i, printf('%x', i * 2654435761 % 1000003) AS word FROM n;
@@ -34,7 +34,7 @@ for (let i = 0; i < 400; i++) {
 
 def xz(folder: Path, _: contextlib.ExitStack) -> Command:
     (folder / "input").write_bytes(Path(PYTHON[0]).read_bytes()[:5 * 10**6])
-    return ["xz", "-kf", "input"]
+    return ["xz", "-kf", "--no-warn", "input"]
 
 
 def clang(folder: Path, _: contextlib.ExitStack) -> Command:

@@ -1,5 +1,6 @@
 """A first recording of real programs: default options, as an ordinary user, beside `perf record --call-graph dwarf`."""
 import contextlib
+import ctypes
 import json
 import os
 import pwd
@@ -17,6 +18,7 @@ from measure import Command, Row
 from recording import describe_perfs_losses
 
 N_ROUNDS = 2
+PR_SET_CHILD_SUBREAPER = 36
 
 # A stripped program's `_start` has no name, so the two outermost stack frames are looked at.
 ENTRY = re.compile(r"(_start|_dl_start\w*|_dl_init|__libc_start_main\w*|start_thread|(__GI_)?_*clone3?|__start_context)"
@@ -28,12 +30,12 @@ DLOPEN_LOOP = """#include <dlfcn.h>
 static double now(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return t.tv_sec + t.tv_nsec / 1e9; }
 int main(int argc, char **argv) {
   const double start = now();
-  for (int i = 0; i < 10000; i++) { void *library = dlopen(argv[1], RTLD_NOW); if (!library) return 1; dlclose(library); }
+  for (int i = 0; i < 20000; i++) { void *library = dlopen(argv[1], RTLD_NOW); if (!library) return 1; dlclose(library); }
   printf("%f\\n", now() - start); }"""
 
 
 class Run(NamedTuple):
-    cpu_seconds: float  # with all descendants that were waited for
+    cpu_seconds: float  # with all its descendants
     output: str
 
 
@@ -49,7 +51,10 @@ class Bench:
             self.user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
             os.chown(folder, nobody.pw_uid, nobody.pw_gid)
 
-        # That user may be unable to enter the build folder.
+        # chromium does not wait for its children, whose time is counted only if they become ours.
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+        # The ordinary user may be unable to enter the build folder.
         self.capsym = Path(shutil.copy(capsym, folder))
         self.perf_needs_root = not self.can_run(self.under_perf(["true"]))
         self.perf_label = "perf, as root" if self.perf_needs_root else "perf"
@@ -58,6 +63,9 @@ class Bench:
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         output = subprocess.run(command, check=True, cwd=self.folder, env=self.environment, stdin=subprocess.DEVNULL,
                                 capture_output=True, text=True, errors="replace", **({} if as_root else self.user))
+        with contextlib.suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         return Run(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, output.stdout)
 
