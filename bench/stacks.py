@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any, Iterator, NamedTuple
 
@@ -30,7 +31,10 @@ DLOPEN_LOOP = """#include <dlfcn.h>
 static double now(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return t.tv_sec + t.tv_nsec / 1e9; }
 int main(int argc, char **argv) {
   const double start = now();
-  for (int i = 0; i < 20000; i++) { void *library = dlopen(argv[1], RTLD_NOW); if (!library) return 1; dlclose(library); }
+  for (int i = 0; i < 20000; i++) {
+    void *library = dlopen(argv[1], RTLD_NOW);
+    if (!library || dlclose(library)) return 1;
+  }
   printf("%f\\n", now() - start); }"""
 
 
@@ -63,6 +67,7 @@ class Bench:
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         output = subprocess.run(command, check=True, cwd=self.folder, env=self.environment, stdin=subprocess.DEVNULL,
                                 capture_output=True, text=True, errors="replace", **({} if as_root else self.user))
+        time.sleep(0.1)  # for orphans that are still exiting
         with contextlib.suppress(ChildProcessError):
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass

@@ -24,7 +24,8 @@ def write(path="a.syscap", order="<", **origin):
         elf.map(out, 1, 10)
         for count, pid, stack, end in [(50, 10, from_main, "whole"), (10, 10, from_main, "joined"),
                                        (5, 10, from_main, "unknown"), (10, 10, from_main, "cut"),
-                                       (20, 10, from_walk, "cut"), (5, 20, [syscap.KERNEL, profiles.KERNEL + 0x110], "cut")]:
+                                       (20, 10, from_walk, "cut"),
+                                       (5, 20, [syscap.KERNEL, profiles.KERNEL + 0x110], "cut")]:
             for _ in range(count):
                 out.sample(5, pid, stack, end=end)
         for weight, end in (90, "cut"), (5, "whole"), (3, "whole"), (2, "joined"):
@@ -108,7 +109,7 @@ def test_a_few_cut_stacks_get_no_warning():
 
 def test_the_picture_says_the_share():
     picture = exports.export(write(), "svg")
-    assert sorted(int(frame.get("data-weight")) for name, frame in exports.flames(picture) if name == "(cut)") == [5, 30]
+    assert {frame.get("data-weight") for name, frame in exports.flames(picture) if name == "(cut)"} == {"5", "30"}
     root = ElementTree.parse(picture).getroot()
     assert root.find(exports.SVG + "text[@id='heading']").text == "a.syscap: 100 samples, 35.0% in cut stacks"
     assert "Warning: cpu-clock: 35% of the stacks" in root.find(exports.SVG + "desc").text
