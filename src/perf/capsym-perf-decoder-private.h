@@ -24,12 +24,18 @@ typedef struct
   const char *command_line;
 
   CapsymUnwinder *unwinder; /* for samples with registers and a stack, or NULL */
+  gboolean joins;           /* infers the outer part of a cut stack from earlier stacks */
 } CapsymPerfDecoderOptions;
 
 typedef struct
 {
   guint64 n_user_stacks;
   guint64 n_short_stacks; /* of those, the ones that frame pointers led nowhere from */
+
+  /* Samples, by how their stacks end. */
+  guint64 n_whole;
+  guint64 n_joined;
+  guint64 n_cut;
 } CapsymPerfTotals;
 
 CapsymPerfDecoder *capsym_perf_decoder_new (const CapsymPerfDecoderOptions *options);

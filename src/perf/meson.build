@@ -3,6 +3,7 @@ lib_sources += files(
   'capsym-perf-queue.c',
   'capsym-perf-record.c',
   'capsym-perf-tasks.c',
+  'capsym-stack-builder.c',
 )
 
 subdir('live')

@@ -1,0 +1,27 @@
+/* Builds the stack of each sample: the kernel's frames, then user space's, unwound where that is
+ * possible. For one thread at a time. */
+#pragma once
+
+#include "perf/capsym-perf-decoder-private.h"
+#include "perf/capsym-perf-tasks-private.h"
+
+typedef struct _CapsymStackBuilder CapsymStackBuilder;
+
+typedef struct
+{
+  const guint64 *addresses; /* leaf first, with context markers; valid until the next sample */
+  guint depth;
+} CapsymPerfStack;
+
+/* Borrows @tasks and what @options points to. */
+CapsymStackBuilder *capsym_stack_builder_new (const CapsymPerfDecoderOptions *options,
+                                              CapsymPerfTasks *tasks);
+void capsym_stack_builder_free (CapsymStackBuilder *self);
+
+/* @record is a sample. Counts its stack in @totals. */
+CapsymPerfStack capsym_stack_builder_build (CapsymStackBuilder *self,
+                                            const CapsymPerfRecord *record,
+                                            CapsymPerfTotals *totals);
+
+/* The context marker of the processor mode that @record was made in. */
+guint64 capsym_perf_record_get_marker (const CapsymPerfRecord *record);
