@@ -76,6 +76,10 @@
 #define CAPSYM_MAX_UNWIND_RULES (1U << 20)
 #define CAPSYM_MAX_UNWIND_FILES 512
 
+/* The earlier stacks that cut ones are joined to: stack frames of about 80 bytes, and threads. */
+#define CAPSYM_MAX_HISTORY_FRAMES (1U << 18)
+#define CAPSYM_MAX_HISTORY_THREADS (1U << 14)
+
 /* Operations carried out for one DWARF expression, which may loop. */
 #define CAPSYM_MAX_EXPRESSION_STEPS 256
 

@@ -20,12 +20,15 @@ capsym_cli_import (int argc, char **argv)
   g_autofree char *output = NULL;
   g_autofree char *event = NULL;
   gboolean force = FALSE;
+  gboolean joins = TRUE;
   const GOptionEntry entries[] = {
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
       N_ ("Write FILE; by default perf.data gives perf.syscap in this folder"), N_ ("FILE") },
     { "force", 'f', 0, G_OPTION_ARG_NONE, &force, N_ ("Replace FILE if it exists") },
     { "event", 0, 0, G_OPTION_ARG_STRING, &event,
       N_ ("Put this event first, not the most sampled one"), N_ ("NAME") },
+    { "no-join", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &joins,
+      N_ ("Do not complete cut stacks from earlier ones") },
     G_OPTION_ENTRY_NULL,
   };
   g_autoptr (CapsymSymbolsSource) source = capsym_symbols_source_new ();
@@ -40,6 +43,8 @@ capsym_cli_import (int argc, char **argv)
     return CAPSYM_EXIT_USAGE;
   if (output == NULL)
     output = dup_default_output (argv[1]);
+
+  g_object_set (source, "join-stacks", joins, NULL);
 
   GCancellable *cancellable = capsym_cli_cancel_on_signal (
       g_str_equal (argv[1], "-") && lseek (STDIN_FILENO, 0, SEEK_CUR) < 0);

@@ -27,6 +27,7 @@ typedef enum
   FLAG_INHERIT = 1,
   FLAG_FREQUENCY = 10,
   FLAG_SAMPLE_ID_ALL = 18,
+  FLAG_EXCLUDE_CALLCHAIN_USER = 22,
   FLAG_USE_CLOCKID = 25
 } AttrFlag;
 
@@ -108,6 +109,10 @@ add_event (CapsymPerfHeader *self, CapsymCursor attr, CapsymCursor ids)
   capsym_cursor_u32 (&attr);
   event->uses_monotonic_clock = capsym_cursor_u32 (&attr) == CLOCK_MONOTONIC
                                 && has_flag (flags, FLAG_USE_CLOCKID, self->swap);
+  capsym_cursor_take (&attr, 12); /* interrupt registers and AUX watermark */
+  event->layout.max_chain_depth = capsym_cursor_u16 (&attr);
+  event->layout.omits_user_frames = has_flag (flags, FLAG_EXCLUDE_CALLCHAIN_USER, self->swap)
+                                    && !(event->layout.sample_type & PERF_SAMPLE_STACK_USER);
   event->is_frequency = has_flag (flags, FLAG_FREQUENCY, self->swap);
   event->layout.sample_id_all = has_flag (flags, FLAG_SAMPLE_ID_ALL, self->swap);
   event->is_inherited = has_flag (flags, FLAG_INHERIT, self->swap);

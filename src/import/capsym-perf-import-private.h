@@ -14,6 +14,7 @@ typedef struct
   const char *event; /* the one to put first, or NULL for the most sampled */
   const CapsymSymbolOptions *options;
   CapsymProgress *progress;
+  gboolean joins; /* as in CapsymPerfDecoderOptions */
 } CapsymImportRequest;
 
 /* Opens @path, or spools standard input or another pipe to a temporary file. For a folder, opens

@@ -128,8 +128,8 @@ convert (const CapsymImportRequest *import, const CapsymPerfScan *scan, CapsymWr
   const CapsymUnwindFiles files = capsym_import_unwind_files_get (unwind_files);
   g_autoptr (CapsymUnwinder) unwinder = capsym_unwinder_new (scan->origin.architecture, &files);
   g_autoptr (CapsymLiveProcesses) maps = capsym_live_processes_new ();
-  g_autoptr (CapsymPerfDecoder) decoder = capsym_perf_decoder_new (
-      &(CapsymPerfDecoderOptions){ .writer = writer, .maps = maps, .unwinder = unwinder });
+  g_autoptr (CapsymPerfDecoder) decoder = capsym_perf_decoder_new (&(CapsymPerfDecoderOptions){
+      .writer = writer, .maps = maps, .unwinder = unwinder, .joins = import->joins });
   Conversion self = { scan, writer, .decoder = decoder };
   g_autoptr (CapsymPerfCounters) counters = self.counters
       = capsym_perf_counters_new (scan->header, stitch_record, &self);

@@ -81,7 +81,10 @@ pass_sample (CapsymPerfStitcher *self, CapsymPerfRecord record, GBytes *user_cha
       *chain = capsym_cursor (self->stitched->data, self->stitched->len, chain->swap);
     }
   else
-    self->n_unstitched++;
+    {
+      self->n_unstitched++;
+      record.sample.omits_user_frames = TRUE;
+    }
   record.sample.n_addresses = chain->left / 8;
   self->func (&record, self->user_data);
 }

@@ -23,8 +23,9 @@ typedef struct
   gint32 command_pid;
   const char *command_line;
 
-  CapsymUnwinder *unwinder; /* for samples with registers and a stack, or NULL */
-  gboolean joins;           /* infers the outer part of a cut stack from earlier stacks */
+  CapsymUnwinder *unwinder;
+  gboolean joins;        /* infers the outer part of a cut stack from earlier stacks */
+  guint max_chain_depth; /* kernel.perf_event_max_stack, or 0 for its default */
 } CapsymPerfDecoderOptions;
 
 typedef struct

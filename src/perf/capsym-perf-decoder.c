@@ -2,6 +2,7 @@
 
 #include "capture/capsym-note-private.h"
 #include "capture/capsym-stack-private.h"
+#include "capture/capsym-writer-private.h"
 #include "files/capsym-moved-text-private.h"
 #include "perf/capsym-stack-builder-private.h"
 #include "process/capsym-map-kind-private.h"
@@ -45,13 +46,17 @@ add_sample (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
   const CapsymPerfStack stack = capsym_stack_builder_build (self->stacks, record, &self->totals);
 
   /* A task that has been reaped has pid -1, which Sysprof 45 and later cannot take. */
-  if (sample->period == 0)
-    capsym_writer_add_sample (self->options.writer, record->time, record->cpu, MAX (record->pid, 0),
-                              MAX (record->tid, 0), stack.addresses, stack.depth);
-  else
-    capsym_writer_add_event_sample (self->options.writer, sample->event_id, sample->period,
-                                    record->time, record->cpu, MAX (record->pid, 0),
-                                    MAX (record->tid, 0), stack.addresses, stack.depth);
+  capsym_writer_write_sample (self->options.writer,
+                              &(CapsymNewSample){ .time = record->time,
+                                                  .cpu = record->cpu,
+                                                  .pid = MAX (record->pid, 0),
+                                                  .tid = MAX (record->tid, 0),
+                                                  .addresses = stack.addresses,
+                                                  .n_addresses = stack.depth,
+                                                  .stack_end = stack.end,
+                                                  .event_id = sample->event_id,
+                                                  .has_weight = sample->period != 0,
+                                                  .weight = sample->period });
 }
 
 /* A library's place may be taken by a JIT once it is closed; a program's cannot be. */
@@ -156,6 +161,7 @@ add_lost (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
 void
 capsym_perf_decoder_add (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
 {
+  capsym_stack_builder_notice (self->stacks, record);
   if (record->type == PERF_RECORD_SAMPLE)
     add_sample (self, record);
   else if (record->type == PERF_RECORD_KSYMBOL)

@@ -24,8 +24,10 @@ typedef struct
   guint64 sample_regs_user;
   gboolean sample_id_all;
   gboolean swap;
-  guint event_id; /* in the capture */
-  guint64 period; /* of samples that do not carry theirs */
+  guint event_id;             /* in the capture */
+  guint64 period;             /* of samples that do not carry theirs */
+  guint max_chain_depth;      /* or 0 for the system's limit */
+  gboolean omits_user_frames; /* neither a chain nor registers were asked of user space */
 } CapsymPerfLayout;
 
 typedef struct
@@ -36,6 +38,8 @@ typedef struct
   CapsymCursor counters; /* for capsym_perf_sample_take_counter() */
   guint n_addresses;
   CapsymCursor addresses; /* the call chain; empty if the event has none */
+  guint max_chain_depth;  /* these two as in the layout */
+  gboolean omits_user_frames;
   gboolean has_ip;
   guint64 ip;
   guint64 regs_abi; /* PERF_SAMPLE_REGS_ABI_NONE without user registers */

@@ -121,6 +121,8 @@ parse_sample (CapsymPerfRecord *record, CapsymCursor *body, const CapsymPerfLayo
   sample->ip = read_if (body, sample->has_ip);
   read_common_fields (record, body, fields);
   sample->event_id = layout->event_id;
+  sample->max_chain_depth = layout->max_chain_depth;
+  sample->omits_user_frames = layout->omits_user_frames;
   sample->period = read_if (body, fields & PERF_SAMPLE_PERIOD);
   if (sample->period == 0)
     sample->period = layout->period;

@@ -11,6 +11,7 @@ typedef struct
 {
   const guint64 *addresses; /* leaf first, with context markers; valid until the next sample */
   guint depth;
+  CapsymStackEnd end;
 } CapsymPerfStack;
 
 /* Borrows @tasks and what @options points to. */
@@ -22,6 +23,9 @@ void capsym_stack_builder_free (CapsymStackBuilder *self);
 CapsymPerfStack capsym_stack_builder_build (CapsymStackBuilder *self,
                                             const CapsymPerfRecord *record,
                                             CapsymPerfTotals *totals);
+
+/* Call this for every record, so that it knows when threads begin and end. */
+void capsym_stack_builder_notice (CapsymStackBuilder *self, const CapsymPerfRecord *record);
 
 /* The context marker of the processor mode that @record was made in. */
 guint64 capsym_perf_record_get_marker (const CapsymPerfRecord *record);

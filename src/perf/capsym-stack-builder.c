@@ -3,14 +3,14 @@
 #include "capture/capsym-note-private.h"
 #include "capture/capsym-stack-private.h"
 
-/* Sysprof 45 and later drop a deeper stack altogether. */
-#define MAX_STACK_DEPTH 1024
+/* The default of kernel.perf_event_max_stack. */
+#define DEFAULT_MAX_CHAIN_DEPTH 127
 
 struct _CapsymStackBuilder
 {
   CapsymPerfDecoderOptions options;
   CapsymPerfTasks *tasks;
-  guint64 stack[MAX_STACK_DEPTH];
+  guint64 stack[CAPSYM_MAX_STACK_DEPTH];
   guint depth;
 };
 
@@ -50,7 +50,7 @@ capsym_perf_record_get_marker (const CapsymPerfRecord *record)
 static void
 push (CapsymStackBuilder *self, guint64 address)
 {
-  if (self->depth < MAX_STACK_DEPTH)
+  if (self->depth < CAPSYM_MAX_STACK_DEPTH)
     self->stack[self->depth++] = address;
 }
 
@@ -91,66 +91,114 @@ push_kernel_frames (CapsymStackBuilder *self, CapsymCursor *chain, guint64 marke
     }
 }
 
-/* Finds where the thread was, if its registers came with the sample and can be unwound. */
+/* Whether the kernel stopped following the stack because its chain was full. Markers do not count.
+ */
 static gboolean
-get_unwinding_start (const CapsymStackBuilder *self, const CapsymPerfRecord *record,
-                     const CapsymUserState *state, guint64 *pc)
+is_chain_full (const CapsymStackBuilder *self, const CapsymPerfSample *sample)
 {
-  const guint64 marker = capsym_perf_record_get_marker (record);
+  guint limit
+      = sample->max_chain_depth != 0 ? sample->max_chain_depth : self->options.max_chain_depth;
+  guint depth = 0;
 
-  return self->options.unwinder != NULL && record->sample.regs_abi != PERF_SAMPLE_REGS_ABI_NONE
-         && state->stack.at != NULL
-         && (marker == CAPSYM_MARKER_USER || marker == CAPSYM_MARKER_KERNEL)
-         && capsym_unwinder_get_pc (self->options.unwinder, state, pc) && *pc != 0;
+  if (limit == 0)
+    limit = DEFAULT_MAX_CHAIN_DEPTH;
+  for (CapsymCursor chain = sample->addresses; sample->n_addresses >= limit && chain.left > 0;)
+    depth += capsym_cursor_u64 (&chain) < PERF_CONTEXT_MAX;
+  return depth == limit;
 }
 
-static void
-push_callers (CapsymStackBuilder *self, gint32 pid, const CapsymUserState *state, gboolean unwinds,
-              CapsymPerfTotals *totals)
+/* Sets `state->pc` from the registers, if they came with a stack and can be unwound. */
+static gboolean
+take_pc_from_registers (const CapsymStackBuilder *self, CapsymUserState *state)
 {
-  const CapsymProcess *process = capsym_live_processes_get (self->options.maps, pid);
-  guint64 *callers = self->stack + self->depth;
-  const guint room = MAX_STACK_DEPTH - self->depth;
+  guint64 pc;
+
+  if (state->stack.at == NULL || !capsym_unwinder_get_pc (self->options.unwinder, state, &pc)
+      || pc == 0)
+    return FALSE;
+  state->pc = pc;
+  return TRUE;
+}
+
+static gboolean
+is_of_host (const CapsymPerfRecord *record)
+{
+  const guint64 marker = capsym_perf_record_get_marker (record);
+  return marker == CAPSYM_MARKER_USER || marker == CAPSYM_MARKER_KERNEL;
+}
+
+/* A kernel thread has no user stack, and neither has a thread whose exit has freed its memory. */
+static CapsymStackEnd
+judge_kernel_stack (const CapsymStackBuilder *self, const CapsymPerfRecord *record)
+{
+  const CapsymPerfSample *sample = &record->sample;
+
+  if (is_chain_full (self, sample) || self->depth == CAPSYM_MAX_STACK_DEPTH)
+    return CAPSYM_STACK_END_CUT;
+  return capsym_perf_record_get_marker (record) == CAPSYM_MARKER_KERNEL && sample->n_addresses > 0
+                 && !sample->omits_user_frames && sample->regs_abi == PERF_SAMPLE_REGS_ABI_NONE
+             ? CAPSYM_STACK_END_WHOLE
+             : CAPSYM_STACK_END_UNKNOWN;
+}
+
+static CapsymStackEnd
+push_callers (CapsymStackBuilder *self, const CapsymPerfRecord *record,
+              const CapsymUserState *state, CapsymPerfTotals *totals)
+{
+  const CapsymUnwindRequest request = { capsym_live_processes_get (self->options.maps, record->pid),
+                                        record->tid, self->options.joins, *state };
+  CapsymStackEnd end;
   const guint count
-      = unwinds ? capsym_unwinder_unwind (self->options.unwinder, state, process, callers, room)
-                : capsym_follow_chain (state->chain, process, callers, room);
+      = capsym_unwinder_unwind (self->options.unwinder, &request, self->stack + self->depth,
+                                CAPSYM_MAX_STACK_DEPTH - self->depth, &end);
 
   self->depth += count;
   totals->n_user_stacks++;
-  totals->n_short_stacks += !unwinds && (count == 0 || (count == 1 && state->chain.left > 8));
+  totals->n_short_stacks
+      += state->stack.left == 0 && (count == 0 || (count == 1 && state->chain.left > 8));
+
+  /* Nobody asked for the callers of such a sample, so they do not count as lost. */
+  if (state->stack.at == NULL
+      && (record->sample.n_addresses == 0 || record->sample.omits_user_frames))
+    return CAPSYM_STACK_END_UNKNOWN;
+  return end;
 }
 
-static void
+static CapsymStackEnd
 push_user_frames (CapsymStackBuilder *self, const CapsymPerfRecord *record, CapsymCursor chain,
                   CapsymPerfTotals *totals)
 {
   const CapsymPerfSample *sample = &record->sample;
   const guint n_chained = chain.left / 8;
   const guint64 first_chained = capsym_cursor_u64 (&chain);
-  const CapsymUserState state = { sample->regs_abi == PERF_SAMPLE_REGS_ABI_32, sample->regs_mask,
-                                  sample->regs, sample->stack, chain };
-  guint64 pc = 0;
-  const gboolean unwinds = get_unwinding_start (self, record, &state, &pc);
-  if (n_chained == 0 && !unwinds)
-    return;
+  CapsymUserState state = { .pc = first_chained,
+                            .is_32_bit = sample->regs_abi == PERF_SAMPLE_REGS_ABI_32,
+                            .perf_mask = is_of_host (record) ? sample->regs_mask : 0,
+                            .registers = sample->regs,
+                            .stack = sample->stack,
+                            .chain = chain,
+                            .is_chain_full = is_chain_full (self, sample) };
+
+  if (!take_pc_from_registers (self, &state) && n_chained == 0)
+    return judge_kernel_stack (self, record);
 
   /* perf asks for no chain where it copies stacks; a copy shows as well that there are callers. */
-  const guint64 address = unwinds ? pc : first_chained;
   const CapsymSampledProgram program = capsym_perf_tasks_judge_sample (
       self->tasks, record->pid, capsym_perf_record_get_marker (record) == CAPSYM_MARKER_KERNEL,
-      address, MAX (n_chained, 1 + (sample->stack.left > 0)));
-  if (program == CAPSYM_PROGRAM_BEFORE_RECORDING)
-    return;
+      state.pc, MAX (n_chained, 1 + (sample->stack.left > 0)));
+  if (program != CAPSYM_PROGRAM_BEFORE_RECORDING)
+    {
+      push (self, CAPSYM_MARKER_USER);
+      push (self, state.pc);
+    }
+  if (program == CAPSYM_PROGRAM_CURRENT)
+    return push_callers (self, record, &state, totals);
 
-  push (self, CAPSYM_MARKER_USER);
-  push (self, address);
-
-  /* Inside execve() the old stack is gone, so its callers would be read from the new program. */
+  /* Inside execve() the old stack is gone, so the thread has no callers left to find. */
   if (program == CAPSYM_PROGRAM_BEFORE_EXEC)
     capsym_note_write (capsym_note_new (), self->options.writer, CAPSYM_NOTE_IN_EXEC, record->time,
                        record->pid);
-  else
-    push_callers (self, record->pid, &state, unwinds, totals);
+  return CAPSYM_STACK_END_WHOLE;
 }
 
 CapsymPerfStack
@@ -167,6 +215,21 @@ capsym_stack_builder_build (CapsymStackBuilder *self, const CapsymPerfRecord *re
       chain = capsym_cursor (&sample->ip, sizeof sample->ip, FALSE);
       push_kernel_frames (self, &chain, capsym_perf_record_get_marker (record));
     }
-  push_user_frames (self, record, chain, totals);
-  return (CapsymPerfStack){ self->stack, self->depth };
+
+  const CapsymStackEnd end = push_user_frames (self, record, chain, totals);
+  totals->n_whole += end == CAPSYM_STACK_END_WHOLE;
+  totals->n_joined += end == CAPSYM_STACK_END_JOINED;
+  totals->n_cut += end == CAPSYM_STACK_END_CUT;
+  return (CapsymPerfStack){ self->stack, self->depth, end };
+}
+
+void
+capsym_stack_builder_notice (CapsymStackBuilder *self, const CapsymPerfRecord *record)
+{
+  if (record->type == PERF_RECORD_FORK)
+    capsym_unwinder_add_thread (self->options.unwinder, record->pid, record->tid,
+                                record->parent.tid);
+  else if (record->type == PERF_RECORD_EXIT
+           || (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC)))
+    capsym_unwinder_forget_thread (self->options.unwinder, record->pid, record->tid);
 }

@@ -157,7 +157,8 @@ run (gpointer data)
                                               session->kernel_watch,
                                               session->command_pid,
                                               session->command_line,
-                                              unwinder };
+                                              unwinder,
+                                              TRUE };
   g_autoptr (CapsymPerfDecoder) decoder = self->decoder = capsym_perf_decoder_new (&decoding);
   g_autoptr (CapsymPerfQueue) queue = capsym_perf_queue_new ();
 

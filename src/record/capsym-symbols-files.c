@@ -88,7 +88,7 @@ capsym_symbols_source_import (CapsymSymbolsSource *self, const char *path, const
     capsym_kernel_inputs_read_ahead (self->kernel_inputs);
 
   CapsymProgress progress = capsym_symbols_source_start_progress (self, cancellable);
-  const CapsymImportRequest import = { file, event, &self->options, &progress };
+  const CapsymImportRequest import = { file, event, &self->options, &progress, self->joins };
   g_autoptr (CapsymWriter) writer
       = capsym_perf_import (&import, capsym_output_get_fd (output), output_path, error);
   g_autoptr (CapsymCapture) capture

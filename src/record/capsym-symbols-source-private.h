@@ -9,6 +9,7 @@ struct _CapsymSymbolsSource
   GObject parent_instance;
 
   CapsymSymbolOptions options;
+  gboolean joins;
   gboolean decode;
   gboolean live;
   CapsymSessionLink link;

@@ -374,6 +374,15 @@ capsym_symbols_source_class_init (CapsymSymbolsSourceClass *klass)
   INSTALL (options.jobs, g_param_spec_uint ("jobs", NULL, NULL, 0, G_MAXUINT, 0, FLAGS));
 
   /**
+   * CapsymSymbolsSource:join-stacks:
+   *
+   * Whether an import infers the outer part of a cut stack from earlier stacks of its thread.
+   *
+   * Since: 0.2
+   */
+  INSTALL (joins, g_param_spec_boolean ("join-stacks", NULL, NULL, TRUE, FLAGS));
+
+  /**
    * CapsymSymbolsSource::progress:
    * @self: the source
    * @activity: what it is doing, for the user

@@ -1,28 +1,9 @@
-/* One file's call frame information, as rules for each address. It stays on one thread. */
+/* The rules for each address of one file: from its call frame information, else from `.sframe`,
+ * else from its instructions. It stays on one thread. */
 #pragma once
 
 #include "files/capsym-file-private.h"
-#include "unwind/capsym-expression-private.h"
-
-typedef enum
-{
-  CAPSYM_RULES_NONE,
-  CAPSYM_RULES_CALL,
-  CAPSYM_RULES_OUTERMOST,  /* a thread's entry, which has no caller */
-  CAPSYM_RULES_SIGNAL,     /* its "caller" was interrupted */
-  CAPSYM_RULES_TRAMPOLINE, /* a signal trampoline, recognised by its instructions */
-  CAPSYM_RULES_STUB,       /* in a PLT that has no call frame information */
-} CapsymUnwindRulesKind;
-
-/* How to get from a stack frame to its caller's. Only a call and a signal have more than `kind`. */
-typedef struct
-{
-  CapsymUnwindRulesKind kind;
-  guint return_register;
-  guint8 n_cfa_ops;
-  guint8 n_ops[CAPSYM_MAX_REGISTERS]; /* 0 for a register that keeps its value */
-  Dwarf_Op ops[];                     /* of the CFA, then of each register in turn */
-} CapsymUnwindRules;
+#include "unwind/capsym-rules-private.h"
 
 typedef struct _CapsymCfi CapsymCfi;
 
@@ -32,6 +13,9 @@ void capsym_cfi_free (CapsymCfi *self);
 
 /* Never NULL. A return address gets the rules of its call. */
 const CapsymUnwindRules *capsym_cfi_find (CapsymCfi *self, guint64 file_offset, gboolean is_return);
+
+/* Whether this return address is in the C library's caller of main() or of a thread's function. */
+gboolean capsym_cfi_is_start_code (CapsymCfi *self, guint64 file_offset);
 
 /* How many addresses it remembers the rules of. */
 guint capsym_cfi_get_n_cached (const CapsymCfi *self);

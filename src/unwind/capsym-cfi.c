@@ -4,11 +4,22 @@
 #include "files/capsym-elf-private.h"
 #include "files/capsym-unpack-private.h"
 #include "resolve/elf/capsym-elf-plt-private.h"
+#include "unwind/capsym-entries-private.h"
+#include "unwind/capsym-inference-private.h"
+
+#include <dwarf.h>
 
 /* Far more than any compiler writes for one register. */
 #define MAX_OPS 64
 
-#define MAX_TRAMPOLINE_SIZE 16
+/* What is asked about a file offset. */
+typedef enum
+{
+  QUERY_EXACT,
+  QUERY_RETURN,
+  QUERY_START_CODE,
+  N_QUERIES
+} Query;
 
 struct _CapsymCfi
 {
@@ -17,8 +28,10 @@ struct _CapsymCfi
   Dwarf_CFI *eh_frame;
   gboolean has_unread_debug_frame;
   Dwarf *dwarf;
+  CapsymCode code;
+  CapsymEntries *entries;
   GArray *stubs;         /* CapsymRange of virtual addresses */
-  GHashTable *by_offset; /* from a file offset and `is_return` to rules */
+  GHashTable *by_offset; /* from a file offset and a Query to the answer */
   GHashTable *distinct;  /* a set of GBytes, which own the rules */
 };
 
@@ -67,7 +80,14 @@ capsym_cfi_new (CapsymFile *file, const CapsymMachine *machine)
     return self;
 
   self->elf = g_steal_pointer (&elf);
+  self->code.machine = machine;
+  self->code.file = self->elf->file;
+  self->entries = capsym_entries_new (self->elf, &self->code);
   hide_other_sections (self);
+
+  /* Go's `.debug_frame` omits the frame pointer, which is the only way across a switch of stacks.
+   */
+  self->has_unread_debug_frame &= !capsym_entries_has_go (self->entries) || machine->word_size == 4;
 
   /* Without an `.eh_frame` section, libdw reads everything from PT_GNU_EH_FRAME's table to the end
    * of the file. */
@@ -83,6 +103,7 @@ capsym_cfi_free (CapsymCfi *self)
   g_hash_table_unref (self->by_offset);
   g_hash_table_unref (self->distinct);
   g_array_unref (self->stubs);
+  g_clear_pointer (&self->entries, capsym_entries_free);
   g_clear_pointer (&self->eh_frame, dwarf_cfi_end);
   g_clear_pointer (&self->dwarf, dwarf_end);
   g_clear_pointer (&self->elf, capsym_elf_free);
@@ -133,6 +154,57 @@ append_ops (GByteArray *rules, const Dwarf_Op *ops, gsize n_ops)
     }
 }
 
+/* Whether @ops say that a register is saved at the CFA plus @offset. */
+static gboolean
+get_saved_offset (const Dwarf_Op *ops, gsize n_ops, gint32 *offset)
+{
+  *offset = n_ops == 2 ? (gint32)ops[1].number : 0;
+  return ops[0].atom == DW_OP_call_frame_cfa
+         && (n_ops == 1
+             || (n_ops == 2 && ops[1].atom == DW_OP_plus_uconst
+                 && (Dwarf_Word)*offset == ops[1].number));
+}
+
+/* Turns expressions into offsets, which are far quicker to apply, if all of them are that simple.
+ */
+static gboolean
+simplify (const CapsymMachine *machine, CapsymUnwindRules *head, const Dwarf_Op *ops)
+{
+  CapsymUnwindRules simple;
+  gint32 offset;
+
+  memset (&simple, 0, sizeof simple);
+  simple.return_register = head->return_register;
+  simple.cfa_register = ops->number;
+  simple.cfa_offset = (gint32)ops->number2;
+  if (head->n_cfa_ops != 1 || ops->atom != DW_OP_bregx || ops->number >= machine->n_registers
+      || (Dwarf_Word)simple.cfa_offset != ops->number2)
+    return FALSE;
+
+  ops++;
+  for (guint i = 0; i < machine->n_registers; ops += head->n_ops[i++])
+    {
+      const guint n_ops = head->n_ops[i];
+      if (n_ops == 0
+          || (i == machine->sp && n_ops == 2 && ops[0].atom == DW_OP_call_frame_cfa
+              && ops[1].atom == DW_OP_stack_value))
+        continue;
+      if (!get_saved_offset (ops, n_ops, &offset) || simple.n_saved == CAPSYM_MAX_SAVED_REGISTERS)
+        return FALSE;
+      capsym_rules_add_saved (&simple, i, offset);
+    }
+  memcpy (head, &simple, sizeof simple);
+  return TRUE;
+}
+
+/* On AArch64, gcc keeps the CFA relative to sp even in a function that has a frame record. */
+static gboolean
+is_frameless (const CapsymMachine *machine, const CapsymUnwindRules *rules)
+{
+  return rules->n_cfa_ops == 0 && rules->cfa_register != machine->fp
+         && (machine->link == 0 || capsym_rules_find_saved (rules, machine->fp) == NULL);
+}
+
 /* Fills @head but for its kind, and appends the operations to @rules. */
 static CapsymUnwindRulesKind
 read_frame (const CapsymMachine *machine, Dwarf_Frame *frame, CapsymUnwindRules *head,
@@ -161,20 +233,19 @@ read_frame (const CapsymMachine *machine, Dwarf_Frame *frame, CapsymUnwindRules 
       head->n_ops[i] = n_ops;
       append_ops (rules, ops, n_ops);
     }
+  if (simplify (machine, head, ((const CapsymUnwindRules *)rules->data)->ops))
+    g_byte_array_set_size (rules, sizeof *head);
   return is_signal ? CAPSYM_RULES_SIGNAL : CAPSYM_RULES_CALL;
 }
 
 static gboolean
-is_trampoline (const CapsymCfi *self, guint64 file_offset, gboolean is_return)
+is_trampoline (CapsymCfi *self, guint64 file_offset, gboolean is_return)
 {
   const CapsymTrampoline *trampoline = &self->machine->trampoline;
-  char code[MAX_TRAMPOLINE_SIZE];
 
-  for (guint back = 0; back < (is_return ? MIN (trampoline->code_size, 1) : trampoline->code_size);
-       back++)
-    if (back <= file_offset
-        && capsym_file_read (self->elf->file, file_offset - back, code, trampoline->code_size)
-        && memcmp (code, trampoline->code, trampoline->code_size) == 0)
+  for (guint back = 0; back < (is_return ? 1 : trampoline->code_size); back++)
+    if (capsym_code_matches (&self->code, file_offset - back, trampoline->code,
+                             trampoline->code_size))
       return TRUE;
   return FALSE;
 }
@@ -189,32 +260,54 @@ is_stub (const CapsymCfi *self, guint64 vaddr)
 }
 
 static CapsymUnwindRulesKind
-read_rules (CapsymCfi *self, guint64 file_offset, gboolean is_return, CapsymUnwindRules *head,
-            GByteArray *rules)
+read_described_rules (CapsymCfi *self, guint64 vaddr, gboolean is_return, CapsymUnwindRules *head,
+                      GByteArray *rules)
 {
-  guint64 vaddr;
-
-  if (self->elf == NULL || !capsym_elf_offset_to_vaddr (self->elf, file_offset - is_return, &vaddr))
-    return CAPSYM_RULES_NONE;
-
-  /* Checked before the call frame information: on AArch64 a trampoline's skips the interrupted
-   * function, and the byte before a trampoline may belong to another function. */
-  if (is_return && is_trampoline (self, file_offset, TRUE))
-    return CAPSYM_RULES_TRAMPOLINE;
-
   /* Newer kernels describe their trampolines from the first byte on, not from the one before. */
   Dwarf_Frame *frame = find_frame (self, vaddr);
   if (frame == NULL && is_return)
     frame = find_signal_frame (self, vaddr + 1);
 
-  const CapsymUnwindRulesKind kind
+  CapsymUnwindRulesKind kind
       = frame != NULL ? read_frame (self->machine, frame, head, rules) : CAPSYM_RULES_NONE;
   free (frame);
-  if (kind != CAPSYM_RULES_NONE || is_return)
+  if (kind == CAPSYM_RULES_NONE)
+    {
+      memset (head, 0, sizeof *head);
+    }
+  head->is_frameless = kind == CAPSYM_RULES_CALL && is_frameless (self->machine, head);
+  return kind;
+}
+
+static CapsymUnwindRulesKind
+read_rules (CapsymCfi *self, guint64 file_offset, gboolean is_return, CapsymUnwindRules *head,
+            GByteArray *rules)
+{
+  guint64 vaddr;
+
+  if (self->elf == NULL)
+    return CAPSYM_RULES_NO_FILE;
+  if (!capsym_elf_offset_to_vaddr (self->elf, file_offset - is_return, &vaddr))
+    return CAPSYM_RULES_NONE;
+
+  /* Checked before the call frame information: on AArch64 a trampoline's skips the interrupted
+   * function, and the byte before these two may belong to another function. */
+  if (is_return && is_trampoline (self, file_offset, TRUE))
+    return CAPSYM_RULES_TRAMPOLINE;
+  if (is_return && capsym_entries_is_coroutine_root (self->entries, file_offset))
+    return CAPSYM_RULES_COROUTINE;
+  if (capsym_entries_is_outermost (self->entries, vaddr, is_return))
+    return CAPSYM_RULES_OUTERMOST;
+
+  const CapsymUnwindRulesKind kind = read_described_rules (self, vaddr, is_return, head, rules);
+  if (kind != CAPSYM_RULES_NONE)
     return kind;
-  if (is_stub (self, vaddr))
+  if (!is_return && is_stub (self, vaddr))
     return CAPSYM_RULES_STUB;
-  return is_trampoline (self, file_offset, FALSE) ? CAPSYM_RULES_TRAMPOLINE : CAPSYM_RULES_NONE;
+  if (!is_return && is_trampoline (self, file_offset, FALSE))
+    return CAPSYM_RULES_TRAMPOLINE;
+  return capsym_infer_rules (&self->code, file_offset, is_return, head) ? CAPSYM_RULES_INFERRED
+                                                                        : CAPSYM_RULES_NONE;
 }
 
 static const CapsymUnwindRules *
@@ -225,6 +318,8 @@ make_rules (CapsymCfi *self, guint64 file_offset, gboolean is_return)
 
   memset (&head, 0, sizeof head);
   head.kind = read_rules (self, file_offset, is_return, &head, bytes);
+  head.follows_call
+      = is_return && self->elf != NULL && capsym_code_follows_call (&self->code, file_offset);
   memcpy (bytes->data, &head, sizeof head);
 
   g_autoptr (GBytes) wanted = g_byte_array_free_to_bytes (bytes);
@@ -237,7 +332,7 @@ make_rules (CapsymCfi *self, guint64 file_offset, gboolean is_return)
 const CapsymUnwindRules *
 capsym_cfi_find (CapsymCfi *self, guint64 file_offset, gboolean is_return)
 {
-  const guint64 key = file_offset << 1 | is_return;
+  const guint64 key = file_offset * N_QUERIES + (is_return ? QUERY_RETURN : QUERY_EXACT);
   const CapsymUnwindRules *rules = g_hash_table_lookup (self->by_offset, &key);
 
   if (rules == NULL)
@@ -246,6 +341,21 @@ capsym_cfi_find (CapsymCfi *self, guint64 file_offset, gboolean is_return)
       g_hash_table_insert (self->by_offset, g_memdup2 (&key, sizeof key), (gpointer)rules);
     }
   return rules;
+}
+
+gboolean
+capsym_cfi_is_start_code (CapsymCfi *self, guint64 file_offset)
+{
+  const guint64 key = file_offset * N_QUERIES + QUERY_START_CODE;
+  gpointer answer;
+
+  if (!g_hash_table_lookup_extended (self->by_offset, &key, NULL, &answer))
+    {
+      answer = GINT_TO_POINTER (self->elf != NULL
+                                && capsym_entries_is_start_code (self->entries, file_offset));
+      g_hash_table_insert (self->by_offset, g_memdup2 (&key, sizeof key), answer);
+    }
+  return answer != NULL;
 }
 
 guint

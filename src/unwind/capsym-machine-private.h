@@ -19,14 +19,18 @@ typedef struct
 {
   guint16 elf_machine;
   guint word_size;
-  guint64 code_mask; /* the bits of a return address that are not a signature */
+  gboolean signs_returns; /* a return address may have a signature in its top bits */
   guint n_registers;
   guint sp;
   guint fp;
   guint pc;
   guint link;                 /* where a call leaves its return address, or 0 if on the stack */
   const guint8 *perf_numbers; /* each register's bit in perf_event's masks */
+  guint64 callee_saved;       /* a bit for each register that a call preserves */
   CapsymTrampoline trampoline;
+  const char *landing_pad;    /* the 4 bytes that may start a function */
+  const char *coroutine_root; /* the first instructions of glibc's __start_context */
+  guint coroutine_root_size;
 } CapsymMachine;
 
 /* @architecture is the kernel's, as `uname -m`. NULL if its programs cannot be unwound. */
@@ -68,6 +72,13 @@ static inline guint64
 capsym_machine_cut (const CapsymMachine *self, guint64 value)
 {
   return self->word_size == 4 ? (guint32)value : value;
+}
+
+/* Adds @value to @hash. The top bits of the result are the best. */
+static inline guint64
+capsym_hash_mix (guint64 hash, guint64 value)
+{
+  return ((hash << 23 | hash >> 41) ^ value) * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15);
 }
 
 /* @values has one number for each bit of @perf_mask. */

@@ -18,12 +18,18 @@ static const guint8 aarch64_numbers[]
 static const CapsymMachine x86_64 = {
   .elf_machine = EM_X86_64,
   .word_size = 8,
-  .code_mask = G_MAXUINT64,
+
   .n_registers = G_N_ELEMENTS (x86_64_perf_numbers),
   .sp = 7,
   .fp = 6,
   .pc = 16,
   .perf_numbers = x86_64_perf_numbers,
+  .callee_saved = 0xf048,
+  .landing_pad = "\xf3\x0f\x1e\xfa",
+
+  /* mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi */
+  .coroutine_root = "\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff",
+  .coroutine_root_size = 10,
 
   /* mov $15, %rax; syscall. The registers follow a ucontext's flags, link and stack. */
   .trampoline = { "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", 9, 40, x86_64_saved },
@@ -32,24 +38,32 @@ static const CapsymMachine x86_64 = {
 static const CapsymMachine x86 = {
   .elf_machine = EM_386,
   .word_size = 4,
-  .code_mask = G_MAXUINT32,
+
   .n_registers = G_N_ELEMENTS (x86_perf_numbers),
   .sp = 4,
   .fp = 5,
   .pc = 8,
   .perf_numbers = x86_perf_numbers,
+  .callee_saved = 0xe8,
+  .landing_pad = "\xf3\x0f\x1e\xfb",
+
+  /* lea (%esp,%ebx,4), %esp */
+  .coroutine_root = "\x8d\x24\x9c",
+  .coroutine_root_size = 3,
 };
 
 static const CapsymMachine aarch64 = {
   .elf_machine = EM_AARCH64,
   .word_size = 8,
-  .code_mask = G_MAXUINT64 >> 16,
+  .signs_returns = TRUE,
   .n_registers = G_N_ELEMENTS (aarch64_numbers),
   .sp = 31,
   .fp = 29,
   .pc = 32,
   .link = 30,
   .perf_numbers = aarch64_numbers,
+  .callee_saved = 0x3ff80000,
+  .landing_pad = "\x5f\x24\x03\xd5",
 
   /* mov x8, #139; svc #0. The registers follow a siginfo, a ucontext's head and a fault address. */
   .trampoline = { "\x68\x11\x80\xd2\x01\x00\x00\xd4", 8, 128 + 176 + 8, aarch64_numbers },

@@ -1,13 +1,16 @@
 /* One step of unwinding: from a stack frame's registers to its caller's. */
 #pragma once
 
-#include "unwind/capsym-cfi-private.h"
+#include "unwind/capsym-rules-private.h"
 
 typedef struct
 {
   CapsymStackCopy stack;
   CapsymRegisters registers;
-  guint64 missed_slot; /* the address of a return address that lay beyond the copy, or 0 */
+
+  /* Where on the stack the last step looked for the return address, or 0. After a step that failed,
+   * this lies beyond the copy. */
+  guint64 slot;
 } CapsymUnwindState;
 
 /* Each returns FALSE, with the registers unchanged, if it cannot find the caller. */

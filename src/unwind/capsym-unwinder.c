@@ -1,18 +1,36 @@
 #include "unwind/capsym-unwinder-private.h"
 
 #include "capture/capsym-stack-private.h"
-#include "unwind/capsym-step-private.h"
+#include "unwind/capsym-stack-history-private.h"
 
-/* On its way to the dynamic linker, a stub pushes a symbol's number and its module. */
-#define MAX_PUSHED_BY_STUB 2
+/* A smaller copy serves only to find a leaf's caller: its sample relies on frame pointers. */
+#define MIN_UNWINDING_COPY 1024
+
+typedef struct
+{
+  gint32 pid;
+  CapsymStackHistory *own;       /* or NULL */
+  CapsymStackHistory *inherited; /* of the thread that forked it, or NULL */
+} Thread;
 
 struct _CapsymUnwinder
 {
   const CapsymMachine *machines[2]; /* for 64-bit and for 32-bit programs; either may be NULL */
-  CapsymUnwindFiles files;
-  GHashTable *modules; /* from a file's identity to its CapsymCfi */
-  guint n_cached;
+  CapsymRuleCache *rules;
+  GHashTable *threads;    /* Thread by tid */
+  guint n_history_frames; /* in the threads' own histories */
+  CapsymWalk walk;
 };
+
+static void
+free_thread (gpointer data)
+{
+  Thread *thread = data;
+
+  g_clear_pointer (&thread->own, capsym_stack_history_unref);
+  g_clear_pointer (&thread->inherited, capsym_stack_history_unref);
+  g_free (thread);
+}
 
 CapsymUnwinder *
 capsym_unwinder_new (const char *architecture, const CapsymUnwindFiles *files)
@@ -21,15 +39,16 @@ capsym_unwinder_new (const char *architecture, const CapsymUnwindFiles *files)
 
   self->machines[FALSE] = capsym_machine_find (architecture, FALSE);
   self->machines[TRUE] = capsym_machine_find (architecture, TRUE);
-  self->files = *files;
-  self->modules = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)capsym_cfi_free);
+  self->rules = capsym_rule_cache_new (files);
+  self->threads = g_hash_table_new_full (NULL, NULL, NULL, free_thread);
   return self;
 }
 
 void
 capsym_unwinder_free (CapsymUnwinder *self)
 {
-  g_hash_table_unref (self->modules);
+  capsym_rule_cache_free (self->rules);
+  g_hash_table_unref (self->threads);
   g_free (self);
 }
 
@@ -46,168 +65,151 @@ capsym_unwinder_get_pc (const CapsymUnwinder *self, const CapsymUserState *state
          && capsym_registers_get (&registers, machine->pc, pc);
 }
 
-static const CapsymUnwindRules *
-find_rules (CapsymUnwinder *self, const CapsymMachine *machine, const CapsymMap *map, guint64 pc,
-            gboolean is_return)
+static Thread *
+find_thread (const CapsymUnwinder *self, gint32 tid)
 {
-  static const CapsymUnwindRules none = { CAPSYM_RULES_NONE };
-  gconstpointer identity = map != NULL ? self->files.identify (map, self->files.user_data) : NULL;
-  if (identity == NULL)
-    return &none;
-
-  CapsymCfi *cfi = g_hash_table_lookup (self->modules, identity);
-  if (cfi == NULL)
-    {
-      g_autoptr (CapsymFile) file = self->files.open (identity, self->files.user_data);
-      cfi = capsym_cfi_new (file, machine);
-      g_hash_table_insert (self->modules, (gpointer)identity, cfi);
-    }
-
-  /* Old kernels report the vdso's address as its offset. */
-  const guint64 base = map->file_offset != 0 && *map->path == '[' ? 0 : map->file_offset;
-  const guint n_before = capsym_cfi_get_n_cached (cfi);
-  const CapsymUnwindRules *rules = capsym_cfi_find (cfi, pc - map->start + base, is_return);
-  self->n_cached += capsym_cfi_get_n_cached (cfi) - n_before;
-  return rules;
+  return g_hash_table_lookup (self->threads, GINT_TO_POINTER (tid));
 }
 
-static guint64
-get_pc (const CapsymUnwindState *walk)
+void
+capsym_unwinder_forget_thread (CapsymUnwinder *self, gint32 pid, gint32 tid)
 {
-  return walk->registers.values[walk->stack.machine->pc] & walk->stack.machine->code_mask;
+  const Thread *thread = find_thread (self, tid);
+
+  if (tid == pid)
+    capsym_rule_cache_forget (self->rules, pid);
+
+  /* A forked child may keep the history alive, where it would no longer be counted. */
+  if (thread != NULL && thread->own != NULL)
+    {
+      self->n_history_frames -= capsym_stack_history_get_size (thread->own);
+      capsym_stack_history_shrink (thread->own);
+    }
+  g_hash_table_remove (self->threads, GINT_TO_POINTER (tid));
+}
+
+static Thread *
+add_thread (CapsymUnwinder *self, gint32 pid, gint32 tid)
+{
+  Thread *thread = g_new0 (Thread, 1);
+
+  capsym_unwinder_forget_thread (self, pid, tid);
+  thread->pid = pid;
+  g_hash_table_insert (self->threads, GINT_TO_POINTER (tid), thread);
+  return thread;
+}
+
+/* Keeps each thread's last stack if that frees enough, since a thread that stays deeper than the
+ * copy can only be joined to it. */
+static void
+limit_histories (CapsymUnwinder *self)
+{
+  GHashTableIter iter;
+  Thread *thread;
+
+  if (self->n_history_frames <= CAPSYM_MAX_HISTORY_FRAMES
+      && g_hash_table_size (self->threads) <= CAPSYM_MAX_HISTORY_THREADS)
+    return;
+
+  self->n_history_frames = 0;
+  g_hash_table_iter_init (&iter, self->threads);
+  for (guint n_kept = 0; g_hash_table_iter_next (&iter, NULL, (gpointer *)&thread); n_kept++)
+    {
+      if (thread->own != NULL)
+        capsym_stack_history_shrink (thread->own);
+      if (self->n_history_frames > CAPSYM_MAX_HISTORY_FRAMES / 2
+          || n_kept > CAPSYM_MAX_HISTORY_THREADS / 2)
+        g_hash_table_iter_remove (&iter);
+      else if (thread->own != NULL)
+        self->n_history_frames += capsym_stack_history_get_size (thread->own);
+    }
+}
+
+void
+capsym_unwinder_add_thread (CapsymUnwinder *self, gint32 pid, gint32 tid, gint32 parent_tid)
+{
+  capsym_unwinder_forget_thread (self, pid, tid);
+  limit_histories (self);
+
+  /* A forked child has its parent's stack, at the same addresses. */
+  const Thread *parent = tid == pid ? find_thread (self, parent_tid) : NULL;
+  if (parent != NULL)
+    add_thread (self, pid, tid)->inherited
+        = capsym_stack_history_ref (parent->own != NULL ? parent->own : parent->inherited);
 }
 
 static gboolean
-step_out_of_stub (CapsymUnwindState *walk, const CapsymProcess *process)
+is_rooted (const CapsymWalk *walk)
 {
-  for (guint n_pushed = 0; n_pushed <= MAX_PUSHED_BY_STUB; n_pushed++)
-    {
-      CapsymUnwindState tried = *walk;
-      if (capsym_step_out_of_stub (&tried, n_pushed)
-          && capsym_process_find_current_map (process, get_pc (&tried) - 1) != NULL)
-        {
-          *walk = tried;
-          return TRUE;
-        }
-    }
-  return FALSE;
+  return walk->n_gapless == walk->n_frames && walk->end != CAPSYM_WALK_CUT
+         && walk->end != CAPSYM_WALK_IN_MISSING_FILE;
 }
 
-/* A stack only grows one way, so a caller below its callee is a sign of wrong rules. */
-static gboolean
-step_out_of_call (CapsymUnwindState *walk, const CapsymUnwindRules *rules, gboolean is_return)
+/* Completes the walk from the thread's earlier stacks, and adds it to them. */
+static void
+use_history (CapsymUnwinder *self, gint32 pid, gint32 tid)
 {
-  const guint sp_number = walk->stack.machine->sp;
-  guint64 before, after;
+  CapsymWalk *walk = &self->walk;
 
-  if (!capsym_registers_get (&walk->registers, sp_number, &before))
-    return capsym_step_by_rules (walk, rules) || capsym_step_by_frame_pointer (walk);
-  return capsym_step_by_rules (walk, rules)
-         && capsym_registers_get (&walk->registers, sp_number, &after)
-         && (after > before || !is_return);
+  limit_histories (self);
+  Thread *thread = find_thread (self, tid);
+  if (thread == NULL || thread->pid != pid)
+    thread = add_thread (self, pid, tid);
+  if (thread->own == NULL)
+    thread->own = capsym_stack_history_new ();
+
+  if (!is_rooted (walk) && !capsym_stack_history_join (thread->own, walk)
+      && thread->inherited != NULL)
+    capsym_stack_history_join (thread->inherited, walk);
+  if (!is_rooted (walk))
+    return;
+  if (walk->end == CAPSYM_WALK_AT_START_CODE)
+    capsym_stack_history_add_entry (thread->own, walk);
+
+  self->n_history_frames -= capsym_stack_history_get_size (thread->own);
+  capsym_stack_history_add (thread->own, walk);
+  self->n_history_frames += capsym_stack_history_get_size (thread->own);
 }
 
-static gboolean
-step (CapsymUnwindState *walk, const CapsymUnwindRules *rules, gboolean is_return,
-      const CapsymProcess *process)
+static CapsymStackEnd
+judge (const CapsymWalk *walk)
 {
-  walk->missed_slot = 0;
-  switch (rules->kind)
-    {
-    case CAPSYM_RULES_CALL:
-      return step_out_of_call (walk, rules, is_return);
-    case CAPSYM_RULES_SIGNAL:
-      return capsym_step_by_rules (walk, rules);
-    case CAPSYM_RULES_TRAMPOLINE:
-      return capsym_step_out_of_trampoline (walk);
-    case CAPSYM_RULES_STUB:
-      return step_out_of_stub (walk, process);
-    case CAPSYM_RULES_NONE:
-      return capsym_step_by_frame_pointer (walk);
-    default:
-      return FALSE;
-    }
+  if (is_rooted (walk))
+    return walk->end == CAPSYM_WALK_JOINED ? CAPSYM_STACK_END_JOINED : CAPSYM_STACK_END_WHOLE;
+  return walk->end == CAPSYM_WALK_IN_MISSING_FILE && walk->n_gapless == walk->n_frames
+             ? CAPSYM_STACK_END_UNKNOWN
+             : CAPSYM_STACK_END_CUT;
 }
 
 guint
-capsym_follow_chain (CapsymCursor chain, const CapsymProcess *process, guint64 *callers,
-                     guint max_callers)
+capsym_unwinder_unwind (CapsymUnwinder *self, const CapsymUnwindRequest *request, guint64 *callers,
+                        guint max_callers, CapsymStackEnd *end)
 {
-  const CapsymMap *map = NULL;
+  const CapsymMachine *machine = self->machines[request->state.is_32_bit];
+  CapsymWalk *walk = &self->walk;
   guint count = 0;
 
-  /* Without frame pointers the kernel's walk returns the program's data, which must not be kept. */
-  while (chain.left > 0 && count < max_callers)
+  capsym_rule_cache_select (self->rules, machine, request->process);
+  capsym_walk_run (walk, self->rules, machine, &request->state);
+  if (request->joins && request->process != NULL && request->state.perf_mask != 0)
+    use_history (self, request->process->pid, request->tid);
+
+  /* Callers beyond a gap are all that frame pointers can give, but unwinding promises more. */
+  *end = judge (walk);
+  if (request->state.stack.left >= MIN_UNWINDING_COPY)
+    walk->n_frames = walk->n_gapless;
+
+  for (const CapsymStackFrame *frame = walk->frames + 1; frame < walk->frames + walk->n_frames;
+       frame++)
     {
-      const guint64 address = capsym_cursor_u64 (&chain);
-      if ((map == NULL || address <= map->start || address > map->end)
-          && (map = capsym_process_find_current_map (process, address - 1)) == NULL)
-        break;
-      callers[count++] = address;
+      if (count + 1 + frame->is_exact > max_callers)
+        {
+          *end = CAPSYM_STACK_END_CUT;
+          break;
+        }
+      if (frame->is_exact)
+        callers[count++] = CAPSYM_MARKER_USER;
+      callers[count++] = frame->address;
     }
   return count;
-}
-
-/* The kernel's frame-pointer chain reaches beyond the stack copy. Returns the part of it from the
- * return address stored at @slot on, or nothing if the chain does not pass through @slot. */
-static CapsymCursor
-find_rest_of_chain (CapsymUnwindState from_leaf, CapsymCursor chain, guint64 slot)
-{
-  while (capsym_step_by_frame_pointer (&from_leaf))
-    capsym_cursor_u64 (&chain);
-  if (from_leaf.missed_slot != slot)
-    chain.left = 0;
-  return chain;
-}
-
-static gboolean
-is_interruption (const CapsymUnwindRules *rules)
-{
-  return rules->kind == CAPSYM_RULES_SIGNAL || rules->kind == CAPSYM_RULES_TRAMPOLINE;
-}
-
-guint
-capsym_unwinder_unwind (CapsymUnwinder *self, const CapsymUserState *state,
-                        const CapsymProcess *process, guint64 *callers, guint max_callers)
-{
-  const CapsymMachine *machine = self->machines[state->is_32_bit];
-  const CapsymRegisters registers
-      = capsym_machine_read_registers (machine, state->perf_mask, state->registers);
-  const CapsymUnwindState from_leaf
-      = { { machine, registers.values[machine->sp], state->stack }, registers };
-  CapsymUnwindState walk = from_leaf;
-  gboolean is_return = FALSE;
-  guint count = 0;
-
-  if (self->n_cached > CAPSYM_MAX_UNWIND_RULES
-      || g_hash_table_size (self->modules) > CAPSYM_MAX_UNWIND_FILES)
-    {
-      g_hash_table_remove_all (self->modules);
-      self->n_cached = 0;
-    }
-
-  const CapsymUnwindRules *rules
-      = find_rules (self, machine, capsym_process_find_current_map (process, get_pc (&walk)),
-                    get_pc (&walk), FALSE);
-  while (count + 2 <= max_callers && step (&walk, rules, is_return, process))
-    {
-      const guint64 pc = get_pc (&walk);
-      is_return = !is_interruption (rules);
-
-      const CapsymMap *map = capsym_process_find_current_map (process, pc - is_return);
-      if (map == NULL)
-        return count;
-      rules = find_rules (self, machine, map, pc, is_return);
-
-      /* The marker says that the address is exact and no return address. That holds for interrupted
-       * code, and for a trampoline, which no instruction called. */
-      if (!is_return || is_interruption (rules))
-        callers[count++] = CAPSYM_MARKER_USER;
-      callers[count++] = pc;
-    }
-  if (walk.missed_slot == 0)
-    return count;
-  return count
-         + capsym_follow_chain (find_rest_of_chain (from_leaf, state->chain, walk.missed_slot),
-                                process, callers + count, max_callers - count);
 }

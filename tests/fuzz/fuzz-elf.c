@@ -3,6 +3,7 @@
 
 #include "files/capsym-elf-archive-private.h"
 #include "resolve/capsym-demangle-private.h"
+#include "unwind/capsym-cfi-private.h"
 #include "unwind/capsym-step-private.h"
 
 static void
@@ -18,7 +19,10 @@ try_unwinding (CapsymFile *file, const uint8_t *stack, size_t size)
 
       for (guint number = 0; number < machine->n_registers; number++)
         capsym_registers_set (&walk.registers, number, 0x1000 + 8 * number);
-      if (rules->kind == CAPSYM_RULES_CALL || rules->kind == CAPSYM_RULES_SIGNAL)
+      if (offset % 64 == 0)
+        capsym_cfi_is_start_code (cfi, offset);
+      if (rules->kind == CAPSYM_RULES_CALL || rules->kind == CAPSYM_RULES_INFERRED
+          || rules->kind == CAPSYM_RULES_SIGNAL)
         capsym_step_by_rules (&walk, rules);
     }
   capsym_cfi_free (cfi);

@@ -1,6 +1,7 @@
 /* The table of functions and lines that Go's runtime needs, and that stripping therefore leaves. */
-#include "resolve/elf/capsym-elf-job-private.h"
+#include "resolve/elf/capsym-go-private.h"
 
+#include "resolve/elf/capsym-elf-job-private.h"
 #include "resolve/elf/capsym-elf-relocations-private.h"
 
 /* Each is the first four bytes of the table since that release. */
@@ -64,18 +65,11 @@ get_start (const Table *table, guint64 number)
 }
 
 static gboolean
-find_function (const Table *table, guint64 vaddr, Function *function)
+read_function (const Table *table, guint64 number, Function *function)
 {
-  guint64 low = 0, high = table->n_functions;
+  *function = (Function){ get_start (table, number), get_start (table, number + 1) };
 
-  while (high - low > 1)
-    {
-      const guint64 middle = low + (high - low) / 2;
-      *(get_start (table, middle) <= vaddr ? &low : &high) = middle;
-    }
-  *function = (Function){ get_start (table, low), get_start (table, high) };
-
-  CapsymCursor cursor = seek (table, table->index, (low * 2 + 1) * table->entry_size);
+  CapsymCursor cursor = seek (table, table->index, (number * 2 + 1) * table->entry_size);
   cursor = seek (table, table->functions, take_entry (table, &cursor));
   const gboolean agrees = table->text_vaddr + take_entry (table, &cursor) == function->vaddr;
   CapsymCursor name = seek (table, table->names, capsym_cursor_u32 (&cursor));
@@ -87,8 +81,20 @@ find_function (const Table *table, guint64 vaddr, Function *function)
   function->unit = capsym_cursor_u32 (&cursor);
   if (table->version == GO_1_20)
     function->start_line = capsym_cursor_u32 (&cursor);
-  return agrees && !cursor.overrun && *function->name != '\0' && function->vaddr <= vaddr
-         && vaddr < function->end;
+  return agrees && !cursor.overrun && *function->name != '\0';
+}
+
+static gboolean
+find_function (const Table *table, guint64 vaddr, Function *function)
+{
+  guint64 low = 0, high = table->n_functions;
+
+  while (high - low > 1)
+    {
+      const guint64 middle = low + (high - low) / 2;
+      *(get_start (table, middle) <= vaddr ? &low : &high) = middle;
+    }
+  return read_function (table, low, function) && function->vaddr <= vaddr && vaddr < function->end;
 }
 
 /* The header's pointer may await a relocation, and the newest releases leave it empty. Then the
@@ -165,6 +171,23 @@ find_table (Table *table, const CapsymElf *elf)
       n_tries += table->n_functions > 0;
     }
   return NULL;
+}
+
+GArray *
+capsym_go_find_functions (const CapsymElf *elf, const char *const *names)
+{
+  Table table;
+  g_autoptr (GBytes) bytes = find_table (&table, elf);
+  GArray *extents = bytes != NULL ? g_array_new (FALSE, FALSE, sizeof (CapsymExtent)) : NULL;
+  Function function;
+
+  for (guint64 i = 0; bytes != NULL && i < table.n_functions; i++)
+    if (read_function (&table, i, &function) && g_strv_contains (names, function.name))
+      {
+        const CapsymExtent extent = { function.vaddr, function.end - function.vaddr };
+        g_array_append_val (extents, extent);
+      }
+  return extents;
 }
 
 static guint32

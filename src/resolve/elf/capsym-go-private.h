@@ -1,0 +1,8 @@
+/* Go's table of functions, for those who do not resolve addresses. */
+#pragma once
+
+#include "resolve/elf/capsym-eh-frame-private.h"
+
+/* Returns the sorted CapsymExtent of the functions with these @names, or NULL if @elf has no such
+ * table. */
+GArray *capsym_go_find_functions (const CapsymElf *elf, const char *const *names);

@@ -1,0 +1,37 @@
+/* Finds the rules for an address of a process, and remembers them. It stays on one thread. */
+#pragma once
+
+#include "files/capsym-file-private.h"
+#include "process/capsym-process-private.h"
+#include "unwind/capsym-rules-private.h"
+
+typedef struct _CapsymRuleCache CapsymRuleCache;
+
+/* Where the mapped files come from. */
+typedef struct
+{
+  /* Returns a key for the map's file that is valid as long as the unwinder, or NULL for no file. */
+  gconstpointer (*identify) (const CapsymMap *map, gpointer user_data);
+
+  /* Returns that file, or NULL. */
+  CapsymFile *(*open) (gconstpointer identity, gpointer user_data);
+  gpointer user_data;
+} CapsymUnwindFiles;
+
+CapsymRuleCache *capsym_rule_cache_new (const CapsymUnwindFiles *files);
+void capsym_rule_cache_free (CapsymRuleCache *self);
+
+/* Chooses the process that lookups are about, and ends the life of the rules returned so far.
+ * @machine is NULL if its programs cannot be unwound, and @process if none of its maps is known. */
+void capsym_rule_cache_select (CapsymRuleCache *self, const CapsymMachine *machine,
+                               const CapsymProcess *process);
+
+/* For when @pid has ended, or has come to mean another address space. */
+void capsym_rule_cache_forget (CapsymRuleCache *self, gint32 pid);
+
+/* NULL if @address is outside every executable mapping. */
+const CapsymUnwindRules *capsym_rule_cache_find (CapsymRuleCache *self, guint64 address,
+                                                 gboolean is_return);
+
+/* As capsym_cfi_is_start_code(). */
+gboolean capsym_rule_cache_is_start_code (CapsymRuleCache *self, guint64 address);

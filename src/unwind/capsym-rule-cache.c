@@ -1,0 +1,152 @@
+#include "unwind/capsym-rule-cache-private.h"
+
+#include "process/capsym-map-kind-private.h"
+#include "unwind/capsym-cfi-private.h"
+
+#define LINE_BITS 13
+#define N_PROCESS_LINES 256
+
+/* A hit saves the lookups of the map, of its file and of the offset. */
+typedef struct
+{
+  guint64 address;
+  guint64 tag; /* a version, plus 1 for a return address */
+  const CapsymUnwindRules *rules;
+} Line;
+
+/* A process gets a new version whenever its maps change, which outdates its lines. */
+typedef struct
+{
+  const CapsymProcess *process;
+  const CapsymMachine *machine;
+  guint n_maps;
+  guint64 version; /* even, and never 0 */
+} ProcessLine;
+
+struct _CapsymRuleCache
+{
+  CapsymUnwindFiles files;
+  GHashTable *modules; /* from a file's identity to its CapsymCfi */
+  guint n_cached;
+  guint64 last_version;
+  ProcessLine selected;
+  ProcessLine processes[N_PROCESS_LINES];
+  Line lines[1 << LINE_BITS];
+};
+
+CapsymRuleCache *
+capsym_rule_cache_new (const CapsymUnwindFiles *files)
+{
+  CapsymRuleCache *self = g_new0 (CapsymRuleCache, 1);
+
+  self->files = *files;
+  self->modules = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)capsym_cfi_free);
+  return self;
+}
+
+void
+capsym_rule_cache_free (CapsymRuleCache *self)
+{
+  g_hash_table_unref (self->modules);
+  g_free (self);
+}
+
+void
+capsym_rule_cache_select (CapsymRuleCache *self, const CapsymMachine *machine,
+                          const CapsymProcess *process)
+{
+  if (self->n_cached > CAPSYM_MAX_UNWIND_RULES
+      || g_hash_table_size (self->modules) > CAPSYM_MAX_UNWIND_FILES)
+    {
+      g_hash_table_remove_all (self->modules);
+      memset (self->processes, 0, sizeof self->processes);
+      self->n_cached = 0;
+    }
+  self->selected.process = NULL;
+  if (process == NULL)
+    return;
+
+  ProcessLine *line = &self->processes[(guint32)process->pid % N_PROCESS_LINES];
+  if (line->process != process || line->machine != machine || line->n_maps != process->maps->len)
+    *line = (ProcessLine){ process, machine, process->maps->len, self->last_version += 2 };
+  self->selected = *line;
+}
+
+void
+capsym_rule_cache_forget (CapsymRuleCache *self, gint32 pid)
+{
+  self->processes[(guint32)pid % N_PROCESS_LINES].process = NULL;
+}
+
+/* NULL if @map has no file. */
+static CapsymCfi *
+get_cfi (CapsymRuleCache *self, const CapsymMap *map)
+{
+  gconstpointer identity
+      = self->selected.machine != NULL ? self->files.identify (map, self->files.user_data) : NULL;
+  CapsymCfi *cfi = identity != NULL ? g_hash_table_lookup (self->modules, identity) : NULL;
+
+  if (cfi == NULL && identity != NULL)
+    {
+      g_autoptr (CapsymFile) file = self->files.open (identity, self->files.user_data);
+      cfi = capsym_cfi_new (file, self->selected.machine);
+      g_hash_table_insert (self->modules, (gpointer)identity, cfi);
+    }
+  return cfi;
+}
+
+static guint64
+get_file_offset (const CapsymMap *map, guint64 address)
+{
+  /* Old kernels report the vdso's address as its offset. */
+  return address - map->start + (*map->path == '[' ? 0 : map->file_offset);
+}
+
+static const CapsymUnwindRules *
+find_uncached (CapsymRuleCache *self, guint64 address, gboolean is_return)
+{
+  static const CapsymUnwindRules no_file = { CAPSYM_RULES_NO_FILE };
+
+  /* Generated code cannot be read, so any address in it may follow a call. */
+  static const CapsymUnwindRules generated = { CAPSYM_RULES_NONE, .follows_call = TRUE };
+
+  const CapsymMap *map
+      = capsym_process_find_current_map (self->selected.process, address - is_return);
+  if (map == NULL)
+    return NULL;
+
+  CapsymCfi *cfi = get_cfi (self, map);
+  const CapsymUnwindRules *rules = &no_file;
+  if (cfi != NULL)
+    {
+      const guint n_before = capsym_cfi_get_n_cached (cfi);
+      rules = capsym_cfi_find (cfi, get_file_offset (map, address), is_return);
+      self->n_cached += capsym_cfi_get_n_cached (cfi) - n_before;
+    }
+  return rules->kind == CAPSYM_RULES_NO_FILE
+                 && capsym_map_kind_may_hold_jit_code (capsym_map_get_kind (map))
+             ? &generated
+             : rules;
+}
+
+const CapsymUnwindRules *
+capsym_rule_cache_find (CapsymRuleCache *self, guint64 address, gboolean is_return)
+{
+  if (self->selected.process == NULL)
+    return NULL;
+
+  const guint64 tag = self->selected.version + (is_return != FALSE);
+  Line *line = &self->lines[capsym_hash_mix (tag << 32, address) >> (64 - LINE_BITS)];
+  if (line->address != address || line->tag != tag)
+    *line = (Line){ address, tag, find_uncached (self, address, is_return) };
+  return line->rules;
+}
+
+gboolean
+capsym_rule_cache_is_start_code (CapsymRuleCache *self, guint64 address)
+{
+  const CapsymMap *map = capsym_process_find_current_map (self->selected.process, address - 1);
+  CapsymCfi *cfi = map != NULL ? get_cfi (self, map) : NULL;
+
+  return cfi != NULL && capsym_cfi_is_start_code (cfi, get_file_offset (map, address));
+}
