@@ -128,7 +128,7 @@ def test_stacks_that_are_cut_short_get_a_hint(start):
     app.focus("^Capsym$")
     app.pick("Unwinding", "alt+u", 1, "Frame Pointers")
     record(app, "./program")
-    app.find("record with automatic unwinding")
+    app.find("record with --unwind=auto")
 
 
 def test_a_running_process_is_recorded_until_stop(start):

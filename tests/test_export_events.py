@@ -78,7 +78,7 @@ def test_callgrind_has_a_column_for_each_event():
     total = [40, 4 * 10**8, 1000, 10]
     assert annotate_columns("callgrind", "--inclusive=yes") == {
         "TOTALS": total, "[prog]": total, "main": total, "leaf": [30, 3 * 10**8, 900, 0], "walk": [10, 10**8, 100, 10]}
-    assert annotate_columns(export(capture, "callgrind", "--event=page-faults"))["leaf"] == [1, 900]
+    assert annotate_columns(export(capture, "callgrind", "--event=page-faults"))["leaf"] == [900]
     assert "\nevents: Samples\n" in export(capture, "callgrind", "--event=cpu-clock").read_text()
 
 

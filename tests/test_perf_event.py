@@ -100,6 +100,16 @@ def test_a_kernel_without_build_ids_still_tells_a_program_from_its_successor():
     assert len({build_id for *_, path, build_id in syscap.Capture(capture).maps() if path.endswith("/prog")}) == 2
 
 
+def test_a_processor_that_goes_offline_as_it_is_opened_is_passed_over():
+    machine.need("taskset")
+    cpu = max(os.sched_getaffinity(0))
+    program = build("prog", "HOT(hot) int main(void) { hot(); }")
+    capture = record("taskset", "-c", cpu, "sh", "-c", f"exec {program}",
+                     env=on_other_kernel(f"(int)x[2] >= 0 && (int)x[2] != {cpu}", "ENODEV"))
+    assert count_ending(folded(capture), "main;hot") > 60
+    assert {frame.cpu for frame, _ in syscap.Capture(capture).stacks()} == {cpu}
+
+
 def test_without_locked_memory_the_rings_shrink_or_the_limit_is_named(folder):
     machine.need("root", "setpriv", "prlimit")
     machine.need("perf_event", as_nobody=True)

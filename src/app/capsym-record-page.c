@@ -13,7 +13,8 @@ typedef enum
   TARGET_SYSTEM,
 } Target;
 
-static const CapsymUnwind unwind_methods[] = { CAPSYM_UNWIND_AUTO, CAPSYM_UNWIND_FP, CAPSYM_UNWIND_DWARF };
+static const CapsymUnwind unwind_methods[]
+    = { CAPSYM_UNWIND_AUTO, CAPSYM_UNWIND_FP, CAPSYM_UNWIND_DWARF };
 
 struct _CapsymRecordPage
 {
@@ -149,8 +150,9 @@ add_sources (CapsymRecordPage *self, CapsymJob *job)
   add_source (job, capsym_process_source_new ());
   if (gtk_switch_get_active (self->sampler))
     {
-      job->sampler = g_object_new (CAPSYM_TYPE_SAMPLER_SOURCE, "unwind",
-                                   unwind_methods[adw_combo_row_get_selected (self->unwinding)], NULL);
+      job->sampler
+          = g_object_new (CAPSYM_TYPE_SAMPLER_SOURCE, "unwind",
+                          unwind_methods[adw_combo_row_get_selected (self->unwinding)], NULL);
       add_source (job, job->sampler);
     }
   for (CapsymCounterKind kind = 0; kind < G_N_ELEMENTS (counters); kind++)
@@ -196,9 +198,6 @@ record (CapsymJob *job, GError **error)
                    shown);
       return NULL;
     }
-  if (job->sampler != NULL && capsym_sampler_source_lacked_frame_pointers (job->sampler))
-    capsym_job_warn (
-        job, _ ("Most stacks were cut short; record with automatic unwinding to get them whole"));
   return g_object_ref (job->draft);
 }
 

@@ -18,6 +18,7 @@ typedef struct
   char *stack_size;
   char *buffer_size;
   char *duration;
+  gboolean no_join;
   gboolean no_perf;
   gboolean ignored;
 } RawOptions;
@@ -103,6 +104,8 @@ new_context (CapsymRecordOptions *self, RawOptions *raw, CapsymSymbolsSource *sy
       "auto|fp|dwarf" },
     { "stack-size", 0, 0, G_OPTION_ARG_STRING, &raw->stack_size,
       N_ ("Copy this much of each stack; alone, implies --unwind=dwarf"), N_ ("BYTES") },
+    { "no-join", 0, 0, G_OPTION_ARG_NONE, &raw->no_join,
+      N_ ("Do not complete cut stacks from earlier ones") },
     { "buffer-size", 0, 0, G_OPTION_ARG_STRING, &raw->buffer_size,
       N_ ("The size of each processor’s sample buffer"), N_ ("PAGES") },
     { "no-perf", 0, 0, G_OPTION_ARG_NONE, &raw->no_perf, N_ ("Do not sample stacks") },
@@ -253,7 +256,7 @@ set_unwinding (CapsymSamplerSource *sampler, const RawOptions *raw)
 
   if (method == NULL)
     return !capsym_cli_fail_usage (_ ("--unwind takes auto, fp or dwarf"));
-  g_object_set (sampler, "unwind", method->value, NULL);
+  g_object_set (sampler, "unwind", method->value, "join-stacks", !raw->no_join, NULL);
   if (method->value != CAPSYM_UNWIND_FP)
     return set_number (sampler, "stack-size", raw->stack_size, 1);
   return raw->stack_size == NULL || has_no_stack

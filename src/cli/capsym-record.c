@@ -110,8 +110,8 @@ say_closing_line (const char *path, const CapsymRecordOptions *options,
                   CapsymSymbolsSource *symbols, gboolean is_complete)
 {
   const gulong n_samples = capsym_recorder_get_n_samples (running.recorder);
-  const gboolean was_cut_short
-      = options->sampler != NULL && capsym_sampler_source_lacked_frame_pointers (options->sampler);
+  g_autofree char *cut
+      = options->sampler != NULL ? capsym_sampler_source_dup_cut_summary (options->sampler) : NULL;
   g_autofree char *summary
       = is_complete && !options->no_decode
             ? capsym_symbols_source_dup_summary (symbols)
@@ -121,9 +121,7 @@ say_closing_line (const char *path, const CapsymRecordOptions *options,
                              "%lu samples, without symbols; “capsym bundle” adds them", n_samples),
                 n_samples);
 
-  capsym_cli_say (was_cut_short ? _ ("%s: %s; most stacks are cut short, so try --unwind=dwarf")
-                                : "%s: %s",
-                  path, summary);
+  capsym_cli_say ("%s: %s%s%s", path, summary, cut != NULL ? "; " : "", cut != NULL ? cut : "");
 }
 
 /* For `capsym record ./app`, which names the program as the capture. Returns whether to go on. A

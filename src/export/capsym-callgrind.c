@@ -36,7 +36,7 @@ typedef struct
   GHashTable *files;
   GHashTable *functions;
   GArray *columns;
-  guint first_column; /* 1 where weights are shown: readers sort by the first, so it is no count */
+  guint first_column; /* 1 leaves out a count that would mislead, as readers sort by it */
   guint64 *values;    /* by column: the numbers of the next line */
 } Writer;
 
@@ -347,7 +347,11 @@ capsym_write_callgrind (CapsymExport *export, GError **error)
     .files = files,
     .functions = functions,
     .columns = columns,
-    .first_column = stacks->metric.weight != CAPSYM_WEIGHT_SAMPLES && columns->len > 1 ? 1 : 0,
+    .first_column = stacks->metric.weight == CAPSYM_WEIGHT_BYTES
+                            || (stacks->metric.weight == CAPSYM_WEIGHT_EVENTS
+                                && stacks->metric.event->period == 0)
+                        ? 1
+                        : 0,
     .values = values,
   };
 

@@ -22,7 +22,8 @@ typedef struct
 } CapsymLiveTotals;
 
 /* Borrows both. */
-CapsymLiveDecoder *capsym_live_decoder_new (CapsymSession *session, const CapsymEventAttrs *attrs);
+CapsymLiveDecoder *capsym_live_decoder_new (CapsymSession *session, const CapsymEventAttrs *attrs,
+                                            gboolean joins);
 
 /* Starts the thread, which takes over the session's maps. */
 void capsym_live_decoder_start (CapsymLiveDecoder *self);

@@ -1,5 +1,6 @@
 #include "record/capsym-live-decoder-private.h"
 
+#include "perf/live/capsym-event-open-private.h"
 #include "record/capsym-live-unwind-files-private.h"
 #include "record/capsym-running-process-private.h"
 
@@ -15,6 +16,7 @@ struct _CapsymLiveDecoder
 {
   CapsymSession *session;
   const CapsymEventAttrs *attrs;
+  gboolean joins;
   GThread *thread;
   GAsyncQueue *batches;
   gssize backlog;            /* atomic: the bytes pushed and not yet decoded */
@@ -29,12 +31,13 @@ struct _CapsymLiveDecoder
 };
 
 CapsymLiveDecoder *
-capsym_live_decoder_new (CapsymSession *session, const CapsymEventAttrs *attrs)
+capsym_live_decoder_new (CapsymSession *session, const CapsymEventAttrs *attrs, gboolean joins)
 {
   CapsymLiveDecoder *self = g_new0 (CapsymLiveDecoder, 1);
 
   self->session = session;
   self->attrs = attrs;
+  self->joins = joins;
   self->copy_matcher = capsym_copy_matcher_new ();
   self->described_pids = g_hash_table_new (NULL, NULL);
   self->batches = g_async_queue_new ();
@@ -158,7 +161,8 @@ run (gpointer data)
                                               session->command_pid,
                                               session->command_line,
                                               unwinder,
-                                              TRUE };
+                                              self->joins,
+                                              capsym_event_read_setting ("perf_event_max_stack") };
   g_autoptr (CapsymPerfDecoder) decoder = self->decoder = capsym_perf_decoder_new (&decoding);
   g_autoptr (CapsymPerfQueue) queue = capsym_perf_queue_new ();
 

@@ -18,9 +18,9 @@ typedef struct
   CapsymLiveTotals decoded;
 } CapsymRingTotals;
 
-/* Borrows both, and starts its thread. */
+/* Borrows both, and starts its thread. @joins is as in CapsymPerfDecoderOptions. */
 CapsymRingReader *capsym_ring_reader_new (CapsymPerfEvents *events, CapsymSession *session,
-                                          GError **error);
+                                          gboolean joins, GError **error);
 
 /* Enables the events. From then on, only the reader uses them. */
 void capsym_ring_reader_start_sampling (CapsymRingReader *self);

@@ -115,7 +115,8 @@ handle_urgent_record (CapsymRingReader *self, const CapsymPerfRecord *record)
           = capsym_ring_get_room (self->ring) < capsym_ring_get_size (self->ring) / 8 * 7;
 
       self->is_in_map_loop = capsym_map_loop_add (&self->map_loop, &record->mmap.map);
-      capsym_session_announce_map (self->session, &record->mmap.map, record->mmap.device, is_behind || self->is_in_map_loop);
+      capsym_session_announce_map (self->session, &record->mmap.map, record->mmap.device,
+                                   is_behind || self->is_in_map_loop);
       if (capsym_map_get_kind (&record->mmap.map) == CAPSYM_MAP_VDSO)
         embed_container_mounts (self, &record->mmap.map);
     }
@@ -342,7 +343,8 @@ run_reader (gpointer data)
 }
 
 CapsymRingReader *
-capsym_ring_reader_new (CapsymPerfEvents *events, CapsymSession *session, GError **error)
+capsym_ring_reader_new (CapsymPerfEvents *events, CapsymSession *session, gboolean joins,
+                        GError **error)
 {
   capsym_autofd int epoll_fd = epoll_create1 (EPOLL_CLOEXEC), stop_fd = eventfd (0, EFD_CLOEXEC);
 
@@ -364,7 +366,7 @@ capsym_ring_reader_new (CapsymPerfEvents *events, CapsymSession *session, GError
   self->copy_layout.event_id = CAPSYM_STACK_COPY_EVENT_ID;
   self->forked_pids = g_hash_table_new (NULL, NULL);
   self->batch = capsym_perf_queue_new ();
-  self->decoder = capsym_live_decoder_new (session, &events->attrs);
+  self->decoder = capsym_live_decoder_new (session, &events->attrs, joins);
   self->last_drain = self->last_cpu_check
       = capsym_writer_get_begin_time (capsym_session_get_writer (session));
   self->first_ids = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, g_free);

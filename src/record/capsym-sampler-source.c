@@ -17,7 +17,10 @@ struct _CapsymSamplerSource
   char *event;
   guint frequency;
   CapsymUnwind unwind;
-  guint stack_size; /* 0 until it is set */
+  guint stack_size;
+  gboolean is_constructed;
+  gboolean has_stack_size; /* it is not just the default */
+  gboolean joins;
   guint n_pages;
   GArray *pids;
   CapsymSessionLink link;
@@ -35,6 +38,7 @@ enum
   PROP_UNWIND,
   PROP_STACK_SIZE,
   PROP_BUFFER_SIZE,
+  PROP_JOIN_STACKS,
 };
 
 static void capsym_sampler_source_iface_init (CapsymSourceInterface *iface);
@@ -67,9 +71,8 @@ get_copy_size (const CapsymSamplerSource *self)
 {
   if (self->unwind == CAPSYM_UNWIND_FP)
     return 0;
-  if (self->stack_size != 0)
-    return self->stack_size;
-  return self->unwind == CAPSYM_UNWIND_AUTO ? AUTO_STACK_SIZE : DEFAULT_STACK_SIZE;
+  return self->unwind == CAPSYM_UNWIND_AUTO && !self->has_stack_size ? AUTO_STACK_SIZE
+                                                                     : self->stack_size;
 }
 
 static const char *
@@ -114,7 +117,7 @@ prepare (CapsymSource *source)
   if (self->events != NULL)
     {
       capsym_sampling_notes_begin (self->events, get_unwind_keyword (self->unwind), session);
-      self->ring_reader = capsym_ring_reader_new (self->events, session, &error);
+      self->ring_reader = capsym_ring_reader_new (self->events, session, self->joins, &error);
     }
   if (self->ring_reader == NULL)
     {
@@ -274,9 +277,10 @@ capsym_sampler_source_get_property (GObject *object, guint id, GValue *value, GP
       g_value_set_enum (value, self->unwind);
       break;
     case PROP_STACK_SIZE:
-      g_value_set_uint (value, get_copy_size (self) != 0 ? get_copy_size (self)
-                               : self->stack_size != 0   ? self->stack_size
-                                                         : DEFAULT_STACK_SIZE);
+      g_value_set_uint (value, self->stack_size);
+      break;
+    case PROP_JOIN_STACKS:
+      g_value_set_boolean (value, self->joins);
       break;
     case PROP_BUFFER_SIZE:
       g_value_set_uint (value, self->n_pages);
@@ -306,6 +310,10 @@ capsym_sampler_source_set_property (GObject *object, guint id, const GValue *val
       break;
     case PROP_STACK_SIZE:
       self->stack_size = g_value_get_uint (value);
+      self->has_stack_size = self->is_constructed || self->stack_size != DEFAULT_STACK_SIZE;
+      break;
+    case PROP_JOIN_STACKS:
+      self->joins = g_value_get_boolean (value);
       break;
     case PROP_BUFFER_SIZE:
       self->n_pages = g_value_get_uint (value);
@@ -313,6 +321,13 @@ capsym_sampler_source_set_property (GObject *object, guint id, const GValue *val
     default:
       G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
     }
+}
+
+static void
+capsym_sampler_source_constructed (GObject *object)
+{
+  G_OBJECT_CLASS (capsym_sampler_source_parent_class)->constructed (object);
+  CAPSYM_SAMPLER_SOURCE (object)->is_constructed = TRUE;
 }
 
 static void
@@ -336,6 +351,7 @@ capsym_sampler_source_class_init (CapsymSamplerSourceClass *klass)
 
   object_class->get_property = capsym_sampler_source_get_property;
   object_class->set_property = capsym_sampler_source_set_property;
+  object_class->constructed = capsym_sampler_source_constructed;
   object_class->finalize = capsym_sampler_source_finalize;
 
   /**
@@ -378,7 +394,7 @@ capsym_sampler_source_class_init (CapsymSamplerSourceClass *klass)
   g_object_class_install_property (object_class, PROP_STACK_SIZE,
                                    g_param_spec_uint ("stack-size", NULL, NULL, 1,
                                                       CAPSYM_MAX_STACK_SIZE, DEFAULT_STACK_SIZE,
-                                                      flags & ~G_PARAM_CONSTRUCT));
+                                                      flags));
 
   /**
    * CapsymSamplerSource:buffer-size:
@@ -388,6 +404,16 @@ capsym_sampler_source_class_init (CapsymSamplerSourceClass *klass)
   g_object_class_install_property (
       object_class, PROP_BUFFER_SIZE,
       g_param_spec_uint ("buffer-size", NULL, NULL, 0, CAPSYM_MAX_RING_PAGES, 0, flags));
+
+  /**
+   * CapsymSamplerSource:join-stacks:
+   *
+   * Whether the outer part of a cut stack is inferred from earlier stacks of its thread.
+   *
+   * Since: 0.2
+   */
+  g_object_class_install_property (object_class, PROP_JOIN_STACKS,
+                                   g_param_spec_boolean ("join-stacks", NULL, NULL, TRUE, flags));
 }
 
 static void
@@ -406,6 +432,20 @@ gboolean
 capsym_sampler_source_lacked_frame_pointers (CapsymSamplerSource *self)
 {
   g_return_val_if_fail (CAPSYM_IS_SAMPLER_SOURCE (self), FALSE);
-  return self->unwind == CAPSYM_UNWIND_FP && self->decoded.n_user_stacks >= MIN_STACKS_TO_JUDGE
-         && self->decoded.n_short_stacks > self->decoded.n_user_stacks / 2;
+
+  const guint64 n_judged = self->decoded.n_whole + self->decoded.n_joined + self->decoded.n_cut;
+  return self->unwind == CAPSYM_UNWIND_FP && n_judged >= MIN_STACKS_TO_JUDGE
+         && self->decoded.n_cut > n_judged / 2;
+}
+
+char *
+capsym_sampler_source_dup_cut_summary (CapsymSamplerSource *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_SAMPLER_SOURCE (self), NULL);
+
+  const CapsymStackEnds ends = { { [CAPSYM_STACK_END_WHOLE] = self->decoded.n_whole,
+                                   [CAPSYM_STACK_END_JOINED] = self->decoded.n_joined,
+                                   [CAPSYM_STACK_END_CUT] = self->decoded.n_cut } };
+  return capsym_stack_ends_dup_warning (
+      &ends, &(CapsymOrigin){ .unwind = (char *)get_unwind_keyword (self->unwind) });
 }

@@ -56,10 +56,21 @@ CapsymSamplerSource *capsym_sampler_source_new (void);
  * capsym_sampler_source_lacked_frame_pointers:
  * @self: a sampler that has finished
  *
- * Returns: whether most stacks were cut short, so that %CAPSYM_UNWIND_DWARF would do better
+ * Returns: whether most stacks were cut short, so that %CAPSYM_UNWIND_AUTO would do better
  * Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1
 gboolean capsym_sampler_source_lacked_frame_pointers (CapsymSamplerSource *self);
+
+/**
+ * capsym_sampler_source_dup_cut_summary:
+ * @self: a sampler that has finished
+ *
+ * Returns: (transfer full) (nullable): a sentence with the share of the stacks that are cut and a
+ *   remedy, or %NULL if too few are cut to matter
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+char *capsym_sampler_source_dup_cut_summary (CapsymSamplerSource *self);
 
 G_END_DECLS

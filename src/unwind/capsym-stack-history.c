@@ -217,7 +217,7 @@ capsym_stack_history_join (const CapsymStackHistory *self, CapsymWalk *walk)
           best = match;
       }
   if (best.end == NULL || (n > 1 && (int)best.n_fingerprints < 1)
-      || ((int)best.n_frames < 3 && (int)best.n_fingerprints < tune ("MINP", 1)))
+      || ((int)best.n_frames < 3 && (int)best.n_fingerprints < 1))
     return FALSE;
 
   const Node *node = best.end->caller;

@@ -26,10 +26,12 @@ static void
 burn (gint64 duration_ns)
 {
   const gint64 end = capsym_clock_ns (CLOCK_THREAD_CPUTIME_ID) + duration_ns;
+  volatile char room[STACK_SIZE];
 
+  room[0] = room[STACK_SIZE - 1] = 0;
   while (capsym_clock_ns (CLOCK_THREAD_CPUTIME_ID) < end)
-    for (volatile int i = 0; i < 100000; i++)
-      ;
+    for (int i = 0; i < 100000; i++)
+      room[0]++;
 }
 
 /* Decoding stalls because the writer is held. */

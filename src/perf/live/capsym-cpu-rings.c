@@ -52,7 +52,7 @@ map_ring (CapsymRingKind kind, guint cpu, gsize size)
   return fd >= 0 ? capsym_ring_new (fd, n_pages) : NULL;
 }
 
-/* Maps rings for all of @cpus, or for none. Returns FALSE with errno. */
+/* Maps rings for all of @cpus that are still online, or for none. Returns FALSE with errno. */
 static gboolean
 map_all (GArray *rings, const GArray *cpus, const gsize sizes[CAPSYM_N_RING_KINDS])
 {
@@ -62,7 +62,7 @@ map_all (GArray *rings, const GArray *cpus, const gsize sizes[CAPSYM_N_RING_KIND
       const CapsymRingKind kind = i % CAPSYM_N_RING_KINDS;
       CapsymRing **ring = &g_array_index (rings, CapsymCpuRings, cpu).by_kind[kind];
 
-      if (sizes[kind] > 0 && (*ring = map_ring (kind, cpu, sizes[kind])) == NULL)
+      if (sizes[kind] > 0 && (*ring = map_ring (kind, cpu, sizes[kind])) == NULL && errno != ENODEV)
         {
           const int errno_value = errno;
           for (guint n = 0; n < cpus->len; n++)

@@ -40,6 +40,12 @@ open_event (CapsymPerfEvents *self, struct perf_event_attr attr, const Target *t
   const int leader_fd = event->fd;
   guint64 id;
 
+  if (ring == NULL)
+    {
+      errno = ENODEV;
+      return FALSE;
+    }
+
   attr.enable_on_exec = event->waits_for_exec = target->waits_for_exec && attr.disabled;
   attr.inherit = target->tid >= 0;
   event->fd = capsym_event_open (&attr, target->tid, (int)event->cpu, leader_fd);
