@@ -112,8 +112,8 @@ def test_the_tarball_holds_all_that_a_clone_does(whole, least):
     assert whole.sources == least.sources
 
 
-def test_the_least_build_needs_only_glib_and_elfutils(least):
-    assert least.dependencies <= {"glib-2.0", "gobject-2.0", "gio-2.0", "gio-unix-2.0", "libelf", "libdw"}
+def test_the_least_build_needs_only_glib_elfutils_and_their_zlib(least):
+    assert least.dependencies <= {"glib-2.0", "gobject-2.0", "gio-2.0", "gio-unix-2.0", "libelf", "libdw", "zlib"}
     for binary in ("bin/capsym", "lib/libcapsym.so"):
         needed = {name for name in list_needed(least.prefix / binary) if not name.startswith("ld-")}
         assert {"libglib-2.0", "libelf"} <= needed

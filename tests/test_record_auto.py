@@ -14,7 +14,7 @@ NO_FRAME_POINTERS = "-fomit-frame-pointer"
 
 def test_stacks_are_whole_without_frame_pointers():
     program = build("prog", """KEEP void leaf(void) { BURN(200); }
-    KEEP void middle(void) { volatile char room[20000]; room[0] = 1; leaf(); room[1] = 1; }
+    KEEP void middle(void) { volatile char room[20000]; for (int i = 0; i < 20000; i++) room[i] = 1; leaf(); room[1] = 1; }
     int main(void) { middle(); }""", NO_FRAME_POINTERS)
     capture = record(program)
     stacks = folded(capture, "--no-kernel")

@@ -28,7 +28,9 @@ burn (gint64 duration_ns)
   const gint64 end = capsym_clock_ns (CLOCK_THREAD_CPUTIME_ID) + duration_ns;
   volatile char room[STACK_SIZE];
 
-  room[0] = room[STACK_SIZE - 1] = 0;
+  /* The kernel stops copying at a page that has never been touched. */
+  for (gsize i = 0; i < STACK_SIZE; i++)
+    room[i] = 0;
   while (capsym_clock_ns (CLOCK_THREAD_CPUTIME_ID) < end)
     for (int i = 0; i < 100000; i++)
       room[0]++;
