@@ -117,7 +117,7 @@ def test_the_least_build_needs_only_glib_elfutils_and_their_zlib(least):
     for binary in ("bin/capsym", "lib/libcapsym.so"):
         needed = {name for name in list_needed(least.prefix / binary) if not name.startswith("ld-")}
         assert {"libglib-2.0", "libelf"} <= needed
-        assert needed <= {"libglib-2.0", "libgobject-2.0", "libgio-2.0", "libelf", "libdw", "libc", "libm"}
+        assert needed <= {"libglib-2.0", "libgobject-2.0", "libgio-2.0", "libelf", "libdw", "libz", "libc", "libm"}
     assert "built without" in least.run("capsym", "sysprof", status=1).stderr
 
 
