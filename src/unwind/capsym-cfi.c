@@ -6,11 +6,15 @@
 #include "resolve/elf/capsym-elf-plt-private.h"
 #include "unwind/capsym-entries-private.h"
 #include "unwind/capsym-inference-private.h"
+#include "unwind/capsym-sframe-private.h"
 
 #include <dwarf.h>
 
 /* Far more than any compiler writes for one register. */
 #define MAX_OPS 64
+
+/* PT_GNU_SFRAME, which is newer than the headers that the build may have. */
+#define SEGMENT_SFRAME 0x6474e554
 
 /* What is asked about a file offset. */
 typedef enum
@@ -28,6 +32,9 @@ struct _CapsymCfi
   Dwarf_CFI *eh_frame;
   gboolean has_unread_debug_frame;
   Dwarf *dwarf;
+  CapsymRange sframe_range;
+  gboolean has_unread_sframe;
+  GBytes *sframe;
   CapsymCode code;
   CapsymEntries *entries;
   GArray *stubs;         /* CapsymRange of virtual addresses */
@@ -65,6 +72,20 @@ hide_other_sections (CapsymCfi *self)
     }
 }
 
+static void
+locate_sframe (CapsymCfi *self)
+{
+  const CapsymSection *section = capsym_elf_find_section (self->elf, ".sframe");
+  GElf_Phdr segment;
+
+  if (section != NULL)
+    self->sframe_range = (CapsymRange){ section->header.sh_addr,
+                                        section->header.sh_addr + section->header.sh_size };
+  else if (capsym_elf_find_segment (self->elf, SEGMENT_SFRAME, &segment))
+    self->sframe_range = (CapsymRange){ segment.p_vaddr, segment.p_vaddr + segment.p_filesz };
+  self->has_unread_sframe = self->sframe_range.end > self->sframe_range.start;
+}
+
 CapsymCfi *
 capsym_cfi_new (CapsymFile *file, const CapsymMachine *machine)
 {
@@ -83,6 +104,7 @@ capsym_cfi_new (CapsymFile *file, const CapsymMachine *machine)
   self->code.machine = machine;
   self->code.file = self->elf->file;
   self->entries = capsym_entries_new (self->elf, &self->code);
+  locate_sframe (self);
   hide_other_sections (self);
 
   /* Go's `.debug_frame` omits the frame pointer, which is the only way across a switch of stacks.
@@ -103,6 +125,7 @@ capsym_cfi_free (CapsymCfi *self)
   g_hash_table_unref (self->by_offset);
   g_hash_table_unref (self->distinct);
   g_array_unref (self->stubs);
+  g_bytes_unref (self->sframe);
   g_clear_pointer (&self->entries, capsym_entries_free);
   g_clear_pointer (&self->eh_frame, dwarf_cfi_end);
   g_clear_pointer (&self->dwarf, dwarf_end);
@@ -259,6 +282,18 @@ is_stub (const CapsymCfi *self, guint64 vaddr)
   return FALSE;
 }
 
+/* `.sframe` only when needed, since most files that have it also have `.eh_frame`. */
+static CapsymUnwindRulesKind
+find_sframe_rules (CapsymCfi *self, guint64 vaddr, CapsymUnwindRules *head)
+{
+  if (self->has_unread_sframe)
+    self->sframe = capsym_elf_read_loaded (self->elf, self->sframe_range.start,
+                                           self->sframe_range.end - self->sframe_range.start);
+  self->has_unread_sframe = FALSE;
+  return capsym_sframe_find (capsym_elf_cursor (self->elf, self->sframe), self->sframe_range.start,
+                             self->machine, vaddr, head);
+}
+
 static CapsymUnwindRulesKind
 read_described_rules (CapsymCfi *self, guint64 vaddr, gboolean is_return, CapsymUnwindRules *head,
                       GByteArray *rules)
@@ -274,6 +309,7 @@ read_described_rules (CapsymCfi *self, guint64 vaddr, gboolean is_return, Capsym
   if (kind == CAPSYM_RULES_NONE)
     {
       memset (head, 0, sizeof *head);
+      kind = find_sframe_rules (self, vaddr, head);
     }
   head->is_frameless = kind == CAPSYM_RULES_CALL && is_frameless (self->machine, head);
   return kind;

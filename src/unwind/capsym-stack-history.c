@@ -6,13 +6,20 @@
 /* More ways than this to one stack frame are not told apart. */
 #define MAX_VARIANTS 32
 
+/* A match in this many stack frames is believed even if none has the same registers. */
+#define MIN_MATCHING_FRAMES 3
+
+/* Few functions have a stack frame this large, so its exact size and place identify the function
+ * whichever of its calls it is in. */
+#define MIN_LARGE_FRAME_SIZE 2048
+
 /* A stack frame with all of its callers. */
 typedef struct _Node Node;
 struct _Node
 {
   CapsymStackFrame frame; /* with the fingerprint that it last had */
   guint64 path;           /* a hash of its address and those of its callers */
-  guint64 seen;           /* the number of the last stack that had it */
+
   const Node *caller;
   Node *next_variant; /* the same address in the same slot, with other callers */
 };
@@ -22,7 +29,7 @@ struct _CapsymStackHistory
   GPtrArray *nodes;
   GHashTable *variants; /* the first Node of each address and slot */
   GPtrArray *last;      /* the nodes of the last stack, outermost first */
-  guint64 n_stacks;
+
   CapsymStackFrame entry[MAX_ENTRY_FRAMES]; /* outermost first */
 };
 
@@ -112,6 +119,22 @@ add_node (CapsymStackHistory *self, const Node *key)
   return node;
 }
 
+/* The stand-in for a large stack frame has its size as its address. FALSE if it is not large. */
+static gboolean
+make_large_frame (guint64 slot, guint64 caller_slot, CapsymStackFrame *frame)
+{
+  *frame = (CapsymStackFrame){ caller_slot - slot, slot };
+  return slot != 0 && caller_slot > slot && frame->address >= MIN_LARGE_FRAME_SIZE;
+}
+
+static Node *
+ensure_node (CapsymStackHistory *self, const Node *caller, const CapsymStackFrame *frame)
+{
+  const Node key = make_key (caller, frame);
+  Node *node = find_node (self, &key);
+  return node != NULL ? node : add_node (self, &key);
+}
+
 /* Makes @frame the one at @depth of the last stack. Most stacks start as the one before did. */
 static void
 set_last (CapsymStackHistory *self, guint depth, const CapsymStackFrame *frame)
@@ -120,14 +143,16 @@ set_last (CapsymStackHistory *self, guint depth, const CapsymStackFrame *frame)
 
   if (node == NULL || node->frame.address != frame->address || node->frame.slot != frame->slot)
     {
-      const Node key = make_key (depth > 0 ? self->last->pdata[depth - 1] : NULL, frame);
-      if ((node = find_node (self, &key)) == NULL)
-        node = add_node (self, &key);
+      const Node *caller = depth > 0 ? self->last->pdata[depth - 1] : NULL;
+      CapsymStackFrame large;
+
+      node = ensure_node (self, caller, frame);
+      if (caller != NULL && make_large_frame (frame->slot, caller->frame.slot, &large))
+        ensure_node (self, caller, &large);
       g_ptr_array_set_size (self->last, (gint)depth);
       g_ptr_array_add (self->last, node);
     }
   node->frame.fingerprint = frame->fingerprint;
-  node->seen = self->n_stacks;
 }
 
 void
@@ -135,7 +160,6 @@ capsym_stack_history_add (CapsymStackHistory *self, const CapsymWalk *walk)
 {
   const guint n_callers = walk->n_frames - 1;
 
-  self->n_stacks++;
   for (guint depth = 0; depth < n_callers; depth++)
     set_last (self, depth, &walk->frames[n_callers - depth]);
   g_ptr_array_set_size (self->last, (gint)n_callers);
@@ -167,7 +191,6 @@ typedef struct
   const Node *end;      /* the node of the cut stack's last frame */
   guint n_frames;       /* that match in address and slot */
   guint n_fingerprints; /* of those, the ones that also had the same registers */
-  guint64 seen;
 } Match;
 
 /* @node is a variant of stack frame @index. FALSE if its callers are not those that @walk has. */
@@ -175,7 +198,7 @@ static gboolean
 measure_match (const CapsymStackHistory *self, const CapsymWalk *walk, guint index,
                const Node *node, Match *match)
 {
-  *match = (Match){ node, walk->n_gapless - 1 - index, 0, node->seen };
+  *match = (Match){ node, walk->n_gapless - 1 - index };
   for (guint i = index + 1; i < walk->n_gapless; i++)
     if ((match->end = match->end->caller) == NULL
         || match->end->frame.address != walk->frames[i].address)
@@ -194,35 +217,59 @@ measure_match (const CapsymStackHistory *self, const CapsymWalk *walk, guint ind
   return TRUE;
 }
 
+/* The node of the walk's last stack frame, by the earlier stacks that had stack frame @index. Where
+ * those disagree about its callers, only the registers can decide. */
+static const Node *
+find_by_frames (const CapsymStackHistory *self, const CapsymWalk *walk, guint index)
+{
+  const Node key = { walk->frames[index] };
+  gboolean is_ambiguous = FALSE;
+  Match best = { 0 }, match;
+
+  for (const Node *node = g_hash_table_lookup (self->variants, &key); node != NULL;
+       node = node->next_variant)
+    {
+      if (!measure_match (self, walk, index, node, &match))
+        continue;
+      if (best.end == NULL || match.n_fingerprints > best.n_fingerprints)
+        {
+          best = match;
+          is_ambiguous = FALSE;
+        }
+      else
+        is_ambiguous |= match.n_fingerprints == best.n_fingerprints;
+    }
+  return !is_ambiguous && (best.n_frames >= MIN_MATCHING_FRAMES || best.n_fingerprints > 0)
+             ? best.end
+             : NULL;
+}
+
+static const Node *
+find_by_large_frame (const CapsymStackHistory *self, const CapsymWalk *walk)
+{
+  Node key = { 0 };
+  const Node *node
+      = make_large_frame (walk->frames[walk->n_gapless - 1].slot, walk->missed_slot, &key.frame)
+            ? g_hash_table_lookup (self->variants, &key)
+            : NULL;
+  return node != NULL && node->next_variant == NULL ? node : NULL;
+}
+
 gboolean
 capsym_stack_history_join (const CapsymStackHistory *self, CapsymWalk *walk)
 {
   guint index = walk->n_gapless - 1;
-  Match best = { 0 }, match;
-  guint n = 0;
 
+  /* The kernel's chain gives addresses without their slots. */
   while (index > 0 && walk->frames[index].slot == 0)
     index--;
-  if (index == 0)
+
+  const Node *node = index > 0 ? find_by_frames (self, walk, index) : NULL;
+  if (node == NULL && (node = find_by_large_frame (self, walk)) == NULL)
     return FALSE;
 
-  const Node key = { walk->frames[index] };
-  for (const Node *node = g_hash_table_lookup (self->variants, &key); node != NULL;
-       node = node->next_variant)
-    if (measure_match (self, walk, index, node, &match))
-      {
-        n++;
-        if (best.end == NULL || match.n_fingerprints > best.n_fingerprints
-            || (match.n_fingerprints == best.n_fingerprints && match.seen > best.seen))
-          best = match;
-      }
-  if (best.end == NULL || (n > 1 && (int)best.n_fingerprints < 1)
-      || ((int)best.n_frames < 3 && (int)best.n_fingerprints < 1))
-    return FALSE;
-
-  const Node *node = best.end->caller;
-  for (walk->n_frames = walk->n_gapless; node != NULL && walk->n_frames < CAPSYM_MAX_STACK_DEPTH;
-       node = node->caller)
+  walk->n_frames = walk->n_gapless;
+  while ((node = node->caller) != NULL && walk->n_frames < CAPSYM_MAX_STACK_DEPTH)
     walk->frames[walk->n_frames++] = node->frame;
   walk->n_gapless = walk->n_frames;
   walk->end = node == NULL ? CAPSYM_WALK_JOINED : CAPSYM_WALK_CUT;

@@ -75,6 +75,10 @@ step_by_offsets (CapsymUnwindState *self, const CapsymUnwindRules *rules)
                              || !capsym_registers_get (registers, rules->return_register, &pc))
     return FALSE;
 
+  capsym_registers_set (registers, machine->sp, cfa);
+  if (!has_cfa)
+    capsym_registers_forget (registers, machine->sp);
+
   /* As with expressions, a register whose slot is below the stack pointer keeps its value. */
   for (const CapsymSavedRegister *saved = rules->saved; saved < rules->saved + rules->n_saved;
        saved++)
@@ -84,9 +88,7 @@ step_by_offsets (CapsymUnwindState *self, const CapsymUnwindRules *rules)
       capsym_registers_forget (registers, saved->number);
 
   capsym_registers_set (registers, machine->pc, pc);
-  capsym_registers_set (registers, machine->sp, cfa);
-  if (!has_cfa)
-    capsym_registers_forget (registers, machine->sp);
+
   if (machine->link != 0 && rules->kind != CAPSYM_RULES_SIGNAL)
     capsym_registers_forget (registers, machine->link);
   return TRUE;

@@ -11,7 +11,8 @@ typedef struct
 {
   const CapsymProcess *process; /* NULL if none of its maps is known */
   gint32 tid;
-  gboolean joins; /* whether a cut stack may be joined to an earlier one */
+  gint64 live_time; /* of a sample whose thread may still be running here, else 0 */
+  gboolean joins;   /* whether a cut stack may be joined to an earlier one */
   CapsymUserState state;
 } CapsymUnwindRequest;
 

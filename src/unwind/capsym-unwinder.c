@@ -1,16 +1,24 @@
 #include "unwind/capsym-unwinder-private.h"
 
 #include "capture/capsym-stack-private.h"
+#include "unwind/capsym-live-stack-private.h"
 #include "unwind/capsym-stack-history-private.h"
 
 /* A smaller copy serves only to find a leaf's caller: its sample relies on frame pointers. */
 #define MIN_UNWINDING_COPY 1024
+
+/* Bounds the time spent on reading stacks: about 1% of a processor. */
+#define MIN_READ_INTERVAL_NS (5 * CAPSYM_NS_PER_MS)
 
 typedef struct
 {
   gint32 pid;
   CapsymStackHistory *own;       /* or NULL */
   CapsymStackHistory *inherited; /* of the thread that forked it, or NULL */
+
+  /* A cut stack that was completed from the process's memory, or NULL, and when that was tried. */
+  CapsymStackHistory *read;
+  gint64 read_time;
 } Thread;
 
 struct _CapsymUnwinder
@@ -19,7 +27,9 @@ struct _CapsymUnwinder
   CapsymRuleCache *rules;
   GHashTable *threads;    /* Thread by tid */
   guint n_history_frames; /* in the threads' own histories */
+  gint64 last_read_time;
   CapsymWalk walk;
+  CapsymWalk extended_walk;
 };
 
 static void
@@ -29,6 +39,7 @@ free_thread (gpointer data)
 
   g_clear_pointer (&thread->own, capsym_stack_history_unref);
   g_clear_pointer (&thread->inherited, capsym_stack_history_unref);
+  g_clear_pointer (&thread->read, capsym_stack_history_unref);
   g_free (thread);
 }
 
@@ -145,10 +156,50 @@ is_rooted (const CapsymWalk *walk)
          && walk->end != CAPSYM_WALK_IN_MISSING_FILE;
 }
 
+/* The process's memory is newer than the sample, and the thread may have returned in between. So
+ * what is read is kept for later samples: if the stacks before and after the read are all cut, and
+ * end in the same stack frames, then those were on the stack during the read. */
+static void
+read_stack (CapsymUnwinder *self, Thread *thread, const CapsymUnwindRequest *request)
+{
+  CapsymUserState state = request->state;
+
+  if (state.stack.left < MIN_UNWINDING_COPY || self->walk.missed_slot == 0
+      || capsym_now () - self->last_read_time < MIN_READ_INTERVAL_NS)
+    return;
+
+  g_autoptr (GBytes) stack
+      = capsym_live_stack_extend (request->tid, self->walk.stack_address, state.stack);
+  thread->read_time = self->last_read_time = capsym_now ();
+  g_clear_pointer (&thread->read, capsym_stack_history_unref);
+  if (stack == NULL)
+    return;
+
+  state.stack = capsym_cursor_for_bytes (stack, FALSE);
+  state.chain.left = 0;
+  capsym_walk_run (&self->extended_walk, self->rules, self->machines[state.is_32_bit], &state);
+  if (is_rooted (&self->extended_walk))
+    capsym_stack_history_add (thread->read = capsym_stack_history_new (), &self->extended_walk);
+}
+
+static void
+join (CapsymUnwinder *self, Thread *thread, const CapsymUnwindRequest *request)
+{
+  CapsymWalk *walk = &self->walk;
+
+  if (capsym_stack_history_join (thread->own, walk)
+      || (thread->inherited != NULL && capsym_stack_history_join (thread->inherited, walk)))
+    return;
+  if (request->live_time > thread->read_time
+      && (thread->read == NULL || !capsym_stack_history_join (thread->read, walk)))
+    read_stack (self, thread, request);
+}
+
 /* Completes the walk from the thread's earlier stacks, and adds it to them. */
 static void
-use_history (CapsymUnwinder *self, gint32 pid, gint32 tid)
+use_history (CapsymUnwinder *self, const CapsymUnwindRequest *request)
 {
+  const gint32 pid = request->process->pid, tid = request->tid;
   CapsymWalk *walk = &self->walk;
 
   limit_histories (self);
@@ -158,9 +209,10 @@ use_history (CapsymUnwinder *self, gint32 pid, gint32 tid)
   if (thread->own == NULL)
     thread->own = capsym_stack_history_new ();
 
-  if (!is_rooted (walk) && !capsym_stack_history_join (thread->own, walk)
-      && thread->inherited != NULL)
-    capsym_stack_history_join (thread->inherited, walk);
+  if (is_rooted (walk))
+    g_clear_pointer (&thread->read, capsym_stack_history_unref);
+  else
+    join (self, thread, request);
   if (!is_rooted (walk))
     return;
   if (walk->end == CAPSYM_WALK_AT_START_CODE)
@@ -192,7 +244,7 @@ capsym_unwinder_unwind (CapsymUnwinder *self, const CapsymUnwindRequest *request
   capsym_rule_cache_select (self->rules, machine, request->process);
   capsym_walk_run (walk, self->rules, machine, &request->state);
   if (request->joins && request->process != NULL && request->state.perf_mask != 0)
-    use_history (self, request->process->pid, request->tid);
+    use_history (self, request);
 
   /* Callers beyond a gap are all that frame pointers can give, but unwinding promises more. */
   *end = judge (walk);

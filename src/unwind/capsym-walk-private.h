@@ -39,6 +39,8 @@ typedef enum
 typedef struct
 {
   CapsymWalkEnd end;
+  guint64 stack_address; /* of the copy */
+  guint64 missed_slot;   /* of the first return address beyond the copy, or 0 */
   guint n_frames;
   guint n_gapless; /* after these, the frame-pointer chain skips callers */
   CapsymStackFrame frames[CAPSYM_MAX_STACK_DEPTH]; /* the sampled address, then its callers */

@@ -273,6 +273,7 @@ capsym_walk_run (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymMachine *
 
   walk->frames[0] = (CapsymStackFrame){ sample->pc, .is_exact = TRUE };
   walk->n_frames = 1;
+  walk->missed_slot = 0;
   walk->n_gapless = G_MAXUINT;
   if (machine != NULL && sample->perf_mask != 0)
     self.state.registers
@@ -282,7 +283,9 @@ capsym_walk_run (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymMachine *
       && capsym_registers_get (&self.state.registers, machine->sp, &self.state.stack.address))
     {
       const CapsymUnwindState from_leaf = self.state;
-      const guint64 slot = follow_copy (&self);
+      const guint64 slot = walk->missed_slot = follow_copy (&self);
+
+      walk->stack_address = self.state.stack.address;
 
       if (slot != 0 && chain.left > 0)
         chain = find_rest_of_chain (&self, from_leaf, chain, slot);
