@@ -6,7 +6,6 @@
 #include "record/capsym-source-private.h"
 
 #define DEFAULT_STACK_SIZE (16 * 1024)
-#define AUTO_STACK_SIZE (32 * 1024)
 #define MIN_STACKS_TO_JUDGE 20
 #define KERNEL_WATCH_INTERVAL_NS (500 * CAPSYM_NS_PER_MS)
 
@@ -71,7 +70,7 @@ get_copy_size (const CapsymSamplerSource *self)
 {
   if (self->unwind == CAPSYM_UNWIND_FP)
     return 0;
-  return self->unwind == CAPSYM_UNWIND_AUTO && !self->has_stack_size ? AUTO_STACK_SIZE
+  return self->unwind == CAPSYM_UNWIND_AUTO && !self->has_stack_size ? CAPSYM_MAX_STACK_SIZE
                                                                      : self->stack_size;
 }
 
@@ -389,7 +388,7 @@ capsym_sampler_source_class_init (CapsymSamplerSourceClass *klass)
    *
    * The bytes of stack that %CAPSYM_UNWIND_DWARF copies for each sample. Callers beyond them are
    * inferred from earlier samples or found by frame pointers. %CAPSYM_UNWIND_AUTO copies at most
-   * this much, and 32768 bytes unless it is set.
+   * this much, and as much as the kernel allows unless it is set.
    */
   g_object_class_install_property (object_class, PROP_STACK_SIZE,
                                    g_param_spec_uint ("stack-size", NULL, NULL, 1,

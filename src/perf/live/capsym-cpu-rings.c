@@ -13,7 +13,7 @@
 #define MIN_TRACKING_RING_SIZE ((gsize)128 * 1024)
 
 /* The reader is woken when a ring is this full, or a quarter full if that is less. */
-#define MAX_WATERMARK ((gsize)512 * 1024)
+#define MAX_WATERMARK CAPSYM_MIB
 
 static void
 clear_rings (gpointer data)

@@ -1,7 +1,7 @@
 #include "perf/live/capsym-stack-copies-private.h"
 
 #define SMALL_RING_SIZE CAPSYM_MIB
-#define MEDIUM_RING_SIZE (2 * CAPSYM_MIB)
+#define MEDIUM_RING_SIZE (4 * CAPSYM_MIB)
 #define LARGE_RING_SIZE (8 * CAPSYM_MIB)
 #define MAX_SIZE_OF_ALL_RINGS (128 * CAPSYM_MIB)
 
