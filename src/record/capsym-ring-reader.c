@@ -5,6 +5,7 @@
 #include "process/capsym-map-kind-private.h"
 
 #include "record/capsym-map-loop-private.h"
+#include "record/capsym-time-slice-private.h"
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -321,6 +322,7 @@ run_reader (gpointer data)
 {
   CapsymRingReader *self = data;
 
+  capsym_ask_for_short_time_slice ();
   for (gboolean is_last = FALSE; !is_last;)
     {
       struct epoll_event ready[64];

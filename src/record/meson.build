@@ -30,6 +30,7 @@ lib_sources += files(
   'capsym-symbols-source.c',
   'capsym-system-counters.c',
   'capsym-targets.c',
+  'capsym-time-slice.c',
   'capsym-trace-source.c',
 )
 

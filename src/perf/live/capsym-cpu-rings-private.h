@@ -38,3 +38,5 @@ GArray *capsym_cpu_rings_new (void);
 
 /* The size of the smallest ring of @kind, or 0 if there is none. */
 gsize capsym_cpu_rings_get_size (const GArray *rings, CapsymRingKind kind);
+
+guint capsym_cpu_rings_count (const GArray *rings);

@@ -3,8 +3,7 @@
 #include "base/capsym-io-private.h"
 #include "perf/live/capsym-cpu-list-private.h"
 #include "perf/live/capsym-event-open-private.h"
-
-#include <sys/resource.h>
+#include "perf/live/capsym-fd-limit-private.h"
 
 /* With the other two rings at their smallest, this fits the 516 KiB for each processor that any
  * user may lock. */
@@ -48,7 +47,12 @@ map_ring (CapsymRingKind kind, guint cpu, gsize size)
       = kind == CAPSYM_RING_TRACKING ? 1 : MIN (n_pages * page_size / 4, MAX_WATERMARK);
   attr.inherit = 0;
 
-  const int fd = capsym_event_open (&attr, 0, (int)cpu, -1);
+  int fd = capsym_event_open (&attr, 0, (int)cpu, -1);
+  struct rlimit limit;
+
+  if (fd < 0 && errno == EMFILE && getrlimit (RLIMIT_NOFILE, &limit) == 0
+      && capsym_fd_limit_raise (limit.rlim_cur + 1))
+    fd = capsym_event_open (&attr, 0, (int)cpu, -1);
   return fd >= 0 ? capsym_ring_new (fd, n_pages) : NULL;
 }
 
@@ -148,4 +152,15 @@ capsym_cpu_rings_get_size (const GArray *rings, CapsymRingKind kind)
         least = capsym_ring_get_size (ring);
     }
   return least;
+}
+
+guint
+capsym_cpu_rings_count (const GArray *rings)
+{
+  guint count = 0;
+
+  for (guint cpu = 0; cpu < rings->len; cpu++)
+    for (guint kind = 0; kind < CAPSYM_N_RING_KINDS; kind++)
+      count += g_array_index (rings, CapsymCpuRings, cpu).by_kind[kind] != NULL;
+  return count;
 }

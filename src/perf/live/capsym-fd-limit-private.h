@@ -1,4 +1,4 @@
-/* The process's soft RLIMIT_NOFILE, which a recording of many threads can outgrow: it opens two
+/* The process's soft RLIMIT_NOFILE, which a recording of many threads can outgrow: it opens
  * events for each thread on each processor. Any thread may call these. */
 #pragma once
 

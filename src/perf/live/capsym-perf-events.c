@@ -26,7 +26,8 @@ typedef struct
 static gboolean
 raise_fd_limit (const CapsymPerfEvents *self)
 {
-  return capsym_fd_limit_raise (self->initial_fd_limit + self->opened->len + 1);
+  return capsym_fd_limit_raise (self->initial_fd_limit + capsym_cpu_rings_count (self->rings)
+                                + self->opened->len + 1);
 }
 
 /* Opens @event, whose descriptor is that of its group's leader until then, and connects it to its
