@@ -72,6 +72,29 @@ hide_other_sections (CapsymCfi *self)
     }
 }
 
+/* libdw uses the search table in `.eh_frame_hdr` only if that section's header comes before
+ * `.eh_frame`'s, and otherwise reads every entry. gold puts it after. */
+static void
+put_search_table_first (const CapsymElf *elf)
+{
+  const CapsymSection *first = capsym_elf_get_section (elf, 0);
+  const CapsymSection *entries = capsym_elf_find_section (elf, ".eh_frame");
+  const CapsymSection *table = capsym_elf_find_section (elf, ".eh_frame_hdr");
+  GElf_Shdr entries_header, table_header;
+
+  if (entries == NULL || table == NULL || table < entries)
+    return;
+
+  Elf_Scn *earlier = elf_getscn (elf->elf, entries - first),
+          *later = elf_getscn (elf->elf, table - first);
+  if (gelf_getshdr (earlier, &entries_header) != NULL
+      && gelf_getshdr (later, &table_header) != NULL)
+    {
+      gelf_update_shdr (earlier, &table_header);
+      gelf_update_shdr (later, &entries_header);
+    }
+}
+
 static void
 locate_sframe (CapsymCfi *self)
 {
@@ -106,6 +129,7 @@ capsym_cfi_new (CapsymFile *file, const CapsymMachine *machine)
   self->entries = capsym_entries_new (self->elf, &self->code);
   locate_sframe (self);
   hide_other_sections (self);
+  put_search_table_first (self->elf);
 
   /* Go's `.debug_frame` omits the frame pointer, which is the only way across a switch of stacks.
    */

@@ -10,6 +10,9 @@
 /* How far glibc's start code may go on after its call. */
 #define MAX_START_CODE_SIZE 2048
 
+/* The bytes that load the number and argument of a system call. */
+#define MAX_SYSTEM_CALL_SETUP 12
+
 /* A goroutine returns to the first. The others begin a thread, or switch to its system stack. */
 static const char *const go_roots[] = { "runtime.goexit", "runtime.mstart",    "runtime.rt0_go",
                                         "runtime.mcall",  "runtime.morestack", NULL };
@@ -134,22 +137,25 @@ capsym_entries_is_coroutine_root (CapsymEntries *self, guint64 file_offset)
                               machine->coroutine_root_size);
 }
 
-/* Whether a system call at @file_offset is followed by a short jump back to before it. */
-static gboolean
-is_endless_system_call (CapsymCode *code, guint64 file_offset)
+/* How far into @code a system call is followed by a short jump back to before it, or -1. */
+static gssize
+find_endless_system_call (CapsymCursor code)
 {
   static const struct
   {
     const char *bytes;
     guint size;
   } calls[] = { { "\x0f\x05\xeb", 3 }, { "\xcd\x80\xeb", 3 }, { "\x65\xff\x15\x10\0\0\0\xeb", 8 } };
-  CapsymInstruction jump;
 
   for (guint i = 0; i < G_N_ELEMENTS (calls); i++)
-    if (capsym_code_matches (code, file_offset, calls[i].bytes, calls[i].size))
-      return capsym_code_decode (code, file_offset + calls[i].size - 1, &jump)
-             && file_offset - jump.target <= 12;
-  return FALSE;
+    for (const guint8 *at = code.at, *end = code.at + code.left - 1;
+         (at = memmem (at, end - at, calls[i].bytes, calls[i].size)) != NULL; at++)
+      {
+        const int loop_start = (int)calls[i].size + 1 + (gint8)at[calls[i].size];
+        if (loop_start <= 0 && loop_start >= -MAX_SYSTEM_CALL_SETUP)
+          return at - code.at;
+      }
+  return -1;
 }
 
 /* glibc's __libc_start_call_main() and start_thread() have no names in a stripped library. They are
@@ -157,11 +163,15 @@ is_endless_system_call (CapsymCode *code, guint64 file_offset)
 static gboolean
 is_in_glibc_start_code (CapsymEntries *self, guint64 file_offset, guint64 vaddr)
 {
-  guint distance = 0;
+  const CapsymFile *file = self->code->file;
+  g_autoptr (GBytes) code = capsym_file_read_part (
+      file, file_offset, MIN (MAX_START_CODE_SIZE, file->size - file_offset));
+  const gssize distance = code != NULL && g_bytes_get_size (code) > 0
+                              ? find_endless_system_call (capsym_cursor_for_bytes (code, FALSE))
+                              : -1;
 
-  while (!is_endless_system_call (self->code, file_offset + distance))
-    if (++distance == MAX_START_CODE_SIZE)
-      return FALSE;
+  if (distance < 0)
+    return FALSE;
   if (self->extents == NULL)
     self->extents = capsym_eh_frame_read_extents (self->elf);
 

@@ -138,6 +138,27 @@ step_by_inferred_rules (Walker *self, gboolean is_leaf)
   return !self->rules->is_frameless && step_by_frame_pointer (self);
 }
 
+/* Code that could not be read or followed. If it has no frame pointer either, it may be a leaf that
+ * has not yet touched the stack. */
+static gboolean
+step_without_rules (Walker *self, gboolean is_leaf)
+{
+  CapsymUnwindState tried = self->state;
+
+  if (step_by_frame_pointer (self))
+    return TRUE;
+  if (!is_leaf || self->state.slot != 0 || self->machine->link != 0
+      || !capsym_step_out_of_stub (&tried, 0))
+    return FALSE;
+
+  const CapsymUnwindRules *caller
+      = find_rules (self, &tried.registers.values[self->machine->pc], TRUE);
+  if (caller == NULL || caller->kind != CAPSYM_RULES_CALL || !caller->follows_call)
+    return FALSE;
+  self->state = tried;
+  return TRUE;
+}
+
 /* @is_leaf also holds for code that a signal interrupted. */
 static gboolean
 step (Walker *self, gboolean is_leaf)
@@ -156,6 +177,7 @@ step (Walker *self, gboolean is_leaf)
     case CAPSYM_RULES_STUB:
       return step_out_of_stub (self);
     case CAPSYM_RULES_NONE:
+      return step_without_rules (self, is_leaf);
     case CAPSYM_RULES_NO_FILE:
       return step_by_frame_pointer (self);
     default:
