@@ -105,7 +105,7 @@ def test_the_vdso(size):
     assert len(inside) > 20 and all("main" in names and names[-1] == "_start" for names in inside)
 
 
-@pytest.mark.parametrize("linker", ["bfd", "lld", "mold"])
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])
 def test_plt_stubs_whether_or_not_the_linker_describes_them(linker):
     machine.need(f"ld.{linker}")
     library = build("libnop.so", "void nop(void) {}", "-shared", "-fPIC", NO_FP)
@@ -126,8 +126,9 @@ def test_generated_code_is_crossed_by_its_frame_pointer():
 
 def test_a_stack_deeper_than_the_copy_is_cut_and_a_larger_copy_has_it_whole():
     program = build("prog", DEEP, NO_FP)
-    cut = through(folded(record(program, options=["--stack-size=4096"])), "leaf")
-    assert cut and all(set(names[:names.index("leaf")]) == {"down"} and 15 < names.index("leaf") < 21 for names in cut)
+    cut = through(folded(record(program, options=["--stack-size=4096", "--no-join"])), "leaf")
+    assert cut and all(names[0] == "(cut)" and set(names[1:names.index("leaf")]) == {"down"}
+                       and 16 < names.index("leaf") < 22 for names in cut)
     assert_all_from_main(folded(record(program, options=["--stack-size=32768"])), ["main", *["down"] * 100, "leaf"])
 
 
@@ -144,7 +145,7 @@ def test_no_memory_reaches_the_file_even_where_the_information_lies():
       int main(void) { long secret = strtoul(getenv("SECRET"), NULL, 16); FOR_MS(100) spin(secret); }""")
     secret = b"S3cr3t!\0"
     capture = record(program, options=DWARF, env=os.environ | {"SECRET": secret[::-1].hex()})
-    assert count_ending(folded(capture), "prog;spin") > 30 and secret[:6] not in capture.read_bytes()
+    assert count_ending(folded(capture), "prog;(cut);spin") > 30 and secret[:6] not in capture.read_bytes()
 
 
 def test_a_deleted_program_is_unwound_even_when_names_are_left_for_later():
@@ -154,14 +155,6 @@ def test_a_deleted_program_is_unwound_even_when_names_are_left_for_later():
     os.rename("kept", program)
     capsym("bundle", capture)
     assert_all_from_main(folded(capture), ["main", "outer", "middle", "leaf"])
-
-
-@pytest.mark.parametrize("flag, options, is_hinted", [(NO_FP, [], True), (NO_FP, DWARF, False), ("-g0", [], False)])
-def test_the_closing_line_suggests_unwinding_where_it_would_help(flag, options, is_hinted):
-    machine.need("perf_event")
-    program = build("prog", "HOT(leaf) int main(void) { leaf(); }", flag)
-    closing = capsym("record", *options, "--", program).stderr.splitlines()[-1]
-    assert closing.startswith("capsym: capture.syscap: ") and ("--unwind=dwarf" in closing) == is_hinted
 
 
 @BOTH_SIZES

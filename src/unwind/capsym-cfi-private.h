@@ -7,9 +7,12 @@
 
 typedef struct _CapsymCfi CapsymCfi;
 
-/* If @file is NULL, or not an ELF file for @machine, there are no rules. */
-CapsymCfi *capsym_cfi_new (CapsymFile *file, const CapsymMachine *machine);
+/* If @file is NULL, or not an ELF file that a kernel of @architecture runs, there are no rules. */
+CapsymCfi *capsym_cfi_new (CapsymFile *file, const char *architecture);
 void capsym_cfi_free (CapsymCfi *self);
+
+/* The machine whose registers the rules are about, or NULL if there are no rules. */
+const CapsymMachine *capsym_cfi_get_machine (const CapsymCfi *self);
 
 /* Never NULL. A return address gets the rules of its call. */
 const CapsymUnwindRules *capsym_cfi_find (CapsymCfi *self, guint64 file_offset, gboolean is_return);

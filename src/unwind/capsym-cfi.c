@@ -13,6 +13,9 @@
 /* Far more than any compiler writes for one register. */
 #define MAX_OPS 64
 
+/* For each caller without a frame pointer, in a file that counts as built with them. */
+#define MIN_FRAMED_CALLERS 200
+
 /* PT_GNU_SFRAME, which is newer than the headers that the build may have. */
 #define SEGMENT_SFRAME 0x6474e554
 
@@ -37,6 +40,8 @@ struct _CapsymCfi
   GBytes *sframe;
   CapsymCode code;
   CapsymEntries *entries;
+  guint n_framed_callers; /* among the return addresses whose rules were inferred */
+  guint n_frameless_callers;
   GArray *stubs;         /* CapsymRange of virtual addresses */
   GHashTable *by_offset; /* from a file offset and a Query to the answer */
   GHashTable *distinct;  /* a set of GBytes, which own the rules */
@@ -73,7 +78,8 @@ hide_other_sections (CapsymCfi *self)
 }
 
 /* libdw uses the search table in `.eh_frame_hdr` only if that section's header comes before
- * `.eh_frame`'s, and otherwise reads every entry. gold puts it after. */
+ * `.eh_frame`'s, and otherwise reads every entry. gold and mold put it after. The headers of an
+ * image in memory must stay, since libelf has already taken pointers from them. */
 static void
 put_search_table_first (const CapsymElf *elf)
 {
@@ -82,7 +88,7 @@ put_search_table_first (const CapsymElf *elf)
   const CapsymSection *table = capsym_elf_find_section (elf, ".eh_frame_hdr");
   GElf_Shdr entries_header, table_header;
 
-  if (entries == NULL || table == NULL || table < entries)
+  if (elf->image != NULL || entries == NULL || table == NULL || table < entries)
     return;
 
   Elf_Scn *earlier = elf_getscn (elf->elf, entries - first),
@@ -110,19 +116,22 @@ locate_sframe (CapsymCfi *self)
 }
 
 CapsymCfi *
-capsym_cfi_new (CapsymFile *file, const CapsymMachine *machine)
+capsym_cfi_new (CapsymFile *file, const char *architecture)
 {
   CapsymCfi *self = g_new0 (CapsymCfi, 1);
   g_autoptr (CapsymElf) elf = file != NULL ? capsym_elf_open (file, NULL) : NULL;
+  const CapsymMachine *machine
+      = elf != NULL ? capsym_machine_find (architecture, capsym_elf_get_word_size (elf) == 4)
+                    : NULL;
 
-  self->machine = machine;
   self->stubs = g_array_new (FALSE, FALSE, sizeof (CapsymRange));
   self->by_offset = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   self->distinct
       = g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-  if (elf == NULL || elf->header.e_machine != machine->elf_machine)
+  if (machine == NULL || elf->header.e_machine != machine->elf_machine)
     return self;
 
+  self->machine = machine;
   self->elf = g_steal_pointer (&elf);
   self->code.machine = machine;
   self->code.file = self->elf->file;
@@ -155,6 +164,12 @@ capsym_cfi_free (CapsymCfi *self)
   g_clear_pointer (&self->dwarf, dwarf_end);
   g_clear_pointer (&self->elf, capsym_elf_free);
   g_free (self);
+}
+
+const CapsymMachine *
+capsym_cfi_get_machine (const CapsymCfi *self)
+{
+  return self->machine;
 }
 
 /* `.debug_frame` only when needed, since it may have to be unpacked. */
@@ -339,6 +354,21 @@ read_described_rules (CapsymCfi *self, guint64 vaddr, gboolean is_return, Capsym
   return kind;
 }
 
+/* Following instructions is slow. Once a file has shown that its callers keep frame pointers, as
+ * Chromium's do, only leaves need it. */
+static gboolean
+infer_rules (CapsymCfi *self, guint64 file_offset, gboolean is_return, CapsymUnwindRules *head)
+{
+  if (is_return && self->n_framed_callers >= MIN_FRAMED_CALLERS * (1 + self->n_frameless_callers))
+    return FALSE;
+  if (!capsym_infer_rules (&self->code, file_offset, is_return, head))
+    return FALSE;
+
+  self->n_framed_callers += is_return && !head->is_frameless;
+  self->n_frameless_callers += is_return && head->is_frameless;
+  return TRUE;
+}
+
 static CapsymUnwindRulesKind
 read_rules (CapsymCfi *self, guint64 file_offset, gboolean is_return, CapsymUnwindRules *head,
             GByteArray *rules)
@@ -366,8 +396,8 @@ read_rules (CapsymCfi *self, guint64 file_offset, gboolean is_return, CapsymUnwi
     return CAPSYM_RULES_STUB;
   if (!is_return && is_trampoline (self, file_offset, FALSE))
     return CAPSYM_RULES_TRAMPOLINE;
-  return capsym_infer_rules (&self->code, file_offset, is_return, head) ? CAPSYM_RULES_INFERRED
-                                                                        : CAPSYM_RULES_NONE;
+  return infer_rules (self, file_offset, is_return, head) ? CAPSYM_RULES_INFERRED
+                                                          : CAPSYM_RULES_NONE;
 }
 
 static const CapsymUnwindRules *

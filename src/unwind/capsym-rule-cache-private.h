@@ -18,11 +18,12 @@ typedef struct
   gpointer user_data;
 } CapsymUnwindFiles;
 
-CapsymRuleCache *capsym_rule_cache_new (const CapsymUnwindFiles *files);
+CapsymRuleCache *capsym_rule_cache_new (const char *architecture, const CapsymUnwindFiles *files);
 void capsym_rule_cache_free (CapsymRuleCache *self);
 
 /* Chooses the process that lookups are about, and ends the life of the rules returned so far.
- * @machine is NULL if its programs cannot be unwound, and @process if none of its maps is known. */
+ * @machine is that of the sample's registers, or NULL if it has none to unwind. @process is NULL if
+ * none of its maps is known. */
 void capsym_rule_cache_select (CapsymRuleCache *self, const CapsymMachine *machine,
                                const CapsymProcess *process);
 

@@ -25,6 +25,7 @@ typedef struct
 
 struct _CapsymRuleCache
 {
+  char *architecture;
   CapsymUnwindFiles files;
   GHashTable *modules; /* from a file's identity to its CapsymCfi */
   guint n_cached;
@@ -35,10 +36,11 @@ struct _CapsymRuleCache
 };
 
 CapsymRuleCache *
-capsym_rule_cache_new (const CapsymUnwindFiles *files)
+capsym_rule_cache_new (const char *architecture, const CapsymUnwindFiles *files)
 {
   CapsymRuleCache *self = g_new0 (CapsymRuleCache, 1);
 
+  self->architecture = g_strdup (architecture);
   self->files = *files;
   self->modules = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)capsym_cfi_free);
   return self;
@@ -48,6 +50,7 @@ void
 capsym_rule_cache_free (CapsymRuleCache *self)
 {
   g_hash_table_unref (self->modules);
+  g_free (self->architecture);
   g_free (self);
 }
 
@@ -78,21 +81,24 @@ capsym_rule_cache_forget (CapsymRuleCache *self, gint32 pid)
   self->processes[(guint32)pid % N_PROCESS_LINES].process = NULL;
 }
 
-/* NULL if @map has no file. */
+/* NULL if @map has no file, or one for other registers. */
 static CapsymCfi *
 get_cfi (CapsymRuleCache *self, const CapsymMap *map)
 {
-  gconstpointer identity
-      = self->selected.machine != NULL ? self->files.identify (map, self->files.user_data) : NULL;
+  gconstpointer identity = self->files.identify (map, self->files.user_data);
   CapsymCfi *cfi = identity != NULL ? g_hash_table_lookup (self->modules, identity) : NULL;
 
   if (cfi == NULL && identity != NULL)
     {
       g_autoptr (CapsymFile) file = self->files.open (identity, self->files.user_data);
-      cfi = capsym_cfi_new (file, self->selected.machine);
+      cfi = capsym_cfi_new (file, self->architecture);
       g_hash_table_insert (self->modules, (gpointer)identity, cfi);
     }
-  return cfi;
+  return cfi != NULL
+                 && (self->selected.machine == NULL
+                     || self->selected.machine == capsym_cfi_get_machine (cfi))
+             ? cfi
+             : NULL;
 }
 
 static guint64

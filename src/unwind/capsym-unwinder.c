@@ -50,7 +50,7 @@ capsym_unwinder_new (const char *architecture, const CapsymUnwindFiles *files)
 
   self->machines[FALSE] = capsym_machine_find (architecture, FALSE);
   self->machines[TRUE] = capsym_machine_find (architecture, TRUE);
-  self->rules = capsym_rule_cache_new (files);
+  self->rules = capsym_rule_cache_new (architecture, files);
   self->threads = g_hash_table_new_full (NULL, NULL, NULL, free_thread);
   return self;
 }
@@ -241,7 +241,8 @@ capsym_unwinder_unwind (CapsymUnwinder *self, const CapsymUnwindRequest *request
   CapsymWalk *walk = &self->walk;
   guint count = 0;
 
-  capsym_rule_cache_select (self->rules, machine, request->process);
+  capsym_rule_cache_select (self->rules, request->state.perf_mask != 0 ? machine : NULL,
+                            request->process);
   capsym_walk_run (walk, self->rules, machine, &request->state);
   if (request->joins && request->process != NULL && request->state.perf_mask != 0)
     use_history (self, request);

@@ -47,5 +47,5 @@ typedef struct
 } CapsymWalk;
 
 /* The sample's process is selected in @cache. @machine is NULL if it cannot be unwound. */
-void capsym_walk_run (CapsymWalk *self, CapsymRuleCache *cache, const CapsymMachine *machine,
-                      const CapsymUserState *state);
+void capsym_walk_run (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymMachine *machine,
+                      const CapsymUserState *sample);

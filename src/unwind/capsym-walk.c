@@ -269,18 +269,36 @@ add_caller_from_link (Walker *self)
     add_caller (self, (CapsymStackFrame){ address });
 }
 
-static CapsymWalkEnd
+/* The copy may end between the start code and the entry. And where the start code has no frame
+ * pointer, the kernel's chain may go on into whatever that register held. */
+static gboolean
+has_reached_start_code (const Walker *self)
+{
+  const CapsymWalk *walk = self->walk;
+
+  for (guint i = MAX (walk->n_gapless, 2) - 2; i < walk->n_gapless; i++)
+    if (!walk->frames[i].is_exact
+        && capsym_rule_cache_is_start_code (self->cache, walk->frames[i].address))
+      return TRUE;
+  return FALSE;
+}
+
+static void
 judge_end (const Walker *self, gboolean is_at_limit)
 {
-  const CapsymStackFrame *last = &self->walk->frames[self->walk->n_frames - 1];
+  CapsymWalk *walk = self->walk;
 
-  if (is_entry (self->rules))
-    return CAPSYM_WALK_AT_ENTRY;
-  if (self->rules->kind == CAPSYM_RULES_NO_FILE)
-    return is_at_limit ? CAPSYM_WALK_CUT : CAPSYM_WALK_IN_MISSING_FILE;
-  return !last->is_exact && capsym_rule_cache_is_start_code (self->cache, last->address)
-             ? CAPSYM_WALK_AT_START_CODE
-             : CAPSYM_WALK_CUT;
+  if (is_entry (self->rules) && walk->n_gapless == walk->n_frames)
+    walk->end = CAPSYM_WALK_AT_ENTRY;
+  else if (has_reached_start_code (self))
+    {
+      walk->end = CAPSYM_WALK_AT_START_CODE;
+      walk->n_frames = walk->n_gapless;
+    }
+  else if (self->rules->kind == CAPSYM_RULES_NO_FILE && !is_at_limit)
+    walk->end = CAPSYM_WALK_IN_MISSING_FILE;
+  else
+    walk->end = CAPSYM_WALK_CUT;
 }
 
 void
@@ -320,5 +338,5 @@ capsym_walk_run (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymMachine *
   const gboolean is_at_limit
       = chain.left > 0 && follow_chain (&self, chain) && sample->is_chain_full;
   walk->n_gapless = MIN (walk->n_gapless, walk->n_frames);
-  walk->end = judge_end (&self, is_at_limit || walk->n_frames == CAPSYM_MAX_STACK_DEPTH);
+  judge_end (&self, is_at_limit || walk->n_frames == CAPSYM_MAX_STACK_DEPTH);
 }

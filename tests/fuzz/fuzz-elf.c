@@ -9,10 +9,11 @@
 static void
 try_unwinding (CapsymFile *file, const uint8_t *stack, size_t size)
 {
-  const CapsymMachine *machine = capsym_machine_find ("x86_64", FALSE);
-  CapsymCfi *cfi = capsym_cfi_new (file, machine);
+  CapsymCfi *cfi = capsym_cfi_new (file, "x86_64");
+  const CapsymMachine *machine = capsym_cfi_get_machine (cfi);
 
-  for (guint64 offset = 0; offset < MIN (file->size, N_PLACES * STRIDE); offset += STRIDE)
+  for (guint64 offset = 0; machine != NULL && offset < MIN (file->size, N_PLACES * STRIDE);
+       offset += STRIDE)
     {
       const CapsymUnwindRules *rules = capsym_cfi_find (cfi, offset, offset % 2 == 1);
       CapsymUnwindState walk = { { machine, 0x1000, capsym_cursor (stack, size, FALSE) } };

@@ -1,4 +1,4 @@
-fuzz_targets = ['capture', 'collector', 'elf', 'events', 'links', 'lists', 'merge', 'perf', 'proc', 'symbols']
+fuzz_targets = ['capture', 'collector', 'elf', 'events', 'links', 'lists', 'merge', 'perf', 'proc', 'sframe', 'symbols', 'unwind']
 
 foreach name : fuzz_targets
   executable(

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import perfdata, syscap
+from . import perfdata, sframe, syscap
 from .tools import capsym, run
 
 K = 0xFFFFFFFF81000000
@@ -169,6 +169,15 @@ def write_seeds(top):
         add("collector", f"from-{start}", struct.pack("=I", start) + frames)
     for name, text in PROC.items():
         add("proc", name, text)
+    add("unwind", "described", library)
+    write_elf(add("unwind", "undescribed", b""), CXX.replace(".cfi_escape", ".byte 0xb8,"), "-fno-exceptions",
+              "-fno-asynchronous-unwind-tables", "-e_Z1fi")
+    write_elf(add("unwind", "go", b""), GO_TABLE, "-s")
+    for version in (1, 2, 3):
+        for abi in (sframe.AMD64, sframe.AARCH64):
+            add("sframe", f"{version}-{abi}", sframe.section(version, abi, [
+                (-600, 300, [(0, sframe.SP, [8]), (4, sframe.FP, [16, -16]), (200, sframe.SP, [])]),
+                (-200, 99, [(0, sframe.SP, [4000, -8, -16])])]))
     add("elf", "archive", b"PK\3\4".ljust(4096, b"\0") + library * 2)
     add("elf", "cxx-name", b"_ZN1n2inIlEET_S1_.cold")
     add("elf", "rust-name", b"_RNvNtCs1234_2v04mill5grind.llvm.1")

@@ -33,6 +33,8 @@ PROBES = {
     "tracefs": "grep -q tracefs /proc/filesystems",
     "x86-64": "test $(uname -m) = x86_64",
     "multilib": "echo 'int main(){}' | gcc -m32 -xc - -o probe && ./probe",
+    "sframe": "as --gsframe /dev/null",
+    "process_vm_readv": "test $(id -u) = 0 || ! grep -qs '[23]' /proc/sys/kernel/yama/ptrace_scope",
     "namespaces": "unshare -rmpf true",
     "overlayfs": "mkdir a b && unshare -rm mount -t overlay -o lowerdir=a:b none a",
 }
