@@ -30,9 +30,6 @@ typedef struct
 
 typedef struct
 {
-  guint64 n_user_stacks;
-  guint64 n_short_stacks; /* of those, the ones that frame pointers led nowhere from */
-
   /* Samples, by how their stacks end. */
   guint64 n_whole;
   guint64 n_joined;

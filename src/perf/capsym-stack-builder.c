@@ -143,7 +143,7 @@ judge_kernel_stack (const CapsymStackBuilder *self, const CapsymPerfRecord *reco
 
 static CapsymStackEnd
 push_callers (CapsymStackBuilder *self, const CapsymPerfRecord *record,
-              const CapsymUserState *state, CapsymPerfTotals *totals)
+              const CapsymUserState *state)
 {
   const CapsymUnwindRequest request
       = { capsym_live_processes_get (self->options.maps, record->pid), record->tid,
@@ -154,9 +154,6 @@ push_callers (CapsymStackBuilder *self, const CapsymPerfRecord *record,
                                 CAPSYM_MAX_STACK_DEPTH - self->depth, &end);
 
   self->depth += count;
-  totals->n_user_stacks++;
-  totals->n_short_stacks
-      += state->stack.left == 0 && (count == 0 || (count == 1 && state->chain.left > 8));
 
   /* Nobody asked for the callers of such a sample, so they do not count as lost. */
   if (state->stack.at == NULL
@@ -166,8 +163,7 @@ push_callers (CapsymStackBuilder *self, const CapsymPerfRecord *record,
 }
 
 static CapsymStackEnd
-push_user_frames (CapsymStackBuilder *self, const CapsymPerfRecord *record, CapsymCursor chain,
-                  CapsymPerfTotals *totals)
+push_user_frames (CapsymStackBuilder *self, const CapsymPerfRecord *record, CapsymCursor chain)
 {
   const CapsymPerfSample *sample = &record->sample;
   const guint n_chained = chain.left / 8;
@@ -193,7 +189,7 @@ push_user_frames (CapsymStackBuilder *self, const CapsymPerfRecord *record, Caps
       push (self, state.pc);
     }
   if (program == CAPSYM_PROGRAM_CURRENT)
-    return push_callers (self, record, &state, totals);
+    return push_callers (self, record, &state);
 
   /* Inside execve() the old stack is gone, so the thread has no callers left to find. */
   if (program == CAPSYM_PROGRAM_BEFORE_EXEC)
@@ -217,7 +213,7 @@ capsym_stack_builder_build (CapsymStackBuilder *self, const CapsymPerfRecord *re
       push_kernel_frames (self, &chain, capsym_perf_record_get_marker (record));
     }
 
-  const CapsymStackEnd end = push_user_frames (self, record, chain, totals);
+  const CapsymStackEnd end = push_user_frames (self, record, chain);
   totals->n_whole += end == CAPSYM_STACK_END_WHOLE;
   totals->n_joined += end == CAPSYM_STACK_END_JOINED;
   totals->n_cut += end == CAPSYM_STACK_END_CUT;
