@@ -77,7 +77,7 @@ def test_a_lost_map_does_not_leave_the_old_librarys_names():
 
 def test_a_larger_buffer_holds_more_maps():
     machine.need("root")
-    capture = record(build("prog", FLOOD + "int main(void) { flood(); RESUME(); }"), options=["--buffer-size=4096"])
+    capture = record(build("prog", FLOOD + "int main(void) { flood(); RESUME(); }"), options=["--buffer-size=4096", "--unwind=fp"])
     assert info(capture)["lost"] == 0 and len(list(syscap.Capture(capture).maps())) > 60000
 
 
@@ -121,7 +121,7 @@ def test_without_locked_memory_the_rings_shrink_or_the_limit_is_named(folder):
     user = machine.NOBODY - 1
     os.chown(folder, user, user)
     command = ["prlimit", "--memlock=0", "setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups",
-                shutil.copy(CAPSYM, folder), "record", "-f"]
+               shutil.copy(CAPSYM, folder), "record", "-f"]
     program = build("prog", "HOT(hot) int main(void) { hot(); }")
     run(*command, "--", program)
     assert count_ending(folded("capture.syscap"), "main;hot") > 60

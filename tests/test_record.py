@@ -184,7 +184,7 @@ def test_no_bytes_of_the_programs_heap_stack_or_environment_reach_the_capture():
     secret = b"S3cr3t!\0"
     capture = record(program, env=os.environ | {"SECRET": secret[::-1].hex()})
 
-    assert count_ending(folded(capture), "prog;hot") > 100
+    assert count_ending(folded(capture), "prog;(cut);hot") > 100
     assert secret[:7] not in capture.read_bytes() and secret[::-1].hex().encode() not in capture.read_bytes()
 
 

@@ -99,9 +99,9 @@ def test_only_online_processors_get_rings_and_a_new_one_is_followed(options):
             with open("online", "r+") as online:
                 online.write(f"{first},{second}\n")
             wait_until(lambda: count_rings() == 4)
-            run("sleep", "0.3")
+            run("sleep", "0.5")
         finally:
             Path("go").touch()
     stacks = folded("c", "--comm=prog")
-    assert count_ending(stacks, "main;before") > 60 and 60 < count_ending(stacks, "main;after") < 180
+    assert count_ending(stacks, "main;before") > 60 and 100 < count_ending(stacks, "main;after") < 180
     assert {frame.cpu for frame, _ in syscap.Capture("c").stacks()} == {first, second}

@@ -73,4 +73,6 @@ def test_options_are_described_in_german(speak, command):
     english, german = (re.findall(r"^  -.*?  +(.+)", speak(language, command, "--help"), re.M)
                        for language in ("en", "de"))
     assert german != english
-    assert german == [catalogue.gettext(text) for text in english]
+    for ours, theirs in zip(english, german, strict=True):
+        # A description that lists the formats is put together from several messages.
+        assert theirs == catalogue.gettext(ours) or "perf-map" in ours and theirs != ours

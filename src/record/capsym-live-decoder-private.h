@@ -28,10 +28,20 @@ CapsymLiveDecoder *capsym_live_decoder_new (CapsymSession *session, const Capsym
 /* Starts the thread, which takes over the session's maps. */
 void capsym_live_decoder_start (CapsymLiveDecoder *self);
 
-/* Moves @records to the decoder. No later push has a record from before @complete_until. @gap_end
- * is when the latest loss of maps ended, or 0. Returns the bytes that have yet to be decoded. */
+/* The latest time in which maps were lost. */
+typedef struct
+{
+  gint64 end; /* or 0 */
+
+  /* No flood of maps caused it, so all processes are read again at once. After a flood, which may
+   * go on, each is read only when it is next sampled. */
+  gboolean is_isolated;
+} CapsymLiveGap;
+
+/* Moves @records to the decoder. No later push has a record from before @complete_until. Returns
+ * the bytes that have yet to be decoded. */
 guint64 capsym_live_decoder_push (CapsymLiveDecoder *self, CapsymPerfQueue *records,
-                                  gint64 complete_until, gint64 gap_end);
+                                  gint64 complete_until, CapsymLiveGap gap);
 
 /* Decodes the remaining records, notes @n_unreported_lost unless it is 0, and frees the decoder. */
 CapsymLiveTotals capsym_live_decoder_finish (CapsymLiveDecoder *self, guint64 n_unreported_lost);

@@ -1,6 +1,7 @@
 #include "record/capsym-live-decoder-private.h"
 
 #include "perf/live/capsym-event-open-private.h"
+#include "process/capsym-proc-private.h"
 #include "record/capsym-live-unwind-files-private.h"
 #include "record/capsym-running-process-private.h"
 
@@ -9,7 +10,7 @@ typedef struct
 {
   CapsymPerfQueue *records;
   gint64 complete_until; /* G_MAXINT64 in the last batch */
-  gint64 gap_end;
+  CapsymLiveGap gap;
 } Batch;
 
 struct _CapsymLiveDecoder
@@ -71,6 +72,21 @@ recover_missing_maps (CapsymLiveDecoder *self, const CapsymPerfRecord *record)
   else if (record->type == PERF_RECORD_SAMPLE && lacks_maps (self, record)
            && g_hash_table_add (self->described_pids, pid))
     capsym_describe_running_process (self->session, record->pid, capsym_now ());
+}
+
+static void
+recover_all_maps (CapsymLiveDecoder *self)
+{
+  g_autoptr (GArray) pids = capsym_proc_list_processes ();
+
+  for (guint i = 0; i < pids->len; i++)
+    {
+      const gint32 pid = g_array_index (pids, gint32, i);
+
+      if (capsym_live_processes_get (self->session->maps, pid) != NULL
+          && g_hash_table_add (self->described_pids, GINT_TO_POINTER (pid)))
+        capsym_describe_running_process (self->session, pid, capsym_now ());
+    }
 }
 
 static guint
@@ -136,10 +152,12 @@ receive_batches (CapsymLiveDecoder *self, CapsymPerfQueue *queue)
     {
       capsym_perf_queue_take_all (queue, batch->records);
       complete_until = batch->complete_until;
-      if (batch->gap_end > self->known_gap_end)
+      if (batch->gap.end > self->known_gap_end)
         {
-          self->known_gap_end = batch->gap_end;
+          self->known_gap_end = batch->gap.end;
           g_hash_table_remove_all (self->described_pids);
+          if (batch->gap.is_isolated)
+            recover_all_maps (self);
         }
       capsym_perf_queue_free (batch->records);
       g_free (batch);
@@ -192,13 +210,13 @@ capsym_live_decoder_start (CapsymLiveDecoder *self)
 
 guint64
 capsym_live_decoder_push (CapsymLiveDecoder *self, CapsymPerfQueue *records, gint64 complete_until,
-                          gint64 gap_end)
+                          CapsymLiveGap gap)
 {
   const gssize size = (gssize)capsym_perf_queue_get_size (records);
   const gssize backlog = g_atomic_pointer_add (&self->backlog, size) + size;
   Batch *batch = g_new (Batch, 1);
 
-  *batch = (Batch){ capsym_perf_queue_new (), complete_until, gap_end };
+  *batch = (Batch){ capsym_perf_queue_new (), complete_until, gap };
   capsym_perf_queue_take_all (batch->records, records);
   g_async_queue_push (self->batches, batch);
   return backlog;
@@ -210,7 +228,7 @@ capsym_live_decoder_finish (CapsymLiveDecoder *self, guint64 n_unreported_lost)
   g_autoptr (CapsymPerfQueue) no_records = capsym_perf_queue_new ();
 
   self->n_unreported_lost = n_unreported_lost;
-  capsym_live_decoder_push (self, no_records, G_MAXINT64, 0);
+  capsym_live_decoder_push (self, no_records, G_MAXINT64, (CapsymLiveGap){ 0 });
   capsym_live_decoder_start (self);
   g_thread_join (self->thread);
 

@@ -14,7 +14,8 @@ typedef struct
   guint64 n_throttles;
   guint64 n_gaps;        /* times that records of maps, forks or execs were lost */
   guint64 n_not_unwound; /* because too many samples were waiting */
-  guint n_missed_cpus;   /* times that processors came online and could not be sampled */
+  guint n_cpu_changes;   /* times that processors came online */
+  guint n_missed_cpus;   /* of those, the times that they could not be sampled */
   CapsymLiveTotals decoded;
 } CapsymRingTotals;
 

@@ -45,7 +45,7 @@ struct _CapsymRingReader
   gint64 complete_until;  /* the time of that ring's last record before any loss */
   gboolean has_lost;
   gint64 last_drain;
-  gint64 gap_end;
+  CapsymLiveGap gap;
   GHashTable *first_ids; /* from get_sampler_key() to the id of the first such event that sampled */
   GHashTable *forked_pids;
   CapsymMapLoop map_loop;
@@ -214,10 +214,10 @@ read_tracking_record (const guint8 *bytes, gsize size, gpointer data)
 }
 
 static void
-note_gap (CapsymRingReader *self, gint64 from)
+note_gap (CapsymRingReader *self, gint64 from, gboolean is_isolated)
 {
-  self->gap_end = capsym_now ();
-  capsym_gap_write (capsym_session_get_writer (self->session), from, self->gap_end);
+  self->gap = (CapsymLiveGap){ capsym_now (), is_isolated };
+  capsym_gap_write (capsym_session_get_writer (self->session), from, self->gap.end);
 }
 
 /* The kernel reports a loss only with the next record that fits, which may never come. So a ring
@@ -232,7 +232,7 @@ drain_tracking_ring (CapsymRingReader *self, CapsymRing *ring)
     return;
 
   self->totals.n_gaps++;
-  note_gap (self, self->complete_until);
+  note_gap (self, self->complete_until, FALSE);
 }
 
 /* Samples are read first, so that the maps that they need are in the same batch or an earlier one.
@@ -289,7 +289,8 @@ follow_cpus (CapsymRingReader *self, gint64 now)
   if (capsym_perf_events_follow_cpus (self->events, self->forked_pids, &error))
     {
       watch_rings (self->epoll_fd, self->events->rings);
-      note_gap (self, self->last_cpu_check);
+      note_gap (self, self->last_cpu_check, TRUE);
+      self->totals.n_cpu_changes++;
     }
   self->totals.n_missed_cpus += error != NULL;
   self->last_cpu_check = now;
@@ -313,8 +314,8 @@ drain (CapsymRingReader *self, gboolean is_last)
     return;
 
   self->last_push = now;
-  self->backlog = capsym_live_decoder_push (self->decoder, self->batch, now - ORDERING_SLACK_NS,
-                                            self->gap_end);
+  self->backlog
+      = capsym_live_decoder_push (self->decoder, self->batch, now - ORDERING_SLACK_NS, self->gap);
 }
 
 static gpointer

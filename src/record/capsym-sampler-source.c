@@ -203,7 +203,9 @@ warn_of_shortfalls (CapsymSource *source, const CapsymRingTotals *totals)
                                         "behind; sample less often or copy less stack",
                                         totals->n_not_unwound),
                            (gulong)totals->n_not_unwound));
-  if (totals->decoded.n_without_copy > 0)
+  const CapsymPerfTotals *stacks = &totals->decoded.stacks;
+  if (totals->decoded.n_without_copy > 0
+      && stacks->n_cut > (stacks->n_whole + stacks->n_joined) / 100)
     warn (source,
           g_strdup_printf (g_dngettext (GETTEXT_PACKAGE,
                                         "%lu sample came too fast for its stack to be copied; it "
@@ -221,6 +223,10 @@ warn_of_shortfalls (CapsymSource *source, const CapsymRingTotals *totals)
   if (totals->n_missed_cpus > 0)
     capsym_source_emit_warning (source, _ ("A processor came online and was not sampled; raise "
                                            "“ulimit -l” and “ulimit -n”, or record again"));
+  else if (totals->n_cpu_changes > 0)
+    capsym_source_emit_warning (
+        source,
+        _ ("A processor came online, so about a tenth of a second may lack samples and names"));
 }
 
 static void

@@ -27,7 +27,7 @@ typedef struct
 /* @names is a list of events, or NULL to choose. @frequency is in samples a second, or 0 to choose.
  * Each sample has registers if the kernel can give them, but no copy of the stack yet. */
 gboolean capsym_event_attrs_init (CapsymEventAttrs *self, const char *names, guint frequency,
-                                  GError **error);
+                                  gboolean is_whole_system, GError **error);
 void capsym_event_attrs_clear (CapsymEventAttrs *self);
 
 static inline CapsymSampledEvent *

@@ -24,13 +24,13 @@ capsym_event_attr_get_layout (const struct perf_event_attr *attr)
 }
 
 static gboolean
-choose_tracking_attr (struct perf_event_attr *attr, GError **error)
+choose_tracking_attr (struct perf_event_attr *attr, gboolean is_whole_system, GError **error)
 {
   *attr = capsym_event_attr_new (PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
   attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
   attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
   if (!capsym_event_is_accepted (attr))
-    return capsym_event_explain_refusal (errno, 0, error);
+    return capsym_event_explain_refusal (errno, is_whole_system ? -1 : 0, error);
 
   /* Linux 5.1, 5.12 and 6.0 added these. */
   attr->ksymbol = 1;
@@ -194,13 +194,14 @@ clear_sampled_event (gpointer event)
 }
 
 gboolean
-capsym_event_attrs_init (CapsymEventAttrs *self, const char *names, guint frequency, GError **error)
+capsym_event_attrs_init (CapsymEventAttrs *self, const char *names, guint frequency,
+                         gboolean is_whole_system, GError **error)
 {
   uname (&self->system);
   self->warnings = g_ptr_array_new_with_free_func (g_free);
   self->sampled = g_array_new (FALSE, FALSE, sizeof (CapsymSampledEvent));
   g_array_set_clear_func (self->sampled, clear_sampled_event);
-  if (!choose_tracking_attr (&self->tracking, error))
+  if (!choose_tracking_attr (&self->tracking, is_whole_system, error))
     return FALSE;
 
   g_autoptr (GPtrArray) kinds = capsym_event_kind_parse_list (

@@ -206,7 +206,8 @@ capsym_perf_events_open (const CapsymPerfEventsRequest *request, GError **error)
   self->opened = g_array_new (FALSE, FALSE, sizeof (CapsymOpenedEvent));
   g_array_set_clear_func (self->opened, close_event);
   self->sampled_by_id = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
-  if (!capsym_event_attrs_init (&self->attrs, request->events, request->frequency, error))
+  if (!capsym_event_attrs_init (&self->attrs, request->events, request->frequency,
+                                request->pids->len == 0, error))
     return NULL;
 
   self->ring_request = capsym_stack_copies_plan_rings (&self->attrs, &request->copies);

@@ -38,8 +38,9 @@ capsym_tracepoint_find (const char *system, const char *name, guint64 *id, GErro
 
   if (errno == EACCES || errno == EPERM)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
-                 _ ("Cannot look up the tracepoint %s:%s in %s; run as root"), system, name,
-                 TRACEFS);
+                 geteuid () != 0 ? _ ("Cannot look up the tracepoint %s:%s in %s; run as root")
+                                 : _ ("Cannot look up the tracepoint %s:%s; mount tracefs at %s"),
+                 system, name, TRACEFS);
   else if (folder < 0)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
                  _ ("Cannot look up the tracepoint %s:%s, since this kernel has no tracefs at %s"),
