@@ -18,7 +18,7 @@ import programs
 from measure import Command, Row
 from recording import describe_perfs_losses
 
-N_ROUNDS = 2
+N_ROUNDS = 5
 PR_SET_CHILD_SUBREAPER = 36
 
 # A stripped program's `_start` has no name, so the two outermost stack frames are looked at.
@@ -30,16 +30,29 @@ DLOPEN_LOOP = """#include <dlfcn.h>
 #include <time.h>
 static double now(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return t.tv_sec + t.tv_nsec / 1e9; }
 int main(int argc, char **argv) {
-  const double start = now();
-  for (int i = 0; i < 20000; i++) {
-    void *library = dlopen(argv[1], RTLD_NOW);
-    if (!library || dlclose(library)) return 1;
+  double least = 1e9;
+  for (int batch = 0; batch < 40; batch++) {
+    const double start = now();
+    for (int i = 0; i < 500; i++) { void *library = dlopen(argv[1], RTLD_NOW); if (!library) return 1; dlclose(library); }
+    if (now() - start < least) least = now() - start;
   }
-  printf("%f\\n", now() - start); }"""
+  printf("%f\\n", least / 500 * 1e6); }"""
+
+# Prints the share of the time that interrupts took from it. Longer gaps are other programs' turns.
+INTERRUPTED_LOOP = """#include <stdio.h>
+#include <time.h>
+static long now(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return t.tv_sec * 1000000000L + t.tv_nsec; }
+int main(void) {
+  volatile char room[70000]; for (int i = 0; i < 70000; i++) room[i] = 0;
+  long start = now(), last = start, lost = room[0];
+  for (long time; (time = now()) - start < 1000000000; last = time)
+    if (time - last > 500 && time - last < 200000) lost += time - last;
+  printf("%f\\n", lost / 1e9); }"""
 
 
 class Run(NamedTuple):
     cpu_seconds: float  # with all its descendants
+    own_cpu_seconds: float  # of the command's own threads
     output: str
 
 
@@ -65,14 +78,22 @@ class Bench:
 
     def run(self, command: Command, as_root: bool = False) -> Run:
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        output = subprocess.run(command, check=True, cwd=self.folder, env=self.environment, stdin=subprocess.DEVNULL,
-                                capture_output=True, text=True, errors="replace", **({} if as_root else self.user))
+        with tempfile.TemporaryFile("w+", errors="replace") as listing:
+            with subprocess.Popen(command, cwd=self.folder, env=self.environment, stdin=subprocess.DEVNULL, stdout=listing,
+                                  stderr=subprocess.DEVNULL, **({} if as_root else self.user)) as process:
+                os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+                own_ticks = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+            if process.returncode != 0:
+                raise subprocess.CalledProcessError(process.returncode, command)
+            listing.seek(0)
+            output = listing.read()
         time.sleep(0.1)  # for orphans that are still exiting
         with contextlib.suppress(ChildProcessError):
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return Run(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, output.stdout)
+        return Run(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime,
+                   sum(map(int, own_ticks)) / os.sysconf("SC_CLK_TCK"), output)
 
     def can_run(self, command: Command) -> bool:
         try:
@@ -87,9 +108,10 @@ class Bench:
 
     def run_under_perf(self, command: Command) -> Run:
         self.data.unlink(missing_ok=True)
+        # The shell forks, since perf cannot unwind a process that it also sampled before an exec.
         if self.perf_needs_root:
             command = ["setpriv", f"--reuid={self.user['user']}", f"--regid={self.user['group']}", "--clear-groups",
-                       *command]
+                       "sh", "-c", '"$@"; exit', "sh", *command]
         run = self.run(self.under_perf(command), as_root=self.perf_needs_root)
         os.chown(self.data, os.geteuid(), -1)  # perf reads only its user's own files
         return run
@@ -128,15 +150,17 @@ def share_at_entry(stacks: Iterator[tuple[list[str], int]]) -> float:
 
 
 def program_rows(bench: Bench, name: str, command: Command) -> Iterator[Row]:
-    bare, ours, theirs = (min(run.cpu_seconds for run in runs) for runs in bench.run_in_turn(command))
+    ours, theirs = bench.run_under_capsym(command), bench.run_under_perf(command)
+    our_share, their_share = (run.own_cpu_seconds / (run.cpu_seconds - run.own_cpu_seconds) for run in (ours, theirs))
     info = bench.read_info()
     our_size, their_size = bench.capture.stat().st_size, bench.data.stat().st_size
     yield (f"{name}: stacks that reach their thread's entry",
            f"{share_at_entry(bench.list_our_stacks()):.1%} of {info['samples']:,}",
            f"{bench.perf_label}: {share_at_entry(bench.list_perfs_stacks()):.1%}",
            ", ".join(f"{count:,} {end}" for end, count in info["stacks"].items() if count) + " by capsym's own count")
-    yield (f"{name}: processor time with the recorder's, over {bare:.2f} s alone", f"{ours:.2f} s",
-           f"{bench.perf_label}: {theirs:.2f} s", f"{ours / bare - 1:+.1%}, and perf {theirs / bare - 1:+.1%}")
+    yield (f"{name}: the recorder's processor time, beside the program's {ours.cpu_seconds - ours.own_cpu_seconds:.1f} s",
+           f"{ours.own_cpu_seconds:.2f} s", f"{bench.perf_label}: {theirs.own_cpu_seconds:.2f} s",
+           f"{our_share:+.1%}, and perf {their_share:+.1%}")
     yield (f"{name}: size of the capture", f"{our_size / 1e6:.2f} MB", f"{bench.perf_label}: {their_size / 1e6:.1f} MB",
            f"{their_size / our_size:.0f} times smaller")
 
@@ -159,8 +183,16 @@ def dlopen_row(bench: Bench) -> Row:
     bench.run(["cc", "-O2", "-shared", "-fPIC", "library.c", "-o", "library.so"])
     bare, ours, theirs = (min(float(run.output) for run in runs)
                           for runs in bench.run_in_turn(["./loop", "./library.so"]))
-    return (f"A loop of `dlopen` and `dlclose` that takes {bare:.2f} s alone", f"{ours:.2f} s",
-            f"{bench.perf_label}: {theirs:.2f} s", f"{ours / bare - 1:+.1%}, and perf {theirs / bare - 1:+.1%}")
+    return (f"A turn of `dlopen` and `dlclose` that takes {bare:.0f} µs alone", f"{ours:.0f} µs",
+            f"{bench.perf_label}: {theirs:.0f} µs", f"{ours / bare - 1:+.1%}, and perf {theirs / bare - 1:+.1%}")
+
+
+def interrupts_row(bench: Bench) -> Row:
+    (bench.folder / "spin.c").write_text(INTERRUPTED_LOOP)
+    bench.run(["cc", "-O1", "spin.c", "-o", "spin"])
+    bare, ours, theirs = (min(float(run.output) for run in runs) for runs in bench.run_in_turn(["./spin"]))
+    return (f"Time in interrupts with a deep stack, {bare:.1%} alone", f"{ours:.1%}",
+            f"{bench.perf_label}: {theirs:.1%}", f"{ours - bare:+.1%}, and perf {theirs - bare:+.1%}")
 
 
 def has_libc_symbols() -> bool:
@@ -192,4 +224,5 @@ def rows(capsym: Path) -> Iterator[Row]:
                 else:
                     print(f"Left out {name}, which fails for an ordinary user", file=sys.stderr)
         yield loss_row(bench)
+        yield interrupts_row(bench)
         yield dlopen_row(bench)

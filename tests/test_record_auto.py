@@ -105,3 +105,17 @@ def test_only_online_processors_get_rings_and_a_new_one_is_followed(options):
     stacks = folded("c", "--comm=prog")
     assert count_ending(stacks, "main;before") > 60 and 100 < count_ending(stacks, "main;after") < 180
     assert {frame.cpu for frame, _ in syscap.Capture("c").stacks()} == {first, second}
+
+
+def test_past_the_largest_copy_the_remedy_is_frame_pointers():
+    machine.need("perf_event", "x86-64")
+    source = """KEEP void roomy(void) { volatile char room[70000];
+      for (int i = 0; i < 70000; i++) room[i] = 1;
+      BURN(100); }
+    int main(void) { roomy(); }"""
+    options = ["-f", "--no-join", "--stack-size=65528", "c", "--"]
+    closing = capsym("record", *options, build("prog", source, NO_FRAME_POINTERS)).stderr.splitlines()[-1]
+    assert "(cut)" in closing and closing.endswith("-fno-omit-frame-pointer")
+    assert "-fno-omit-frame-pointer" in capsym("report", "c").stderr
+    capsym("record", *options, build("prog", source))
+    assert count_ending(folded("c"), "main;roomy") > 60

@@ -20,6 +20,7 @@ typedef struct
   guint64 frequency;
   guint64 period;
   char *unwind;
+  guint64 stack_size; /* the most that was copied with a sample */
 
   guint64 exact_wall_offset_ns; /* wall time less capture time */
 

@@ -27,7 +27,7 @@ static const Field strings[] = {
   FIELD (unwind),         FIELD (command),
 };
 static const Field numbers[] = { FIELD (reference_address), FIELD (frequency), FIELD (period),
-                                 FIELD (exact_wall_offset_ns) };
+                                 FIELD (stack_size), FIELD (exact_wall_offset_ns) };
 
 void
 capsym_origin_clear (CapsymOrigin *self)

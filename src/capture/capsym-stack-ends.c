@@ -10,6 +10,9 @@ dup_remedy (const CapsymOrigin *origin)
                             CAPSYM_MAX_STACK_SIZE);
   if (origin->unwind == NULL || g_str_equal (origin->unwind, "fp"))
     return g_strdup (_ ("record with --unwind=auto"));
+  if (origin->stack_size >= CAPSYM_MAX_STACK_SIZE)
+    return g_strdup (_ ("the kernel copies no more of a stack, so build that code with "
+                        "-fno-omit-frame-pointer"));
   return g_strdup_printf (_ ("record with a larger --stack-size, up to %u, or build the program "
                              "with unwind tables or frame pointers"),
                           CAPSYM_MAX_STACK_SIZE);

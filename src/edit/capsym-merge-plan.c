@@ -112,6 +112,7 @@ get_common_origin (const CapsymMergePlan *self)
       keep_if_equal (&common.command, other->command);
       keep_if_equal (&common.unwind, other->unwind);
       common.frequency = common.frequency == other->frequency ? common.frequency : 0;
+      common.stack_size = MIN (common.stack_size, other->stack_size);
       common.period = common.period == other->period ? common.period : 0;
 
       /* The earliest offset errs towards taking a file for changed, never for unchanged. */

@@ -28,6 +28,7 @@ struct _CapsymSamplerSource
   CapsymRingReader *ring_reader;
   GSource *decoding_starter;
   CapsymPerfTotals decoded;
+  guint copied_size;
 };
 
 enum
@@ -115,6 +116,7 @@ prepare (CapsymSource *source)
   self->events = capsym_perf_events_open (&request, &error);
   if (self->events != NULL)
     {
+      self->copied_size = capsym_event_attrs_get_copy_size (&self->events->attrs);
       capsym_sampling_notes_begin (self->events, get_unwind_keyword (self->unwind), session);
       self->ring_reader = capsym_ring_reader_new (self->events, session, self->joins, &error);
     }
@@ -452,5 +454,6 @@ capsym_sampler_source_dup_cut_summary (CapsymSamplerSource *self)
                                    [CAPSYM_STACK_END_JOINED] = self->decoded.n_joined,
                                    [CAPSYM_STACK_END_CUT] = self->decoded.n_cut } };
   return capsym_stack_ends_dup_warning (
-      &ends, &(CapsymOrigin){ .unwind = (char *)get_unwind_keyword (self->unwind) });
+      &ends, &(CapsymOrigin){ .unwind = (char *)get_unwind_keyword (self->unwind),
+                              .stack_size = self->copied_size });
 }

@@ -48,6 +48,7 @@ capsym_sampling_notes_begin (CapsymPerfEvents *events, const char *unwind, Capsy
           .event = g_strdup (first->kind->name),
           .frequency = first->attr.freq ? first->attr.sample_freq : 0,
           .period = first->attr.freq ? 0 : first->attr.sample_period,
+          .stack_size = capsym_event_attrs_get_copy_size (&events->attrs),
           .unwind = g_strdup (first->attr.sample_regs_user != 0 ? unwind : "fp") };
   capsym_origin_write (&origin, writer, capsym_writer_get_begin_time (writer));
 }

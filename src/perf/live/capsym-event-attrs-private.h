@@ -36,6 +36,14 @@ capsym_event_attrs_get (const CapsymEventAttrs *self, guint index)
   return &g_array_index (self->sampled, CapsymSampledEvent, index);
 }
 
+/* The bytes of stack that the first event's samples carry at most. */
+static inline guint
+capsym_event_attrs_get_copy_size (const CapsymEventAttrs *self)
+{
+  const CapsymSampledEvent *first = capsym_event_attrs_get (self, 0);
+  return MAX (first->attr.sample_stack_user, first->copy_size);
+}
+
 gboolean capsym_event_attrs_sample_kernel (const CapsymEventAttrs *self);
 
 void capsym_event_attr_set_code (struct perf_event_attr *attr, const CapsymEventCode *code);
