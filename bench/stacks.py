@@ -108,10 +108,9 @@ class Bench:
 
     def run_under_perf(self, command: Command) -> Run:
         self.data.unlink(missing_ok=True)
-        # The shell forks, since perf cannot unwind a process that it also sampled before an exec.
         if self.perf_needs_root:
             command = ["setpriv", f"--reuid={self.user['user']}", f"--regid={self.user['group']}", "--clear-groups",
-                       "sh", "-c", '"$@"; exit', "sh", *command]
+                       *command]
         run = self.run(self.under_perf(command), as_root=self.perf_needs_root)
         os.chown(self.data, os.geteuid(), -1)  # perf reads only its user's own files
         return run
