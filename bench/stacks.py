@@ -33,7 +33,8 @@ int main(int argc, char **argv) {
   double least = 1e9;
   for (int batch = 0; batch < 40; batch++) {
     const double start = now();
-    for (int i = 0; i < 500; i++) { void *library = dlopen(argv[1], RTLD_NOW); if (!library) return 1; dlclose(library); }
+    for (int i = 0; i < 500; i++) {
+      void *library = dlopen(argv[1], RTLD_NOW); if (!library) return 1; dlclose(library); }
     if (now() - start < least) least = now() - start;
   }
   printf("%f\\n", least / 500 * 1e6); }"""
@@ -41,7 +42,8 @@ int main(int argc, char **argv) {
 # Prints the share of the time that interrupts took from it. Longer gaps are other programs' turns.
 INTERRUPTED_LOOP = """#include <stdio.h>
 #include <time.h>
-static long now(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return t.tv_sec * 1000000000L + t.tv_nsec; }
+static long now(void) {
+  struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return t.tv_sec * 1000000000L + t.tv_nsec; }
 int main(void) {
   volatile char room[70000]; for (int i = 0; i < 70000; i++) room[i] = 0;
   long start = now(), last = start, lost = room[0];
@@ -79,8 +81,9 @@ class Bench:
     def run(self, command: Command, as_root: bool = False) -> Run:
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         with tempfile.TemporaryFile("w+", errors="replace") as listing:
-            with subprocess.Popen(command, cwd=self.folder, env=self.environment, stdin=subprocess.DEVNULL, stdout=listing,
-                                  stderr=subprocess.DEVNULL, **({} if as_root else self.user)) as process:
+            with subprocess.Popen(command, cwd=self.folder, env=self.environment, stdin=subprocess.DEVNULL,
+                                  stdout=listing, stderr=subprocess.DEVNULL,
+                                  **({} if as_root else self.user)) as process:
                 os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
                 own_ticks = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
             if process.returncode != 0:
@@ -157,7 +160,8 @@ def program_rows(bench: Bench, name: str, command: Command) -> Iterator[Row]:
            f"{share_at_entry(bench.list_our_stacks()):.1%} of {info['samples']:,}",
            f"{bench.perf_label}: {share_at_entry(bench.list_perfs_stacks()):.1%}",
            ", ".join(f"{count:,} {end}" for end, count in info["stacks"].items() if count) + " by capsym's own count")
-    yield (f"{name}: the recorder's processor time, beside the program's {ours.cpu_seconds - ours.own_cpu_seconds:.1f} s",
+    program_seconds = ours.cpu_seconds - ours.own_cpu_seconds
+    yield (f"{name}: the recorder's processor time, beside the program's {program_seconds:.1f} s",
            f"{ours.own_cpu_seconds:.2f} s", f"{bench.perf_label}: {theirs.own_cpu_seconds:.2f} s",
            f"{our_share:+.1%}, and perf {their_share:+.1%}")
     yield (f"{name}: size of the capture", f"{our_size / 1e6:.2f} MB", f"{bench.perf_label}: {their_size / 1e6:.1f} MB",

@@ -77,7 +77,8 @@ def test_a_lost_map_does_not_leave_the_old_librarys_names():
 
 def test_a_larger_buffer_holds_more_maps():
     machine.need("root")
-    capture = record(build("prog", FLOOD + "int main(void) { flood(); RESUME(); }"), options=["--buffer-size=4096", "--unwind=fp"])
+    capture = record(build("prog", FLOOD + "int main(void) { flood(); RESUME(); }"),
+                     options=["--buffer-size=4096", "--unwind=fp"])
     assert info(capture)["lost"] == 0 and len(list(syscap.Capture(capture).maps())) > 60000
 
 

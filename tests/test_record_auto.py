@@ -14,7 +14,8 @@ NO_FRAME_POINTERS = "-fomit-frame-pointer"
 
 def test_stacks_are_whole_without_frame_pointers():
     program = build("prog", """KEEP void leaf(void) { BURN(200); }
-    KEEP void middle(void) { volatile char room[20000]; for (int i = 0; i < 20000; i++) room[i] = 1; leaf(); room[1] = 1; }
+    KEEP void middle(void) { volatile char room[20000];
+      for (int i = 0; i < 20000; i++) room[i] = 1; leaf(); room[1] = 1; }
     int main(void) { middle(); }""", NO_FRAME_POINTERS)
     capture = record(program)
     stacks = folded(capture, "--no-kernel")
@@ -90,9 +91,9 @@ def test_only_online_processors_get_rings_and_a_new_one_is_followed(options):
     def count_rings():
         return Path(f"/proc/{recorder.pid}/maps").read_text().count("[perf_event]")
 
-    with subprocess.Popen(["unshare", "-m", "sh", "-c", 'mount --bind online /sys/devices/system/cpu/online && exec "$@"',
-                           "-", CAPSYM, "record", *options, "c", "--", shutil.which("taskset"), "-c", str(first), program,
-                           str(second)]) as recorder:
+    script = 'mount --bind online /sys/devices/system/cpu/online && exec "$@"'
+    with subprocess.Popen(["unshare", "-m", "sh", "-c", script, "-", CAPSYM, "record", *options, "c", "--",
+                           shutil.which("taskset"), "-c", str(first), program, str(second)]) as recorder:
         try:
             wait_until(Path("ready").exists)
             assert count_rings() == 2

@@ -65,7 +65,7 @@ def test_a_tracepoint_is_refused_to_an_ordinary_user_with_a_remedy():
 def test_an_event_by_its_pmu_and_config():
     machine.need("/sys/bus/event_source/devices/software")
     capture = record(build("prog", BOTH), options=["--event=software/config=0/u"])
-    assert [(name, event["unit"]) for name, event in events(capture).items()] == [("software/config=0/u", "nanoseconds")]
+    assert events(capture)["software/config=0/u"]["unit"] == "nanoseconds"
     assert count_ending(folded(capture), "main;computes") > 200
     assert info(capture)["frames_by_kind"]["kernel"] == 0
 

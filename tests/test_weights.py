@@ -37,7 +37,8 @@ def selves(capture, *options):
 
 
 def totals(capture):
-    return [(event["name"], event["unit"], event["samples"], event["weight"]) for event in tools.info(capture)["events"]]
+    return [(event["name"], event["unit"], event["samples"], event["weight"])
+            for event in tools.info(capture)["events"]]
 
 
 @pytest.mark.parametrize("order", "<>")

@@ -40,7 +40,8 @@ parse (const char *name, GError **error)
       g_autofree char *folder = g_path_get_dirname (path);
 
       g_mkdir_with_parents (folder, 0700);
-      g_assert_true (g_file_set_contents_full (path, files[i][1], -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+      g_assert_true (
+          g_file_set_contents_full (path, files[i][1], -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     }
   return capsym_event_kind_parse (name, g_get_user_data_dir (), error);
 }

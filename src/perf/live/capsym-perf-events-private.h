@@ -56,5 +56,5 @@ gboolean capsym_perf_events_follow_cpus (CapsymPerfEvents *self, GHashTable *for
 /* The records that the kernel has dropped in all, or 0 where it does not say (before Linux 6.0). */
 guint64 capsym_perf_events_count_lost (const CapsymPerfEvents *self);
 
-/* How much of @event the kernel has counted, sampled or not. */
-guint64 capsym_perf_events_count (const CapsymPerfEvents *self, const CapsymSampledEvent *event);
+/* How much of @sampled the kernel has counted, sampled or not. */
+guint64 capsym_perf_events_count (const CapsymPerfEvents *self, const CapsymSampledEvent *sampled);

@@ -22,5 +22,5 @@ GPtrArray *capsym_pmu_list (const char *folder, const char *file);
 
 /* Adds the code of @terms to @codes. They are separated by commas, and each is the name of one of
  * the PMU's events, or `field=number`, or a field that is set to 1. */
-gboolean capsym_pmu_add_code (const char *folder, const char *pmu, const char *terms, GArray *codes,
-                              GError **error);
+gboolean capsym_pmu_add_code (const char *folder, const char *name, const char *terms,
+                              GArray *codes, GError **error);
