@@ -95,7 +95,7 @@ def overhead_rows(capsym: Path, scratch: Path) -> Iterator[Row]:
     worker, out = scratch / "worker", scratch / "out"
     subprocess.run(["cc", "-O2", "-g", "-fno-omit-frame-pointer", "-xc", "-", "-o", worker], input=WORKER, text=True,
                    check=True)
-    ours: Command = [capsym, "record", "-f", "--frequency=1000", out, "--"]
+    ours: Command = [capsym, "record", "-f", "--frequency=1000", "--unwind=fp", out, "--"]
     theirs: Command = ["perf", "record", "-g", "-F", "1000", "-o", out, "--"]
 
     runs = [[run_worker(recorder, worker, 1000, 0)[0] for recorder in ([], ours, theirs)] for _ in range(21)]

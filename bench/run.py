@@ -23,7 +23,7 @@ def main() -> int:
         "scaling": ([], lambda scratch: bundling.scaling_rows(capsym, scratch)),
         "lines": (["llvm-symbolizer"], lambda scratch: peers.lines_rows(capsym, scratch, cache)),
         "import": (["perf"], lambda scratch: peers.import_rows(capsym, scratch)),
-        "recording": (["perf", "g++", "xz"], lambda scratch: recording.rows(capsym, scratch)),
+        "recording": (["perf", "g++"], lambda scratch: recording.rows(capsym, scratch)),
         "overhead": (["perf"], lambda scratch: peers.overhead_rows(capsym, scratch)),
         "stacks": (["perf", "cc"], lambda _: stacks.rows(capsym)),
     }
