@@ -9,6 +9,11 @@
 #define CAPSYM_EVENT_ALLOCATIONS "allocations"
 #define CAPSYM_EVENT_TRACES "traces"
 
+/* The states of a thread, in nanoseconds. Together they cover its life. */
+#define CAPSYM_EVENT_RUNNING "running"
+#define CAPSYM_EVENT_READY "ready"
+#define CAPSYM_EVENT_WAIT "wait"
+
 struct _CapsymEvent
 {
   GObject parent_instance;

@@ -26,6 +26,7 @@
 /* After a sample's addresses come little-endian words, each a tag in the low byte and a value. */
 #define CAPSYM_SAMPLE_TAG_WEIGHT 0xC1
 #define CAPSYM_SAMPLE_TAG_EVENT 0xC2
+#define CAPSYM_SAMPLE_TAG_DURATION 0xC3
 #define CAPSYM_MAX_SAMPLE_WEIGHT (G_MAXUINT64 >> 8)
 
 /* The last four bytes of a sample's frame header are this magic and a CapsymStackEnd. They are

@@ -47,6 +47,7 @@ typedef struct
   guint event_id;
   gboolean has_weight; /* if not, the sample weighs its event's period */
   guint64 weight;
+  guint64 duration_ns; /* from its time on, or 0 for an instant */
 } CapsymNewSample;
 
 /* The one place where samples become frames. */

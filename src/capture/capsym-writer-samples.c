@@ -66,6 +66,12 @@ put_little_endian (guint8 *at, guint64 value)
   return mempcpy (at, &value, sizeof value);
 }
 
+static guint8 *
+put_tag (guint8 *at, guint8 tag, guint64 value)
+{
+  return put_little_endian (at, MIN (value, CAPSYM_MAX_SAMPLE_WEIGHT) << 8 | tag);
+}
+
 /* These two write a body up to its tags, and return the place for those. */
 static guint8 *
 put_stock_sample (const CapsymWriter *self, guint8 *at, const CapsymNewSample *sample,
@@ -86,7 +92,7 @@ put_extra_sample (guint8 *at, const CapsymNewSample *sample, guint n_addresses)
                                       | (guint64)(guint32)sample->tid << 32);
   for (guint i = 0; i < n_addresses; i++)
     at = put_little_endian (at, sample->addresses[i]);
-  return put_little_endian (at, (guint64)sample->event_id << 8 | CAPSYM_SAMPLE_TAG_EVENT);
+  return put_tag (at, CAPSYM_SAMPLE_TAG_EVENT, sample->event_id);
 }
 
 static void
@@ -110,7 +116,7 @@ capsym_writer_write_sample (CapsymWriter *self, const CapsymNewSample *sample)
             || sample->weight != capsym_writer_get_event_period (self, sample->event_id));
 
   /* The fixed fields take a word. An extra sample adds a counter set's head and its event. */
-  const guint n_other_words = (is_extra ? 3 : 1) + stores_weight;
+  const guint n_other_words = (is_extra ? 3 : 1) + stores_weight + (sample->duration_ns > 0);
   const guint n_addresses = MIN (sample->n_addresses, MAX_BODY_WORDS - n_other_words);
   guint8 *at = capsym_writer_begin_frame (
       self, is_extra ? CAPSYM_FRAME_COUNTER_SET : CAPSYM_FRAME_SAMPLE, sample->time, sample->cpu,
@@ -123,8 +129,9 @@ capsym_writer_write_sample (CapsymWriter *self, const CapsymNewSample *sample)
   at = is_extra ? put_extra_sample (at, sample, n_addresses)
                 : put_stock_sample (self, at, sample, n_addresses);
   if (stores_weight)
-    put_little_endian (at, MIN (sample->weight, CAPSYM_MAX_SAMPLE_WEIGHT) << 8
-                               | CAPSYM_SAMPLE_TAG_WEIGHT);
+    at = put_tag (at, CAPSYM_SAMPLE_TAG_WEIGHT, sample->weight);
+  if (sample->duration_ns > 0)
+    put_tag (at, CAPSYM_SAMPLE_TAG_DURATION, sample->duration_ns);
   capsym_writer_end_frame (self);
 }
 
