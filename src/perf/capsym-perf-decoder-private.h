@@ -4,7 +4,7 @@
 
 #include "capture/capsym-writer.h"
 #include "files/capsym-file-store-private.h"
-#include "perf/capsym-perf-record-private.h"
+#include "perf/capsym-thread-states-private.h"
 #include "process/capsym-live-processes-private.h"
 #include "resolve/kernel/capsym-kernel-watch-private.h"
 #include "unwind/capsym-unwinder-private.h"
@@ -24,8 +24,9 @@ typedef struct
   const char *command_line;
 
   CapsymUnwinder *unwinder;
-  gboolean joins;        /* infers the outer part of a cut stack from earlier stacks */
-  guint max_chain_depth; /* kernel.perf_event_max_stack, or 0 for its default */
+  gboolean joins;                    /* infers the outer part of a cut stack from earlier stacks */
+  guint max_chain_depth;             /* kernel.perf_event_max_stack, or 0 for its default */
+  CapsymThreadStates *thread_states; /* NULL without switch records */
 } CapsymPerfDecoderOptions;
 
 typedef struct

@@ -43,7 +43,16 @@ static void
 add_sample (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
 {
   const CapsymPerfSample *sample = &record->sample;
-  const CapsymPerfStack stack = capsym_stack_builder_build (self->stacks, record, &self->totals);
+  const CapsymPerfStack stack = capsym_stack_builder_build (self->stacks, record);
+
+  if (self->options.thread_states != NULL)
+    capsym_thread_states_add (self->options.thread_states, record, &stack);
+  if (sample->event_id >= CAPSYM_MAX_EVENTS)
+    return;
+
+  self->totals.n_whole += stack.end == CAPSYM_STACK_END_WHOLE;
+  self->totals.n_joined += stack.end == CAPSYM_STACK_END_JOINED;
+  self->totals.n_cut += stack.end == CAPSYM_STACK_END_CUT;
 
   /* A task that has been reaped has pid -1, which Sysprof 45 and later cannot take. */
   capsym_writer_write_sample (self->options.writer,
@@ -162,6 +171,8 @@ void
 capsym_perf_decoder_add (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
 {
   capsym_stack_builder_notice (self->stacks, record);
+  if (self->options.thread_states != NULL && record->type != PERF_RECORD_SAMPLE)
+    capsym_thread_states_add (self->options.thread_states, record, NULL);
   if (record->type == PERF_RECORD_SAMPLE)
     add_sample (self, record);
   else if (record->type == PERF_RECORD_KSYMBOL)

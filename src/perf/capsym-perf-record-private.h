@@ -15,6 +15,20 @@
 #define CAPSYM_RECORD_CALLCHAIN_DEFERRED 22
 #define CAPSYM_CONTEXT_USER_DEFERRED ((guint64)-640)
 
+/* Records that a live recording makes from /proc, with numbers that no file's record has. Their
+ * body is a pid, a tid and, in the second, the thread's total time on a run queue. */
+#define CAPSYM_RECORD_THREAD_FOUND 0x10000
+#define CAPSYM_RECORD_RUN_DELAY 0x10001
+
+/* What a sample's stack says about the state of its thread. */
+typedef enum
+{
+  CAPSYM_ROLE_NONE,
+  CAPSYM_ROLE_PROCESSOR, /* where it runs; such samples come at even steps of running time */
+  CAPSYM_ROLE_SWITCH,    /* where it is about to be switched out */
+  CAPSYM_ROLE_SNAPSHOT,  /* where it is blocked; the period is the time that reading it took */
+} CapsymSampleRole;
+
 /* The attributes that decide how an event's records are laid out, and what its samples become. */
 typedef struct
 {
@@ -24,7 +38,8 @@ typedef struct
   guint64 sample_regs_user;
   gboolean sample_id_all;
   gboolean swap;
-  guint event_id;             /* in the capture */
+  guint event_id; /* in the capture, or CAPSYM_MAX_EVENTS if its samples are not written */
+  CapsymSampleRole role;
   guint64 period;             /* of samples that do not carry theirs */
   guint max_chain_depth;      /* or 0 for the system's limit */
   gboolean omits_user_frames; /* neither a chain nor registers were asked of user space */
@@ -32,7 +47,8 @@ typedef struct
 
 typedef struct
 {
-  guint event_id; /* in the capture */
+  guint event_id; /* these two as in the layout */
+  CapsymSampleRole role;
   guint64 period;
   guint64 read_format;
   CapsymCursor counters; /* for capsym_perf_sample_take_counter() */
@@ -75,6 +91,7 @@ typedef struct
       gint32 tid;
     } parent; /* of a fork or an exit */
     guint64 n_lost;
+    guint64 run_delay_ns;
     struct
     {
       guint64 cookie;
@@ -97,6 +114,13 @@ capsym_perf_record_get_size (const guint8 *bytes, gboolean swap)
 {
   CapsymCursor cursor = capsym_cursor (bytes + 6, 2, swap);
   return capsym_cursor_u16 (&cursor);
+}
+
+/* A switch in or out of the record's own thread. */
+static inline gboolean
+capsym_perf_record_is_switch (const CapsymPerfRecord *record)
+{
+  return record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
 }
 
 /* Takes the next of the counter values that were read with @sample. FALSE if none is left, or if

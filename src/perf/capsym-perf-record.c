@@ -121,6 +121,7 @@ parse_sample (CapsymPerfRecord *record, CapsymCursor *body, const CapsymPerfLayo
   sample->ip = read_if (body, sample->has_ip);
   read_common_fields (record, body, fields);
   sample->event_id = layout->event_id;
+  sample->role = layout->role;
   sample->max_chain_depth = layout->max_chain_depth;
   sample->omits_user_frames = layout->omits_user_frames;
   sample->period = read_if (body, fields & PERF_SAMPLE_PERIOD);
@@ -256,6 +257,13 @@ capsym_perf_record_parse (CapsymPerfRecord *record, const guint8 *bytes, gsize s
       record->deferred.cookie = capsym_cursor_u64 (&body);
       record->deferred.addresses = capsym_cursor_take_part (&body, capsym_cursor_u64 (&body), 8);
       break;
+    case CAPSYM_RECORD_THREAD_FOUND:
+    case CAPSYM_RECORD_RUN_DELAY:
+      read_ids (record, &body);
+      record->run_delay_ns = read_if (&body, record->type == CAPSYM_RECORD_RUN_DELAY);
+      break;
+    case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
     case PERF_RECORD_THROTTLE:
       break;
     default:

@@ -7,22 +7,14 @@
 
 typedef struct _CapsymStackBuilder CapsymStackBuilder;
 
-typedef struct
-{
-  const guint64 *addresses; /* leaf first, with context markers; valid until the next sample */
-  guint depth;
-  CapsymStackEnd end;
-} CapsymPerfStack;
-
 /* Borrows @tasks and what @options points to. */
 CapsymStackBuilder *capsym_stack_builder_new (const CapsymPerfDecoderOptions *options,
                                               CapsymPerfTasks *tasks);
 void capsym_stack_builder_free (CapsymStackBuilder *self);
 
-/* @record is a sample. Counts its stack in @totals. */
+/* @record is a sample. The addresses are valid until the next one. */
 CapsymPerfStack capsym_stack_builder_build (CapsymStackBuilder *self,
-                                            const CapsymPerfRecord *record,
-                                            CapsymPerfTotals *totals);
+                                            const CapsymPerfRecord *record);
 
 /* Call this for every record, so that it knows when threads begin and end. */
 void capsym_stack_builder_notice (CapsymStackBuilder *self, const CapsymPerfRecord *record);

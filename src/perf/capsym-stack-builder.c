@@ -84,7 +84,8 @@ push_kernel_frames (CapsymStackBuilder *self, CapsymCursor *chain, guint64 marke
             push (self, marker);
           is_marked = TRUE;
           push (self, address);
-          if (marker == CAPSYM_MARKER_KERNEL && self->options.kernel_watch != NULL)
+          if (marker == CAPSYM_MARKER_KERNEL && self->options.kernel_watch != NULL
+              && !capsym_address_is_jitmap (address))
             capsym_kernel_watch_notice (self->options.kernel_watch, address);
         }
       *chain = rest;
@@ -199,8 +200,7 @@ push_user_frames (CapsymStackBuilder *self, const CapsymPerfRecord *record, Caps
 }
 
 CapsymPerfStack
-capsym_stack_builder_build (CapsymStackBuilder *self, const CapsymPerfRecord *record,
-                            CapsymPerfTotals *totals)
+capsym_stack_builder_build (CapsymStackBuilder *self, const CapsymPerfRecord *record)
 {
   const CapsymPerfSample *sample = &record->sample;
   CapsymCursor chain = sample->addresses;
@@ -214,9 +214,6 @@ capsym_stack_builder_build (CapsymStackBuilder *self, const CapsymPerfRecord *re
     }
 
   const CapsymStackEnd end = push_user_frames (self, record, chain);
-  totals->n_whole += end == CAPSYM_STACK_END_WHOLE;
-  totals->n_joined += end == CAPSYM_STACK_END_JOINED;
-  totals->n_cut += end == CAPSYM_STACK_END_CUT;
   return (CapsymPerfStack){ self->stack, self->depth, end };
 }
 

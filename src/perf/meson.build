@@ -4,6 +4,8 @@ lib_sources += files(
   'capsym-perf-record.c',
   'capsym-perf-tasks.c',
   'capsym-stack-builder.c',
+  'capsym-thread-states.c',
+  'capsym-wait-writer.c',
 )
 
 subdir('live')
