@@ -18,6 +18,7 @@ typedef struct
   char *stack_size;
   char *buffer_size;
   char *duration;
+  gboolean waits;
   gboolean no_join;
   gboolean no_perf;
   gboolean ignored;
@@ -98,6 +99,8 @@ new_context (CapsymRecordOptions *self, RawOptions *raw, CapsymSymbolsSource *sy
       N_ ("Stop after this time, and end the command"), N_ ("SECONDS") },
     { "event", 0, 0, G_OPTION_ARG_STRING_ARRAY, &raw->events,
       N_ ("Sample these events of perf’s, such as page-faults"), N_ ("NAME,…") },
+    { "waits", 0, 0, G_OPTION_ARG_NONE, &raw->waits,
+      N_ ("Also record where threads wait, and for how long") },
     { "frequency", 0, 0, G_OPTION_ARG_STRING, &raw->frequency, N_ ("Samples a second (999)"),
       N_ ("HZ") },
     { "unwind", 0, 0, G_OPTION_ARG_STRING, &raw->unwind, N_ ("How to find callers (auto)"),
@@ -272,6 +275,9 @@ read_sampling (CapsymRecordOptions *self, const RawOptions *raw)
       || !set_number (sampler, "frequency", raw->frequency, 1)
       || !set_number (sampler, "buffer-size", raw->buffer_size, 0))
     return FALSE;
+  if (raw->waits && raw->no_perf)
+    return !capsym_cli_fail_usage (_ ("--waits does not go with --no-perf"));
+  g_object_set (sampler, "waits", raw->waits, NULL);
   self->sampler = raw->no_perf ? NULL : g_steal_pointer (&sampler);
   return TRUE;
 }

@@ -14,6 +14,9 @@
 /* A terminal sends Ctrl-C to the command too, whose end may be noticed before our own signal. */
 #define SIGNAL_GRACE_US 20000
 
+#define MIN_DURATION_FOR_HINT_NS (200 * CAPSYM_NS_PER_MS)
+#define MAX_RUNNING_PERCENT_FOR_HINT 35
+
 /* Never freed, since the signal thread may use it until the process ends. */
 static struct
 {
@@ -105,6 +108,28 @@ get_exit_status (CapsymRecorder *recorder)
   return WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
 }
 
+/* NULL unless the processor samples tell little of where the command's time went. */
+static char *
+dup_waits_hint (const CapsymRecordOptions *options)
+{
+  const gint64 duration_ns = capsym_recorder_get_duration (running.recorder);
+  gboolean has_waits = TRUE;
+
+  if (options->sampler != NULL)
+    g_object_get (options->sampler, "waits", &has_waits, NULL);
+  if (has_waits || options->all || (options->command == NULL && options->pids->len == 0)
+      || duration_ns < MIN_DURATION_FOR_HINT_NS)
+    return NULL;
+
+  const double percent = 100 * (double)capsym_sampler_source_get_running_time (options->sampler)
+                         / (double)duration_ns;
+
+  if (percent >= MAX_RUNNING_PERCENT_FOR_HINT)
+    return NULL;
+  return g_strdup_printf (_ ("it ran for only %.0f%% of the %.1f s; --waits shows where it waited"),
+                          percent, (double)duration_ns / CAPSYM_NS_PER_SECOND);
+}
+
 static void
 say_closing_line (const char *path, const CapsymRecordOptions *options,
                   CapsymSymbolsSource *symbols, gboolean is_complete)
@@ -121,7 +146,14 @@ say_closing_line (const char *path, const CapsymRecordOptions *options,
                              "%lu samples, without symbols; “capsym bundle” adds them", n_samples),
                 n_samples);
 
-  capsym_cli_say ("%s: %s%s%s", path, summary, cut != NULL ? "; " : "", cut != NULL ? cut : "");
+  g_autofree char *hint = dup_waits_hint (options);
+  g_autoptr (GString) line = g_string_new (summary);
+
+  if (cut != NULL)
+    g_string_append_printf (line, "; %s", cut);
+  if (hint != NULL)
+    g_string_append_printf (line, "; %s", hint);
+  capsym_cli_say ("%s: %s", path, line->str);
 }
 
 /* For `capsym record ./app`, which names the program as the capture. Returns whether to go on. A

@@ -259,7 +259,8 @@ add_switch (CapsymThreadStates *self, Thread *thread, const CapsymPerfRecord *re
   change_state (self, thread, RUNNING, record->time);
 }
 
-/* A snapshot counts only if one wait lasted from its start to its end. */
+/* A snapshot counts only if one wait lasted from its start to its end. It may complete a cut stack.
+ */
 static void
 add_snapshot (Thread *thread, const CapsymPerfRecord *record, const CapsymPerfStack *stack)
 {
@@ -269,7 +270,10 @@ add_snapshot (Thread *thread, const CapsymPerfRecord *record, const CapsymPerfSt
     return;
   if (thread->state == UNKNOWN)
     thread->state = BLOCKED;
-  if (thread->state == BLOCKED && thread->stack.addresses == NULL)
+  if (thread->state == BLOCKED
+      && (thread->stack.addresses == NULL
+          || (thread->stack.end == CAPSYM_STACK_END_CUT && stack->end != CAPSYM_STACK_END_CUT
+              && stack->end != CAPSYM_STACK_END_UNKNOWN)))
     set_stack (thread, stack, snapshot_ns);
 }
 

@@ -31,3 +31,17 @@ const char *capsym_proc_find_field (const char *text, const char *label);
 
 /* Number @index, or the last if there are fewer, of those that follow @label on its line; or 0. */
 guint64 capsym_proc_find_number (const char *text, const char *label, guint index);
+
+/* Where a blocked thread entered the kernel. A kernel thread and a zombie have neither address. */
+typedef struct
+{
+  gint64 number; /* of the system call, or -1 as for a page fault */
+  guint64 sp;
+  guint64 pc;
+} CapsymProcSyscall;
+
+/* Reads /proc/PID/syscall. FALSE if the thread is not blocked. */
+gboolean capsym_proc_parse_syscall (const char *text, CapsymProcSyscall *syscall);
+
+/* Returns the functions in /proc/PID/stack, leaf first. Changes @text, which they point into. */
+GPtrArray *capsym_proc_parse_kernel_stack (char *text);

@@ -82,3 +82,42 @@ capsym_proc_find_number (const char *text, const char *label, guint index)
 
   return count > 0 ? g_ascii_strtoull (words[MIN (index, count - 1)], NULL, 10) : 0;
 }
+
+gboolean
+capsym_proc_parse_syscall (const char *text, CapsymProcSyscall *syscall)
+{
+  char *at;
+  guint n_values = 0;
+
+  if (text == NULL)
+    return FALSE;
+
+  /* The number, any arguments, and then the two addresses. */
+  *syscall = (CapsymProcSyscall){ g_ascii_strtoll (text, &at, 10) };
+  for (; g_str_has_prefix (at, " 0x"); n_values++)
+    {
+      syscall->sp = syscall->pc;
+      syscall->pc = g_ascii_strtoull (at + strlen (" 0x"), &at, 16);
+    }
+  return n_values >= 2;
+}
+
+GPtrArray *
+capsym_proc_parse_kernel_stack (char *text)
+{
+  GPtrArray *names = g_ptr_array_new ();
+
+  /* A line is "[<0>] NAME+OFFSET/SIZE". */
+  for (char *rest = text; rest != NULL;)
+    {
+      char *name = strchr (strsep (&rest, "\n"), ' ');
+      char *end = name != NULL ? strchr (++name, '+') : NULL;
+
+      if (end != NULL && end > name)
+        {
+          *end = '\0';
+          g_ptr_array_add (names, name);
+        }
+    }
+  return names;
+}

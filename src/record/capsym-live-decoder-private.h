@@ -43,5 +43,7 @@ typedef struct
 guint64 capsym_live_decoder_push (CapsymLiveDecoder *self, CapsymPerfQueue *records,
                                   gint64 complete_until, CapsymLiveGap gap);
 
-/* Decodes the remaining records, notes @n_unreported_lost unless it is 0, and frees the decoder. */
-CapsymLiveTotals capsym_live_decoder_finish (CapsymLiveDecoder *self, guint64 n_unreported_lost);
+/* Decodes the remaining records, notes @n_unreported_lost unless it is 0, and frees the decoder.
+ * Waits that still last end at @end_time. */
+CapsymLiveTotals capsym_live_decoder_finish (CapsymLiveDecoder *self, guint64 n_unreported_lost,
+                                             gint64 end_time);

@@ -21,7 +21,9 @@ struct _CapsymLiveDecoder
   GThread *thread;
   GAsyncQueue *batches;
   gssize backlog;            /* atomic: the bytes pushed and not yet decoded */
-  guint64 n_unreported_lost; /* set before the last batch is pushed */
+  guint64 n_unreported_lost; /* these two are set before the last batch is pushed */
+  gint64 end_time;
+  CapsymThreadStates *thread_states; /* or NULL */
 
   /* Only the decoding thread uses these. */
   CapsymPerfDecoder *decoder;
@@ -42,6 +44,9 @@ capsym_live_decoder_new (CapsymSession *session, const CapsymEventAttrs *attrs, 
   self->copy_matcher = capsym_copy_matcher_new ();
   self->described_pids = g_hash_table_new (NULL, NULL);
   self->batches = g_async_queue_new ();
+  if (attrs->records_waits)
+    self->thread_states = capsym_thread_states_new (capsym_session_get_writer (session),
+                                                    attrs->running_period_ns, TRUE);
   return self;
 }
 
@@ -128,7 +133,7 @@ decode_record (const CapsymPerfRecord *record, gpointer data)
       capsym_copy_matcher_add_copy (self->copy_matcher, record);
       return;
     }
-  if (is_sample)
+  if (is_sample && record->sample.event_id < CAPSYM_MAX_EVENTS)
     {
       completed = *record;
       complete_sample (self, &completed);
@@ -180,7 +185,8 @@ run (gpointer data)
                                               session->command_line,
                                               unwinder,
                                               self->joins,
-                                              capsym_event_read_setting ("perf_event_max_stack") };
+                                              capsym_event_read_setting ("perf_event_max_stack"),
+                                              self->thread_states };
   g_autoptr (CapsymPerfDecoder) decoder = self->decoder = capsym_perf_decoder_new (&decoding);
   g_autoptr (CapsymPerfQueue) queue = capsym_perf_queue_new ();
 
@@ -197,6 +203,8 @@ run (gpointer data)
     capsym_perf_decoder_add (decoder, &(CapsymPerfRecord){ .type = PERF_RECORD_LOST,
                                                            .time = capsym_now (),
                                                            .n_lost = self->n_unreported_lost });
+  if (self->thread_states != NULL)
+    capsym_thread_states_finish (self->thread_states, self->end_time);
   self->totals.stacks = capsym_perf_decoder_get_totals (decoder);
   return NULL;
 }
@@ -223,11 +231,12 @@ capsym_live_decoder_push (CapsymLiveDecoder *self, CapsymPerfQueue *records, gin
 }
 
 CapsymLiveTotals
-capsym_live_decoder_finish (CapsymLiveDecoder *self, guint64 n_unreported_lost)
+capsym_live_decoder_finish (CapsymLiveDecoder *self, guint64 n_unreported_lost, gint64 end_time)
 {
   g_autoptr (CapsymPerfQueue) no_records = capsym_perf_queue_new ();
 
   self->n_unreported_lost = n_unreported_lost;
+  self->end_time = end_time;
   capsym_live_decoder_push (self, no_records, G_MAXINT64, (CapsymLiveGap){ 0 });
   capsym_live_decoder_start (self);
   g_thread_join (self->thread);

@@ -2,7 +2,7 @@
  * mapped files, so that nothing slow makes the kernel drop records. */
 #pragma once
 
-#include "perf/live/capsym-perf-events-private.h"
+#include "perf/live/capsym-event-counts-private.h"
 #include "record/capsym-live-decoder-private.h"
 #include "record/capsym-session-private.h"
 
@@ -12,10 +12,12 @@ typedef struct
 {
   guint64 n_lost;
   guint64 n_throttles;
-  guint64 n_gaps;        /* times that records of maps, forks or execs were lost */
-  guint64 n_not_unwound; /* because too many samples were waiting */
-  guint n_cpu_changes;   /* times that processors came online */
-  guint n_missed_cpus;   /* of those, the times that they could not be sampled */
+  guint64 n_gaps;          /* times that records of maps, forks or execs were lost */
+  guint64 n_not_unwound;   /* because too many samples were waiting */
+  guint n_cpu_changes;     /* times that processors came online */
+  guint n_missed_cpus;     /* of those, the times that they could not be sampled */
+  guint64 n_refused_waits; /* whose stacks could not be read */
+  guint64 running_ns;      /* of the recorded processes */
   CapsymLiveTotals decoded;
 } CapsymRingTotals;
 

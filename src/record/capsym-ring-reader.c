@@ -4,13 +4,17 @@
 #include "process/capsym-gaps-private.h"
 #include "process/capsym-map-kind-private.h"
 
+#include "record/capsym-duplicate-filter-private.h"
 #include "record/capsym-map-loop-private.h"
 #include "record/capsym-time-slice-private.h"
+#include "record/capsym-wait-watcher-private.h"
 
+#include <poll.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/prctl.h>
 
-#define WAKE_INTERVAL_MS 50
+#define WAKE_INTERVAL_NS (50 * CAPSYM_NS_PER_MS)
 #define DECODE_INTERVAL_NS (20 * CAPSYM_NS_PER_MS)
 
 #define MAP_LOOP_PAUSE_US 2000
@@ -46,46 +50,19 @@ struct _CapsymRingReader
   gboolean has_lost;
   gint64 last_drain;
   CapsymLiveGap gap;
-  GHashTable *first_ids; /* from get_sampler_key() to the id of the first such event that sampled */
+  CapsymDuplicateFilter duplicates;
+  CapsymWaitWatcher *wait_watcher; /* NULL unless waits are recorded */
+  gint64 next_look;                /* that watcher's */
   GHashTable *forked_pids;
   CapsymMapLoop map_loop;
   gboolean is_in_map_loop; /* the last map that was read continues one */
   gint64 last_cpu_check;
   gint64 last_push;
+  gint64 end_time;
   guint64 backlog; /* the bytes that the decoder had yet to decode at the last push */
   guint64 n_dropped;
   CapsymRingTotals totals;
 };
-
-static guint64
-get_sampler_key (guint event_index, guint cpu, gint32 tid)
-{
-  return ((guint64)cpu * CAPSYM_MAX_SAMPLED_EVENTS + event_index) << 32 | (guint32)tid;
-}
-
-/* A thread that starts while we attach can inherit an event and also get its own. Only the samples
- * of one of them are kept. */
-static gboolean
-is_duplicate_sample (CapsymRingReader *self, const CapsymSampledEvent *event,
-                     const CapsymPerfRecord *record)
-{
-  const guint64 key = get_sampler_key (event - capsym_event_attrs_get (&self->events->attrs, 0),
-                                       record->cpu, record->tid);
-  const guint64 *first = g_hash_table_lookup (self->first_ids, &key);
-
-  if (first == NULL)
-    g_hash_table_insert (self->first_ids, g_memdup2 (&key, sizeof key),
-                         g_memdup2 (&record->id, sizeof record->id));
-  return first != NULL && *first != record->id;
-}
-
-static void
-forget_thread (CapsymRingReader *self, gint32 tid)
-{
-  for (guint cpu = 0; cpu < self->events->rings->len; cpu++)
-    for (guint i = 0; i < self->events->attrs.sampled->len; i++)
-      g_hash_table_remove (self->first_ids, &(guint64){ get_sampler_key (i, cpu, tid) });
-}
 
 /* Called for the vdso, which an exec maps last: by then the process is in its mount namespace. */
 static void
@@ -103,6 +80,9 @@ static void
 handle_urgent_record (CapsymRingReader *self, const CapsymPerfRecord *record)
 {
   CapsymJitFiles *jit_files = capsym_file_store_get_jit_files (self->session->store);
+
+  if (self->wait_watcher != NULL)
+    capsym_wait_watcher_notice (self->wait_watcher, record);
 
   if (record->type == PERF_RECORD_LOST)
     self->totals.n_lost += record->n_lost;
@@ -128,8 +108,7 @@ handle_urgent_record (CapsymRingReader *self, const CapsymPerfRecord *record)
           capsym_file_store_note_fork (self->session->store, record->parent.pid, record->pid);
           g_hash_table_add (self->forked_pids, GINT_TO_POINTER (record->pid));
         }
-      if (self->events->may_repeat_samples)
-        forget_thread (self, record->tid);
+      capsym_duplicate_filter_forget_thread (&self->duplicates, record->tid);
     }
   else if (jit_files != NULL && record->type == PERF_RECORD_COMM
            && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
@@ -167,11 +146,18 @@ read_copy_record (const guint8 *bytes, gsize size, gpointer data)
   CapsymRingReader *self = data;
   CapsymPerfRecord record;
 
-  if (get_backlog (self) < MAX_BACKLOG_FOR_COPIES
-      && capsym_perf_record_parse (&record, bytes, size, &self->copy_layout)
-      && record.type == PERF_RECORD_SAMPLE)
-    capsym_perf_queue_push_sample (self->batch, &record, bytes, size, &self->copy_layout,
-                                   G_MAXSIZE);
+  if (!capsym_perf_record_parse (&record, bytes, size, &self->copy_layout)
+      || record.type != PERF_RECORD_SAMPLE || get_backlog (self) >= MAX_BACKLOG_FOR_COPIES)
+    return;
+
+  const CapsymSampledEvent *switches = &self->events->attrs.switches;
+  const gboolean is_switch
+      = g_hash_table_lookup (self->events->sampled_by_id, &record.id) == switches;
+
+  if (is_switch)
+    capsym_wait_watcher_notice (self->wait_watcher, &record);
+  capsym_perf_queue_push_sample (self->batch, &record, bytes, size,
+                                 is_switch ? &switches->layout : &self->copy_layout, G_MAXSIZE);
 }
 
 static void
@@ -183,7 +169,9 @@ read_sample_record (const guint8 *bytes, gsize size, gpointer data)
   CapsymPerfRecord record;
 
   /* The samples of all events have the same fields. */
-  if (!capsym_perf_record_parse (&record, bytes, size, &event->layout))
+  if (!capsym_perf_record_parse (&record, bytes, size, &event->layout)
+      || (capsym_perf_record_is_switch (&record)
+          && capsym_duplicate_filter_drops (&self->duplicates, event, &record)))
     return;
   if (record.type != PERF_RECORD_SAMPLE)
     {
@@ -194,7 +182,7 @@ read_sample_record (const guint8 *bytes, gsize size, gpointer data)
 
   if (events->attrs.sampled->len > 1)
     event = g_hash_table_lookup (events->sampled_by_id, &record.id);
-  if (event != NULL && (!events->may_repeat_samples || !is_duplicate_sample (self, event, &record)))
+  if (event != NULL && !capsym_duplicate_filter_drops (&self->duplicates, event, &record))
     queue_sample (self, &record, bytes, size, &event->layout);
 }
 
@@ -300,14 +288,25 @@ static void
 drain (CapsymRingReader *self, gboolean is_last)
 {
   CapsymJitFiles *jit_files = capsym_file_store_get_jit_files (self->session->store);
+  const gboolean watches_waits
+      = self->wait_watcher != NULL && g_atomic_int_get (&self->is_sampling);
   const gint64 now = capsym_now ();
 
-  if (is_last)
-    capsym_perf_events_disable (self->events);
-  else
+  if (!is_last)
     follow_cpus (self, now);
   drain_rings (self);
   self->last_drain = now;
+  if (self->wait_watcher != NULL)
+    self->next_look = watches_waits ? capsym_wait_watcher_poll (self->wait_watcher, now, is_last)
+                                    : now + CAPSYM_NS_PER_MS;
+
+  /* Only now, since a snapshot is believed unless a switch record contradicts it. */
+  if (is_last)
+    {
+      self->end_time = capsym_now ();
+      capsym_perf_events_disable (self->events);
+      drain_rings (self);
+    }
   if (jit_files != NULL)
     capsym_jit_files_poll (jit_files);
   if (!is_last && now - self->last_push < DECODE_INTERVAL_NS)
@@ -318,25 +317,45 @@ drain (CapsymRingReader *self, gboolean is_last)
       = capsym_live_decoder_push (self->decoder, self->batch, now - ORDERING_SLACK_NS, self->gap);
 }
 
+/* Waits for records, or for the time of the next look. Returns whether to stop. */
+static gboolean
+wait_for_work (CapsymRingReader *self)
+{
+  const gint64 timeout_ns
+      = self->wait_watcher != NULL ? MAX (self->next_look - capsym_now (), 0) : WAKE_INTERVAL_NS;
+  struct epoll_event ready[64];
+  gboolean is_stopped = FALSE;
+
+  /* epoll's own timeout is in whole milliseconds. */
+  if (ppoll (&(struct pollfd){ self->epoll_fd, POLLIN }, 1, &(struct timespec){ 0, timeout_ns },
+             NULL)
+      == 0)
+    return FALSE;
+
+  const int count = epoll_wait (self->epoll_fd, ready, G_N_ELEMENTS (ready), 0);
+
+  for (int i = 0; i < count; i++)
+    {
+      is_stopped |= ready[i].data.fd == self->stop_fd;
+
+      /* Once the thread that mapped it has ended, a ring would wake epoll for ever. */
+      if (ready[i].events & (EPOLLHUP | EPOLLERR))
+        epoll_ctl (self->epoll_fd, EPOLL_CTL_DEL, ready[i].data.fd, NULL);
+    }
+  return is_stopped;
+}
+
 static gpointer
 run_reader (gpointer data)
 {
   CapsymRingReader *self = data;
 
+  /* With slack, a look would tend to come with the timer that ends a wait. */
+  prctl (PR_SET_TIMERSLACK, 1);
   capsym_ask_for_short_time_slice ();
   for (gboolean is_last = FALSE; !is_last;)
     {
-      struct epoll_event ready[64];
-      const int count = epoll_wait (self->epoll_fd, ready, G_N_ELEMENTS (ready), WAKE_INTERVAL_MS);
-
-      for (int i = 0; i < count; i++)
-        {
-          is_last |= ready[i].data.fd == self->stop_fd;
-
-          /* Once the thread that mapped it has ended, a ring would wake epoll for ever. */
-          if (ready[i].events & (EPOLLHUP | EPOLLERR))
-            epoll_ctl (self->epoll_fd, EPOLL_CTL_DEL, ready[i].data.fd, NULL);
-        }
+      is_last = wait_for_work (self);
       self->is_in_map_loop = FALSE;
       drain (self, is_last);
       if (self->is_in_map_loop)
@@ -372,7 +391,9 @@ capsym_ring_reader_new (CapsymPerfEvents *events, CapsymSession *session, gboole
   self->decoder = capsym_live_decoder_new (session, &events->attrs, joins);
   self->last_drain = self->last_cpu_check
       = capsym_writer_get_begin_time (capsym_session_get_writer (session));
-  self->first_ids = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, g_free);
+  capsym_duplicate_filter_init (&self->duplicates, events);
+  if (events->attrs.records_waits)
+    self->wait_watcher = capsym_wait_watcher_new (events, session, self->batch);
 
   self->reader = g_thread_new ("capsym-rings", run_reader, self);
   return self;
@@ -401,13 +422,18 @@ capsym_ring_reader_finish (CapsymRingReader *self)
   CapsymRingTotals totals = self->totals;
   totals.n_lost
       = MAX (capsym_perf_events_count_lost (self->events), totals.n_lost) + self->n_dropped;
-  totals.decoded = capsym_live_decoder_finish (self->decoder, totals.n_lost - self->totals.n_lost);
+  totals.decoded = capsym_live_decoder_finish (self->decoder, totals.n_lost - self->totals.n_lost,
+                                               self->end_time);
+  totals.running_ns = capsym_perf_events_get_running_time (self->events);
+  if (self->wait_watcher != NULL)
+    totals.n_refused_waits = capsym_wait_watcher_get_n_refused (self->wait_watcher);
 
   capsym_close (&self->epoll_fd);
   capsym_close (&self->stop_fd);
   g_free (self->own_mount_namespace);
   capsym_perf_queue_free (self->batch);
-  g_hash_table_unref (self->first_ids);
+  capsym_duplicate_filter_clear (&self->duplicates);
+  g_clear_pointer (&self->wait_watcher, capsym_wait_watcher_free);
   g_hash_table_unref (self->forked_pids);
   g_free (self);
   return totals;

@@ -1,7 +1,8 @@
 #include "record/capsym-sampler-source.h"
 
-#include "capture/capsym-capture-warnings-private.h"
+#include "capture/capsym-stack-ends-private.h"
 #include "record/capsym-sampling-notes-private.h"
+#include "record/capsym-sampling-warnings-private.h"
 #include "record/capsym-session-member-private.h"
 #include "record/capsym-source-private.h"
 
@@ -20,6 +21,7 @@ struct _CapsymSamplerSource
   gboolean is_constructed;
   gboolean has_stack_size; /* it is not just the default */
   gboolean joins;
+  gboolean records_waits;
   guint n_pages;
   GArray *pids;
   CapsymSessionLink link;
@@ -28,6 +30,7 @@ struct _CapsymSamplerSource
   CapsymRingReader *ring_reader;
   GSource *decoding_starter;
   CapsymPerfTotals decoded;
+  guint64 running_ns;
   guint copied_size;
 };
 
@@ -39,6 +42,7 @@ enum
   PROP_STACK_SIZE,
   PROP_BUFFER_SIZE,
   PROP_JOIN_STACKS,
+  PROP_WAITS,
 };
 
 static void capsym_sampler_source_iface_init (CapsymSourceInterface *iface);
@@ -107,6 +111,7 @@ prepare (CapsymSource *source)
   const CapsymPerfEventsRequest request
       = { self->event,
           self->frequency,
+          self->records_waits,
           { get_copy_size (self), self->unwind != CAPSYM_UNWIND_DWARF, self->pids->len == 0,
             self->n_pages },
           self->pids,
@@ -173,6 +178,7 @@ shut_down (CapsymSamplerSource *self, GPtrArray *warnings)
   if (self->ring_reader != NULL)
     {
       totals = capsym_ring_reader_finish (g_steal_pointer (&self->ring_reader));
+      capsym_sampling_warnings_add (warnings, &totals);
       capsym_sampling_notes_end (self->events, &totals, capsym_session_get_writer (self->session),
                                  warnings);
 
@@ -184,53 +190,6 @@ shut_down (CapsymSamplerSource *self, GPtrArray *warnings)
   return totals;
 }
 
-/* Takes @message, which may be NULL. */
-static void
-warn (CapsymSource *source, char *message)
-{
-  if (message != NULL)
-    capsym_source_emit_warning (source, message);
-  g_free (message);
-}
-
-static void
-warn_of_shortfalls (CapsymSource *source, const CapsymRingTotals *totals)
-{
-  if (totals->n_not_unwound > 0)
-    warn (source,
-          g_strdup_printf (g_dngettext (GETTEXT_PACKAGE,
-                                        "%lu stack follows frame pointers because unwinding fell "
-                                        "behind; sample less often or copy less stack",
-                                        "%lu stacks follow frame pointers because unwinding fell "
-                                        "behind; sample less often or copy less stack",
-                                        totals->n_not_unwound),
-                           (gulong)totals->n_not_unwound));
-  const CapsymPerfTotals *stacks = &totals->decoded.stacks;
-  if (totals->decoded.n_without_copy > 0
-      && stacks->n_cut > (stacks->n_whole + stacks->n_joined) / 100)
-    warn (source,
-          g_strdup_printf (g_dngettext (GETTEXT_PACKAGE,
-                                        "%lu sample came too fast for its stack to be copied; it "
-                                        "is counted, but its stack may be cut",
-                                        "%lu samples came too fast for their stacks to be copied; "
-                                        "they are counted, but their stacks may be cut",
-                                        totals->decoded.n_without_copy),
-                           (gulong)totals->decoded.n_without_copy));
-  warn (source, capsym_dup_lost_warning (totals->n_lost));
-  if (totals->n_gaps > 0)
-    capsym_source_emit_warning (source,
-                                _ ("Code was mapped faster than could be followed, so the samples "
-                                   "of those moments have no names; use larger buffers"));
-  warn (source, capsym_dup_throttled_warning (totals->n_throttles));
-  if (totals->n_missed_cpus > 0)
-    capsym_source_emit_warning (source, _ ("A processor came online and was not sampled; raise "
-                                           "“ulimit -l” and “ulimit -n”, or record again"));
-  else if (totals->n_cpu_changes > 0)
-    capsym_source_emit_warning (
-        source,
-        _ ("A processor came online, so about a tenth of a second may lack samples and names"));
-}
-
 static void
 stop (CapsymSource *source)
 {
@@ -239,7 +198,7 @@ stop (CapsymSource *source)
   const CapsymRingTotals totals = shut_down (self, warnings);
 
   self->decoded = totals.decoded.stacks;
-  warn_of_shortfalls (source, &totals);
+  self->running_ns = totals.running_ns;
   for (guint i = 0; i < warnings->len; i++)
     capsym_source_emit_warning (source, warnings->pdata[i]);
   capsym_source_emit_finished (source);
@@ -286,6 +245,9 @@ capsym_sampler_source_get_property (GObject *object, guint id, GValue *value, GP
     case PROP_STACK_SIZE:
       g_value_set_uint (value, self->stack_size);
       break;
+    case PROP_WAITS:
+      g_value_set_boolean (value, self->records_waits);
+      break;
     case PROP_JOIN_STACKS:
       g_value_set_boolean (value, self->joins);
       break;
@@ -318,6 +280,9 @@ capsym_sampler_source_set_property (GObject *object, guint id, const GValue *val
     case PROP_STACK_SIZE:
       self->stack_size = g_value_get_uint (value);
       self->has_stack_size = self->is_constructed || self->stack_size != DEFAULT_STACK_SIZE;
+      break;
+    case PROP_WAITS:
+      self->records_waits = g_value_get_boolean (value);
       break;
     case PROP_JOIN_STACKS:
       self->joins = g_value_get_boolean (value);
@@ -421,6 +386,17 @@ capsym_sampler_source_class_init (CapsymSamplerSourceClass *klass)
    */
   g_object_class_install_property (object_class, PROP_JOIN_STACKS,
                                    g_param_spec_boolean ("join-stacks", NULL, NULL, TRUE, flags));
+
+  /**
+   * CapsymSamplerSource:waits:
+   *
+   * Whether to record also when and where threads are blocked or ready. The capture gets the
+   * events `running`, `ready` and `wait`, which a profile can show together as `wall`.
+   *
+   * Since: 0.2
+   */
+  g_object_class_install_property (object_class, PROP_WAITS,
+                                   g_param_spec_boolean ("waits", NULL, NULL, FALSE, flags));
 }
 
 static void
@@ -456,4 +432,11 @@ capsym_sampler_source_dup_cut_summary (CapsymSamplerSource *self)
   return capsym_stack_ends_dup_warning (
       &ends, &(CapsymOrigin){ .unwind = (char *)get_unwind_keyword (self->unwind),
                               .stack_size = self->copied_size });
+}
+
+guint64
+capsym_sampler_source_get_running_time (CapsymSamplerSource *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_SAMPLER_SOURCE (self), 0);
+  return self->running_ns;
 }

@@ -32,7 +32,7 @@ typedef enum
  * Samples call stacks with perf_event, and follows the threads, children and mappings of what it
  * samples. For processes that are already running, add a #CapsymProcessSource before it.
  *
- * It opens a descriptor for each event, and one more, for each running thread on each
+ * It opens a descriptor for each event, and one or two more, for each running thread on each
  * processor. Only if those would nearly
  * use up this process's soft `RLIMIT_NOFILE`, it raises that limit by their number, up to the hard
  * limit. The limit stays raised afterwards, so descriptors may then be too high for `select()`. A
@@ -72,5 +72,18 @@ gboolean capsym_sampler_source_lacked_frame_pointers (CapsymSamplerSource *self)
  */
 CAPSYM_AVAILABLE_IN_0_2
 char *capsym_sampler_source_dup_cut_summary (CapsymSamplerSource *self);
+
+/**
+ * capsym_sampler_source_get_running_time:
+ * @self: a sampler that has finished
+ *
+ * If this is far less than the recording's duration, #CapsymSamplerSource:waits shows the rest.
+ *
+ * Returns: the nanoseconds that the recorded processes spent on a processor, sampled or not; 0 if
+ *   the whole system was recorded
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+guint64 capsym_sampler_source_get_running_time (CapsymSamplerSource *self);
 
 G_END_DECLS

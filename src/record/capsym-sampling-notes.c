@@ -4,26 +4,19 @@
 #include "capture/capsym-note-private.h"
 #include "capture/capsym-writer-private.h"
 
-static gboolean
-is_clock (const struct perf_event_attr *attr)
-{
-  return attr->type == PERF_TYPE_SOFTWARE
-         && (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
-}
-
 static CapsymUnit
 get_unit (const struct perf_event_attr *attr)
 {
-  return is_clock (attr) ? CAPSYM_UNIT_NANOSECONDS : CAPSYM_UNIT_COUNT;
+  return capsym_event_attr_is_clock (attr) ? CAPSYM_UNIT_NANOSECONDS : CAPSYM_UNIT_COUNT;
 }
 
 /* The kernel turns a clock's frequency into a fixed period. For other events it keeps adjusting. */
 static guint64
 get_fixed_period (const struct perf_event_attr *attr)
 {
-  return !attr->freq       ? attr->sample_period
-         : is_clock (attr) ? CAPSYM_NS_PER_SECOND / attr->sample_freq
-                           : 0;
+  return !attr->freq                         ? attr->sample_period
+         : capsym_event_attr_is_clock (attr) ? CAPSYM_NS_PER_SECOND / attr->sample_freq
+                                             : 0;
 }
 
 void
@@ -59,7 +52,7 @@ static gboolean
 can_compare_count (const CapsymPerfEvents *events, const CapsymSampledEvent *event)
 {
   return !events->may_repeat_samples
-         && (!is_clock (&event->attr)
+         && (!capsym_event_attr_is_clock (&event->attr)
              || (events->pids->len > 0 && !event->kind->excludes_kernel
                  && !event->kind->excludes_user));
 }
@@ -78,14 +71,15 @@ capsym_sampling_notes_end (const CapsymPerfEvents *events, const CapsymRingTotal
 
       const guint64 count = capsym_perf_events_count (events, sampled);
       const guint64 weight = totals->decoded.by_event[i].weight;
-      const CapsymEvent event = { .name = sampled->kind->name,
-                                  .unit = get_unit (attr),
-                                  .frequency = attr->freq ? attr->sample_freq : 0,
-                                  .period = get_fixed_period (attr),
-                                  .n_samples = totals->decoded.by_event[i].n_samples,
-                                  .weight = weight,
-                                  .unsampled_weight = count - MIN (count, weight),
-                                  .is_user_only = is_clock (attr) && attr->exclude_kernel };
+      const CapsymEvent event
+          = { .name = sampled->kind->name,
+              .unit = get_unit (attr),
+              .frequency = attr->freq ? attr->sample_freq : 0,
+              .period = get_fixed_period (attr),
+              .n_samples = totals->decoded.by_event[i].n_samples,
+              .weight = weight,
+              .unsampled_weight = count - MIN (count, weight),
+              .is_user_only = capsym_event_attr_is_clock (attr) && attr->exclude_kernel };
       char *warning = capsym_event_dup_unsampled_warning (&event);
 
       capsym_writer_add_event_count (writer, sampled->layout.event_id, count, event.is_user_only);

@@ -12,6 +12,7 @@ lib_sources += files(
   'capsym-collectors.c',
   'capsym-copy-matcher.c',
   'capsym-counter-source.c',
+  'capsym-duplicate-filter.c',
   'capsym-live-decoder.c',
   'capsym-live-unwind-files.c',
   'capsym-map-loop.c',
@@ -22,6 +23,7 @@ lib_sources += files(
   'capsym-running-process.c',
   'capsym-sampler-source.c',
   'capsym-sampling-notes.c',
+  'capsym-sampling-warnings.c',
   'capsym-session-member.c',
   'capsym-session.c',
   'capsym-source.c',
@@ -30,7 +32,9 @@ lib_sources += files(
   'capsym-symbols-source.c',
   'capsym-system-counters.c',
   'capsym-targets.c',
+  'capsym-thread-prober.c',
   'capsym-time-slice.c',
   'capsym-trace-source.c',
+  'capsym-wait-watcher.c',
 )
 

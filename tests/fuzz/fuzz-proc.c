@@ -1,4 +1,4 @@
-/* The texts of /proc: maps, tables of counters, status and stat. */
+/* The texts of /proc: maps, tables of counters, status, stat, syscall and stack. */
 #include "fuzz.h"
 
 #include "process/capsym-map-kind-private.h"
@@ -34,6 +34,18 @@ try_table (char *text, guint name_column)
     g_assert_true (*g_array_index (rows, CapsymProcRow, i).name != '\0');
 }
 
+static void
+try_blocked_thread (const uint8_t *data, size_t size)
+{
+  g_autofree char *text = dup_text (data, size);
+
+  capsym_proc_parse_syscall (text, &(CapsymProcSyscall){ 0 });
+
+  g_autoptr (GPtrArray) names = capsym_proc_parse_kernel_stack (text);
+  for (guint i = 0; i < names->len; i++)
+    g_assert_true (*(const char *)names->pdata[i] != '\0');
+}
+
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
@@ -41,6 +53,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 
   capsym_proc_find_number (maps, ") ", 19);
   capsym_proc_find_number (maps, "\nNSpid:\t", G_MAXUINT);
+  try_blocked_thread (data, size);
   try_maps (maps);
   try_table (table, size % 3);
   return 0;

@@ -6,7 +6,8 @@
 
 typedef enum
 {
-  /* Stack copies that accompany the samples of an occurrence. Here a loss costs only callers. */
+  /* Stack copies that accompany the samples of an occurrence, and the stacks of waits. Here a loss
+     costs only callers. */
   CAPSYM_RING_COPIES,
   CAPSYM_RING_SAMPLES,
 

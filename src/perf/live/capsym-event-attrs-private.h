@@ -22,6 +22,12 @@ typedef struct
   struct perf_event_attr tracking;
   GArray *sampled; /* CapsymSampledEvent */
   GPtrArray *warnings;
+
+  gboolean records_waits;
+  gint64 running_period_ns; /* between the samples that give running time its stacks, or 0 */
+  gboolean may_sample_switches;
+  CapsymSampledEvent
+      switches; /* gives waits their stacks; it has no kind, and no event in the capture */
 } CapsymEventAttrs;
 
 /* @names is a list of events, or NULL to choose. @frequency is in samples a second, or 0 to choose.
@@ -29,6 +35,9 @@ typedef struct
 gboolean capsym_event_attrs_init (CapsymEventAttrs *self, const char *names, guint frequency,
                                   gboolean is_whole_system, GError **error);
 void capsym_event_attrs_clear (CapsymEventAttrs *self);
+
+/* Asks for switch records and, where the kernel's side may be sampled, for samples of switches. */
+void capsym_event_attrs_add_waits (CapsymEventAttrs *self);
 
 static inline CapsymSampledEvent *
 capsym_event_attrs_get (const CapsymEventAttrs *self, guint index)
@@ -46,5 +55,6 @@ capsym_event_attrs_get_copy_size (const CapsymEventAttrs *self)
 
 gboolean capsym_event_attrs_sample_kernel (const CapsymEventAttrs *self);
 
+gboolean capsym_event_attr_is_clock (const struct perf_event_attr *attr);
 void capsym_event_attr_set_code (struct perf_event_attr *attr, const CapsymEventCode *code);
 CapsymPerfLayout capsym_event_attr_get_layout (const struct perf_event_attr *attr);

@@ -6,6 +6,13 @@
 /* Not 1000, so that sampling does not fall in step with a program's timers. */
 #define DEFAULT_FREQUENCY 999
 
+gboolean
+capsym_event_attr_is_clock (const struct perf_event_attr *attr)
+{
+  return attr->type == PERF_TYPE_SOFTWARE
+         && (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
 void
 capsym_event_attr_set_code (struct perf_event_attr *attr, const CapsymEventCode *code)
 {
@@ -207,6 +214,45 @@ capsym_event_attrs_init (CapsymEventAttrs *self, const char *names, guint freque
   g_autoptr (GPtrArray) kinds = capsym_event_kind_parse_list (
       names != NULL ? names : choose_default_event (self), CAPSYM_PMU_FOLDER, error);
   return kinds != NULL && add_events (self, kinds, frequency, error);
+}
+
+static gboolean
+measures_running_time (const struct perf_event_attr *attr)
+{
+  return capsym_event_attr_is_clock (attr)
+         || (attr->type == PERF_TYPE_HARDWARE
+             && (attr->config & PERF_HW_EVENT_MASK) == PERF_COUNT_HW_CPU_CYCLES);
+}
+
+void
+capsym_event_attrs_add_waits (CapsymEventAttrs *self)
+{
+  CapsymSampledEvent *first = capsym_event_attrs_get (self, 0);
+  struct perf_event_attr attr
+      = capsym_event_attr_new (PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
+
+  self->records_waits = TRUE;
+  first->attr.context_switch = 1;
+  for (guint i = 0; i < self->sampled->len && self->running_period_ns == 0; i++)
+    {
+      CapsymSampledEvent *event = capsym_event_attrs_get (self, i);
+
+      if (!measures_running_time (&event->attr))
+        continue;
+      event->layout.role = CAPSYM_ROLE_PROCESSOR;
+      self->running_period_ns = CAPSYM_NS_PER_SECOND / (gint64)event->attr.sample_freq;
+    }
+
+  attr.sample_type = first->attr.sample_type;
+  attr.sample_regs_user = first->attr.sample_regs_user;
+  attr.sample_period = attr.exclude_idle = 1;
+  attr.exclude_kernel = attr.exclude_callchain_kernel = 0;
+  self->may_sample_switches
+      = capsym_event_attrs_sample_kernel (self) && capsym_event_is_accepted (&attr);
+  self->switches
+      = (CapsymSampledEvent){ .attr = attr, .layout = capsym_event_attr_get_layout (&attr) };
+  self->switches.layout.event_id = CAPSYM_MAX_EVENTS;
+  self->switches.layout.role = CAPSYM_ROLE_SWITCH;
 }
 
 void

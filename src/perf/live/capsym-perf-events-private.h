@@ -9,6 +9,7 @@ typedef struct
 {
   const char *events; /* a list, or NULL to choose */
   guint frequency;    /* samples a second, or 0 to choose */
+  gboolean records_waits;
   CapsymCopyRequest copies;
   const GArray *pids; /* gint32; empty for the whole system */
   gint32 command_pid; /* or 0; if it is among the pids, its events start at its exec */
@@ -21,6 +22,7 @@ typedef struct
   CapsymRingKind ring_kind;
   const CapsymSampledEvent *sampled; /* NULL for tracking */
   gboolean waits_for_exec;
+  gboolean is_of_thread; /* and not of a whole processor */
 } CapsymOpenedEvent;
 
 typedef struct
@@ -36,6 +38,7 @@ typedef struct
   gboolean tracks_all_symbols; /* kernel symbols are tracked on the whole system */
   guint64 initial_fd_limit;
   gboolean is_short_of_fds;
+  gboolean samples_switches;
   gboolean may_repeat_samples; /* a thread may have both inherited an event and been given one */
 } CapsymPerfEvents;
 
@@ -47,14 +50,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymPerfEvents, capsym_perf_events_free)
 void capsym_perf_events_enable (CapsymPerfEvents *self);
 void capsym_perf_events_disable (CapsymPerfEvents *self);
 
+/* Turns the samples of context switches on or off, if there are any. They start on. */
+void capsym_perf_events_sample_switches (CapsymPerfEvents *self, gboolean is_on);
+
 /* Starts sampling on the processors that have come online since the last call. Returns whether
  * there were any. Sets @error if one of them cannot be sampled. @forked_pids is the set of the
  * processes whose fork has been tracked. */
 gboolean capsym_perf_events_follow_cpus (CapsymPerfEvents *self, GHashTable *forked_pids,
                                          GError **error);
-
-/* The records that the kernel has dropped in all, or 0 where it does not say (before Linux 6.0). */
-guint64 capsym_perf_events_count_lost (const CapsymPerfEvents *self);
-
-/* How much of @sampled the kernel has counted, sampled or not. */
-guint64 capsym_perf_events_count (const CapsymPerfEvents *self, const CapsymSampledEvent *sampled);

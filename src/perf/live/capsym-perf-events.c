@@ -48,7 +48,7 @@ open_event (CapsymPerfEvents *self, struct perf_event_attr attr, const Target *t
     }
 
   attr.enable_on_exec = event->waits_for_exec = target->waits_for_exec && attr.disabled;
-  attr.inherit = target->tid >= 0;
+  attr.inherit = event->is_of_thread = target->tid >= 0;
   event->fd = capsym_event_open (&attr, target->tid, (int)event->cpu, leader_fd);
   if (event->fd < 0 && errno == EMFILE && raise_fd_limit (self))
     event->fd = capsym_event_open (&attr, target->tid, (int)event->cpu, leader_fd);
@@ -60,7 +60,7 @@ open_event (CapsymPerfEvents *self, struct perf_event_attr attr, const Target *t
   if (ioctl (event->fd, PERF_EVENT_IOC_SET_OUTPUT, capsym_ring_get_fd (ring)) != 0
       || ioctl (event->fd, PERF_EVENT_IOC_ID, &id) != 0)
     return FALSE;
-  if (event->ring_kind == CAPSYM_RING_SAMPLES)
+  if (event->sampled != NULL)
     g_hash_table_insert (self->sampled_by_id, g_memdup2 (&id, sizeof id), (gpointer)event->sampled);
   return TRUE;
 }
@@ -88,6 +88,16 @@ open_sampled (CapsymPerfEvents *self, const CapsymSampledEvent *sampled, const T
   return sampled->copy_size == 0 || open_event (self, attr, target, &event);
 }
 
+static gboolean
+open_switches (CapsymPerfEvents *self, const Target *target, guint cpu)
+{
+  struct perf_event_attr attr = self->attrs.switches.attr;
+
+  attr.disabled = !self->samples_switches;
+  return open_event (self, attr, target,
+                     &(CapsymOpenedEvent){ -1, cpu, CAPSYM_RING_COPIES, &self->attrs.switches });
+}
+
 /* Returns FALSE with errno. A processor that has gone offline and a thread that has ended are
  * skipped. */
 static gboolean
@@ -105,6 +115,8 @@ open_on_each_cpu (CapsymPerfEvents *self, struct perf_event_attr tracking, guint
 
       for (guint i = 0; is_open && i < n_sampled; i++)
         is_open = open_sampled (self, capsym_event_attrs_get (&self->attrs, i), target, cpu);
+      if (is_open && n_sampled > 0 && self->attrs.may_sample_switches)
+        is_open = open_switches (self, target, cpu);
       if (!is_open && errno != ENODEV && errno != ESRCH)
         return FALSE;
     }
@@ -210,6 +222,10 @@ capsym_perf_events_open (const CapsymPerfEventsRequest *request, GError **error)
                                 request->pids->len == 0, error))
     return NULL;
 
+  if (request->records_waits)
+    capsym_event_attrs_add_waits (&self->attrs);
+  self->samples_switches = self->attrs.may_sample_switches;
+
   self->ring_request = capsym_stack_copies_plan_rings (&self->attrs, &request->copies);
   if (!capsym_cpu_rings_map (self->rings, self->online_cpus, &self->ring_request, error))
     return NULL;
@@ -253,6 +269,21 @@ capsym_perf_events_disable (CapsymPerfEvents *self)
 {
   for (guint i = self->opened->len; i-- > 0;)
     ioctl (g_array_index (self->opened, CapsymOpenedEvent, i).fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void
+capsym_perf_events_sample_switches (CapsymPerfEvents *self, gboolean is_on)
+{
+  if (!self->attrs.may_sample_switches || is_on == self->samples_switches)
+    return;
+
+  self->samples_switches = is_on;
+  for (guint i = 0; i < self->opened->len; i++)
+    {
+      const CapsymOpenedEvent *event = &g_array_index (self->opened, CapsymOpenedEvent, i);
+      if (event->sampled == &self->attrs.switches)
+        ioctl (event->fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    }
 }
 
 /* A thread's event survives its processor's going offline, and a processor's own does not. */
@@ -315,65 +346,4 @@ capsym_perf_events_follow_cpus (CapsymPerfEvents *self, GHashTable *forked_pids,
     attach (self, pids, 0, cpus, error);
   enable_from (self, first);
   return TRUE;
-}
-
-typedef struct
-{
-  guint64 count;
-  guint64 time_enabled;
-  guint64 time_running;
-  guint64 n_lost; /* stays 0 where the kernel does not give it */
-} Reading;
-
-static Reading
-read_event (const CapsymOpenedEvent *event)
-{
-  Reading reading = { 0 };
-  return read (event->fd, &reading, sizeof reading) > 0 ? reading : (Reading){ 0 };
-}
-
-guint64
-capsym_perf_events_count_lost (const CapsymPerfEvents *self)
-{
-  guint64 total = 0;
-
-  for (guint i = 0; i < self->opened->len; i++)
-    {
-      const CapsymOpenedEvent *event = &g_array_index (self->opened, CapsymOpenedEvent, i);
-      total += event->ring_kind != CAPSYM_RING_COPIES ? read_event (event).n_lost : 0;
-    }
-  return total;
-}
-
-/* When there are more hardware events than counters, each has one for only part of the time. The
- * tracking event that was opened with it always runs, and so tells the whole time. */
-guint64
-capsym_perf_events_count (const CapsymPerfEvents *self, const CapsymSampledEvent *sampled)
-{
-  Reading tracking = { 0 };
-  double whole_time = 0;
-  guint64 count = 0, time_running = 0;
-
-  for (guint i = 0; i < self->opened->len; i++)
-    {
-      const CapsymOpenedEvent *event = &g_array_index (self->opened, CapsymOpenedEvent, i);
-
-      if (event->ring_kind == CAPSYM_RING_TRACKING)
-        tracking = read_event (event);
-      else if (event->ring_kind == CAPSYM_RING_SAMPLES && event->sampled == sampled)
-        {
-          const Reading reading = read_event (event);
-
-          count += reading.count;
-          time_running += reading.time_running;
-          whole_time += (double)reading.time_enabled * (double)tracking.time_running
-                        / (double)MAX (tracking.time_enabled, 1);
-        }
-    }
-
-  const double scale = whole_time / (double)MAX (time_running, 1);
-  return sampled->attr.type != PERF_TYPE_SOFTWARE && sampled->attr.type != PERF_TYPE_TRACEPOINT
-                 && scale > 1
-             ? (guint64)MIN ((double)count * scale, (double)G_MAXINT64)
-             : count;
 }

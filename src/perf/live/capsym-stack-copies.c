@@ -40,11 +40,12 @@ sum_frequencies (const CapsymEventAttrs *attrs)
 CapsymRingRequest
 capsym_stack_copies_plan_rings (const CapsymEventAttrs *attrs, const CapsymCopyRequest *request)
 {
-  const gboolean has_copies = request->is_flexible && request->size > 0 && has_occurrences (attrs);
+  const gboolean has_copies = (request->is_flexible && request->size > 0 && has_occurrences (attrs))
+                              || attrs->may_sample_switches;
   gsize size = has_occurrences (attrs) || (request->size > 0 && !request->is_flexible)
                    ? LARGE_RING_SIZE
-               : request->size > 0 ? MEDIUM_RING_SIZE
-                                   : SMALL_RING_SIZE;
+               : request->size > 0 || attrs->records_waits ? MEDIUM_RING_SIZE
+                                                           : SMALL_RING_SIZE;
 
   if (request->n_pages > 0)
     return (CapsymRingRequest){ MAX ((gsize)request->n_pages * sysconf (_SC_PAGESIZE),
@@ -123,13 +124,14 @@ capsym_stack_copies_choose (CapsymEventAttrs *attrs, const CapsymCopyRequest *re
       = request->is_flexible ? choose_flexible_size (attrs, request, wanted, rings) : wanted;
   const gsize copy_ring_size = capsym_cpu_rings_get_size (rings, CAPSYM_RING_COPIES);
 
+  attrs->switches.attr.sample_stack_user = fit (wanted, copy_ring_size / MIN_COPIES_IN_RING);
   for (guint i = 0; i < attrs->sampled->len; i++)
     {
       CapsymSampledEvent *event = capsym_event_attrs_get (attrs, i);
 
       /* Occurrences come in bursts that no ring could hold with their stacks. So each is sampled
        * twice: with a short copy, to be counted, and with a long one, in a ring that may fill. */
-      if (!event->attr.freq && copy_ring_size > 0)
+      if (!event->attr.freq && copy_ring_size > 0 && request->is_flexible && request->size > 0)
         {
           event->attr.sample_stack_user = MIN (wanted, CAPSYM_SHORT_COPY_SIZE);
           event->copy_size = fit (wanted, copy_ring_size / MIN_COPIES_IN_RING);

@@ -2,6 +2,7 @@ lib_sources += files(
   'capsym-cpu-list.c',
   'capsym-cpu-rings.c',
   'capsym-event-attrs.c',
+  'capsym-event-counts.c',
   'capsym-event-kind.c',
   'capsym-event-open.c',
   'capsym-fd-limit.c',
