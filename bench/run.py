@@ -10,6 +10,7 @@ import bundling
 import peers
 import recording
 import stacks
+import waits
 from measure import Row
 
 
@@ -26,6 +27,7 @@ def main() -> int:
         "recording": (["perf", "g++"], lambda scratch: recording.rows(capsym, scratch)),
         "overhead": (["perf"], lambda scratch: peers.overhead_rows(capsym, scratch)),
         "stacks": (["perf", "cc"], lambda _: stacks.rows(capsym)),
+        "waits": (["cc"], lambda _: waits.rows(capsym)),
     }
     if set(wanted) - parts.keys():
         print(f"The parts are: {' '.join(parts)}", file=sys.stderr)

@@ -118,9 +118,9 @@ class Bench:
         os.chown(self.data, os.geteuid(), -1)  # perf reads only its user's own files
         return run
 
-    def run_under_capsym(self, command: Command) -> Run:
+    def run_under_capsym(self, command: Command, *options: str) -> Run:
         self.capture.unlink(missing_ok=True)
-        return self.run([self.capsym, "record", self.capture, "--", *command])
+        return self.run([self.capsym, "record", *options, self.capture, "--", *command])
 
     def run_in_turn(self, command: Command) -> list[tuple[Run, ...]]:
         """The runs of the bare command, those under capsym, and those under perf."""
@@ -152,8 +152,10 @@ def share_at_entry(stacks: Iterator[tuple[list[str], int]]) -> float:
 
 
 def program_rows(bench: Bench, name: str, command: Command) -> Iterator[Row]:
+    unnamed = bench.run_under_capsym(command, "--no-decode")
     ours, theirs = bench.run_under_capsym(command), bench.run_under_perf(command)
-    our_share, their_share = (run.own_cpu_seconds / (run.cpu_seconds - run.own_cpu_seconds) for run in (ours, theirs))
+    unnamed_share, our_share, their_share = (run.own_cpu_seconds / (run.cpu_seconds - run.own_cpu_seconds)
+                                             for run in (unnamed, ours, theirs))
     info = bench.read_info()
     our_size, their_size = bench.capture.stat().st_size, bench.data.stat().st_size
     yield (f"{name}: stacks that reach their thread's entry",
@@ -163,7 +165,7 @@ def program_rows(bench: Bench, name: str, command: Command) -> Iterator[Row]:
     program_seconds = ours.cpu_seconds - ours.own_cpu_seconds
     yield (f"{name}: the recorder's processor time, beside the program's {program_seconds:.1f} s",
            f"{ours.own_cpu_seconds:.2f} s", f"{bench.perf_label}: {theirs.own_cpu_seconds:.2f} s",
-           f"{our_share:+.1%}, and perf {their_share:+.1%}")
+           f"{our_share:+.1%}, without naming {unnamed_share:+.1%}, and perf {their_share:+.1%}")
     yield (f"{name}: size of the capture", f"{our_size / 1e6:.2f} MB", f"{bench.perf_label}: {their_size / 1e6:.1f} MB",
            f"{their_size / our_size:.0f} times smaller")
 

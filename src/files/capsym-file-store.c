@@ -17,6 +17,13 @@ typedef struct
   guint64 start;
 } MapId;
 
+/* The file that a path last led to. */
+typedef struct
+{
+  CapsymHeldFile *held;
+  gint64 checked_time; /* maps up to this time are known to be of that file */
+} LatestFile;
+
 struct _CapsymFileStore
 {
   guint64 copy_budget;
@@ -31,7 +38,7 @@ struct _CapsymFileStore
   CapsymFile *compat_vdso;
 
   GHashTable *maps;    /* from MapId to CapsymHeldFile */
-  GHashTable *latest;  /* from dup_file_key() to the CapsymHeldFile that it last led to */
+  GHashTable *latest;  /* from dup_file_key() to a LatestFile */
   GHashTable *parents; /* from a pid to its parent's */
 };
 
@@ -61,7 +68,7 @@ capsym_file_store_new (guint64 copy_budget, guint max_open)
   self->max_open = max_open > 0 ? max_open : MIN (limit.rlim_cur / 2, G_MAXUINT);
   self->held_files = capsym_held_file_set_new (self->max_open);
   self->maps = g_hash_table_new_full (hash_map_key, equal_map_keys, g_free, NULL);
-  self->latest = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self->latest = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   self->parents = g_hash_table_new (NULL, NULL);
   return self;
 }
@@ -165,6 +172,21 @@ assign (CapsymFileStore *self, const CapsymMap *map, CapsymHeldFile *held)
   g_hash_table_insert (self->maps, g_memdup2 (&key, sizeof key), held);
 }
 
+/* One check serves all the maps that were made before it, which in a loop are many. */
+static gboolean
+check_unchanged (LatestFile *latest, const CapsymMap *map)
+{
+  const gint64 now = capsym_now ();
+  struct stat status;
+
+  if (stat (map->path, &status) != 0)
+    return map->build_id != NULL;
+  if (capsym_timespec_ns (status.st_ctim) > capsym_timespec_ns (latest->held->status.st_ctim))
+    return FALSE;
+  latest->checked_time = now;
+  return TRUE;
+}
+
 gboolean
 capsym_file_store_note_repeated_map (CapsymFileStore *self, const CapsymMap *map, guint64 device)
 {
@@ -173,16 +195,12 @@ capsym_file_store_note_repeated_map (CapsymFileStore *self, const CapsymMap *map
     return FALSE;
 
   g_autofree char *file_key = dup_file_key (map, device);
-  struct stat status;
-  const gboolean exists = stat (map->path, &status) == 0;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
-  CapsymHeldFile *held = g_hash_table_lookup (self->latest, file_key);
+  LatestFile *latest = g_hash_table_lookup (self->latest, file_key);
 
-  if (held == NULL
-      || (exists ? capsym_timespec_ns (status.st_ctim) > capsym_timespec_ns (held->status.st_ctim)
-                 : map->build_id == NULL))
+  if (latest == NULL || (map->time > latest->checked_time && !check_unchanged (latest, map)))
     return FALSE;
-  assign (self, map, held);
+  assign (self, map, latest->held);
   return TRUE;
 }
 
@@ -211,7 +229,8 @@ capsym_file_store_note_map (CapsymFileStore *self, const CapsymMap *map, guint64
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   assign (self, map, held);
-  g_hash_table_insert (self->latest, dup_file_key (map, device), held);
+  g_hash_table_insert (self->latest, dup_file_key (map, device),
+                       g_memdup2 (&(LatestFile){ held }, sizeof (LatestFile)));
 }
 
 void

@@ -19,7 +19,7 @@ typedef struct
   /* Private, and guarded by the set's mutex. */
   CapsymFile *file;
   gboolean was_taken;
-  gboolean is_packaged;
+  gboolean stays_open; /* and is not copied */
   GSList *debug_files; /* the CapsymHeldFile of what may be its debug files */
 } CapsymHeldFile;
 

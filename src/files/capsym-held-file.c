@@ -6,6 +6,10 @@
 /* Several threads copy, so that one large file does not hold up the small ones. */
 #define N_COPYING_THREADS 2
 
+/* A toolchain's or a browser's libraries cost more to copy than the rest of a recording. */
+#define MIN_SETTLED_SIZE (32 * CAPSYM_MIB)
+#define MIN_SETTLED_AGE_NS (3600 * CAPSYM_NS_PER_SECOND)
+
 struct _CapsymHeldFileSet
 {
   CapsymFileCopies *copies;
@@ -138,11 +142,21 @@ capsym_held_file_set_start_keeping (CapsymHeldFileSet *self, CapsymFileCopies *c
   g_thread_pool_set_sort_function (self->copiers, compare_sizes, NULL);
 }
 
+/* Whether nothing is likely to write into it. If something does, it only loses its names. */
+static gboolean
+is_settled (const CapsymFile *file)
+{
+  return capsym_file_is_packaged (file)
+         || (file->size >= MIN_SETTLED_SIZE
+             && capsym_clock_ns (CLOCK_REALTIME) - capsym_timespec_ns (file->status.st_mtim)
+                    >= MIN_SETTLED_AGE_NS);
+}
+
 /* Opens @file again through our own mounts, so that a container's are not kept busy. */
 static CapsymFile *
-reopen_if_packaged (const CapsymFile *file)
+reopen_if_settled (const CapsymFile *file)
 {
-  if (!capsym_file_is_packaged (file))
+  if (!is_settled (file))
     return NULL;
 
   g_autoptr (CapsymFile) ours = capsym_file_open (file->path, NULL);
@@ -160,10 +174,11 @@ capsym_held_file_take (CapsymHeldFile *self, CapsymFile *file, gboolean *is_pack
   if (self->set->copiers == NULL || self->was_taken)
     return FALSE;
 
-  CapsymFile *packaged = reopen_if_packaged (file);
+  CapsymFile *settled = reopen_if_settled (file);
   self->was_taken = TRUE;
-  self->is_packaged = *is_packaged = packaged != NULL;
-  self->file = packaged != NULL ? packaged : capsym_file_ref (file);
+  self->stays_open = settled != NULL;
+  *is_packaged = settled != NULL && capsym_file_is_packaged (file);
+  self->file = settled != NULL ? settled : capsym_file_ref (file);
   return TRUE;
 }
 
@@ -178,7 +193,7 @@ capsym_held_file_copy (CapsymHeldFile *self, CapsymFile *file)
       g_clear_pointer (&locker, g_mutex_locker_free);
       copy_and_close (set, self, file);
     }
-  else if (!self->is_packaged && set->copiers != NULL)
+  else if (!self->stays_open && set->copiers != NULL)
     g_thread_pool_push (set->copiers, self, NULL);
 }
 

@@ -62,7 +62,7 @@ test_repeated (void)
   struct stat status;
 
   g_assert_no_errno (fstat (fd, &status));
-  const CapsymMap again = { 1, 1, 0x1000, 0x2000, 0, status.st_ino, path };
+  CapsymMap again = { 1, 1, 0x1000, 0x2000, 0, status.st_ino, path };
   g_assert_false (capsym_file_store_note_repeated_map (store, &again, status.st_dev));
   const CapsymHeldFile *held = hold (store, path);
   g_assert_true (capsym_file_store_note_repeated_map (store, &again, status.st_dev));
@@ -71,9 +71,30 @@ test_repeated (void)
   /* A file's times move in clock ticks. */
   g_usleep (30000);
   g_assert_cmpint (pwrite (fd, "rebuilt", 7, 0), ==, 7);
+  again.time = capsym_now ();
   g_assert_false (capsym_file_store_note_repeated_map (store, &again, status.st_dev));
   g_unlink (path);
   g_assert_false (capsym_file_store_note_repeated_map (store, &again, status.st_dev));
+}
+
+static void
+test_large_and_old (void)
+{
+  g_autoptr (CapsymFileStore) store = capsym_file_store_new (64 * CAPSYM_MIB, 0);
+  g_autofree char *path = NULL;
+  capsym_autofd int fd = g_file_open_tmp (NULL, &path, NULL);
+
+  g_assert_no_errno (ftruncate (fd, 32 * CAPSYM_MIB));
+  g_assert_no_errno (futimens (fd, (struct timespec[]){ { 1 }, { 1 } }));
+  capsym_file_store_start_keeping (store);
+
+  CapsymHeldFile *held = hold (store, path);
+  g_unlink (path);
+
+  g_autoptr (CapsymFile) deleted = capsym_held_file_open (held);
+  g_assert_true (deleted != NULL && held->stays_open);
+  g_assert_cmpint (pwrite (fd, "rebuilt", 7, 0), ==, 7);
+  g_assert_null (capsym_held_file_open (held));
 }
 
 static void
@@ -101,6 +122,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   for (gsize i = 0; i < G_N_ELEMENTS (rows); i++)
     g_test_add_data_func (rows[i].path, &rows[i], test_overwritten);
+  g_test_add_func ("/store/large-and-old-is-not-copied", test_large_and_old);
   g_test_add_func ("/store/elf-cut-while-open", test_elf_cut_while_open);
   g_test_add_func ("/store/repeated-until-rebuilt", test_repeated);
   return g_test_run ();
