@@ -152,8 +152,8 @@ static gboolean
 can_have_record (const CapsymSampledAddress *sampled, gint32 pid)
 {
   return sampled->address != 0 && sampled->address != G_MAXUINT64
-         && (is_kernel (sampled)
-             || (pid != 0 && pid != -1 && !sampled->region->resolver->is_named_by_frames));
+         && !sampled->region->resolver->is_named_by_frames
+         && (is_kernel (sampled) || (pid != 0 && pid != -1));
 }
 
 static GPtrArray *
