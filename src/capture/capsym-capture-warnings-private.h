@@ -3,8 +3,8 @@
 
 #include "capture/capsym-capture-private.h"
 
-/* An array of lines for the user. */
-GPtrArray *capsym_capture_list_warnings (CapsymCapture *self);
+/* An array of lines for a user who looks at the event @shown. */
+GPtrArray *capsym_capture_list_warnings (CapsymCapture *self, const CapsymEvent *shown);
 
 /* These are NULL where there is nothing to say. A recorder says them in the same words. */
 char *capsym_dup_lost_warning (guint64 n_lost);

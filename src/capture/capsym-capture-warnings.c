@@ -67,7 +67,7 @@ add (GPtrArray *warnings, char *warning)
 }
 
 GPtrArray *
-capsym_capture_list_warnings (CapsymCapture *self)
+capsym_capture_list_warnings (CapsymCapture *self, const CapsymEvent *shown)
 {
   GPtrArray *warnings = g_ptr_array_new_with_free_func (g_free);
   const CapsymEventTable *table = &self->event_table;
@@ -77,7 +77,9 @@ capsym_capture_list_warnings (CapsymCapture *self)
     add (warnings, g_strdup (table->warnings->pdata[i]));
   add (warnings, capsym_dup_lost_warning (self->n_lost));
   add (warnings, capsym_dup_throttled_warning (self->n_throttles));
-  for (guint i = 0; i < table->events->len; i++)
+
+  /* Threads' states are timed, so nothing is missing from their shares. */
+  for (guint i = 0; shown->spent == CAPSYM_SPENT_UNKNOWN && i < table->events->len; i++)
     add (warnings, capsym_event_dup_unsampled_warning (table->events->pdata[i]));
   return warnings;
 }

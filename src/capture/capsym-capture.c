@@ -193,6 +193,8 @@ index_frame (CapsymCapture *self, Pass *pass, const CapsymFrame *frame)
     case CAPSYM_FRAME_EXTRA_SAMPLE:
       add_sampled_thread (self, pass, frame);
       capsym_event_table_add_sample (&self->event_table, frame);
+      pass->last_time
+          = MAX (pass->last_time, capsym_time_add (frame->time, (gint64)frame->stack.duration_ns));
       break;
     case CAPSYM_FRAME_MAP:
     case CAPSYM_FRAME_PROCESS:

@@ -110,7 +110,7 @@ gint64 capsym_capture_get_begin_time (CapsymCapture *self);
  * @self: a capture
  *
  * The first event is the one that stock Sysprof shows. If the capture does not say what that is,
- * it is called `samples`.
+ * it is called `samples`. See also capsym_event_is_derived().
  *
  * Returns: (transfer container) (element-type CapsymEvent): what was sampled
  * Since: 0.2

@@ -14,6 +14,19 @@
 #define CAPSYM_EVENT_READY "ready"
 #define CAPSYM_EVENT_WAIT "wait"
 
+/* Their sum, which is not stored. */
+#define CAPSYM_EVENT_WALL "wall"
+
+/* What the time of an event's samples was spent in. */
+typedef enum
+{
+  CAPSYM_SPENT_UNKNOWN, /* any other event */
+  CAPSYM_SPENT_RUNNING,
+  CAPSYM_SPENT_READY,
+  CAPSYM_SPENT_BLOCKED,
+  CAPSYM_SPENT_ANYHOW, /* `wall` */
+} CapsymTimeSpent;
+
 struct _CapsymEvent
 {
   GObject parent_instance;
@@ -29,7 +42,16 @@ struct _CapsymEvent
   gboolean is_user_only;  /* its time in the kernel is part of what was not sampled */
   guint64 default_weight; /* of a sample that carries none */
   guint index;            /* in its capture's list */
+  CapsymTimeSpent spent;
 };
+
+/* Whether the samples of @other count for @self. */
+static inline gboolean
+capsym_event_includes (const CapsymEvent *self, const CapsymEvent *other)
+{
+  return self == other
+         || (self->spent == CAPSYM_SPENT_ANYHOW && other->spent != CAPSYM_SPENT_UNKNOWN);
+}
 
 /* `cpu-clock` and `task-clock` count nanoseconds, however perf spells them. */
 CapsymUnit capsym_unit_of_perf_event (const char *name);

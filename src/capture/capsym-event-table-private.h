@@ -15,6 +15,7 @@ typedef struct
   GPtrArray *by_key; /* CapsymEvent, or NULL */
   GPtrArray *events; /* those that have samples or a note; that of stock sample frames is first */
   GPtrArray *warnings;
+  CapsymEvent *wall; /* the last of `events` if threads' states were recorded, or else NULL */
 } CapsymEventTable;
 
 /* Stock traces and allocations have no event id, so they get the two keys before those of the ids.

@@ -2,6 +2,7 @@
 
 #include "base/capsym-text-private.h"
 #include "capture/capsym-note-private.h"
+#include "capture/capsym-wait-events-private.h"
 
 /* What the notes and the samples of one event said. */
 struct _CapsymEventSlot
@@ -67,6 +68,7 @@ capsym_event_table_clear (CapsymEventTable *self)
   g_clear_pointer (&self->by_key, g_ptr_array_unref);
   g_clear_pointer (&self->events, g_ptr_array_unref);
   g_clear_pointer (&self->warnings, g_ptr_array_unref);
+  g_clear_object (&self->wall);
 }
 
 static gboolean
@@ -300,6 +302,9 @@ capsym_event_table_finish (CapsymEventTable *self, const CapsymOrigin *origin)
                  name_uses);
   add_event (self, CAPSYM_EVENT_KEY_ALLOCATIONS, FALSE, name_uses);
   add_event (self, CAPSYM_EVENT_KEY_TRACES, FALSE, name_uses);
+  capsym_wait_events_mark (self->events);
+  if (!g_hash_table_contains (name_uses, CAPSYM_EVENT_WALL))
+    self->wall = capsym_wait_events_add_wall (self->events);
   g_clear_pointer (&self->slots, g_ptr_array_unref);
 }
 
@@ -327,6 +332,10 @@ capsym_event_table_find (const CapsymEventTable *self, const char *name, GError 
   if (self->events->len == 0)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
                  _ ("The capture has no event “%s”, and no samples at all"), wanted);
+  else if (n_matches == 0 && capsym_wait_events_have_name (wanted))
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                 _ ("The capture has no event “%s”; record with --waits, or choose from %s"),
+                 wanted, present->str);
   else
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
                  n_matches > 1 ? _ ("Several events of the capture match “%s”; choose from %s")

@@ -43,6 +43,13 @@ capsym_event_has_weights (CapsymEvent *self)
   return self->has_weights;
 }
 
+gboolean
+capsym_event_is_derived (CapsymEvent *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_EVENT (self), FALSE);
+  return self->spent == CAPSYM_SPENT_ANYHOW;
+}
+
 guint64
 capsym_event_get_frequency (CapsymEvent *self)
 {

@@ -68,6 +68,19 @@ CAPSYM_AVAILABLE_IN_0_2
 gboolean capsym_event_has_weights (CapsymEvent *self);
 
 /**
+ * capsym_event_is_derived:
+ * @self: an event
+ *
+ * A capture that has the events `running`, `ready` and `wait` also has `wall`, their sum. A filter
+ * can name it, but no #CapsymSample has it as its event.
+ *
+ * Returns: whether its samples are those of other events
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+gboolean capsym_event_is_derived (CapsymEvent *self);
+
+/**
  * capsym_event_get_frequency:
  * @self: an event
  *

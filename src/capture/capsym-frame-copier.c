@@ -269,6 +269,7 @@ capsym_frame_copier_add_sample (CapsymFrameCopier *self, const CapsymSample *sam
                         .event_id = event_id,
                         .has_weight = TRUE,
                         .weight = sample->weight,
+                        .duration_ns = sample->duration_ns,
                     });
 }
 

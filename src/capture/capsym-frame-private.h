@@ -107,6 +107,7 @@ typedef struct
       guint event_id;
       gboolean has_weight;
       guint64 weight; /* of an allocation, its size; a free has 0 */
+      guint64 duration_ns;
     } stack;
     CapsymMap map;
     const char *command_line;

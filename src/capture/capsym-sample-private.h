@@ -15,7 +15,15 @@ struct _CapsymSample
   CapsymEvent *event;
   guint64 weight;
   CapsymStackEnd stack_end;
+  guint64 duration_ns; /* below 2^56 */
 };
+
+/* The last time of its span. */
+static inline gint64
+capsym_sample_get_last_time (const CapsymSample *self)
+{
+  return capsym_time_add (self->time, (gint64)MAX (self->duration_ns, 1) - 1);
+}
 
 /* The one place where frames become samples. Returns FALSE for a frame that is no sample. */
 static inline gboolean
@@ -39,6 +47,7 @@ capsym_sample_init (CapsymSample *self, const CapsymEventTable *events, const Ca
                         frame->stack.has_weight && (event->has_weights || frame->stack.weight == 0)
                             ? frame->stack.weight
                             : event->default_weight,
-                        capsym_frame_get_stack_end (frame) };
+                        capsym_frame_get_stack_end (frame),
+                        frame->stack.duration_ns };
   return TRUE;
 }

@@ -32,6 +32,13 @@ capsym_sample_get_time (const CapsymSample *self)
   return self->time;
 }
 
+guint64
+capsym_sample_get_duration (const CapsymSample *self)
+{
+  g_return_val_if_fail (self != NULL, 0);
+  return self->duration_ns;
+}
+
 gint32
 capsym_sample_get_pid (const CapsymSample *self)
 {

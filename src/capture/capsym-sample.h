@@ -52,6 +52,19 @@ CAPSYM_AVAILABLE_IN_0_2
 gint64 capsym_sample_get_time (const CapsymSample *self);
 
 /**
+ * capsym_sample_get_duration:
+ * @self: a sample
+ *
+ * A sample such as a wait lasts from its time on. Its weight may differ from its duration: it is
+ * greater if it stands for other waits too, and smaller if it sums up several short ones.
+ *
+ * Returns: how long it lasted, in nanoseconds, or 0 for an instant
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+guint64 capsym_sample_get_duration (const CapsymSample *self);
+
+/**
  * capsym_sample_get_pid:
  * @self: a sample
  *

@@ -150,9 +150,18 @@ capsym_writer_add_event_sample (CapsymWriter *self, guint event_id, guint64 weig
                                 gint32 cpu, gint32 pid, gint32 tid, const guint64 *addresses,
                                 guint n_addresses)
 {
+  capsym_writer_add_lasting_sample (self, event_id, weight, time, 0, cpu, pid, tid, addresses,
+                                    n_addresses);
+}
+
+void
+capsym_writer_add_lasting_sample (CapsymWriter *self, guint event_id, guint64 weight, gint64 time,
+                                  guint64 duration_ns, gint32 cpu, gint32 pid, gint32 tid,
+                                  const guint64 *addresses, guint n_addresses)
+{
   g_return_if_fail (CAPSYM_IS_WRITER (self) && (addresses != NULL || n_addresses == 0));
 
-  capsym_writer_write_sample (self, &(CapsymNewSample){ time, cpu, pid, tid, addresses, n_addresses,
-                                                        .event_id = event_id, .has_weight = TRUE,
-                                                        .weight = weight });
+  capsym_writer_write_sample (
+      self, &(CapsymNewSample){ time, cpu, pid, tid, addresses, n_addresses, .event_id = event_id,
+                                .has_weight = TRUE, .weight = weight, .duration_ns = duration_ns });
 }

@@ -106,6 +106,29 @@ void capsym_writer_add_event_sample (CapsymWriter *self, guint event_id, guint64
                                      const guint64 *addresses, guint n_addresses);
 
 /**
+ * capsym_writer_add_lasting_sample:
+ * @self: a writer
+ * @event_id: what capsym_writer_add_event() returned
+ * @weight: how much of the event the sample stands for, below 2^56
+ * @time: when it began
+ * @duration_ns: how long it lasted, below 2^56
+ * @cpu: the processor, or -1
+ * @pid: the process
+ * @tid: the thread
+ * @addresses: (array length=n_addresses): as for capsym_writer_add_sample()
+ * @n_addresses: the length of @addresses
+ *
+ * Like capsym_writer_add_event_sample(), for something that takes time, such as a wait. A filter's
+ * time range takes the share of its weight that lies inside.
+ *
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+void capsym_writer_add_lasting_sample (CapsymWriter *self, guint event_id, guint64 weight,
+                                       gint64 time, guint64 duration_ns, gint32 cpu, gint32 pid,
+                                       gint32 tid, const guint64 *addresses, guint n_addresses);
+
+/**
  * capsym_writer_add_jitmap:
  * @self: a writer
  * @time: its time

@@ -35,6 +35,7 @@ lib_sources += files(
   'capsym-sample-reader.c',
   'capsym-sample.c',
   'capsym-stack-ends.c',
+  'capsym-wait-events.c',
   'capsym-writer-frames.c',
   'capsym-writer-samples.c',
   'capsym-writer.c',

@@ -4,6 +4,7 @@
 #include "capture/capsym-capture-warnings-private.h"
 #include "export/capsym-export-private.h"
 #include "profile/capsym-profile-private.h"
+#include "profile/capsym-wait-stack-private.h"
 
 #include <stdio.h>
 
@@ -135,9 +136,12 @@ capsym_cli_export (int argc, char **argv)
 
   g_autofree char *cut = capsym_capture_dup_cut_warning (profile->symbolizer->capture,
                                                          profile->metric.event, &export.ends);
+  g_autofree char *waits = capsym_wait_totals_dup_warning (&export.waits);
 
   if (cut != NULL && !capsym_format_get_info (format)->ignores_callers)
     capsym_cli_say ("%s", cut);
+  if (waits != NULL)
+    capsym_cli_say ("%s", waits);
   if (export.is_empty)
     capsym_cli_explain_empty (profile, argv[1]);
   if (format == CAPSYM_FORMAT_GMON && profile->symbolizer->index == NULL)

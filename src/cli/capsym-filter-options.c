@@ -172,6 +172,8 @@ say_what_is_counted (CapsymProfile *profile)
 
   if (weight == CAPSYM_WEIGHT_BYTES)
     capsym_cli_say (_ ("Counting bytes of %s"), name);
+  else if (weight == CAPSYM_WEIGHT_EVENTS && event->spent != CAPSYM_SPENT_UNKNOWN)
+    capsym_cli_say (_ ("Counting nanoseconds of %s"), name);
   else if (weight == CAPSYM_WEIGHT_EVENTS)
     capsym_cli_say (capsym_event_get_unit (event) == CAPSYM_UNIT_NANOSECONDS
                         ? _ ("Counting nanoseconds of %s; --weight=samples counts samples")

@@ -66,6 +66,13 @@ print_event (CapsymEvent *event)
   else
     g_string_assign (text, event->name);
 
+  if (capsym_event_is_derived (event))
+    {
+      /* Translators: an event and a time; the three are names of events, and stay as they are */
+      print_field (0, _ ("Event"), _ ("%s: %s, the sum of running, ready and wait"), event->name,
+                   weight);
+      return;
+    }
   if (event->has_weights)
     /* Translators: an event, "12 samples", and their weight such as "1.250 s" */
     print_field (0, _ ("Event"), _ ("%s: %s for %s"), text->str, samples, weight);
@@ -163,6 +170,8 @@ add_event (JsonBuilder *builder, const CapsymEvent *event)
   capsym_json_add_stack_ends (builder, &event->stack_ends);
   json_builder_add_boolean_value (json_builder_set_member_name (builder, "weighted"),
                                   event->has_weights);
+  if (event->spent == CAPSYM_SPENT_ANYHOW)
+    json_builder_add_boolean_value (json_builder_set_member_name (builder, "derived"), TRUE);
   capsym_json_add_number (builder, "not_sampled", event->unsampled_weight);
   if (event->frequency != 0)
     capsym_json_add_number (builder, "frequency", event->frequency);
@@ -250,6 +259,11 @@ list_cut_warnings (const CapsymCapture *capture)
   for (guint i = 0; i < capture->event_table.events->len; i++)
     {
       const CapsymEvent *event = capture->event_table.events->pdata[i];
+
+      /* Samples of threads' states differ too much in weight for their number to give a share. */
+      if (event->spent != CAPSYM_SPENT_UNKNOWN)
+        continue;
+
       char *warning = capsym_capture_dup_cut_warning (capture, event, &event->stack_ends);
 
       if (warning != NULL)

@@ -23,9 +23,9 @@ void capsym_json_add_enum (JsonBuilder *builder, const char *name, GType type, i
 /* The member `stacks`. */
 void capsym_json_add_stack_ends (JsonBuilder *builder, const CapsymStackEnds *ends);
 
-/* What was recorded, and what the recording missed. @cut_warnings go after the profile's own. */
+/* What was recorded, and what the recording missed. @stack_warnings go after the profile's own. */
 void capsym_json_add_recording (JsonBuilder *builder, CapsymProfile *profile,
-                                const GPtrArray *cut_warnings);
+                                const GPtrArray *stack_warnings);
 
 /* An object whose last member is a list, printed an item to a line as the items are built, because
  * millions of them would not fit in memory as one tree. */

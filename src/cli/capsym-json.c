@@ -61,7 +61,7 @@ capsym_json_add_stack_ends (JsonBuilder *builder, const CapsymStackEnds *ends)
 
 void
 capsym_json_add_recording (JsonBuilder *builder, CapsymProfile *profile,
-                           const GPtrArray *cut_warnings)
+                           const GPtrArray *stack_warnings)
 {
   g_autofree char *command = capsym_profile_dup_command_line (profile);
   g_auto (GStrv) warnings = capsym_profile_dup_warnings (profile);
@@ -74,8 +74,8 @@ capsym_json_add_recording (JsonBuilder *builder, CapsymProfile *profile,
   json_builder_begin_array (json_builder_set_member_name (builder, "warnings"));
   for (guint i = 0; warnings[i] != NULL; i++)
     json_builder_add_string_value (builder, warnings[i]);
-  for (guint i = 0; i < cut_warnings->len; i++)
-    json_builder_add_string_value (builder, cut_warnings->pdata[i]);
+  for (guint i = 0; i < stack_warnings->len; i++)
+    json_builder_add_string_value (builder, stack_warnings->pdata[i]);
   json_builder_end_array (builder);
 }
 

@@ -18,6 +18,9 @@ add_weights (JsonBuilder *builder, const CapsymReport *report, const CapsymRepor
 static void
 add_row (JsonBuilder *builder, const CapsymReport *report, const CapsymReportRow *row)
 {
+  static const char *const state_fields[CAPSYM_N_STATES]
+      = { "running_ns", "ready_ns", "blocked_ns" };
+  const CapsymStateTimes *times = capsym_report_get_state_times (report, row);
   CapsymEntry *entry = row->entry;
 
   capsym_json_add_string (builder, "name", capsym_entry_get_name (entry));
@@ -42,6 +45,8 @@ add_row (JsonBuilder *builder, const CapsymReport *report, const CapsymReportRow
       capsym_json_add_id (builder, "tid", capsym_entry_get_tid (entry));
       capsym_json_add_string (builder, "process", capsym_entry_get_process_name (entry));
     }
+  for (guint state = 0; times != NULL && state < CAPSYM_N_STATES; state++)
+    capsym_json_add_number (builder, state_fields[state], times->ns[state]);
 
   if (report->columns->len == 1)
     return;
@@ -83,7 +88,7 @@ capsym_report_print_json (const CapsymReport *self, const CapsymFilter *filter, 
   add_column (builder, capsym_report_get_column (self, 0));
   capsym_json_add_string (builder, "filters", filters);
   capsym_json_add_recording (builder, capsym_report_get_column (self, 0)->profile,
-                             self->cut_warnings);
+                             self->stack_warnings);
   if (self->columns->len > 1)
     {
       json_builder_begin_array (json_builder_set_member_name (builder, "columns"));

@@ -35,20 +35,42 @@ typedef struct
   guint first_cell;
 } CapsymReportRow;
 
+#define CAPSYM_N_STATES 3
+
+/* Running, ready and blocked. */
+typedef struct
+{
+  guint64 ns[CAPSYM_N_STATES];
+} CapsymStateTimes;
+
 typedef struct
 {
   CapsymView view;
   GArray *columns;
   GArray *rows;
-  GArray *cells;           /* for each row, one for each column */
-  GPtrArray *entries;      /* keeps those of the rows */
-  GPtrArray *cut_warnings; /* of the columns that have one */
+  GArray *cells;             /* for each row, one for each column */
+  GPtrArray *entries;        /* keeps those of the rows */
+  GPtrArray *stack_warnings; /* of cut stacks, and of waits without one */
+
+  /* By thread in a capture with waits, each row also has its time in each state. Otherwise NULL. */
+  GArray *state_times; /* CapsymStateTimes, by row */
 } CapsymReport;
 
 /* Borrows @profiles, of which the trees take only one. @callee is for the view of callers. Rows
  * whose total is below @min_percent in every column are left out. */
 gboolean capsym_report_fill (CapsymReport *self, CapsymView view, const GPtrArray *profiles,
                              const char *callee, double min_percent, GError **error);
+
+/* Fills the view by thread, with `state_times` and one row for each thread. @profile is of a
+ * capture that has `wall`, and @filter is its filter. */
+gboolean capsym_report_fill_thread_states (CapsymReport *self, CapsymProfile *profile,
+                                           const CapsymFilter *filter, double min_percent,
+                                           GError **error);
+
+/* For those two: a table without rows, and a row whose cells are zero. */
+void capsym_report_init (CapsymReport *self, CapsymView view);
+CapsymReportRow *capsym_report_add_row (CapsymReport *self, CapsymEntry *entry, guint depth);
+
 void capsym_report_clear (CapsymReport *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CapsymReport, capsym_report_clear)
 
@@ -62,6 +84,15 @@ static inline CapsymReportCell *
 capsym_report_get_cell (const CapsymReport *self, const CapsymReportRow *row, guint column)
 {
   return &g_array_index (self->cells, CapsymReportCell, row->first_cell + column);
+}
+
+/* NULL if the report has none. */
+static inline const CapsymStateTimes *
+capsym_report_get_state_times (const CapsymReport *self, const CapsymReportRow *row)
+{
+  return self->state_times != NULL ? &g_array_index (
+             self->state_times, CapsymStateTimes, row - (const CapsymReportRow *)self->rows->data)
+                                   : NULL;
 }
 
 /* A @limit of 0 is all rows, and -1 as many as a terminal shows of a table. */

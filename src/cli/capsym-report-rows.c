@@ -9,8 +9,8 @@ capsym_view_get_name (CapsymView view)
   return names[view];
 }
 
-static CapsymReportRow *
-add_row (CapsymReport *self, CapsymEntry *entry, guint depth)
+CapsymReportRow *
+capsym_report_add_row (CapsymReport *self, CapsymEntry *entry, guint depth)
 {
   g_array_append_vals (self->rows, &(CapsymReportRow){ entry, depth, self->cells->len }, 1);
   g_array_set_size (self->cells, self->cells->len + self->columns->len);
@@ -43,7 +43,7 @@ ensure_row (CapsymReport *self, GHashTable *row_numbers, CapsymEntry *entry)
     g_hash_table_insert (row_numbers, g_steal_pointer (&key),
                          GUINT_TO_POINTER (self->rows->len + 1));
   g_ptr_array_add (self->entries, g_object_ref (entry));
-  return add_row (self, entry, 0);
+  return capsym_report_add_row (self, entry, 0);
 }
 
 /* A row's greatest share of self weight in any column. */
@@ -169,8 +169,8 @@ add_tree (CapsymReport *self, const char *callee, double min_percent, GError **e
   for (push_children (pending, profile, 0, 0); pending->len > 0;)
     {
       const PendingNode next = g_array_index (pending, PendingNode, pending->len - 1);
-      const CapsymReportRow *row
-          = add_row (self, capsym_profile_get_node_entry (profile, next.node), next.depth);
+      const CapsymReportRow *row = capsym_report_add_row (
+          self, capsym_profile_get_node_entry (profile, next.node), next.depth);
 
       *capsym_report_get_cell (self, row, 0)
           = (CapsymReportCell){ capsym_profile_get_node_self (profile, next.node),
@@ -181,9 +181,19 @@ add_tree (CapsymReport *self, const char *callee, double min_percent, GError **e
   return TRUE;
 }
 
-gboolean
-capsym_report_fill (CapsymReport *self, CapsymView view, const GPtrArray *profiles,
-                    const char *callee, double min_percent, GError **error)
+/* Takes @warning, which may be NULL, or the same as another column's. */
+static void
+add_warning (CapsymReport *self, char *warning)
+{
+  if (warning == NULL
+      || g_ptr_array_find_with_equal_func (self->stack_warnings, warning, g_str_equal, NULL))
+    g_free (warning);
+  else
+    g_ptr_array_add (self->stack_warnings, warning);
+}
+
+void
+capsym_report_init (CapsymReport *self, CapsymView view)
 {
   *self = (CapsymReport){ view,
                           g_array_new (FALSE, FALSE, sizeof (CapsymReportColumn)),
@@ -191,6 +201,13 @@ capsym_report_fill (CapsymReport *self, CapsymView view, const GPtrArray *profil
                           g_array_new (FALSE, TRUE, sizeof (CapsymReportCell)),
                           g_ptr_array_new_with_free_func (g_object_unref),
                           g_ptr_array_new_with_free_func (g_free) };
+}
+
+gboolean
+capsym_report_fill (CapsymReport *self, CapsymView view, const GPtrArray *profiles,
+                    const char *callee, double min_percent, GError **error)
+{
+  capsym_report_init (self, view);
   for (guint i = 0; i < profiles->len; i++)
     g_array_append_vals (self->columns, &(CapsymReportColumn){ profiles->pdata[i] }, 1);
 
@@ -202,10 +219,8 @@ capsym_report_fill (CapsymReport *self, CapsymView view, const GPtrArray *profil
   for (guint i = 0; i < profiles->len && view != CAPSYM_VIEW_PROCESS && view != CAPSYM_VIEW_THREAD;
        i++)
     {
-      char *warning = capsym_profile_dup_cut_warning (profiles->pdata[i]);
-
-      if (warning != NULL)
-        g_ptr_array_add (self->cut_warnings, warning);
+      add_warning (self, capsym_profile_dup_cut_warning (profiles->pdata[i]));
+      add_warning (self, capsym_profile_dup_wait_warning (profiles->pdata[i]));
     }
   return TRUE;
 }
@@ -215,7 +230,8 @@ capsym_report_clear (CapsymReport *self)
 {
   g_clear_pointer (&self->columns, g_array_unref);
   g_clear_pointer (&self->rows, g_array_unref);
+  g_clear_pointer (&self->state_times, g_array_unref);
   g_clear_pointer (&self->cells, g_array_unref);
   g_clear_pointer (&self->entries, g_ptr_array_unref);
-  g_clear_pointer (&self->cut_warnings, g_ptr_array_unref);
+  g_clear_pointer (&self->stack_warnings, g_ptr_array_unref);
 }

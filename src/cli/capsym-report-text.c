@@ -22,6 +22,7 @@ typedef struct
   gboolean has_colour;
   gboolean has_bars;
   guint *amount_widths; /* by column */
+  guint state_width;
   guint context_width;
   guint used; /* of the current row */
 } Screen;
@@ -174,6 +175,53 @@ put_percent (Screen *self, guint column, guint64 weight)
   put_right (self, text, 7, weight == 0 ? FAINT : NULL);
 }
 
+static gboolean
+is_time (const Screen *self, guint column)
+{
+  CapsymProfile *profile = capsym_report_get_column (self->report, column)->profile;
+
+  return self->columns != G_MAXUINT && capsym_profile_get_weight (profile) == CAPSYM_WEIGHT_EVENTS
+         && capsym_event_get_unit (capsym_profile_get_event (profile)) == CAPSYM_UNIT_NANOSECONDS;
+}
+
+static char *
+dup_seconds (guint64 ns)
+{
+  return g_strdup_printf (_ ("%.3f s"), (double)ns / CAPSYM_NS_PER_SECOND);
+}
+
+/* A terminal gets times, in one unit for the whole column. Anything else gets the plain number. */
+static char *
+dup_amount (const Screen *self, guint column, guint64 amount)
+{
+  if (!is_time (self, column))
+    return g_strdup_printf ("%" G_GUINT64_FORMAT, amount);
+  if (capsym_report_get_column (self->report, column)->total >= CAPSYM_NS_PER_SECOND)
+    return dup_seconds (amount);
+  return g_strdup_printf (_ ("%.3f ms"), (double)amount / CAPSYM_NS_PER_MS);
+}
+
+static const char *
+get_state_title (guint state)
+{
+  static const char *const titles[CAPSYM_N_STATES]
+      = { N_ ("Running"), N_ ("Ready"), N_ ("Blocked") };
+
+  return _ (titles[state]);
+}
+
+static void
+put_state_times (Screen *self, const CapsymStateTimes *times)
+{
+  for (guint state = 0; state < CAPSYM_N_STATES; state++)
+    {
+      g_autofree char *text = dup_seconds (times->ns[state]);
+
+      put_right (self, text, self->state_width, times->ns[state] == 0 ? FAINT : NULL);
+      move_to (self, self->used + 2);
+    }
+}
+
 static void
 put_bar (Screen *self, double part)
 {
@@ -210,15 +258,16 @@ print_row (Screen *self, const CapsymReportRow *row)
   for (guint i = 0; i < report->columns->len; i++)
     {
       const CapsymReportCell *cell = capsym_report_get_cell (report, row, i);
-      char amount[24];
+      g_autofree char *amount = dup_amount (self, i, get_amount (report, cell));
 
       if (has_self (report->view))
         put_percent (self, i, cell->self_weight);
       put_percent (self, i, cell->total_weight);
-      g_snprintf (amount, sizeof amount, "%" G_GUINT64_FORMAT, get_amount (report, cell));
       put_right (self, amount, self->amount_widths[i], NULL);
       move_to (self, self->used + 2);
     }
+  if (report->state_times != NULL)
+    put_state_times (self, capsym_report_get_state_times (report, row));
   if (self->has_bars)
     put_bar (self,
              get_part (report, 0, get_amount (report, capsym_report_get_cell (report, row, 0))));
@@ -229,8 +278,9 @@ print_row (Screen *self, const CapsymReportRow *row)
 }
 
 static const char *
-get_amount_title (const CapsymReport *report, guint column)
+get_amount_title (const Screen *self, guint column)
 {
+  const CapsymReport *report = self->report;
   CapsymProfile *profile = capsym_report_get_column (report, column)->profile;
   CapsymEvent *event = capsym_profile_get_event (profile);
 
@@ -238,6 +288,8 @@ get_amount_title (const CapsymReport *report, guint column)
     return capsym_event_get_name (event);
   if (capsym_profile_get_weight (profile) == CAPSYM_WEIGHT_SAMPLES)
     return _ ("Samples");
+  if (is_time (self, column))
+    return _ ("Time");
   return capsym_event_get_unit (event) == CAPSYM_UNIT_BYTES         ? _ ("Bytes")
          : capsym_event_get_unit (event) == CAPSYM_UNIT_NANOSECONDS ? _ ("Nanoseconds")
                                                                     : _ ("Events");
@@ -253,7 +305,12 @@ print_heading (Screen *self)
       if (has_self (view))
         put_right (self, _ ("Self"), 7, BOLD);
       put_right (self, _ ("Total"), 7, BOLD);
-      put_right (self, get_amount_title (self->report, i), self->amount_widths[i], BOLD);
+      put_right (self, get_amount_title (self, i), self->amount_widths[i], BOLD);
+      move_to (self, self->used + 2);
+    }
+  for (guint state = 0; self->report->state_times != NULL && state < CAPSYM_N_STATES; state++)
+    {
+      put_right (self, get_state_title (state), self->state_width, BOLD);
       move_to (self, self->used + 2);
     }
   move_to (self, self->used + (self->has_bars ? BAR_WIDTH + 2 : 0));
@@ -277,9 +334,28 @@ open_screen (const CapsymReport *report)
       self.rows = size.ws_row > 0 ? size.ws_row : 24;
       self.has_colour = is_able && (no_colour == NULL || *no_colour == '\0');
       self.has_bars = is_able && self.columns >= MIN_COLUMNS_FOR_BARS
-                      && report->view < CAPSYM_VIEW_TREE && report->columns->len == 1;
+                      && report->view < CAPSYM_VIEW_TREE && report->columns->len == 1
+                      && report->state_times == NULL;
     }
   return self;
+}
+
+static guint
+measure_states (const GArray *state_times)
+{
+  guint64 longest_ns = 0;
+  guint width = 0;
+
+  for (guint state = 0; state < CAPSYM_N_STATES; state++)
+    {
+      width = MAX (width, measure (get_state_title (state)));
+      for (guint i = 0; i < state_times->len; i++)
+        longest_ns = MAX (longest_ns, g_array_index (state_times, CapsymStateTimes, i).ns[state]);
+    }
+
+  g_autofree char *longest = dup_seconds (longest_ns);
+
+  return MAX (width, measure (longest));
 }
 
 static void
@@ -289,11 +365,12 @@ choose_widths (Screen *self, guint n_lines)
 
   for (guint i = 0; i < report->columns->len; i++)
     {
-      g_autofree char *total
-          = g_strdup_printf ("%" G_GUINT64_FORMAT, capsym_report_get_column (report, i)->total);
+      g_autofree char *total = dup_amount (self, i, capsym_report_get_column (report, i)->total);
 
-      self->amount_widths[i] = 2 + MAX (measure (total), measure (get_amount_title (report, i)));
+      self->amount_widths[i] = 2 + MAX (measure (total), measure (get_amount_title (self, i)));
     }
+  if (report->state_times != NULL)
+    self->state_width = measure_states (report->state_times);
 
   self->context_width = measure (get_title (report->view, TRUE));
   for (guint i = 0; i < n_lines; i++)

@@ -56,6 +56,14 @@ check_options (const Options *options, guint n_events, CapsymView *view, double 
   return capsym_json_check_option (options->json);
 }
 
+static gboolean
+has_waits (CapsymProfile *profile)
+{
+  g_autoptr (GPtrArray) events = capsym_capture_list_events (capsym_profile_get_capture (profile));
+
+  return events->len > 0 && capsym_event_is_derived (events->pdata[events->len - 1]);
+}
+
 int
 capsym_cli_report (int argc, char **argv)
 {
@@ -91,16 +99,25 @@ capsym_cli_report (int argc, char **argv)
 
   if (profiles == NULL)
     return EXIT_FAILURE;
-  if (!capsym_report_fill (&report, view, profiles, options.callers, min_percent, &error))
+
+  const gboolean shows_states
+      = view == CAPSYM_VIEW_THREAD && filters.events->len == 0 && has_waits (profiles->pdata[0]);
+
+  if (!(shows_states
+            ? capsym_report_fill_thread_states (&report, profiles->pdata[0], filters.filter,
+                                                min_percent, &error)
+            : capsym_report_fill (&report, view, profiles, options.callers, min_percent, &error)))
     return capsym_cli_fail (error);
+  if (shows_states && report.rows->len > 0)
+    capsym_cli_say (_ ("“--event wall --tid TID --tree” shows where one thread’s time went"));
 
   for (guint i = 0; i < profiles->len; i++)
-    if (capsym_report_get_column (&report, i)->total > 0)
+    if (capsym_report_get_column (&report, i)->total > 0 || (shows_states && report.rows->len > 0))
       has_weight = TRUE;
     else
       capsym_cli_explain_empty (profiles->pdata[i], argv[1]);
-  for (guint i = 0; i < report.cut_warnings->len; i++)
-    capsym_cli_say ("%s", (const char *)report.cut_warnings->pdata[i]);
+  for (guint i = 0; i < report.stack_warnings->len; i++)
+    capsym_cli_say ("%s", (const char *)report.stack_warnings->pdata[i]);
 
 #if HAVE_JSON
   if (options.json)

@@ -15,6 +15,7 @@ capsym_exe = executable(
     'capsym-record.c',
     'capsym-report-json.c',
     'capsym-report-rows.c',
+  'capsym-report-states.c',
     'capsym-report-text.c',
     'capsym-report.c',
     'capsym-symbols-options.c',

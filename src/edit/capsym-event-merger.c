@@ -84,6 +84,15 @@ add_event (CapsymEventMerger *self, const CapsymCapture *input, const CapsymEven
   return found - 1;
 }
 
+/* With waits, even events without samples count: `wall` needs all of its parts, and none of those
+ * may take the first event's place. */
+static gboolean
+is_worth_keeping (const CapsymEventTable *table, const CapsymEvent *event)
+{
+  return event->n_samples > 0 || event->unsampled_weight > 0
+         || (table->wall != NULL && table->events->pdata[event->index] == event);
+}
+
 gboolean
 capsym_event_merger_add_input (CapsymEventMerger *self, const CapsymCapture *input, GError **error)
 {
@@ -93,8 +102,7 @@ capsym_event_merger_add_input (CapsymEventMerger *self, const CapsymCapture *inp
     {
       const CapsymEvent *event = capsym_event_table_get (table, key);
 
-      if (event != NULL && (event->n_samples > 0 || event->unsampled_weight > 0)
-          && add_event (self, input, event) != 0)
+      if (event != NULL && is_worth_keeping (table, event) && add_event (self, input, event) != 0)
         self->splits_first_events |= key == CAPSYM_EVENT_KEY_FIRST_ID;
     }
   if (self->events->len <= CAPSYM_MAX_EVENTS)

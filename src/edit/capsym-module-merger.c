@@ -85,7 +85,8 @@ get_first_variant (CapsymModuleMerger *self, const CapsymModule *source)
   /* Without a build id, nothing says that two inputs had the same file at a path. */
   const gboolean is_unique = source->kind == CAPSYM_MODULE_USER && source->build_id == NULL;
   g_autofree char *key
-      = g_strdup_printf ("%d %u %s %s", source->kind, is_unique ? self->n_inputs : 0,
+      = g_strdup_printf ("%d %d %u %s %s", source->kind, capsym_module_is_from_jitmap (source),
+                         is_unique ? self->n_inputs : 0,
                          source->build_id != NULL ? source->build_id : "", source->path);
   variant = g_hash_table_lookup (self->by_key, key);
   if (variant == NULL)

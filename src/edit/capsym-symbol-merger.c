@@ -102,7 +102,8 @@ add_entry (CapsymAddressCache *seen, const CapsymSample *sample, CapsymAddress i
   if (target != old_target && function.is_named)
     function.offset = function.vaddr = target;
 
-  if (self->user_only && capsym_context_is_kernel (in_result.context))
+  if (self->user_only && capsym_context_is_kernel (in_result.context)
+      && !capsym_module_is_from_jitmap (function.module))
     entry.function = capsym_module_merger_add_skipped_kernel (self->modules, in_result.context,
                                                               entry.mapping.offset = target);
   else

@@ -2,17 +2,27 @@
 
 #include "base/capsym-text-private.h"
 #include "capture/capsym-capture-warnings-private.h"
+#include "profile/capsym-wait-stack-private.h"
+
+/* `running` would repeat the processor's event, and `wall` shows `ready` under its own frame. */
+static gboolean
+is_left_to_wall (const CapsymEventTable *table, const CapsymEvent *event)
+{
+  return table->wall != NULL
+         && (event->spent == CAPSYM_SPENT_RUNNING || event->spent == CAPSYM_SPENT_READY);
+}
 
 static void
 add_other_events (GArray *metrics, const CapsymProfile *profile)
 {
-  const GPtrArray *events = profile->symbolizer->capture->event_table.events;
+  const CapsymEventTable *table = &profile->symbolizer->capture->event_table;
+  const GPtrArray *events = table->events;
 
   for (guint i = 0; i < events->len; i++)
     {
       const CapsymMetric metric = { events->pdata[i], CAPSYM_WEIGHT_SAMPLES };
 
-      if (metric.event != profile->metric.event)
+      if (metric.event != profile->metric.event && !is_left_to_wall (table, metric.event))
         g_array_append_val (metrics, metric);
     }
 }
@@ -124,6 +134,7 @@ capsym_export_list_description (const CapsymExport *self)
   g_auto (GStrv) warnings = capsym_profile_dup_warnings (self->profile);
   g_autofree char *cut = capsym_capture_dup_cut_warning (
       self->symbolizer->capture, self->stacks->metric.event, &self->stacks->ends);
+  g_autofree char *waits = capsym_wait_totals_dup_warning (&self->stacks->waits);
 
   for (guint i = 0; i < self->stacks->metrics->len; i++)
     {
@@ -136,6 +147,8 @@ capsym_export_list_description (const CapsymExport *self)
   add_line (lines, "Filters", *filters != '\0' ? filters : "none");
   if (cut != NULL)
     add_line (lines, CAPSYM_WARNING_KEY, cut);
+  if (waits != NULL)
+    add_line (lines, CAPSYM_WARNING_KEY, waits);
   for (guint i = 0; warnings[i] != NULL; i++)
     add_line (lines, CAPSYM_WARNING_KEY, warnings[i]);
   return lines;

@@ -25,8 +25,9 @@ typedef struct
   const CapsymStacks *stacks;
   CapsymExportFile *file;
 
-  gboolean is_empty;    /* afterwards, whether no event had a stack */
-  CapsymStackEnds ends; /* afterwards, the first event's weight by how its stacks end */
+  gboolean is_empty;      /* afterwards, whether no event had a stack */
+  CapsymStackEnds ends;   /* afterwards, the first event's weight by how its stacks end */
+  CapsymWaitTotals waits; /* afterwards */
 } CapsymExport;
 
 typedef enum

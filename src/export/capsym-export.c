@@ -71,6 +71,7 @@ capsym_export_run (CapsymExport *self, CapsymFormat format, GError **error)
   self->file = file;
   self->is_empty = stacks->rows->len == 0;
   self->ends = stacks->ends;
+  self->waits = stacks->waits;
   const gboolean is_written
       = info->write (self, error) && (file == NULL || capsym_export_file_finish (file, error));
   self->stacks = NULL;

@@ -2,6 +2,7 @@
 #include "export/capsym-export-private.h"
 
 #include "base/capsym-sort-private.h"
+#include "profile/capsym-entry-private.h"
 #include "profile/capsym-lookup-private.h"
 
 #define BIN_SIZE 2 /* gprof's finest resolution, in bytes */
@@ -58,6 +59,28 @@ dup_module_key (const CapsymModule *module)
   return g_strjoin (" ", module->build_id != NULL ? module->build_id : "", module->path, NULL);
 }
 
+/* A wait ends in the kernel or in `(ready)`, which have no histogram. So a thread's time counts for
+ * the innermost frame in user space. */
+static guint32
+find_leaf (const CapsymStacks *stacks, const CapsymTaskStack *row)
+{
+  const CapsymStack *stack = capsym_stacks_get_stack (stacks, row->stack);
+  const CapsymEvent *event
+      = capsym_stacks_get_metric (stacks, capsym_stacks_get_row_metric (stacks, row))->event;
+  guint depth = stack->depth - 1;
+
+  for (; event->spent != CAPSYM_SPENT_UNKNOWN && depth > 0; depth--)
+    {
+      const CapsymModule *module
+          = capsym_stacks_get_frame (stacks, stack->frames[depth])->location.function->module;
+
+      if (capsym_kind_of_module (module) != CAPSYM_KIND_KERNEL
+          && !g_str_equal (module->path, CAPSYM_READY_PATH))
+        break;
+    }
+  return stack->frames[depth];
+}
+
 /* The rows of @stacks, by metric and then by leaf frame. */
 static CapsymSortItem *
 sort_rows (const CapsymStacks *stacks)
@@ -67,11 +90,10 @@ sort_rows (const CapsymStacks *stacks)
   for (guint i = 0; i < stacks->rows->len; i++)
     {
       const CapsymTaskStack *row = capsym_stacks_get_row (stacks, i);
-      const CapsymStack *stack = capsym_stacks_get_stack (stacks, row->stack);
 
-      order[i] = (CapsymSortItem){ (guint64)capsym_stacks_get_row_metric (stacks, row) << 32
-                                       | stack->frames[stack->depth - 1],
-                                   i };
+      order[i] = (CapsymSortItem){
+        (guint64)capsym_stacks_get_row_metric (stacks, row) << 32 | find_leaf (stacks, row), i
+      };
     }
   capsym_sort_items (order, stacks->rows->len);
   return order;

@@ -28,9 +28,12 @@ static void
 add_symbol (GArray *symbols, const CapsymLocation *location)
 {
   const CapsymFunction *function = location->function;
+  const CapsymModule *module = function->module;
 
-  /* A guest's addresses would be taken for the host's. */
-  if (function->is_named && function->module->kind != CAPSYM_MODULE_GUEST)
+  /* A guest's addresses would be taken for the host's, and a kernel function from a jitmap has
+   * none. */
+  if (function->is_named && module->kind != CAPSYM_MODULE_GUEST
+      && !(module->kind == CAPSYM_MODULE_KERNEL && capsym_module_is_from_jitmap (module)))
     g_array_append_vals (
         symbols,
         &(Symbol){ location->bias + function->offset, get_size (function), function->name }, 1);

@@ -66,7 +66,12 @@ static GArray *
 list_frames (CapsymStackCombiner *combiner)
 {
   GArray *frames = g_array_new (FALSE, FALSE, sizeof (Frame));
-  gboolean has_empty_stack = FALSE, has_cut_stack = FALSE;
+  const CapsymSymbolizer *symbolizer = combiner->symbolizer;
+  const CapsymFunction *const leaves[] = { [CAPSYM_SPENT_UNKNOWN] = symbolizer->unknown,
+                                           [CAPSYM_SPENT_RUNNING] = symbolizer->running,
+                                           [CAPSYM_SPENT_READY] = symbolizer->ready,
+                                           [CAPSYM_SPENT_BLOCKED] = symbolizer->blocked };
+  gboolean may_need_leaf[G_N_ELEMENTS (leaves)] = { FALSE }, has_cut_stack = FALSE;
 
   for (CapsymCounterResult *part = combiner->parts; part < combiner->parts + combiner->n_parts;
        part++)
@@ -74,15 +79,18 @@ list_frames (CapsymStackCombiner *combiner)
       {
         const CapsymCountedStack stack = capsym_stack_counter_get_stack (&part->counter, i);
 
-        has_empty_stack |= stack.depth == 0;
+        may_need_leaf[stack.spent] |= stack.depth == 0 || stack.spent != CAPSYM_SPENT_UNKNOWN;
         has_cut_stack |= stack.end == CAPSYM_STACK_END_CUT;
       }
-  combiner->empty_frame = frames->len;
-  if (has_empty_stack)
-    append_frames (combiner, frames, (CapsymLocation){ combiner->symbolizer->unknown });
+  for (gsize i = 0; i < G_N_ELEMENTS (leaves); i++)
+    {
+      combiner->leaf_frames[i] = frames->len;
+      if (may_need_leaf[i])
+        append_frames (combiner, frames, (CapsymLocation){ leaves[i] });
+    }
   combiner->cut_frame = frames->len;
   if (has_cut_stack)
-    append_frames (combiner, frames, (CapsymLocation){ combiner->symbolizer->cut });
+    append_frames (combiner, frames, (CapsymLocation){ symbolizer->cut });
 
   for (CapsymCounterResult *part = combiner->parts; part < combiner->parts + combiner->n_parts;
        part++)

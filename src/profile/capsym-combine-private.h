@@ -27,8 +27,10 @@ typedef struct
   CapsymCounterResult *parts;
   guint n_parts;
   guint32 *frame_ids; /* those of each location, innermost first */
-  guint empty_frame;  /* these two are indices in `frame_ids`, valid if a stack needs them */
+
+  /* Indices in `frame_ids`, valid if a stack needs them. */
   guint cut_frame;
+  guint leaf_frames[CAPSYM_SPENT_ANYHOW]; /* `(unknown)`, `(running)`, `(ready)` and `(blocked)` */
 } CapsymStackCombiner;
 
 /* Fills `frame_ids` and the indices in it, and the result's functions and frames. */

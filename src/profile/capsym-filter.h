@@ -84,6 +84,8 @@ void capsym_filter_add_comm (CapsymFilter *self, const char *name);
  * @from_ns: the first time to take, in nanoseconds since the recording began, or %G_MININT64
  * @to_ns: the first time not to take, or %G_MAXINT64
  *
+ * Of a sample that has a duration, it takes the share of the weight that lies in the range.
+ *
  * Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1

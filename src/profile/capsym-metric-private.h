@@ -18,7 +18,7 @@ gboolean capsym_metric_init (CapsymMetric *self, const CapsymFilter *filter,
 static inline guint64
 capsym_metric_weigh (const CapsymMetric *self, const CapsymSample *sample)
 {
-  if (sample->event != self->event)
+  if (!capsym_event_includes (self->event, sample->event))
     return 0;
   return self->weight == CAPSYM_WEIGHT_SAMPLES ? sample->weight > 0 : sample->weight;
 }

@@ -45,7 +45,8 @@ capsym_metric_init (CapsymMetric *self, const CapsymFilter *filter, const Capsym
     return TRUE;
   if (event->unit == CAPSYM_UNIT_BYTES)
     self->weight = CAPSYM_WEIGHT_BYTES;
-  else if (filter->weight == CAPSYM_WEIGHT_EVENTS || (event->period == 0 && event->n_samples > 0))
+  else if (filter->weight == CAPSYM_WEIGHT_EVENTS || event->spent != CAPSYM_SPENT_UNKNOWN
+           || (event->period == 0 && event->n_samples > 0))
     self->weight = CAPSYM_WEIGHT_EVENTS;
   return TRUE;
 }

@@ -23,6 +23,7 @@ struct _CapsymProfile
   CapsymMetric metric;
   CapsymProfileTree tree;      /* zeros until it is read */
   CapsymStackEnds *stack_ends; /* NULL until the stacks are read; set once, by any thread */
+  CapsymWaitTotals waits;      /* set with `stack_ends` */
 };
 
 /* Reads the stacks that pass its filter, and keeps their weights by stack end. */

@@ -8,6 +8,7 @@
 #include "profile/capsym-module-info-private.h"
 #include "profile/capsym-process-info-private.h"
 #include "profile/capsym-totals-private.h"
+#include "profile/capsym-wait-stack-private.h"
 
 G_DEFINE_FINAL_TYPE (CapsymProfile, capsym_profile, G_TYPE_OBJECT)
 
@@ -128,7 +129,7 @@ capsym_profile_dup_warnings (CapsymProfile *self)
   g_return_val_if_fail (CAPSYM_IS_PROFILE (self), NULL);
 
   const CapsymSymbolizer *symbolizer = self->symbolizer;
-  GPtrArray *warnings = capsym_capture_list_warnings (symbolizer->capture);
+  GPtrArray *warnings = capsym_capture_list_warnings (symbolizer->capture, self->metric.event);
   g_autofree char *shown = g_filename_display_name (symbolizer->capture->path);
 
   if (symbolizer->warning != NULL)
@@ -151,7 +152,10 @@ capsym_profile_read_stacks (CapsymProfile *self, CapsymStackDetail detail,
       = capsym_stacks_new (self->symbolizer, self->filter, detail, cancellable, error);
 
   if (stacks != NULL && g_once_init_enter (&self->stack_ends))
-    g_once_init_leave (&self->stack_ends, g_memdup2 (&stacks->ends, sizeof stacks->ends));
+    {
+      self->waits = stacks->waits;
+      g_once_init_leave (&self->stack_ends, g_memdup2 (&stacks->ends, sizeof stacks->ends));
+    }
   return stacks;
 }
 
@@ -169,6 +173,13 @@ capsym_profile_dup_cut_warning (CapsymProfile *self)
   g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && self->stack_ends != NULL, NULL);
   return capsym_capture_dup_cut_warning (self->symbolizer->capture, self->metric.event,
                                          self->stack_ends);
+}
+
+char *
+capsym_profile_dup_wait_warning (CapsymProfile *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && self->stack_ends != NULL, NULL);
+  return capsym_wait_totals_dup_warning (&self->waits);
 }
 
 GPtrArray *
@@ -229,9 +240,10 @@ capsym_profile_dup_thread_name (CapsymProfile *self, const CapsymSample *sample)
   const CapsymProcess *process
       = capsym_process_table_find (self->symbolizer->processes, sample->pid, sample->time);
 
-  return capsym_dup_shown_name (
-      process != NULL ? capsym_process_get_thread_name (process, sample->tid, sample->time) : NULL,
-      sample->pid);
+  return capsym_dup_shown_name (process != NULL ? capsym_process_get_thread_name (
+                                    process, sample->tid, capsym_sample_get_last_time (sample))
+                                                : NULL,
+                                sample->pid);
 }
 
 GPtrArray *

@@ -253,6 +253,17 @@ CAPSYM_AVAILABLE_IN_0_2
 char *capsym_profile_dup_cut_warning (CapsymProfile *self);
 
 /**
+ * capsym_profile_dup_wait_warning:
+ * @self: a profile whose tree or totals have been read
+ *
+ * Returns: (transfer full) (nullable): a line for the user with the share of its blocked time that
+ *   has no user stack, or %NULL if that share is too small to matter
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+char *capsym_profile_dup_wait_warning (CapsymProfile *self);
+
+/**
  * capsym_profile_list_processes:
  * @self: a profile, whose filter plays no part
  *
@@ -269,7 +280,8 @@ GPtrArray *capsym_profile_list_processes (CapsymProfile *self);
  *
  * Names a sample's stack. Of the filter, only what it says of inlined and kernel frames plays a
  * part. The entries have a source position where it is known, and no weights. None is added
- * for `(cut)`; see capsym_sample_get_stack_end().
+ * for `(cut)`; see capsym_sample_get_stack_end(). Nor is one added for a thread's state, and a wait
+ * keeps the scheduler's frames.
  *
  * Returns: (transfer container) (element-type CapsymEntry): the stack frames, leaf first
  * Since: 0.2
@@ -282,7 +294,8 @@ GPtrArray *capsym_profile_list_frames (CapsymProfile *self, const CapsymSample *
  * @self: a profile
  * @sample: a sample of its capture
  *
- * Returns: (transfer full): the name that the sample's thread had at that time
+ * Returns: (transfer full): the name that the sample's thread had at that time, or at the end of
+ *   its duration
  * Since: 0.2
  */
 CAPSYM_AVAILABLE_IN_0_2
@@ -457,8 +470,9 @@ GPtrArray *capsym_profile_list_modules (CapsymProfile *self, GCancellable *cance
  * Reads the stacks again and writes them for another tool. Each file appears whole or not at all.
  * It replaces a file of that name, unless that is a capture.
  *
- * A format that holds several events gets all of the capture's, the profile's own first. If the
- * filter names an event, it gets only that one.
+ * A format that holds several events gets all of the capture's, the profile's own first, but
+ * `running` and `ready` only as parts of `wall`. If the filter names an event, it gets only that
+ * one.
  *
  * Returns: whether all was written
  * Since: 0.1

@@ -8,7 +8,8 @@ typedef struct
 {
   const CapsymFilter *filter;
   const CapsymMetric *metrics;
-  guint *event_metrics; /* by the index of an event: that of its metric, or 0 if it has none */
+  guint *event_metrics; /* by the index of an event: that of its own metric, or G_MAXUINT */
+  guint wall_metric;    /* the index of the metric of `wall`, or G_MAXUINT */
   CapsymStackNamer namer;
 
   CapsymInterner threads; /* each thread under each of its names, for each metric */
@@ -26,16 +27,18 @@ typedef struct
   const guint32 *locations; /* ids, leaf first */
   guint depth;
   CapsymStackEnd end;
+  CapsymTimeSpent spent;
 } CapsymCountedStack;
 
-/* A key in `stacks` is the stack's end and then its locations. */
+/* A key in `stacks` is a word with the stack's end and its event's `spent`, and then its
+ * locations. */
 static inline CapsymCountedStack
 capsym_stack_counter_get_stack (const CapsymStackCounter *self, guint id)
 {
   const guint32 *words = capsym_interner_get (&self->stacks, id);
 
   return (CapsymCountedStack){ words + 1, capsym_interner_get_n_words (&self->stacks, id) - 1,
-                               words[0] };
+                               words[0] % CAPSYM_N_STACK_ENDS, words[0] / CAPSYM_N_STACK_ENDS };
 }
 
 /* The counter must not move afterwards. */

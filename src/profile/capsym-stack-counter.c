@@ -3,6 +3,7 @@
 #include "process/capsym-name-history-private.h"
 
 #define LEFT_OUT G_MAXUINT32
+#define NO_METRIC G_MAXUINT
 
 G_STATIC_ASSERT (CAPSYM_SAMPLE_BATCH_SIZE <= CAPSYM_INTERNER_BATCH_SIZE);
 
@@ -21,17 +22,22 @@ capsym_stack_counter_init (CapsymStackCounter *self, CapsymSymbolizer *symbolize
                            const CapsymFilter *filter, const GArray *metrics,
                            CapsymStackDetail detail)
 {
+  const CapsymEventTable *table = &symbolizer->capture->event_table;
+
   *self = (CapsymStackCounter){
     .filter = filter,
     .metrics = (const CapsymMetric *)metrics->data,
-    .event_metrics = g_new0 (guint, symbolizer->capture->event_table.events->len + 1),
+    .event_metrics = g_new (guint, table->events->len + 1),
     .thread_tasks = g_array_new (FALSE, FALSE, sizeof (guint32)),
     .names = g_string_chunk_new (1024),
     .rows = g_array_new (FALSE, FALSE, sizeof (CapsymTaskStack)),
     .words = g_array_new (FALSE, FALSE, sizeof (guint32)),
   };
+  for (guint i = 0; i <= table->events->len; i++)
+    self->event_metrics[i] = NO_METRIC;
   for (guint i = 0; i < metrics->len; i++)
     self->event_metrics[self->metrics[i].event->index] = i;
+  self->wall_metric = table->wall != NULL ? self->event_metrics[table->wall->index] : NO_METRIC;
   capsym_stack_namer_init (&self->namer, symbolizer,
                            detail | (filter->inlines ? CAPSYM_DETAIL_LINE : 0));
 }
@@ -73,21 +79,22 @@ add_task (CapsymStackCounter *self, const Thread *thread)
 }
 
 static guint32
-find_task (CapsymStackCounter *self, const CapsymSample *sample)
+find_task (CapsymStackCounter *self, const CapsymSample *sample, guint metric)
 {
   const CapsymProcess *process
       = capsym_process_table_find (self->namer.symbolizer->processes, sample->pid, sample->time);
   const gboolean needs_thread_name
       = self->filter->comms->len > 0
         || (self->namer.detail & CAPSYM_DETAIL_THREAD) == CAPSYM_DETAIL_THREAD;
-  Thread thread = { .pid = sample->pid,
-                    .tid = sample->tid,
-                    .metric = self->event_metrics[sample->event->index] };
+  Thread thread = { .pid = sample->pid, .tid = sample->tid, .metric = metric };
+
+  /* A pool's thread is often named by its creator when it is waiting already. */
+  const gint64 name_time = capsym_sample_get_last_time (sample);
 
   if (process != NULL)
-    thread.process_name = capsym_process_get_name (process, sample->time);
+    thread.process_name = capsym_process_get_name (process, name_time);
   if (process != NULL && needs_thread_name)
-    thread.thread_name = capsym_process_get_thread_name (process, sample->tid, sample->time);
+    thread.thread_name = capsym_process_get_thread_name (process, sample->tid, name_time);
 
   const guint id = capsym_interner_add (&self->threads, &thread, sizeof thread);
 
@@ -96,21 +103,40 @@ find_task (CapsymStackCounter *self, const CapsymSample *sample)
   return g_array_index (self->thread_tasks, guint32, id);
 }
 
-static gboolean
-is_in_time (const CapsymStackCounter *self, gint64 time)
-{
-  const gint64 since_ns = capsym_time_between (self->namer.symbolizer->capture->begin_time, time);
-  return since_ns >= self->filter->from_ns
-         && (since_ns < self->filter->to_ns || self->filter->to_ns == G_MAXINT64);
-}
-
+/* How much of @weight lies in the first @ns of a span of @duration_ns. */
 static guint64
-weigh (const CapsymStackCounter *self, const CapsymSample *sample)
+weigh_until (guint64 weight, guint64 duration_ns, gint64 ns)
 {
-  return capsym_metric_weigh (&self->metrics[self->event_metrics[sample->event->index]], sample);
+  if (ns <= 0 || (guint64)ns >= duration_ns)
+    return ns <= 0 ? 0 : weight;
+  return MIN ((guint64)((double)weight / (double)duration_ns * (double)ns + 0.5), weight);
 }
 
-/* Puts each sample's stack end before the locations in its key. */
+/* What @sample adds to @metric in the filter's range of time. */
+static guint64
+weigh (const CapsymStackCounter *self, const CapsymMetric *metric, const CapsymSample *sample)
+{
+  const CapsymFilter *filter = self->filter;
+  const guint64 weight = capsym_metric_weigh (metric, sample);
+
+  if (filter->from_ns == G_MININT64 && filter->to_ns == G_MAXINT64)
+    return weight;
+
+  const guint64 duration_ns = MAX (sample->duration_ns, 1);
+  const gint64 start_ns
+      = capsym_time_between (self->namer.symbolizer->capture->begin_time, sample->time);
+  const gint64 from_ns = capsym_time_between (start_ns, filter->from_ns);
+  const gint64 to_ns
+      = filter->to_ns == G_MAXINT64 ? G_MAXINT64 : capsym_time_between (start_ns, filter->to_ns);
+
+  if (to_ns <= MAX (from_ns, 0) || from_ns >= (gint64)duration_ns)
+    return 0;
+  if (metric->weight == CAPSYM_WEIGHT_SAMPLES)
+    return weight;
+  return weigh_until (weight, duration_ns, to_ns) - weigh_until (weight, duration_ns, from_ns);
+}
+
+/* Puts the word with each sample's stack end before the locations in its key. */
 static void
 add_stack_ends (CapsymStackCounter *self, const CapsymSample *samples, guint n_samples,
                 CapsymInternerKey *keys)
@@ -126,24 +152,32 @@ add_stack_ends (CapsymStackCounter *self, const CapsymSample *samples, guint n_s
     {
       guint32 *key = next;
 
-      key[0] = samples[i].stack_end;
+      key[0] = samples[i].stack_end + CAPSYM_N_STACK_ENDS * samples[i].event->spent;
       next = mempcpy (key + 1, keys[i].key, keys[i].size);
       keys[i] = (CapsymInternerKey){ key, keys[i].size + sizeof *key };
     }
 }
 
-void
-capsym_stack_counter_add (CapsymStackCounter *self, const CapsymSample *samples, guint n_samples)
+/* Counts the samples for the metric of `wall`, or else each for that of its own event. */
+static void
+add_samples (CapsymStackCounter *self, const CapsymSample *samples, guint n_samples,
+             gboolean for_wall)
 {
+  guint64 weights[CAPSYM_SAMPLE_BATCH_SIZE];
   CapsymSample taken[CAPSYM_SAMPLE_BATCH_SIZE];
   CapsymInternerKey keys[CAPSYM_SAMPLE_BATCH_SIZE];
   guint32 pairs[CAPSYM_SAMPLE_BATCH_SIZE][2];
   guint n_taken = 0;
 
   for (const CapsymSample *sample = samples; sample < samples + n_samples; sample++)
-    if (weigh (self, sample) > 0 && is_in_time (self, sample->time)
-        && (pairs[n_taken][0] = find_task (self, sample)) != LEFT_OUT)
-      taken[n_taken++] = *sample;
+    {
+      const guint metric = for_wall ? self->wall_metric : self->event_metrics[sample->event->index];
+
+      if (metric != NO_METRIC
+          && (weights[n_taken] = weigh (self, &self->metrics[metric], sample)) > 0
+          && (pairs[n_taken][0] = find_task (self, sample, metric)) != LEFT_OUT)
+        taken[n_taken++] = *sample;
+    }
   if (n_taken == 0)
     return;
 
@@ -166,7 +200,15 @@ capsym_stack_counter_add (CapsymStackCounter *self, const CapsymSample *samples,
   for (guint i = 0; i < n_taken; i++)
     {
       CapsymTaskStack *row = &g_array_index (self->rows, CapsymTaskStack, keys[i].id);
-      capsym_weight_add (&row->weight, weigh (self, &taken[i]));
+      capsym_weight_add (&row->weight, weights[i]);
       row->count++;
     }
+}
+
+void
+capsym_stack_counter_add (CapsymStackCounter *self, const CapsymSample *samples, guint n_samples)
+{
+  add_samples (self, samples, n_samples, FALSE);
+  if (self->wall_metric != NO_METRIC)
+    add_samples (self, samples, n_samples, TRUE);
 }

@@ -53,11 +53,19 @@ typedef struct
   guint64 count; /* samples or allocations */
 } CapsymTaskStack;
 
+/* Weights of the event `wait`. */
 typedef struct
 {
-  CapsymMetric metric;  /* the first of `metrics` */
-  guint64 total;        /* of that metric */
-  CapsymStackEnds ends; /* that total, by how the stacks end */
+  guint64 all;
+  guint64 without_user_stack;
+} CapsymWaitTotals;
+
+typedef struct
+{
+  CapsymMetric metric;    /* the first of `metrics` */
+  guint64 total;          /* of that metric */
+  CapsymStackEnds ends;   /* that total, by how the stacks end */
+  CapsymWaitTotals waits; /* in all metrics */
   GArray *metrics;
   GArray *functions; /* by name and module */
   GArray *frames;    /* by function; one for each unless the detail has lines, offsets or biases */

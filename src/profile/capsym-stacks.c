@@ -2,6 +2,7 @@
 #include "profile/capsym-combine-private.h"
 
 #include "base/capsym-jobs-private.h"
+#include "profile/capsym-wait-stack-private.h"
 
 #define LEFT_OUT G_MAXUINT32
 #define PREFETCH_DISTANCE 8
@@ -15,12 +16,23 @@ count_words (const CapsymCounterResult *part)
     {
       const CapsymCountedStack stack = capsym_stack_counter_get_stack (&part->counter, id);
 
-      count += (stack.depth == 0) + (stack.end == CAPSYM_STACK_END_CUT);
+      count += (stack.depth == 0 || stack.spent != CAPSYM_SPENT_UNKNOWN)
+               + (stack.end == CAPSYM_STACK_END_CUT);
       for (guint i = 0; i < stack.depth; i++)
         count
             += part->first_frames[stack.locations[i] + 1] - part->first_frames[stack.locations[i]];
     }
   return count;
+}
+
+/* A thread's time is kept even if it has no frames to show. */
+static gboolean
+needs_leaf (const CapsymStackCombiner *combiner, const CapsymCountedStack *stack,
+            gboolean shows_frames)
+{
+  if (stack->spent == CAPSYM_SPENT_UNKNOWN)
+    return stack->depth == 0 && combiner->detail & CAPSYM_DETAIL_MODULE;
+  return stack->spent == CAPSYM_SPENT_READY || !shows_frames;
 }
 
 /* Turns a counter's stacks of locations into stacks of frames, outermost first. */
@@ -38,6 +50,7 @@ translate_stacks (guint index, guint worker, gpointer data)
   for (guint id = 0; id < stacks->n_keys; id++)
     {
       const CapsymCountedStack own = capsym_stack_counter_get_stack (&part->counter, id);
+      const guint n_hidden = capsym_wait_stack_count_hidden (&part->counter, &own);
       const guint32 *start = next;
 
       if (own.end == CAPSYM_STACK_END_CUT)
@@ -45,12 +58,12 @@ translate_stacks (guint index, guint worker, gpointer data)
 
       const guint32 *outermost = next;
 
-      for (guint i = own.depth; i-- > 0;)
+      for (guint i = own.depth; i-- > n_hidden;)
         for (guint frame = part->first_frames[own.locations[i] + 1];
              frame-- > part->first_frames[own.locations[i]];)
           *next++ = combiner->frame_ids[frame];
-      if (own.depth == 0 && combiner->detail & CAPSYM_DETAIL_MODULE)
-        *next++ = combiner->frame_ids[combiner->empty_frame];
+      if (needs_leaf (combiner, &own, next > outermost))
+        *next++ = combiner->frame_ids[combiner->leaf_frames[own.spent]];
       part->stack_ids[id] = LEFT_OUT;
       g_array_append_vals (part->stacks, &(CapsymStack){ start, next - start }, 1);
 
@@ -107,12 +120,16 @@ combine_stacks (const CapsymStackCombiner *combiner)
 }
 
 static void
-add_to_totals (CapsymStacks *self, const CapsymCounterResult *part, const CapsymTaskStack *row)
+add_to_totals (CapsymStacks *self, const CapsymCounterResult *part, const CapsymTaskStack *row,
+               guint metric)
 {
-  const CapsymStackEnd end = capsym_stack_counter_get_stack (&part->counter, row->stack).end;
+  const CapsymCountedStack stack = capsym_stack_counter_get_stack (&part->counter, row->stack);
 
+  capsym_wait_totals_add (&self->waits, &part->counter, &stack, row->weight);
+  if (metric != 0)
+    return;
   capsym_weight_add (&self->total, row->weight);
-  capsym_weight_add (&self->ends.by_end[end], row->weight);
+  capsym_weight_add (&self->ends.by_end[stack.end], row->weight);
 }
 
 /* Without tasks only sums are asked for, so the counters' stacks need no sorting or joining. */
@@ -131,7 +148,7 @@ append_stacks (const CapsymStackCombiner *combiner)
 
         g_array_append_vals (self->stacks,
                              &(CapsymStack){ own->frames, own->depth, row->weight, row->count }, 1);
-        add_to_totals (self, part, row);
+        add_to_totals (self, part, row, 0);
       }
 }
 
@@ -230,12 +247,15 @@ combine_rows (const CapsymStackCombiner *combiner)
       CapsymTaskStack *row = &g_array_index (self->rows, CapsymTaskStack, self->rows->len - 1);
       row->count += own->count;
       capsym_weight_add (&row->weight, own->weight);
-      if (capsym_stacks_get_row_metric (self, row) != 0)
+
+      const guint metric = capsym_stacks_get_row_metric (self, row);
+
+      add_to_totals (self, &combiner->parts[item->extra], own, metric);
+      if (metric != 0)
         continue;
       g_array_index (self->stacks, CapsymStack, row->stack).count += own->count;
       capsym_weight_add (&g_array_index (self->stacks, CapsymStack, row->stack).weight,
                          own->weight);
-      add_to_totals (self, &combiner->parts[item->extra], own);
     }
 }
 

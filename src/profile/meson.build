@@ -16,6 +16,7 @@ lib_sources += files(
   'capsym-stacks.c',
   'capsym-totals.c',
   'capsym-tree.c',
+  'capsym-wait-stack.c',
 )
 folder_headers += files(
   'capsym-entry.h',

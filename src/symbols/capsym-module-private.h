@@ -23,6 +23,14 @@
 #define CAPSYM_CUT_PATH "[cut]"
 #define CAPSYM_CUT_PLACEHOLDER "(cut)"
 
+/* The modules of the stack frames that stand for a thread's state. */
+#define CAPSYM_RUNNING_PATH "[running]"
+#define CAPSYM_READY_PATH "[ready]"
+#define CAPSYM_BLOCKED_PATH "[blocked]"
+
+/* The `names_from` of a module whose offsets are jitmap addresses. */
+#define CAPSYM_NAMES_FROM_JITMAP "jitmap"
+
 #define CAPSYM_N_MODULE_KINDS (CAPSYM_MODULE_GUEST + 1)
 
 typedef struct _CapsymModule CapsymModule;
@@ -121,6 +129,12 @@ const char *capsym_name_clean (const char *name, GStringChunk *strings);
 void capsym_module_join_ranges (CapsymModule *self);
 
 const CapsymOffsetRange *capsym_module_find_range (const CapsymModule *self, guint64 offset);
+
+static inline gboolean
+capsym_module_is_from_jitmap (const CapsymModule *self)
+{
+  return g_strcmp0 (self->names_from, CAPSYM_NAMES_FROM_JITMAP) == 0;
+}
 
 /* The last part of the path, as raw bytes. */
 const char *capsym_module_get_name (const CapsymModule *self);

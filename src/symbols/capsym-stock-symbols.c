@@ -14,6 +14,7 @@ struct _CapsymStockSymbols
   gboolean has_read_kallsyms;
   GHashTable *modules; /* by kind, path and build id */
   GHashTable *modules_by_map;
+  CapsymModule *kernel_jitmap; /* apart from the kernel's image, whose offsets are addresses */
 };
 
 CapsymStockSymbols *
@@ -29,6 +30,8 @@ capsym_stock_symbols_new (CapsymCapture *capture, const CapsymProcessTable *proc
   self->modules
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify)capsym_module_free);
   self->modules_by_map = g_hash_table_new (NULL, NULL);
+  self->kernel_jitmap = capsym_module_new (CAPSYM_MODULE_KERNEL, CAPSYM_KERNEL_PATH);
+  self->kernel_jitmap->index = G_MAXUINT;
   return self;
 }
 
@@ -39,6 +42,7 @@ capsym_stock_symbols_free (CapsymStockSymbols *self)
   g_clear_pointer (&self->kallsyms, capsym_kallsyms_unref);
   g_hash_table_unref (self->modules);
   g_hash_table_unref (self->modules_by_map);
+  capsym_module_free (self->kernel_jitmap);
   g_free (self);
 }
 
@@ -172,8 +176,11 @@ capsym_stock_symbols_lookup (CapsymStockSymbols *self, gint32 pid, gint64 time,
   *result = (CapsymSymbolized){ .offset = capsym_address_get_target (address),
                                 .span = CAPSYM_SPAN_ALL };
   if (jit_name != NULL)
-    result->function = add_name (get_module (self, CAPSYM_MODULE_JIT, CAPSYM_JITMAP_PATH, NULL),
-                                 "jitmap", jit_name, result->offset, 1);
+    result->function
+        = add_name (address.context == CAPSYM_CONTEXT_KERNEL
+                        ? self->kernel_jitmap
+                        : get_module (self, CAPSYM_MODULE_JIT, CAPSYM_JITMAP_PATH, NULL),
+                    CAPSYM_NAMES_FROM_JITMAP, jit_name, result->offset, 1);
   else if (address.context == CAPSYM_CONTEXT_KERNEL)
     result->function = find_in_kernel (self, result->offset);
   if (result->function != NULL)

@@ -15,7 +15,13 @@ typedef struct
 
   const CapsymFunction *unknown; /* stands in for a stack without addresses */
   const CapsymFunction *cut;     /* stands in for the missing callers of a cut stack */
-  CapsymStockSymbols *stock;     /* made when it is first needed */
+
+  /* These stand for a thread's state at the leaf of a stack. */
+  const CapsymFunction *running;
+  const CapsymFunction *ready;
+  const CapsymFunction *blocked;
+
+  CapsymStockSymbols *stock; /* made when it is first needed */
   GMutex stock_lock;
 } CapsymSymbolizer;
 

@@ -28,6 +28,14 @@ read_symbols (CapsymSymbolizer *self)
     self->warning = g_strdup ((index_error != NULL ? index_error : table_error)->message);
 }
 
+/* A function that is no code, in a module of its own. */
+static const CapsymFunction *
+new_stand_in (const char *path, const char *name)
+{
+  return capsym_module_copy_function (capsym_module_new (CAPSYM_MODULE_UNKNOWN, path),
+                                      &(CapsymFunction){ .name = name });
+}
+
 CapsymSymbolizer *
 capsym_symbolizer_new (CapsymCapture *capture)
 {
@@ -37,9 +45,10 @@ capsym_symbolizer_new (CapsymCapture *capture)
   self->processes = capsym_process_table_new (capture);
   self->unknown = capsym_module_add_placeholder (
       capsym_module_new (CAPSYM_MODULE_UNKNOWN, CAPSYM_UNKNOWN_PATH), 0, 0, 0);
-  self->cut
-      = capsym_module_copy_function (capsym_module_new (CAPSYM_MODULE_UNKNOWN, CAPSYM_CUT_PATH),
-                                     &(CapsymFunction){ .name = CAPSYM_CUT_PLACEHOLDER });
+  self->cut = new_stand_in (CAPSYM_CUT_PATH, CAPSYM_CUT_PLACEHOLDER);
+  self->running = new_stand_in (CAPSYM_RUNNING_PATH, "(running)");
+  self->ready = new_stand_in (CAPSYM_READY_PATH, "(ready)");
+  self->blocked = new_stand_in (CAPSYM_BLOCKED_PATH, "(blocked)");
   g_mutex_init (&self->stock_lock);
   read_symbols (self);
   return self;
@@ -61,6 +70,9 @@ clear_symbolizer (gpointer data)
   g_clear_pointer (&self->table, capsym_symbol_table_free);
   capsym_module_free (self->unknown->module);
   capsym_module_free (self->cut->module);
+  capsym_module_free (self->running->module);
+  capsym_module_free (self->ready->module);
+  capsym_module_free (self->blocked->module);
   capsym_process_table_free (self->processes);
   g_object_unref (self->capture);
   g_mutex_clear (&self->stock_lock);

@@ -1,0 +1,16 @@
+/* How the stacks of `running`, `ready` and `wait` are shown. */
+#pragma once
+
+#include "profile/capsym-stack-counter-private.h"
+
+/* How many locations at the leaf of @stack are left out: the kernel's where a thread was ready, and
+ * the scheduler's where it was blocked. */
+guint capsym_wait_stack_count_hidden (const CapsymStackCounter *counter,
+                                      const CapsymCountedStack *stack);
+
+/* Adds the @weight that @stack has in a profile to @totals, if it is a wait's. */
+void capsym_wait_totals_add (CapsymWaitTotals *totals, const CapsymStackCounter *counter,
+                             const CapsymCountedStack *stack, guint64 weight);
+
+/* The share of waits that have no user stack, and why. NULL if it is too small to matter. */
+char *capsym_wait_totals_dup_warning (const CapsymWaitTotals *totals);
