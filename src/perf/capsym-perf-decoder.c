@@ -65,7 +65,8 @@ add_sample (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
                                                   .stack_end = stack.end,
                                                   .event_id = sample->event_id,
                                                   .has_weight = sample->period != 0,
-                                                  .weight = sample->period });
+                                                  .weight = sample->period,
+                                                  .duration_ns = sample->duration_ns });
 }
 
 /* A library's place may be taken by a JIT once it is closed; a program's cannot be. */

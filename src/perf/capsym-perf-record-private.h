@@ -50,6 +50,7 @@ typedef struct
   guint event_id; /* these two as in the layout */
   CapsymSampleRole role;
   guint64 period;
+  guint64 duration_ns; /* 0 unless an importer sets it */
   guint64 read_format;
   CapsymCursor counters; /* for capsym_perf_sample_take_counter() */
   guint n_addresses;
@@ -58,6 +59,7 @@ typedef struct
   gboolean omits_user_frames;
   gboolean has_ip;
   guint64 ip;
+  CapsymCursor raw;
   guint64 regs_abi; /* PERF_SAMPLE_REGS_ABI_NONE without user registers */
   guint64 regs_mask;
   CapsymCursor regs;  /* one u64 for each bit of the mask */

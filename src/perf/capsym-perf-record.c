@@ -93,8 +93,6 @@ parse_user_state (CapsymPerfSample *sample, CapsymCursor *body, const CapsymPerf
 {
   const guint64 fields = layout->sample_type;
 
-  if (fields & PERF_SAMPLE_RAW)
-    capsym_cursor_take (body, capsym_cursor_u32 (body));
   if (fields & PERF_SAMPLE_BRANCH_STACK)
     skip_branches (body, layout->branch_sample_type);
   sample->regs_abi = read_if (body, fields & PERF_SAMPLE_REGS_USER);
@@ -132,6 +130,8 @@ parse_sample (CapsymPerfRecord *record, CapsymCursor *body, const CapsymPerfLayo
   sample->addresses
       = capsym_cursor_take_part (body, read_if (body, fields & PERF_SAMPLE_CALLCHAIN), 8);
   sample->n_addresses = sample->addresses.left / 8;
+  if (fields & PERF_SAMPLE_RAW)
+    sample->raw = capsym_cursor_take_part (body, capsym_cursor_u32 (body), 1);
   if (fields & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER))
     parse_user_state (sample, body, layout);
 }
