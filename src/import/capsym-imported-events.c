@@ -2,6 +2,13 @@
 
 #include "capture/capsym-event-private.h"
 #include "capture/capsym-writer-private.h"
+#include "import/capsym-perf-off-cpu-private.h"
+
+static const char *
+get_name (const CapsymPerfFileEvent *event)
+{
+  return event->new_name != NULL ? event->new_name : event->name;
+}
 
 static gboolean
 has_samples (const CapsymPerfFileEvent *event)
@@ -36,13 +43,17 @@ get_usual_period (const CapsymPerfFileEvent *event)
 static CapsymImportedEvent
 describe (const CapsymPerfFileEvent *event)
 {
+  const gboolean is_off_cpu = capsym_perf_file_event_is_off_cpu (event);
+
   return (CapsymImportedEvent){
-    .name = event->name,
-    .unit = capsym_perf_file_event_is_clock (event) ? CAPSYM_UNIT_NANOSECONDS
-                                                    : capsym_unit_of_perf_event (event->name),
+    .name = get_name (event),
+    .unit = capsym_perf_file_event_is_clock (event) || is_off_cpu
+                ? CAPSYM_UNIT_NANOSECONDS
+                : capsym_unit_of_perf_event (get_name (event)),
     .has_weights = event->is_read || event->n_samples == 0 || event->max_period > 0,
-    .frequency = event->is_frequency ? event->rate : 0,
-    .period = get_usual_period (event),
+    .frequency = event->is_frequency && !is_off_cpu ? event->rate : 0,
+    .period = is_off_cpu ? 0 : get_usual_period (event),
+    .is_off_cpu = is_off_cpu,
   };
 }
 
@@ -59,6 +70,7 @@ describe_together (const GPtrArray *events, const char *common_name)
       all.name = g_str_equal (all.name, one.name) ? all.name : common_name;
       all.has_weights &= one.has_weights && one.unit == all.unit;
       all.frequency = all.frequency == one.frequency ? all.frequency : 0;
+      all.is_off_cpu &= one.is_off_cpu;
       all.period = all.period == one.period ? all.period : 0;
     }
   return all;
@@ -73,7 +85,7 @@ find_named (const GPtrArray *events, const char *wanted, GPtrArray *found)
       {
         CapsymPerfFileEvent *event = events->pdata[i];
         if (is_loose ? capsym_event_name_matches (event->name, wanted)
-                     : g_str_equal (event->name, wanted))
+                     : g_str_equal (get_name (event), wanted))
           g_ptr_array_add (found, event);
       }
 }
@@ -100,7 +112,7 @@ list_sampled (const GPtrArray *events, GString *list)
       const CapsymPerfFileEvent *event = events->pdata[i];
 
       if (has_samples (event))
-        g_string_append_printf (list, "%s%s", count++ > 0 ? ", " : "", event->name);
+        g_string_append_printf (list, "%s%s", count++ > 0 ? ", " : "", get_name (event));
       if (event->n_samples > 0)
         g_string_append_printf (list, " (%lu)", (gulong)event->n_samples);
     }
@@ -129,14 +141,18 @@ choose_first (const GPtrArray *events, const char *wanted, CapsymProgress *progr
   if (wanted == NULL && n_sampled > 1)
     capsym_progress_warn (
         progress, _ ("Importing the events %s; reports show %s unless --event names another"),
-        sampled->str, ((CapsymPerfFileEvent *)chosen->pdata[0])->name);
+        sampled->str, get_name (chosen->pdata[0]));
   return g_steal_pointer (&chosen);
 }
 
 GArray *
-capsym_imported_events_choose (CapsymPerfHeader *header, const char *wanted, CapsymOrigin *origin,
-                               CapsymProgress *progress, GError **error)
+capsym_imported_events_choose (CapsymPerfHeader *header, const char *wanted, gboolean has_switches,
+                               CapsymOrigin *origin, CapsymProgress *progress, GError **error)
 {
+  for (guint i = 0; i < header->events->len && !has_switches; i++)
+    if (capsym_perf_file_event_is_off_cpu (header->events->pdata[i]))
+      ((CapsymPerfFileEvent *)header->events->pdata[i])->new_name = CAPSYM_EVENT_WAIT;
+
   g_autoptr (GPtrArray) chosen = choose_first (header->events, wanted, progress, error);
   if (chosen == NULL)
     return NULL;
@@ -148,7 +164,7 @@ capsym_imported_events_choose (CapsymPerfHeader *header, const char *wanted, Cap
   g_array_append_val (imported, first);
   origin->event = g_strdup (first.name);
   origin->frequency = first.frequency;
-  origin->period = first_in_file->is_frequency ? 0 : first_in_file->rate;
+  origin->period = first_in_file->is_frequency || first.is_off_cpu ? 0 : first_in_file->rate;
   origin->clock = first_in_file->uses_monotonic_clock ? NULL : g_strdup ("perf");
 
   /* The chosen events are in the header's order. */

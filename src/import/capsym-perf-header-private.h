@@ -21,6 +21,7 @@ typedef struct
   guint64 max_period;
   guint64 n_odd_periods; /* that are not `layout.period` */
   gboolean is_read;      /* some sample carries a value of its counter other than 0 */
+  const char *new_name;  /* in the capture, if that is not `name` */
 } CapsymPerfFileEvent;
 
 /* Whether it is `cpu-clock` or `task-clock`, whatever it was named. */

@@ -9,6 +9,7 @@
 #include "import/capsym-perf-counters-private.h"
 #include "import/capsym-perf-sorter-private.h"
 #include "import/capsym-perf-stitcher-private.h"
+#include "import/capsym-perf-switches-private.h"
 #include "perf/capsym-perf-decoder-private.h"
 #include "resolve/kernel/capsym-kernel-notes-private.h"
 
@@ -23,6 +24,8 @@ typedef struct
   CapsymPerfCounters *counters;
   CapsymPerfStitcher *stitcher;
   CapsymPerfDecoder *decoder;
+  CapsymThreadStates *thread_states; /* NULL without switch records */
+  gint64 last_switch_time;
 } Conversion;
 
 /* Spells a kernel module's name as kallsyms does: `/lib/modules/…/snd-hda.ko.xz` and `[snd_hda]`
@@ -49,25 +52,44 @@ add_kernel_map (const Conversion *self, const CapsymMap *map, gboolean is_guest)
                                   map->build_id != NULL ? map->build_id : listed_id, is_guest);
 }
 
+static const CapsymImportedEvent *
+get_event (const Conversion *self, const CapsymPerfSample *sample)
+{
+  return &g_array_index (self->scan->events, CapsymImportedEvent, sample->event_id);
+}
+
 /* A sample means that its event happened at least once, even where the file gives a period of 0. */
 static guint64
 get_weight (const Conversion *self, const CapsymPerfSample *sample)
 {
-  const CapsymImportedEvent *event
-      = &g_array_index (self->scan->events, CapsymImportedEvent, sample->event_id);
-  return event->has_weights ? MAX (sample->period, 1) : 1;
+  return get_event (self, sample)->has_weights ? MAX (sample->period, 1) : 1;
 }
 
 static void
 decode_record (const CapsymPerfRecord *queued, gpointer data)
 {
-  const Conversion *self = data;
+  Conversion *self = data;
   const guint mode = queued->misc & PERF_RECORD_MISC_CPUMODE_MASK;
   CapsymPerfRecord record = *queued;
 
   record.time = MAX (record.time, self->scan->begin_time);
   if (record.type == PERF_RECORD_SAMPLE)
-    record.sample.period = get_weight (self, &record.sample);
+    {
+      record.sample.period = get_weight (self, &record.sample);
+
+      /* A sample that waited for its deferred call chain would give its stack to a later wait. */
+      if (record.sample.role == CAPSYM_ROLE_SWITCH && record.time < self->last_switch_time)
+        record.sample.role = CAPSYM_ROLE_NONE;
+    }
+  else if (capsym_perf_record_is_switch (&record))
+    self->last_switch_time = record.time;
+  else if (record.type == PERF_RECORD_LOST)
+    {
+      /* The first pass has counted it, so the decoder must not. */
+      if (self->thread_states != NULL)
+        capsym_thread_states_add (self->thread_states, &record, NULL);
+      return;
+    }
   else if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2)
     {
       CapsymMap *map = &record.mmap.map;
@@ -93,9 +115,33 @@ stitch_record (const CapsymPerfRecord *record, gpointer data)
 }
 
 static void
+convert_off_cpu_sample (Conversion *self, CapsymPerfRecord record)
+{
+  /* The queue has replaced the made-up time, but only the kernel writes direct samples. */
+  const gboolean is_summed
+      = (record.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL;
+
+  if (!capsym_perf_off_cpu_unpack (self->scan->off_cpu, &record))
+    return;
+  if (is_summed)
+    record.time = MIN (record.time, self->scan->end_time);
+  else
+    {
+      record.sample.duration_ns = MIN (record.sample.period, (guint64)record.time);
+      record.time -= (gint64)record.sample.duration_ns;
+    }
+  decode_record (&record, self);
+}
+
+static void
 convert_record (const CapsymPerfRecord *record, gpointer data)
 {
-  capsym_perf_counters_add (((Conversion *)data)->counters, record);
+  Conversion *self = data;
+
+  if (record->type == PERF_RECORD_SAMPLE && get_event (self, &record->sample)->is_off_cpu)
+    convert_off_cpu_sample (self, *record);
+  else
+    capsym_perf_counters_add (self->counters, record);
 }
 
 static void
@@ -128,18 +174,29 @@ convert (const CapsymImportRequest *import, const CapsymPerfScan *scan, CapsymWr
   const CapsymUnwindFiles files = capsym_import_unwind_files_get (unwind_files);
   g_autoptr (CapsymUnwinder) unwinder = capsym_unwinder_new (scan->origin.architecture, &files);
   g_autoptr (CapsymLiveProcesses) maps = capsym_live_processes_new ();
-  g_autoptr (CapsymPerfDecoder) decoder = capsym_perf_decoder_new (&(CapsymPerfDecoderOptions){
-      .writer = writer, .maps = maps, .unwinder = unwinder, .joins = import->joins });
-  Conversion self = { scan, writer, .decoder = decoder };
+  CapsymThreadStates *thread_states = capsym_perf_switches_start (scan, writer, import->progress);
+  g_autoptr (CapsymPerfDecoder) decoder
+      = capsym_perf_decoder_new (&(CapsymPerfDecoderOptions){ .writer = writer,
+                                                              .maps = maps,
+                                                              .unwinder = unwinder,
+                                                              .joins = import->joins,
+                                                              .thread_states = thread_states });
+  Conversion self = { scan, writer, .decoder = decoder, .thread_states = thread_states };
   g_autoptr (CapsymPerfCounters) counters = self.counters
       = capsym_perf_counters_new (scan->header, stitch_record, &self);
   g_autoptr (CapsymPerfStitcher) stitcher = self.stitcher
       = capsym_perf_stitcher_new (decode_record, &self);
 
-  if (!capsym_perf_foreach_sorted (scan, convert_record, &self, import->progress, error))
+  const gboolean is_read
+      = capsym_perf_foreach_sorted (scan, convert_record, &self, import->progress, error);
+
+  if (is_read)
+    warn_about_unstitched (import->progress, capsym_perf_stitcher_finish (stitcher));
+  if (thread_states != NULL)
+    capsym_thread_states_finish (thread_states, scan->end_time);
+  if (!is_read)
     return FALSE;
 
-  warn_about_unstitched (import->progress, capsym_perf_stitcher_finish (stitcher));
   capsym_note_write_count (self.writer, CAPSYM_NOTE_LOST, scan->end_time, scan->n_lost);
   capsym_note_write_count (self.writer, CAPSYM_NOTE_THROTTLED, scan->end_time, scan->n_throttles);
   return TRUE;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "import/capsym-perf-import-private.h"
+#include "import/capsym-perf-off-cpu-private.h"
 #include "import/capsym-perf-origin-private.h"
 #include "import/capsym-perf-parts-private.h"
 #include "perf/capsym-perf-queue-private.h"
@@ -19,10 +20,13 @@ typedef struct
   guint64 n_throttles;
   guint64 n_lost;
   guint64 n_summed_lost;
+  gboolean has_switches;
+  CapsymPerfOffCpu *off_cpu;
   GHashTable *inodes; /* by path; 0 where a path had several */
 
   /* The records that perf synthesized for what was already running. They are converted first,
-   * wherever they are in the file. */
+   * wherever they are in the file. Summed off-CPU samples wait here too, for their threads' ends.
+   */
   CapsymPerfQueue *queue;
 } CapsymPerfScan;
 
@@ -45,9 +49,9 @@ static inline gboolean
 capsym_perf_record_is_for_second_pass (const CapsymPerfRecord *record,
                                        const CapsymPerfFileEvent *event)
 {
-  return record->type != PERF_RECORD_LOST && record->type != PERF_RECORD_LOST_SAMPLES
-         && record->type != PERF_RECORD_THROTTLE
-         && !capsym_perf_record_is_synthesized (record, event);
+  return record->type != PERF_RECORD_LOST_SAMPLES && record->type != PERF_RECORD_THROTTLE
+         && !capsym_perf_record_is_synthesized (record, event)
+         && !capsym_perf_record_is_summed (record, event);
 }
 
 /* The header's build id for @map. NULL if there is none, or if the file may have been replaced

@@ -12,6 +12,7 @@ capsym_perf_scan_clear (CapsymPerfScan *self)
 {
   g_clear_pointer (&self->queue, capsym_perf_queue_free);
   g_clear_pointer (&self->events, g_array_unref);
+  g_clear_pointer (&self->off_cpu, capsym_perf_off_cpu_free);
   g_clear_pointer (&self->parts, g_array_unref);
   g_clear_pointer (&self->inodes, g_hash_table_unref);
   g_clear_pointer (&self->header, capsym_perf_header_free);
@@ -46,6 +47,23 @@ scan_sample (CapsymPerfScan *self, CapsymPerfFileEvent *event, const CapsymPerfS
     capsym_perf_counters_mark_events (self->header, *sample);
 }
 
+/* FALSE if the sample cannot be read. */
+static gboolean
+scan_off_cpu_sample (CapsymPerfScan *self, const CapsymPerfFileEvent *event,
+                     CapsymPerfRecord *record, CapsymCursor bytes)
+{
+  if (!capsym_perf_off_cpu_unpack (self->off_cpu, record))
+    return FALSE;
+  if (capsym_perf_record_is_summed (record, event))
+    capsym_perf_queue_push (self->queue, capsym_perf_off_cpu_choose_time (self->off_cpu, record),
+                            bytes.at, bytes.left, &event->layout);
+  else if (record->time > 0)
+    self->begin_time
+        = MIN (self->begin_time,
+               record->time - (gint64)MIN (record->sample.period, (guint64)record->time));
+  return TRUE;
+}
+
 static void
 scan_record (CapsymPerfScan *self, CapsymPerfPart *part, guint32 type, CapsymCursor bytes)
 {
@@ -58,9 +76,13 @@ scan_record (CapsymPerfScan *self, CapsymPerfPart *part, guint32 type, CapsymCur
     }
 
   CapsymPerfFileEvent *event = capsym_perf_header_parse (self->header, type, bytes, &record);
-  if (event == NULL)
+  if (event == NULL
+      || (type == PERF_RECORD_SAMPLE && capsym_perf_file_event_is_off_cpu (event)
+          && !scan_off_cpu_sample (self, event, &record, bytes)))
     return;
 
+  capsym_perf_off_cpu_notice (self->off_cpu, &record);
+  self->has_switches |= capsym_perf_record_is_switch (&record);
   if (record.time > 0 && type != PERF_RECORD_LOST_SAMPLES)
     {
       self->begin_time = MIN (self->begin_time, record.time);
@@ -174,6 +196,7 @@ capsym_perf_scan_run (CapsymPerfScan *self, const CapsymImportRequest *import, G
       = (CapsymPerfScan){ .header = capsym_perf_header_read (import->file, error),
                           .begin_time = G_MAXINT64,
                           .inodes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
+                          .off_cpu = capsym_perf_off_cpu_new (),
                           .queue = capsym_perf_queue_new () };
   if (self->header == NULL)
     return FALSE;
@@ -182,8 +205,8 @@ capsym_perf_scan_run (CapsymPerfScan *self, const CapsymImportRequest *import, G
   if (self->parts == NULL || !scan_parts (self, import->progress, error))
     return FALSE;
 
-  self->events = capsym_imported_events_choose (self->header, import->event, &self->origin,
-                                                import->progress, error);
+  self->events = capsym_imported_events_choose (self->header, import->event, self->has_switches,
+                                                &self->origin, import->progress, error);
   if (self->events == NULL)
     return FALSE;
 

@@ -5,6 +5,7 @@ lib_sources += files(
   'capsym-perf-counters.c',
   'capsym-perf-header.c',
   'capsym-perf-import.c',
+  'capsym-perf-off-cpu.c',
   'capsym-perf-open.c',
   'capsym-perf-origin.c',
   'capsym-perf-parts.c',
@@ -12,4 +13,5 @@ lib_sources += files(
   'capsym-perf-sorter.c',
   'capsym-perf-stitcher.c',
   'capsym-perf-stream.c',
+  'capsym-perf-switches.c',
 )

@@ -116,6 +116,22 @@ def perf_data(order, fields):
     return perf
 
 
+def perf_waits(order):
+    """Switch records with their samples, and both kinds of off-CPU sample."""
+    perf = perfdata.PerfData(order, [
+        perfdata.Event("cs", perfdata.USUAL, 1, kind=perfdata.CONTEXT_SWITCHES),
+        perfdata.Event("offcpu-time", perfdata.USUAL | perfdata.RAW, 1, kind=perfdata.BPF_OUTPUT)], 96)
+    perf.comm(1, 7, "prog", is_exec=True)
+    perf.sample(2, 7, [syscap.KERNEL, K, syscap.USER, 0x1010], mode=perfdata.KERNEL_MODE)
+    perf.switch(3, 7, True)
+    perf.switch(5, 7, False)
+    perf.lost(6, 1)
+    perf.exit(7, 7, 7)
+    for time in 5, perfdata.SUMMED_TIME:
+        perf.off_cpu_sample(time, 7, 7, 2, [syscap.USER, 0x1010], 1)
+    return perf
+
+
 def perf_folder(order):
     """A read group with deferred call chains, in the files of a folder as fuzz-perf.c takes them."""
     fields = perfdata.USUAL | perfdata.PERIOD | perfdata.READ
@@ -150,6 +166,7 @@ def write_seeds(top):
         add("capture", name + "-stock", bundled.read_bytes().replace(b"__symbols_detail__", b"__symbols_nothing_"))
         add("perf", name + "-file", perf_data(order, perfdata.USUAL).as_file())
         add("perf", name + "-pipe", perf_data(order, (1 << 14) - 1).as_pipe())
+        add("perf", name + "-waits", perf_waits(order).as_file())
         add("perf", name + "-folder", perf_folder(order))
         add("lists", name + "-jitdump", struct.pack(order + "6IQQ", 0x4A695444, 1, 40, 62, 0, 7, 1, 0)
             + struct.pack(order + "IIQII4Q8s", 0, 64, 5, 7, 7, 16, 16, 8, 1, b"f")

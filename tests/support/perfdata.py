@@ -10,7 +10,8 @@ KERNEL_MODE, USER_MODE, GUEST_KERNEL_MODE = 1, 2, 4
 USUAL = IP | TID | TIME | CALLCHAIN | IDENTIFIER
 TIME_ENABLED, TIME_RUNNING, READ_ID, GROUP, READ_LOST = (1 << n for n in range(5))
 USER_DEFERRED = 2**64 - 640
-CPU_CLOCK, DUMMY = (1, 0), (1, 9)
+CPU_CLOCK, CONTEXT_SWITCHES, DUMMY, BPF_OUTPUT = (1, 0), (1, 3), (1, 9), (1, 10)
+SUMMED_TIME = 2**64 - 2**32  # of the off-CPU samples that perf appends
 
 
 class Event(NamedTuple):
@@ -65,6 +66,16 @@ class PerfData:
     def exit(self, time, pid, tid):
         self.add(4, 0, self.pack("4iQ", pid, 1, tid, 1, time), pid, time, tid)
 
+    def switch(self, time, pid, is_out, is_preempted=False):
+        self.add(14, (1 << 13) * is_out | (1 << 14) * is_preempted, b"", pid, time)
+
+    def off_cpu_sample(self, time, pid, tid, period, chain, event):
+        """With its data in the raw field, as since Linux 6.16. The usual fields are of another thread."""
+        is_summed = time >= SUMMED_TIME
+        ids = tid << 32 | pid if is_summed else pid << 32 | tid
+        self.sample(time, 0 if is_summed else 99, [], event, USER_MODE if is_summed else KERNEL_MODE, period=0, ip=1,
+                    raw=self.pack(f"{len(chain) + 4}Q4x", ids, period, len(chain), *chain, 0))
+
     def deferred_chain(self, time, pid, cookie, chain, tid=None):
         """The rest of the chains that end in USER_DEFERRED and `cookie`. It has no context marker."""
         self.add(22, USER_MODE, self.pack(f"{len(chain) + 2}Q", cookie, len(chain), *chain), pid, time, tid)
@@ -82,7 +93,8 @@ class PerfData:
         body = self.pack("i24s", -1, bytes.fromhex(build_id)) + path.encode() + b"\0"
         self.build_ids += self.record(0, mode, body)
 
-    def sample(self, time, pid, chain, event=0, mode=USER_MODE, tid=None, period=1000, values=None, ip=None):
+    def sample(self, time, pid, chain, event=0, mode=USER_MODE, tid=None, period=1000, values=None, ip=None,
+               raw=b"\xee" * 12):
         ip = ip or next(address for address in chain if address < 2**64 - 4095)
         parts = [
             (IDENTIFIER, self.pack("Q", event + 1)), (IP, self.pack("Q", ip)),
@@ -90,7 +102,7 @@ class PerfData:
             (ID, self.pack("Q", event + 1)), (STREAM_ID, b"\xbb" * 8), (CPU, bytes(8)),
             (PERIOD, self.pack("Q", period)),
             (READ, self.counters(self.events[event].read_format, values or {98: 1, 99: 1})),
-            (CALLCHAIN, self.pack(f"{len(chain) + 1}Q", len(chain), *chain)), (RAW, self.pack("I", 12) + b"\xee" * 12),
+            (CALLCHAIN, self.pack(f"{len(chain) + 1}Q", len(chain), *chain)), (RAW, self.pack("I", len(raw)) + raw),
             (BRANCHES, self.pack("Q", 1) + b"\xff" * 24), (REGS, bytes(8)), (STACK, bytes(8))]
         self.data += self.record(9, mode, b"".join(part for bit, part in parts if self.events[event].fields & bit))
 
