@@ -3,6 +3,7 @@
 #pragma once
 
 #include "files/capsym-file-private.h"
+#include "unwind/capsym-functions-private.h"
 #include "unwind/capsym-rules-private.h"
 
 typedef struct _CapsymCfi CapsymCfi;
@@ -19,6 +20,9 @@ const CapsymUnwindRules *capsym_cfi_find (CapsymCfi *self, guint64 file_offset, 
 
 /* Whether this return address is in the C library's caller of main() or of a thread's function. */
 gboolean capsym_cfi_is_start_code (CapsymCfi *self, guint64 file_offset);
+
+/* NULL unless the file is for x86-64. */
+CapsymFunctions *capsym_cfi_get_functions (CapsymCfi *self);
 
 /* How many addresses it remembers the rules of. */
 guint capsym_cfi_get_n_cached (const CapsymCfi *self);

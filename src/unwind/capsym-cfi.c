@@ -40,7 +40,8 @@ struct _CapsymCfi
   GBytes *sframe;
   CapsymCode code;
   CapsymEntries *entries;
-  guint n_framed_callers; /* among the return addresses whose rules were inferred */
+  CapsymFunctions *functions; /* made when first needed */
+  guint n_framed_callers;     /* among the return addresses whose rules were inferred */
   guint n_frameless_callers;
   GArray *stubs;         /* CapsymRange of virtual addresses */
   GHashTable *by_offset; /* from a file offset and a Query to the answer */
@@ -159,6 +160,7 @@ capsym_cfi_free (CapsymCfi *self)
   g_hash_table_unref (self->distinct);
   g_array_unref (self->stubs);
   g_bytes_unref (self->sframe);
+  g_clear_pointer (&self->functions, capsym_functions_free);
   g_clear_pointer (&self->entries, capsym_entries_free);
   g_clear_pointer (&self->eh_frame, dwarf_cfi_end);
   g_clear_pointer (&self->dwarf, dwarf_end);
@@ -446,6 +448,14 @@ capsym_cfi_is_start_code (CapsymCfi *self, guint64 file_offset)
       g_hash_table_insert (self->by_offset, g_memdup2 (&key, sizeof key), answer);
     }
   return answer != NULL;
+}
+
+CapsymFunctions *
+capsym_cfi_get_functions (CapsymCfi *self)
+{
+  if (self->functions == NULL && self->elf != NULL && self->machine->elf_machine == EM_X86_64)
+    self->functions = capsym_functions_new (self->elf, &self->code, self->entries);
+  return self->functions;
 }
 
 guint

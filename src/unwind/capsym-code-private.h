@@ -35,6 +35,7 @@ CapsymCursor capsym_code_read (CapsymCode *self, guint64 file_offset, gsize size
 
 gboolean capsym_code_matches (CapsymCode *self, guint64 file_offset, const char *bytes, gsize size);
 gboolean capsym_code_decode (CapsymCode *self, guint64 file_offset, CapsymInstruction *out);
+gboolean capsym_code_is_padding (const CapsymCode *self, const CapsymInstruction *instruction);
 
 /* Whether a call instruction ends at @file_offset. */
 gboolean capsym_code_follows_call (CapsymCode *self, guint64 file_offset);

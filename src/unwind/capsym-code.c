@@ -87,6 +87,14 @@ capsym_code_decode (CapsymCode *self, guint64 file_offset, CapsymInstruction *ou
 }
 
 gboolean
+capsym_code_is_padding (const CapsymCode *self, const CapsymInstruction *instruction)
+{
+  if (self->machine->elf_machine == EM_AARCH64)
+    return (instruction->aarch64 & 0xfffff01f) == 0xd503201f;
+  return instruction->x86.opcode == 0x90 || instruction->x86.opcode == CAPSYM_X86_0F + 0x1f;
+}
+
+gboolean
 capsym_code_follows_call (CapsymCode *self, guint64 file_offset)
 {
   CapsymInstruction call;

@@ -2,6 +2,7 @@
  * information says so. It stays on one thread. */
 #pragma once
 
+#include "capture/capsym-stack-private.h"
 #include "files/capsym-elf-private.h"
 #include "unwind/capsym-code-private.h"
 
@@ -24,3 +25,8 @@ gboolean capsym_entries_is_coroutine_root (CapsymEntries *self, guint64 file_off
 /* Whether this return address is in the C library's caller of main() or of a thread's function. It
  * takes long, so the caller keeps the answer. */
 gboolean capsym_entries_is_start_code (CapsymEntries *self, guint64 file_offset);
+
+/* Sets @function to the file offsets of the one around @file_offset, by `.eh_frame` or else by the
+ * symbols. */
+gboolean capsym_entries_find_function (CapsymEntries *self, guint64 file_offset,
+                                       CapsymRange *function);

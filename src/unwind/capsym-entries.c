@@ -41,14 +41,6 @@ has_entry_point (const CapsymElf *elf)
              && text->header.sh_addr != elf->header.e_entry);
 }
 
-static gboolean
-is_padding (const CapsymMachine *machine, const CapsymInstruction *instruction)
-{
-  if (machine->elf_machine == EM_AARCH64)
-    return (instruction->aarch64 & 0xfffff01f) == 0xd503201f;
-  return instruction->x86.opcode == 0x90 || instruction->x86.opcode == CAPSYM_X86_0F + 0x1f;
-}
-
 /* The code from the entry point to its first call. The dynamic loader's goes on to call the
  * constructors and to jump to the program, so there it is all the code up to that jump. */
 static guint64
@@ -59,7 +51,7 @@ measure_entry_point (CapsymCode *code, guint64 start)
 
   while (instruction.next - start < MAX_ENTRY_POINT_SIZE
          && capsym_code_decode (code, instruction.next, &instruction)
-         && !(size > 0 && is_padding (code->machine, &instruction)))
+         && !(size > 0 && capsym_code_is_padding (code, &instruction)))
     {
       const gboolean jumps_to_register
           = instruction.flow == CAPSYM_FLOW_END
@@ -158,6 +150,14 @@ find_endless_system_call (CapsymCursor code)
   return -1;
 }
 
+static const CapsymExtent *
+find_extent (CapsymEntries *self, guint64 vaddr)
+{
+  if (self->extents == NULL)
+    self->extents = capsym_eh_frame_read_extents (self->elf);
+  return capsym_extents_find (self->extents, vaddr);
+}
+
 /* glibc's __libc_start_call_main() and start_thread() have no names in a stripped library. They are
  * its only functions that make a call and later end the thread, with `while (1) exit (0)`. */
 static gboolean
@@ -172,15 +172,13 @@ is_in_glibc_start_code (CapsymEntries *self, guint64 file_offset, guint64 vaddr)
 
   if (distance < 0)
     return FALSE;
-  if (self->extents == NULL)
-    self->extents = capsym_eh_frame_read_extents (self->elf);
 
-  const CapsymExtent *function = capsym_extents_find (self->extents, vaddr);
-  return function != NULL && function == capsym_extents_find (self->extents, vaddr + distance);
+  const CapsymExtent *function = find_extent (self, vaddr);
+  return function != NULL && function == find_extent (self, vaddr + distance);
 }
 
-static const char *
-find_name (CapsymEntries *self, guint64 vaddr)
+static const CapsymElfSymbol *
+find_symbol (CapsymEntries *self, guint64 vaddr)
 {
   if (self->symbols == NULL)
     {
@@ -189,9 +187,25 @@ find_name (CapsymEntries *self, guint64 vaddr)
         capsym_elf_symbols_add (self->symbols, self->elf, SHT_DYNSYM, self->elf, NULL);
       capsym_elf_symbols_finish (self->symbols);
     }
+  return capsym_elf_symbols_find (self->symbols, vaddr);
+}
 
-  const CapsymElfSymbol *symbol = capsym_elf_symbols_find (self->symbols, vaddr);
-  return symbol != NULL ? symbol->name : "";
+gboolean
+capsym_entries_find_function (CapsymEntries *self, guint64 file_offset, CapsymRange *function)
+{
+  guint64 vaddr;
+
+  if (!capsym_elf_offset_to_vaddr (self->elf, file_offset, &vaddr))
+    return FALSE;
+
+  const CapsymExtent *extent = find_extent (self, vaddr);
+  const CapsymElfSymbol *symbol = extent == NULL ? find_symbol (self, vaddr) : NULL;
+  if (extent == NULL && (symbol == NULL || !symbol->had_size))
+    return FALSE;
+
+  function->start = file_offset - (vaddr - (extent != NULL ? extent->vaddr : symbol->vaddr));
+  function->end = function->start + (extent != NULL ? extent->size : symbol->size);
+  return TRUE;
 }
 
 /* musl, and glibc before 2.34, call through a pointer and pass the result straight to exit() or
@@ -209,7 +223,8 @@ passes_result_to_exit (CapsymEntries *self, guint64 file_offset, guint64 vaddr)
       || before.flow != CAPSYM_FLOW_CALL || before.next != file_offset)
     return FALSE;
 
-  g_autofree char *name = g_strdup (find_name (self, vaddr + (call.target - file_offset)));
+  const CapsymElfSymbol *callee = find_symbol (self, vaddr + (call.target - file_offset));
+  g_autofree char *name = g_strdup (callee != NULL ? callee->name : "");
   return g_strv_contains (exits, g_strdelimit (name, "@", '\0'));
 }
 

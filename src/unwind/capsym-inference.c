@@ -9,29 +9,15 @@
 /* No real stack frame is larger, and sums of such offsets cannot overflow. */
 #define MAX_FRAME_SIZE (1 << 28)
 
-typedef enum
-{
-  BASE_UNKNOWN,
-  BASE_SP,
-  BASE_FP
-} Base;
-
-/* An address on the stack, relative to what a register held at the first instruction. */
-typedef struct
-{
-  Base base;
-  gint64 offset;
-} Location;
-
 /* The state at one instruction of one way through the code. */
 typedef struct
 {
   guint64 file_offset;
-  Location sp;
-  Location fp;
-  Location sp_at_call; /* at the last call */
-  Location fp_store;   /* where this path saved the frame pointer */
-  Location fp_load;    /* where it loaded one that was saved before the path began */
+  CapsymStackLocation sp;
+  CapsymStackLocation fp;
+  CapsymStackLocation sp_at_call; /* at the last call */
+  CapsymStackLocation fp_store;   /* where this path saved the frame pointer */
+  CapsymStackLocation fp_load;    /* where it loaded one that was saved before the path began */
 } Path;
 
 typedef enum
@@ -49,22 +35,22 @@ typedef struct
   guint n_targets;
 } Search;
 
-static const Location unknown = { BASE_UNKNOWN };
+static const CapsymStackLocation unknown = { CAPSYM_BASE_UNKNOWN };
 
-static Location
-add (Location location, gint64 distance)
+static CapsymStackLocation
+add (CapsymStackLocation location, gint64 distance)
 {
   location.offset += distance;
   return ABS (location.offset) < MAX_FRAME_SIZE ? location : unknown;
 }
 
 static gboolean
-is_same (Location a, Location b)
+is_same (CapsymStackLocation a, CapsymStackLocation b)
 {
-  return a.base != BASE_UNKNOWN && a.base == b.base && a.offset == b.offset;
+  return a.base != CAPSYM_BASE_UNKNOWN && a.base == b.base && a.offset == b.offset;
 }
 
-static Location
+static CapsymStackLocation
 get_x86_register (const Path *path, guint number)
 {
   if (number == CAPSYM_X86_SP)
@@ -73,7 +59,7 @@ get_x86_register (const Path *path, guint number)
 }
 
 static void
-set_x86_register (Path *path, guint number, Location value)
+set_x86_register (Path *path, guint number, CapsymStackLocation value)
 {
   if (number == CAPSYM_X86_SP)
     path->sp = value;
@@ -82,7 +68,7 @@ set_x86_register (Path *path, guint number, Location value)
 }
 
 static void
-load_x86_register (Path *path, guint number, Location from)
+load_x86_register (Path *path, guint number, CapsymStackLocation from)
 {
   if (number == CAPSYM_X86_BP && !is_same (from, path->fp_store))
     path->fp_load = from;
@@ -100,14 +86,14 @@ pop_x86_register (Path *path, guint number)
 static void
 apply_x86_to_stack (Path *path, const CapsymX86Instruction *in)
 {
-  const Location memory = add (get_x86_register (path, in->base), in->displacement);
+  const CapsymStackLocation memory = add (get_x86_register (path, in->base), in->displacement);
   const guint extension = in->reg & 7;
 
   switch (in->opcode)
     {
     case 0x50 ... 0x57: /* push */
       path->sp = add (path->sp, -8);
-      if (in->reg == CAPSYM_X86_BP && path->fp_store.base == BASE_UNKNOWN)
+      if (in->reg == CAPSYM_X86_BP && path->fp_store.base == CAPSYM_BASE_UNKNOWN)
         path->fp_store = path->sp;
       break;
     case 0x68:
@@ -140,7 +126,7 @@ apply_x86_to_stack (Path *path, const CapsymX86Instruction *in)
       break;
     case 0x89: /* mov from a register */
       if (in->reg == CAPSYM_X86_BP && in->base == CAPSYM_X86_SP
-          && is_same (path->fp, (Location){ BASE_FP }))
+          && is_same (path->fp, (CapsymStackLocation){ CAPSYM_BASE_FP }))
         path->fp_store = memory;
       set_x86_register (path, in->rm, get_x86_register (path, in->reg));
       break;
@@ -174,6 +160,17 @@ apply_x86_to_stack (Path *path, const CapsymX86Instruction *in)
     }
 }
 
+void
+capsym_infer_x86_effect (const CapsymX86Instruction *instruction, CapsymStackLocation *sp,
+                         CapsymStackLocation *fp)
+{
+  Path path = { 0, { CAPSYM_BASE_SP }, { CAPSYM_BASE_FP } };
+
+  apply_x86_to_stack (&path, instruction);
+  *sp = path.sp;
+  *fp = path.fp;
+}
+
 static Outcome
 follow_x86 (const CapsymMachine *machine, Path *path, const CapsymInstruction *instruction,
             CapsymUnwindRules *rules)
@@ -186,12 +183,12 @@ follow_x86 (const CapsymMachine *machine, Path *path, const CapsymInstruction *i
 
   /* A function that calls has moved the stack pointer. So a return from the level of the last call
    * means that the callee never returns, and that the path ran on into the next function. */
-  if (path->sp.base == BASE_UNKNOWN || path->sp.offset < 0
+  if (path->sp.base == CAPSYM_BASE_UNKNOWN || path->sp.offset < 0
       || (path->sp.base == path->sp_at_call.base && path->sp.offset <= path->sp_at_call.offset))
     return PATH_FAILED;
 
   rules->return_register = machine->pc;
-  rules->cfa_register = path->sp.base == BASE_SP ? machine->sp : machine->fp;
+  rules->cfa_register = path->sp.base == CAPSYM_BASE_SP ? machine->sp : machine->fp;
   rules->cfa_offset = (gint32)path->sp.offset + 8;
   capsym_rules_add_saved (rules, machine->pc, -8);
   if (path->fp_load.base == path->sp.base && path->fp_load.offset < path->sp.offset)
@@ -225,7 +222,7 @@ follow_aarch64 (const CapsymMachine *machine, Path *path, const CapsymInstructio
 
   rules->return_register = machine->link;
   rules->cfa_register
-      = path->sp.base == BASE_SP && !moves_link ? machine->sp : CAPSYM_MAX_REGISTERS;
+      = path->sp.base == CAPSYM_BASE_SP && !moves_link ? machine->sp : CAPSYM_MAX_REGISTERS;
   rules->is_frameless = TRUE;
   return PATH_SOLVED;
 }
@@ -250,7 +247,10 @@ capsym_infer_rules (CapsymCode *code, guint64 file_offset, gboolean is_return,
 {
   const CapsymMachine *machine = code->machine;
   const gboolean is_x86 = machine->elf_machine == EM_X86_64;
-  Path path = { file_offset, { BASE_SP }, { BASE_FP }, { is_return ? BASE_SP : BASE_UNKNOWN } };
+  Path path = { file_offset,
+                { CAPSYM_BASE_SP },
+                { CAPSYM_BASE_FP },
+                { is_return ? CAPSYM_BASE_SP : CAPSYM_BASE_UNKNOWN } };
   Search search;
 
   /* On 32-bit x86 a callee may pop its arguments, so the effect of a call is unknown. */

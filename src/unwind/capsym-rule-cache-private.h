@@ -3,6 +3,7 @@
 
 #include "files/capsym-file-private.h"
 #include "process/capsym-process-private.h"
+#include "unwind/capsym-functions-private.h"
 #include "unwind/capsym-rules-private.h"
 
 typedef struct _CapsymRuleCache CapsymRuleCache;
@@ -36,3 +37,7 @@ const CapsymUnwindRules *capsym_rule_cache_find (CapsymRuleCache *self, guint64 
 
 /* As capsym_cfi_is_start_code(). */
 gboolean capsym_rule_cache_is_start_code (CapsymRuleCache *self, guint64 address);
+
+/* As capsym_cfi_get_functions(), for the file in which @address is at @file_offset. */
+CapsymFunctions *capsym_rule_cache_get_functions (CapsymRuleCache *self, guint64 address,
+                                                  gboolean is_return, guint64 *file_offset);

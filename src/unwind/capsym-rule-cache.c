@@ -156,3 +156,17 @@ capsym_rule_cache_is_start_code (CapsymRuleCache *self, guint64 address)
 
   return cfi != NULL && capsym_cfi_is_start_code (cfi, get_file_offset (map, address));
 }
+
+CapsymFunctions *
+capsym_rule_cache_get_functions (CapsymRuleCache *self, guint64 address, gboolean is_return,
+                                 guint64 *file_offset)
+{
+  const CapsymMap *map
+      = self->selected.process != NULL
+            ? capsym_process_find_current_map (self->selected.process, address - is_return)
+            : NULL;
+  CapsymCfi *cfi = map != NULL ? get_cfi (self, map) : NULL;
+
+  *file_offset = map != NULL ? get_file_offset (map, address) : 0;
+  return cfi != NULL ? capsym_cfi_get_functions (cfi) : NULL;
+}

@@ -152,7 +152,8 @@ set_last (CapsymStackHistory *self, guint depth, const CapsymStackFrame *frame)
       g_ptr_array_set_size (self->last, (gint)depth);
       g_ptr_array_add (self->last, node);
     }
-  node->frame.fingerprint = frame->fingerprint;
+  if (frame->fingerprint != 0)
+    node->frame.fingerprint = frame->fingerprint;
 }
 
 void
@@ -191,6 +192,7 @@ typedef struct
   const Node *end;      /* the node of the cut stack's last frame */
   guint n_frames;       /* that match in address and slot */
   guint n_fingerprints; /* of those, the ones that also had the same registers */
+  guint n_unknown;      /* and the ones for which either lacks the registers */
 } Match;
 
 /* @node is a variant of stack frame @index. FALSE if its callers are not those that @walk has. */
@@ -206,8 +208,13 @@ measure_match (const CapsymStackHistory *self, const CapsymWalk *walk, guint ind
 
   while (node != NULL)
     {
+      const guint32 fingerprint = walk->frames[index].fingerprint;
+
       match->n_frames++;
-      match->n_fingerprints += node->frame.fingerprint == walk->frames[index].fingerprint;
+      if (fingerprint == 0 || node->frame.fingerprint == 0)
+        match->n_unknown++;
+      else
+        match->n_fingerprints += node->frame.fingerprint == fingerprint;
       if (--index == 0)
         break;
 
@@ -223,7 +230,7 @@ static const Node *
 find_by_frames (const CapsymStackHistory *self, const CapsymWalk *walk, guint index)
 {
   const Node key = { walk->frames[index] };
-  gboolean is_ambiguous = FALSE;
+  gint rivals = -1; /* the most fingerprints in which another variant may match */
   Match best = { 0 }, match;
 
   for (const Node *node = g_hash_table_lookup (self->variants, &key); node != NULL;
@@ -231,15 +238,16 @@ find_by_frames (const CapsymStackHistory *self, const CapsymWalk *walk, guint in
     {
       if (!measure_match (self, walk, index, node, &match))
         continue;
-      if (best.end == NULL || match.n_fingerprints > best.n_fingerprints)
-        {
-          best = match;
-          is_ambiguous = FALSE;
-        }
-      else
-        is_ambiguous |= match.n_fingerprints == best.n_fingerprints;
+
+      const gboolean is_better = best.end == NULL || match.n_fingerprints > best.n_fingerprints;
+      const Match rival = is_better ? best : match;
+      if (rival.end != NULL)
+        rivals = MAX (rivals, (gint)(rival.n_fingerprints + rival.n_unknown));
+      if (is_better)
+        best = match;
     }
-  return !is_ambiguous && (best.n_frames >= MIN_MATCHING_FRAMES || best.n_fingerprints > 0)
+  return rivals < (gint)best.n_fingerprints
+                 && (best.n_frames >= MIN_MATCHING_FRAMES || best.n_fingerprints > 0)
              ? best.end
              : NULL;
 }

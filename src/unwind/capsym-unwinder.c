@@ -211,7 +211,7 @@ use_history (CapsymUnwinder *self, const CapsymUnwindRequest *request)
 
   if (is_rooted (walk))
     g_clear_pointer (&thread->read, capsym_stack_history_unref);
-  else
+  else if (!walk->is_in_doubt)
     join (self, thread, request);
   if (!is_rooted (walk))
     return;
@@ -227,7 +227,8 @@ static CapsymStackEnd
 judge (const CapsymWalk *walk)
 {
   if (is_rooted (walk))
-    return walk->end == CAPSYM_WALK_JOINED ? CAPSYM_STACK_END_JOINED : CAPSYM_STACK_END_WHOLE;
+    return walk->end == CAPSYM_WALK_JOINED || walk->is_inferred ? CAPSYM_STACK_END_JOINED
+                                                                : CAPSYM_STACK_END_WHOLE;
   return walk->end == CAPSYM_WALK_IN_MISSING_FILE && walk->n_gapless == walk->n_frames
              ? CAPSYM_STACK_END_UNKNOWN
              : CAPSYM_STACK_END_CUT;

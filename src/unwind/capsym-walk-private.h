@@ -3,6 +3,7 @@
 #pragma once
 
 #include "unwind/capsym-rule-cache-private.h"
+#include "unwind/capsym-step-private.h"
 
 /* Sysprof 45 and later drop a deeper stack altogether. */
 #define CAPSYM_MAX_STACK_DEPTH 1024
@@ -23,7 +24,8 @@ typedef struct
 {
   guint64 address;
   guint64 slot;        /* where on the stack the address was found, or 0 if that is not known */
-  guint32 fingerprint; /* of the callee-saved registers, which tell one call from another */
+  guint32 fingerprint; /* of the callee-saved registers, which tell one call from another; 0 if they
+                          are unknown */
   gboolean is_exact;   /* it is no return address */
 } CapsymStackFrame;
 
@@ -41,6 +43,8 @@ typedef struct
   CapsymWalkEnd end;
   guint64 stack_address; /* of the copy */
   guint64 missed_slot;   /* of the first return address beyond the copy, or 0 */
+  gboolean is_inferred;  /* it rests on a frame pointer that was searched for */
+  gboolean is_in_doubt;  /* it was cut for want of a register, and so must not be joined */
   guint n_frames;
   guint n_gapless; /* after these, the frame-pointer chain skips callers */
   CapsymStackFrame frames[CAPSYM_MAX_STACK_DEPTH]; /* the sampled address, then its callers */
@@ -49,3 +53,7 @@ typedef struct
 /* The sample's process is selected in @cache. @machine is NULL if it cannot be unwound. */
 void capsym_walk_run (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymMachine *machine,
                       const CapsymUserState *sample);
+
+/* Walks the copy alone from @frame, where the thread has @state, for up to @max_frames. */
+void capsym_walk_try (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymUnwindState *state,
+                      const CapsymStackFrame *frame, guint max_frames);

@@ -1,6 +1,6 @@
 #include "unwind/capsym-walk-private.h"
 
-#include "unwind/capsym-step-private.h"
+#include "unwind/capsym-recovery-private.h"
 
 /* On its way to the dynamic linker, a stub pushes a symbol's number and its module. */
 #define MAX_PUSHED_BY_STUB 2
@@ -16,6 +16,8 @@ typedef struct
   const CapsymMachine *machine;
   CapsymUnwindState state;
   const CapsymUnwindRules *rules; /* of the last stack frame */
+  guint max_frames;
+  gboolean lacks_registers; /* the sample came without the frame pointer */
 } Walker;
 
 static const CapsymUnwindRules no_rules = { CAPSYM_RULES_NONE };
@@ -53,7 +55,7 @@ static gboolean
 add_caller (Walker *self, CapsymStackFrame frame)
 {
   const CapsymUnwindRules *rules = find_rules (self, &frame.address, !frame.is_exact);
-  if (rules == NULL || self->walk->n_frames == CAPSYM_MAX_STACK_DEPTH)
+  if (rules == NULL || self->walk->n_frames == self->max_frames)
     return FALSE;
 
   frame.is_exact |= is_interruption (rules) || rules->kind == CAPSYM_RULES_COROUTINE;
@@ -72,6 +74,12 @@ is_verified (const Walker *self, const CapsymUnwindState *state)
   return rules != NULL
          && (rules->follows_call || rules->kind == CAPSYM_RULES_NO_FILE || is_entry (rules)
              || is_interruption (rules));
+}
+
+static gboolean
+lacks_frame_pointer (const Walker *self)
+{
+  return self->lacks_registers && !(self->state.registers.known >> self->machine->fp & 1);
 }
 
 static gboolean
@@ -147,7 +155,7 @@ step_without_rules (Walker *self, gboolean is_leaf)
 
   if (step_by_frame_pointer (self))
     return TRUE;
-  if (!is_leaf || self->state.slot != 0 || self->machine->link != 0
+  if (!is_leaf || self->state.slot != 0 || self->machine->link != 0 || lacks_frame_pointer (self)
       || !capsym_step_out_of_stub (&tried, 0))
     return FALSE;
 
@@ -185,14 +193,34 @@ step (Walker *self, gboolean is_leaf)
     }
 }
 
-static guint32
-get_fingerprint (const CapsymMachine *machine, const CapsymRegisters *registers)
+/* After a step that has failed. Returns whether it is worth another try. */
+static gboolean
+recover_frame_pointer (Walker *self)
 {
+  CapsymWalk *walk = self->walk;
+
+  if (!lacks_frame_pointer (self) || self->state.slot != 0 || self->rules->is_frameless
+      || is_entry (self->rules))
+    return FALSE;
+
+  const CapsymRecovery recovery
+      = capsym_recover_frame_pointer (self->cache, &walk->frames[walk->n_frames - 1], &self->state);
+  walk->is_inferred |= recovery == CAPSYM_RECOVERY_INFERRED;
+  return recovery != CAPSYM_RECOVERY_FAILED;
+}
+
+static guint32
+get_fingerprint (const Walker *self)
+{
+  const CapsymRegisters *registers = &self->state.registers;
+  const guint64 known = registers->known & self->machine->callee_saved;
   guint64 hash = 0;
 
-  for (guint64 left = registers->known & machine->callee_saved; left != 0; left &= left - 1)
+  if (self->lacks_registers && known != self->machine->callee_saved)
+    return 0;
+  for (guint64 left = known; left != 0; left &= left - 1)
     hash = capsym_hash_mix (hash, registers->values[__builtin_ctzll (left)]);
-  return hash >> 32;
+  return hash >> 32 | 1;
 }
 
 /* Returns the slot of the return address that lay beyond the copy, or 0 if the walk ended for
@@ -202,12 +230,13 @@ follow_copy (Walker *self)
 {
   const CapsymRegisters *registers = &self->state.registers;
 
-  for (gboolean is_exact = TRUE; step (self, is_exact);)
+  for (gboolean is_exact = self->walk->frames[0].is_exact;
+       step (self, is_exact) || (recover_frame_pointer (self) && step (self, is_exact));)
     {
       is_exact = is_interruption (self->rules);
       if (!add_caller (self,
                        (CapsymStackFrame){ registers->values[self->machine->pc], self->state.slot,
-                                           get_fingerprint (self->machine, registers), is_exact }))
+                                           get_fingerprint (self), is_exact }))
         return 0;
     }
   return self->state.slot;
@@ -301,20 +330,43 @@ judge_end (const Walker *self, gboolean is_at_limit)
     walk->end = CAPSYM_WALK_CUT;
 }
 
+static Walker
+start (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymUnwindState *state,
+       const CapsymStackFrame *frame, guint max_frames)
+{
+  const CapsymUnwindRules *rules = capsym_rule_cache_find (cache, frame->address, !frame->is_exact);
+
+  walk->frames[0] = *frame;
+  walk->n_frames = 1;
+  walk->missed_slot = 0;
+  walk->n_gapless = G_MAXUINT;
+  walk->is_inferred = walk->is_in_doubt = FALSE;
+  return (Walker){
+    walk, cache, state->stack.machine, *state, rules != NULL ? rules : &no_rules, max_frames
+  };
+}
+
+void
+capsym_walk_try (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymUnwindState *state,
+                 const CapsymStackFrame *frame, guint max_frames)
+{
+  Walker self = start (walk, cache, state, frame, max_frames);
+
+  walk->missed_slot = follow_copy (&self);
+  walk->n_gapless = walk->n_frames;
+  walk->end = CAPSYM_WALK_CUT;
+  if (walk->n_frames < max_frames)
+    judge_end (&self, FALSE);
+}
+
 void
 capsym_walk_run (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymMachine *machine,
                  const CapsymUserState *sample)
 {
-  const CapsymUnwindRules *rules = capsym_rule_cache_find (cache, sample->pc, FALSE);
-  Walker self = {
-    walk, cache, machine, { { machine, 0, sample->stack } }, rules != NULL ? rules : &no_rules
-  };
+  Walker self = start (walk, cache, &(CapsymUnwindState){ { machine, 0, sample->stack } },
+                       &(CapsymStackFrame){ sample->pc, .is_exact = TRUE }, CAPSYM_MAX_STACK_DEPTH);
   CapsymCursor chain = sample->chain;
 
-  walk->frames[0] = (CapsymStackFrame){ sample->pc, .is_exact = TRUE };
-  walk->n_frames = 1;
-  walk->missed_slot = 0;
-  walk->n_gapless = G_MAXUINT;
   if (machine != NULL && sample->perf_mask != 0)
     self.state.registers
         = capsym_machine_read_registers (machine, sample->perf_mask, sample->registers);
@@ -322,10 +374,13 @@ capsym_walk_run (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymMachine *
   if (machine != NULL && sample->stack.left > 0
       && capsym_registers_get (&self.state.registers, machine->sp, &self.state.stack.address))
     {
+      self.lacks_registers = !(self.state.registers.known >> machine->fp & 1);
+
       const CapsymUnwindState from_leaf = self.state;
       const guint64 slot = walk->missed_slot = follow_copy (&self);
 
       walk->stack_address = self.state.stack.address;
+      walk->is_in_doubt = slot == 0 && self.lacks_registers;
 
       if (slot != 0 && chain.left > 0)
         chain = find_rest_of_chain (&self, from_leaf, chain, slot);

@@ -49,10 +49,17 @@ unwind_samples (const char *architecture, CapsymFile *file, const CapsymProcess 
       memcpy (registers, words, sizeof registers);
       registers[machine->perf_numbers[machine->sp]] = STACK_ADDRESS;
 
+      /* A blocked thread has only these two registers. */
+      const guint64 blocked[] = { STACK_ADDRESS, CODE_ADDRESS };
+      const guint64 blocked_mask
+          = 1ULL << machine->perf_numbers[machine->sp] | 1ULL << machine->perf_numbers[machine->pc];
+      if (n % 3 == 0)
+        memcpy (registers, blocked, sizeof blocked);
+
       const CapsymUnwindRequest request
           = { process, 1 + n % 2, .joins = TRUE,
               .state = { .pc = CODE_ADDRESS + n * file->size / N_SAMPLES,
-                         .perf_mask = G_MAXUINT64,
+                         .perf_mask = n % 3 == 0 ? blocked_mask : G_MAXUINT64,
                          .registers = capsym_cursor (registers, sizeof registers, FALSE),
                          .stack = capsym_cursor (words, sizeof words * (3 - n % 4) / 3, FALSE),
                          .chain = capsym_cursor (words, sizeof *words * N_CHAINED, FALSE) } };
