@@ -167,7 +167,8 @@ def test_lost_switches_are_never_charged_to_the_wait_before(ordinary):
     KEEP void after(void) { usleep(300000); }
     int main(void) { before(); kill(getppid(), SIGSTOP); flood(); kill(getppid(), SIGCONT); usleep(50000); after(); }""")
     assert "lost" in ordinary.record("--buffer-size=8", "--", program).stderr
-    assert 90 * MS < weigh("wait", under="before") < 150 * MS and 280 * MS < weigh("wait", under="after") < 400 * MS
+    assert 99 * MS < weigh("wall", under="before") < 150 * MS
+    assert 280 * MS < weigh("wall", under="after") < 400 * MS
 
 
 def test_the_whole_system_has_the_commands_waits():

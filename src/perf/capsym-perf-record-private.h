@@ -15,10 +15,11 @@
 #define CAPSYM_RECORD_CALLCHAIN_DEFERRED 22
 #define CAPSYM_CONTEXT_USER_DEFERRED ((guint64)-640)
 
-/* Records that a live recording makes from /proc, with numbers that no file's record has. Their
- * body is a pid, a tid and, in the second, the thread's total time on a run queue. */
+/* Records that a live recording makes itself, with numbers that no file's record has. Their body is
+ * a pid, a tid and a `value`. */
 #define CAPSYM_RECORD_THREAD_FOUND 0x10000
-#define CAPSYM_RECORD_RUN_DELAY 0x10001
+#define CAPSYM_RECORD_RUN_DELAY 0x10001  /* the thread's total time on a run queue */
+#define CAPSYM_RECORD_SWITCH_GAP 0x10002 /* the time until which switch records may be missing */
 
 /* What a sample's stack says about the state of its thread. */
 typedef enum
@@ -93,7 +94,7 @@ typedef struct
       gint32 tid;
     } parent; /* of a fork or an exit */
     guint64 n_lost;
-    guint64 run_delay_ns;
+    guint64 value;
     struct
     {
       guint64 cookie;

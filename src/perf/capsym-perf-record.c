@@ -259,8 +259,9 @@ capsym_perf_record_parse (CapsymPerfRecord *record, const guint8 *bytes, gsize s
       break;
     case CAPSYM_RECORD_THREAD_FOUND:
     case CAPSYM_RECORD_RUN_DELAY:
+    case CAPSYM_RECORD_SWITCH_GAP:
       read_ids (record, &body);
-      record->run_delay_ns = read_if (&body, record->type == CAPSYM_RECORD_RUN_DELAY);
+      record->value = capsym_cursor_u64 (&body);
       break;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:

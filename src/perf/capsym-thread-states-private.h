@@ -16,9 +16,9 @@ typedef struct
 } CapsymPerfStack;
 
 /* Adds the three events to @writer, which it borrows. @running_period_ns is the running time from
- * one processor sample to the next. With @has_run_delays, CAPSYM_RECORD_RUN_DELAY will come. */
+ * one processor sample to the next. With @is_live, run delays and gaps will be reported. */
 CapsymThreadStates *capsym_thread_states_new (CapsymWriter *writer, gint64 running_period_ns,
-                                              gboolean has_run_delays);
+                                              gboolean is_live);
 
 /* Writes what lasted until @end_time, and frees @self. */
 void capsym_thread_states_finish (CapsymThreadStates *self, gint64 end_time);

@@ -38,7 +38,8 @@ struct _CapsymThreadStates
 {
   CapsymStateEvents events;
   gint64 running_period_ns;
-  gboolean has_run_delays;
+  gboolean is_live;
+  gint64 gap_end;
   GHashTable *threads;        /* by tid */
   GHashTable *last_cpu_times; /* gint64 by processor: the time of its last switch */
 };
@@ -50,7 +51,7 @@ add_event (CapsymWriter *writer, const char *name)
 }
 
 CapsymThreadStates *
-capsym_thread_states_new (CapsymWriter *writer, gint64 running_period_ns, gboolean has_run_delays)
+capsym_thread_states_new (CapsymWriter *writer, gint64 running_period_ns, gboolean is_live)
 {
   CapsymThreadStates *self = g_new0 (CapsymThreadStates, 1);
 
@@ -59,7 +60,7 @@ capsym_thread_states_new (CapsymWriter *writer, gint64 running_period_ns, gboole
   self->events.ready_id = add_event (writer, CAPSYM_EVENT_READY);
   self->events.wait_id = add_event (writer, CAPSYM_EVENT_WAIT);
   self->running_period_ns = running_period_ns;
-  self->has_run_delays = has_run_delays;
+  self->is_live = is_live;
   self->threads = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->last_cpu_times = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   return self;
@@ -210,12 +211,13 @@ add_thread (CapsymThreadStates *self, const CapsymPerfRecord *record, State stat
 {
   Thread *old = g_hash_table_lookup (self->threads, GINT_TO_POINTER (record->tid));
   Thread *thread = g_new (Thread, 1);
+  const gboolean is_in_gap = record->time < self->gap_end;
 
   if (old != NULL)
     close_thread (self, old, old->since);
   *thread = (Thread){ { &self->events, record->pid, record->tid },
-                      state,
-                      record->time,
+                      is_in_gap ? UNKNOWN : state,
+                      MAX (record->time, self->gap_end),
                       -1,
                       .unsampled_from = record->time };
   g_hash_table_insert (self->threads, GINT_TO_POINTER (record->tid), thread);
@@ -311,20 +313,20 @@ get_last_cpu_time (CapsymThreadStates *self, gint32 cpu)
   return time;
 }
 
-/* Any thread may have run on that processor since its last switch record. */
+/* Any thread may have run or blocked unseen between the two times. */
 static void
-add_loss (CapsymThreadStates *self, const CapsymPerfRecord *record)
+add_gap (CapsymThreadStates *self, gint64 start, gint64 end)
 {
-  const gint64 known_until = *get_last_cpu_time (self, record->cpu);
   GHashTableIter iter;
   Thread *thread;
 
   g_hash_table_iter_init (&iter, self->threads);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *)&thread))
     {
-      close_thread (self, thread, known_until);
-      thread->since = MAX (thread->since, record->time);
+      close_thread (self, thread, start);
+      thread->since = MAX (thread->since, end);
     }
+  self->gap_end = MAX (self->gap_end, end);
 }
 
 /* Closes and removes the threads of process @pid, or all if that is 0. */
@@ -351,7 +353,7 @@ introduce_thread (CapsymThreadStates *self, const CapsymPerfRecord *record)
     {
       Thread *thread = add_thread (self, record, READY);
 
-      if (self->has_run_delays)
+      if (self->is_live && thread->state == READY)
         add_run_delay (thread, 0);
     }
 
@@ -371,22 +373,26 @@ capsym_thread_states_add (CapsymThreadStates *self, const CapsymPerfRecord *reco
 {
   Thread *thread = g_hash_table_lookup (self->threads, GINT_TO_POINTER (record->tid));
 
-  if (capsym_perf_record_is_switch (record))
+  if (capsym_perf_record_is_switch (record) && !self->is_live)
     *get_last_cpu_time (self, record->cpu) = record->time;
 
-  if (record->type == PERF_RECORD_LOST)
-    add_loss (self, record);
+  if (record->type == CAPSYM_RECORD_SWITCH_GAP)
+    add_gap (self, record->time, (gint64)record->value);
+  else if (record->type == PERF_RECORD_LOST && !self->is_live)
+    add_gap (self, *get_last_cpu_time (self, record->cpu), record->time);
   else if (record->pid <= 0 || record->tid <= 0)
     return;
   else if (thread == NULL || record->type == PERF_RECORD_FORK
            || record->type == CAPSYM_RECORD_THREAD_FOUND)
     introduce_thread (self, record);
+  else if (record->time < self->gap_end && record->type != PERF_RECORD_EXIT)
+    return;
   else if (capsym_perf_record_is_switch (record))
     add_switch (self, thread, record);
   else if (record->type == PERF_RECORD_SAMPLE)
     add_sample (self, thread, record, stack);
   else if (record->type == CAPSYM_RECORD_RUN_DELAY)
-    add_run_delay (thread, record->run_delay_ns);
+    add_run_delay (thread, record->value);
   else if (record->type == PERF_RECORD_EXIT)
     {
       notice_running (thread, record->time);

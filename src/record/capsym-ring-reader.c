@@ -29,6 +29,9 @@
 /* More than the largest record of a tracking ring, which is a map with a whole path. */
 #define TRACKING_RECORD_ROOM (PATH_MAX + 512)
 
+/* More than a switch record, and the record of a loss that may come before it. */
+#define SWITCH_RECORD_ROOM 128
+
 struct _CapsymRingReader
 {
   CapsymPerfEvents *events;
@@ -173,6 +176,7 @@ read_sample_record (const guint8 *bytes, gsize size, gpointer data)
       || (capsym_perf_record_is_switch (&record)
           && capsym_duplicate_filter_drops (&self->duplicates, event, &record)))
     return;
+  self->complete_until = record.time;
   if (record.type != PERF_RECORD_SAMPLE)
     {
       handle_urgent_record (self, &record);
@@ -206,6 +210,8 @@ note_gap (CapsymRingReader *self, gint64 from, gboolean is_isolated)
 {
   self->gap = (CapsymLiveGap){ capsym_now (), is_isolated };
   capsym_gap_write (capsym_session_get_writer (self->session), from, self->gap.end);
+  if (self->wait_watcher != NULL)
+    capsym_wait_watcher_note_gap (self->wait_watcher, from, self->gap.end);
 }
 
 /* The kernel reports a loss only with the next record that fits, which may never come. So a ring
@@ -223,6 +229,15 @@ drain_tracking_ring (CapsymRingReader *self, CapsymRing *ring)
   note_gap (self, self->complete_until, FALSE);
 }
 
+static void
+drain_sample_ring (CapsymRingReader *self, CapsymRing *ring)
+{
+  self->complete_until = self->last_drain;
+  if (capsym_ring_drain (ring, read_sample_record, self) < SWITCH_RECORD_ROOM
+      && self->wait_watcher != NULL)
+    capsym_wait_watcher_note_gap (self->wait_watcher, self->complete_until, capsym_now ());
+}
+
 /* Samples are read first, so that the maps that they need are in the same batch or an earlier one.
  */
 static void
@@ -237,9 +252,10 @@ drain_rings (CapsymRingReader *self)
 
         if (ring != NULL && kind == CAPSYM_RING_TRACKING)
           drain_tracking_ring (self, ring);
+        else if (ring != NULL && kind == CAPSYM_RING_SAMPLES)
+          drain_sample_ring (self, ring);
         else if (ring != NULL)
-          capsym_ring_drain (
-              ring, kind == CAPSYM_RING_COPIES ? read_copy_record : read_sample_record, self);
+          capsym_ring_drain (ring, read_copy_record, self);
       }
 }
 

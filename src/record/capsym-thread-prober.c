@@ -104,9 +104,11 @@ push_record (CapsymThreadProber *self, gint64 time, const CapsymPerfLayout *layo
 }
 
 void
-capsym_thread_prober_announce (CapsymThreadProber *self, gint32 pid, gint32 tid, gint64 time)
+capsym_thread_prober_report (CapsymThreadProber *self, guint32 type, gint64 time, gint32 pid,
+                             gint32 tid, guint64 value)
 {
-  begin_record (self, CAPSYM_RECORD_THREAD_FOUND, pid, tid);
+  begin_record (self, type, pid, tid);
+  put (self, value);
   push_record (self, time, &self->fact_layout);
 }
 
@@ -116,11 +118,9 @@ capsym_thread_prober_read_run_delay (CapsymThreadProber *self, gint32 pid, gint3
   const char *text = read_thread_file (self, pid, tid, "schedstat");
   const char *second = text != NULL ? strchr (text, ' ') : NULL;
 
-  if (second == NULL)
-    return;
-  begin_record (self, CAPSYM_RECORD_RUN_DELAY, pid, tid);
-  put (self, g_ascii_strtoull (second, NULL, 10));
-  push_record (self, capsym_now (), &self->fact_layout);
+  if (second != NULL)
+    capsym_thread_prober_report (self, CAPSYM_RECORD_RUN_DELAY, capsym_now (), pid, tid,
+                                 g_ascii_strtoull (second, NULL, 10));
 }
 
 /* /proc gives the kernel's functions by name alone, so they go into the capture's jitmap. */

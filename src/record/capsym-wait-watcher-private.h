@@ -17,6 +17,9 @@ void capsym_wait_watcher_free (CapsymWaitWatcher *self);
 /* Takes the rings' records, in any order. Of samples, it takes only those of context switches. */
 void capsym_wait_watcher_notice (CapsymWaitWatcher *self, const CapsymPerfRecord *record);
 
+/* Switches, forks or exits may have been lost between the two times. */
+void capsym_wait_watcher_note_gap (CapsymWaitWatcher *self, gint64 start, gint64 end);
+
 /* Call this once sampling has started, after each reading of the rings that began at @now. Returns
  * when to call it again at the latest. With @is_last it looks at every thread that is left. */
 gint64 capsym_wait_watcher_poll (CapsymWaitWatcher *self, gint64 now, gboolean is_last);

@@ -108,17 +108,19 @@ add_thread (CapsymWaitWatcher *self, gint32 pid, gint32 tid, gint64 time)
   note_block (self, thread, time);
 }
 
-static void
-forget_states (CapsymWaitWatcher *self, gint64 time)
+void
+capsym_wait_watcher_note_gap (CapsymWaitWatcher *self, gint64 start, gint64 end)
 {
   GHashTableIter iter;
   Thread *thread;
+
+  capsym_thread_prober_report (self->prober, CAPSYM_RECORD_SWITCH_GAP, start, 0, 0, end);
 
   g_hash_table_iter_init (&iter, self->threads);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *)&thread))
     {
       thread->sample_time = 0;
-      note_block (self, thread, time);
+      note_block (self, thread, end);
     }
 }
 
@@ -152,12 +154,10 @@ capsym_wait_watcher_notice (CapsymWaitWatcher *self, const CapsymPerfRecord *rec
   if (record->type == PERF_RECORD_SAMPLE)
     self->switch_credit_ns -= NS_PER_SWITCH_SAMPLE;
 
-  if (record->type == PERF_RECORD_LOST)
-    forget_states (self, record->time);
-  else if (record->pid <= 0 || record->tid <= 0)
+  if (record->pid <= 0 || record->tid <= 0)
     return;
-  else if (record->type == PERF_RECORD_FORK
-           || (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC)))
+  if (record->type == PERF_RECORD_FORK
+      || (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC)))
     add_thread (self, record->pid, record->tid, record->time);
   else if ((thread = g_hash_table_lookup (self->threads, GINT_TO_POINTER (record->tid))) != NULL)
     notice_thread (self, thread, record);
@@ -181,7 +181,7 @@ find_threads (CapsymWaitWatcher *self, gint64 time)
         {
           const gint32 tid = g_array_index (tids, gint32, n);
 
-          capsym_thread_prober_announce (self->prober, pid, tid, time);
+          capsym_thread_prober_report (self->prober, CAPSYM_RECORD_THREAD_FOUND, time, pid, tid, 0);
           add_thread (self, pid, tid, time);
           ((Thread *)g_hash_table_lookup (self->threads, GINT_TO_POINTER (tid)))->sample_time = 0;
         }
