@@ -363,3 +363,16 @@ def test_cut_stacks_have_a_function_a_share_and_a_warning(start, program):
     app.click(app.find("Event", "combo box"))
     app.keys("Down", "Return")
     assert "cpu-clock" not in app.find("page-faults: 100% of the stacks", "label").name
+
+
+def test_waits_are_recorded_and_shown(start):
+    tools.build("program", "HOT (spin) KEEP void naps (void) { usleep (400000); } int main (void) { spin (); naps (); }")
+    app = start()
+    app.toggle("Record Waits")
+    record(app, "./program")
+    app.find("Unsaved ·")
+    app.keys("alt+2")
+    app.click(app.find("Event", "combo box"))
+    app.keys("End", "Return")
+    app.find("s of wall", "label")
+    app.find("naps", "label")

@@ -26,6 +26,7 @@ struct _CapsymRecordPage
   GtkEditable *folder;
   AdwActionRow *process;
   GtkSwitch *sampler;
+  GtkSwitch *waits;
   GtkSwitch *symbols;
   AdwComboRow *unwinding; /* in the order of `unwind_methods` */
   GtkSwitch *cpu;
@@ -150,9 +151,9 @@ add_sources (CapsymRecordPage *self, CapsymJob *job)
   add_source (job, capsym_process_source_new ());
   if (gtk_switch_get_active (self->sampler))
     {
-      job->sampler
-          = g_object_new (CAPSYM_TYPE_SAMPLER_SOURCE, "unwind",
-                          unwind_methods[adw_combo_row_get_selected (self->unwinding)], NULL);
+      job->sampler = g_object_new (CAPSYM_TYPE_SAMPLER_SOURCE, "unwind",
+                                   unwind_methods[adw_combo_row_get_selected (self->unwinding)],
+                                   "waits", gtk_switch_get_active (self->waits), NULL);
       add_source (job, job->sampler);
     }
   for (CapsymCounterKind kind = 0; kind < G_N_ELEMENTS (counters); kind++)
@@ -272,6 +273,7 @@ capsym_record_page_class_init (CapsymRecordPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, folder);
   gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, process);
   gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, sampler);
+  gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, waits);
   gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, symbols);
   gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, unwinding);
   gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, cpu);

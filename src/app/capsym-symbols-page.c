@@ -120,7 +120,8 @@ count_samples (const GPtrArray *events)
   guint64 count = 0;
 
   for (guint i = 0; i < events->len; i++)
-    count += capsym_event_get_n_samples (events->pdata[i]);
+    if (!capsym_event_is_derived (events->pdata[i]))
+      count += capsym_event_get_n_samples (events->pdata[i]);
   return count;
 }
 

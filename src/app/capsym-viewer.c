@@ -85,15 +85,23 @@ capsym_viewer_init (CapsymViewer *self)
   gtk_widget_init_template (GTK_WIDGET (self));
 }
 
+/* A new recording may have said it already. */
+static void
+append_warning (GString *text, const char *warning)
+{
+  if (warning != NULL && strstr (text->str, warning) == NULL)
+    g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "", warning);
+}
+
 static void
 fill_banner (CapsymViewer *self, CapsymProfile *profile)
 {
   g_autofree char *cut = capsym_profile_dup_cut_warning (profile);
+  g_autofree char *waits = capsym_profile_dup_wait_warning (profile);
   g_autoptr (GString) text = g_string_new (self->warnings);
 
-  /* A new recording may have said it already. */
-  if (cut != NULL && strstr (text->str, cut) == NULL)
-    g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "", cut);
+  append_warning (text, cut);
+  append_warning (text, waits);
   gtk_label_set_text (self->banner_label, text->str);
   gtk_widget_set_tooltip_text (GTK_WIDGET (self->banner_label), text->str);
   gtk_widget_set_visible (self->banner, text->len > 0);
