@@ -129,6 +129,19 @@ def test_says_how_much_blocked_time_has_no_user_stack():
     assert profiles.report(capture)["warnings"] == []
 
 
+@pytest.mark.parametrize("user_only, remedy", [(1, "record as root"), (0, "--unwind=auto")])
+def test_cut_waits_have_their_own_share_and_remedy(user_only, remedy):
+    with syscap.Writer("cut.syscap") as out:
+        describe_events(out)
+        out.note(1, -1, "counted", event=0, count=1, **{"user-only": user_only})
+        out.sample(5, 10, [0x1000], end="whole")
+        for end, weight in ("cut", 30), ("whole", 70):
+            out.sample(5, 10, [0x1000], event=WAIT, weight=weight, end=end)
+    assert re.search(f"wall: 30% of the stacks.*{remedy}", tools.capsym("report", "--event=wall", "cut.syscap").stderr)
+    for command in "report", "info":
+        assert "(cut)" not in tools.capsym(command, "cut.syscap").stderr
+
+
 def test_time_takes_the_share_of_a_span():
     capture = write()
     assert folded_ms(capture, "--event=wall", "--tid=10", "--time=0.6,0.75") == {

@@ -84,11 +84,32 @@ capsym_capture_list_warnings (CapsymCapture *self, const CapsymEvent *shown)
   return warnings;
 }
 
+/* NULL unless the cut stacks of @event were taken in another way than the processor's. */
+static const char *
+find_remedy_for_waits (const CapsymCapture *self, const CapsymEvent *event)
+{
+  const CapsymEvent *first = capsym_event_table_get (&self->event_table, CAPSYM_EVENT_KEY_FIRST_ID);
+  g_autofree char *first_warning
+      = capsym_stack_ends_dup_warning (&first->stack_ends, &self->origin);
+
+  if (event->spent == CAPSYM_SPENT_UNKNOWN || event->spent == CAPSYM_SPENT_RUNNING)
+    return NULL;
+  if (self->event_table.wall == NULL && g_strcmp0 (self->origin.recorder, "perf") == 0)
+    return _ ("“perf record --off-cpu” follows frame pointers, so build that code with "
+              "-fno-omit-frame-pointer");
+  if (first->is_user_only && first_warning == NULL)
+    return _ ("an ordinary user gets only two registers of a blocked thread, so record as root");
+  return NULL;
+}
+
 char *
 capsym_capture_dup_cut_warning (const CapsymCapture *self, const CapsymEvent *event,
                                 const CapsymStackEnds *ends)
 {
-  g_autofree char *warning = capsym_stack_ends_dup_warning (ends, &self->origin);
+  const char *remedy = find_remedy_for_waits (self, event);
+  g_autofree char *warning = remedy != NULL
+                                 ? capsym_stack_ends_dup_warning_with_remedy (ends, remedy)
+                                 : capsym_stack_ends_dup_warning (ends, &self->origin);
 
   return warning != NULL && self->event_table.events->len > 1
              ? g_strdup_printf ("%s: %s", event->name, warning)

@@ -12,3 +12,4 @@ typedef struct
 /* The share of cut stacks, and a remedy that fits how @origin says they were recorded. NULL if too
  * few are cut to matter. */
 char *capsym_stack_ends_dup_warning (const CapsymStackEnds *self, const CapsymOrigin *origin);
+char *capsym_stack_ends_dup_warning_with_remedy (const CapsymStackEnds *self, const char *remedy);

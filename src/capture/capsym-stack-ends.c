@@ -19,7 +19,7 @@ dup_remedy (const CapsymOrigin *origin)
 }
 
 char *
-capsym_stack_ends_dup_warning (const CapsymStackEnds *self, const CapsymOrigin *origin)
+capsym_stack_ends_dup_warning_with_remedy (const CapsymStackEnds *self, const char *remedy)
 {
   const double cut = (double)self->by_end[CAPSYM_STACK_END_CUT];
   double total = 0;
@@ -29,10 +29,16 @@ capsym_stack_ends_dup_warning (const CapsymStackEnds *self, const CapsymOrigin *
   if (cut == 0 || 100 * cut < MIN_WARNED_PERCENT * total)
     return NULL;
 
-  g_autofree char *remedy = dup_remedy (origin);
-
   /* Translators: a percentage and a remedy; “(cut)” is a name, and stays as it is */
   return g_strdup_printf (
       _ ("%u%% of the stacks lack their outer callers, and are shown under (cut); %s"),
       (guint)(100 * cut / total), remedy);
+}
+
+char *
+capsym_stack_ends_dup_warning (const CapsymStackEnds *self, const CapsymOrigin *origin)
+{
+  g_autofree char *remedy = dup_remedy (origin);
+
+  return capsym_stack_ends_dup_warning_with_remedy (self, remedy);
 }
