@@ -366,7 +366,8 @@ def test_cut_stacks_have_a_function_a_share_and_a_warning(start, program):
 
 
 def test_waits_are_recorded_and_shown(start):
-    tools.build("program", "HOT (spin) KEEP void naps (void) { usleep (400000); } int main (void) { spin (); naps (); }")
+    tools.build("program", "HOT (spin) KEEP void naps (void) { usleep (400000); } "
+                "int main (void) { spin (); naps (); }")
     app = start()
     app.toggle("Record Waits")
     record(app, "./program")

@@ -38,8 +38,8 @@ def record_naps(*options):
     """Returns the program's pid and what the import said."""
     machine.need("perf", "root", "kernel-samples", "tracefs", "namespaces")
     build("prog", NAPS)
-    pid = run("unshare", "-m", "sh", "-c", 'mount -t tracefs none /sys/kernel/tracing; exec "$@"', "sh", "perf", "record",
-              "-qg", "-o", "perf.data", "--no-buildid-cache", "--no-bpf-event", *options, "./prog",
+    pid = run("unshare", "-m", "sh", "-c", 'mount -t tracefs none /sys/kernel/tracing; exec "$@"', "sh",
+              "perf", "record", "-qg", "-o", "perf.data", "--no-buildid-cache", "--no-bpf-event", *options, "./prog",
               env=os.environ | {"HOME": os.getcwd()}).stdout.strip()
     return pid, capsym("import", "perf.data").stderr
 

@@ -93,6 +93,9 @@ def write_capture(path, order):
         for time, pid in [(3, 7), (7, 8), (8, -1)]:
             out.sample(time, pid, [syscap.KERNEL, K + 0x11, K + 0x1001, K + 0x3001,
                                    syscap.USER, 0x1010, 0x2010, 0xE << 60])
+        for event, name in enumerate(["running", "ready", "wait"], 1):
+            out.event(event, name, "nanoseconds")
+            out.sample(3, 7, [syscap.KERNEL, 0xE << 60, syscap.USER, 0x1010], event=event, weight=4, duration=2)
 
 
 def perf_data(order, fields):
