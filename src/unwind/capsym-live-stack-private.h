@@ -5,4 +5,5 @@
 
 /* Returns @copy, which was taken at @address, followed by what lies beyond it in the process now.
  * NULL if the process has gone or may not be read. */
-GBytes *capsym_live_stack_extend (gint32 tid, guint64 address, CapsymCursor copy);
+GBytes *capsym_live_stack_extend (gint32 tid, guint64 address, CapsymCursor copy,
+                                  guint64 missed_slot);

@@ -168,8 +168,8 @@ read_stack (CapsymUnwinder *self, Thread *thread, const CapsymUnwindRequest *req
       || capsym_now () - self->last_read_time < MIN_READ_INTERVAL_NS)
     return;
 
-  g_autoptr (GBytes) stack
-      = capsym_live_stack_extend (request->tid, self->walk.stack_address, state.stack);
+  g_autoptr (GBytes) stack = capsym_live_stack_extend (request->tid, self->walk.stack_address,
+                                                       state.stack, self->walk.missed_slot);
   thread->read_time = self->last_read_time = capsym_now ();
   g_clear_pointer (&thread->read, capsym_stack_history_unref);
   if (stack == NULL)
