@@ -118,11 +118,12 @@ def test_a_stack_that_deepens_is_joined_with_the_right_callers():
     assert_all(record(program, options=["--stack-size=4096", "--no-join"]), "cut", "down;leaf")
 
 
-def test_a_stack_frame_larger_than_the_copy_is_crossed_in_the_processs_memory():
+@pytest.mark.parametrize("size", [100_000, 1_000_000])
+def test_a_stack_frame_larger_than_the_copy_is_crossed_in_the_processs_memory(size):
     machine.need("process_vm_readv")
     program = build("prog", """KEEP void first(void) { BURN(600); } HOT(second)
-      KEEP void roomy(void) { volatile char room[100000]; memset((char *)room, 1, sizeof room); first(); second(); }
-      KEEP void outer(void) { roomy(); } int main(void) { outer(); }""", NO_FP, "-fno-builtin")
+      KEEP void roomy(void) { volatile char room[%d]; memset((char *)room, 1, sizeof room); first(); second(); }
+      KEEP void outer(void) { roomy(); } int main(void) { outer(); }""" % size, NO_FP, "-fno-builtin")
     capture = record(program)
     assert_all(capture, "joined", "main;outer;roomy;second")
     assert all(stack == "roomy;first" if end == "cut" else stack.endswith(";main;outer;roomy;first")

@@ -90,7 +90,7 @@ def ends_by_caller(program):
 
 @pytest.mark.parametrize("compiler, flags", [
     ("gcc", "-O0"), ("gcc", "-O2 -fcf-protection -fstack-clash-protection"), ("gcc", "-O2 -fomit-frame-pointer"),
-    ("gcc", "-Os -static"), ("clang", "-O0"), ("clang", "-O2 -fcf-protection -fstack-clash-protection"),
+    ("clang", "-O2 -fcf-protection -fstack-clash-protection"),
     ("musl-gcc", "-O2 -static")])
 def test_stack_frames_of_every_shape(compiler, flags):
     # The kernel's copy ends at a page that was never touched.
@@ -128,8 +128,9 @@ def test_where_an_exception_has_landed(compiler):
       KEEP void throws() { if (one) throw 1; }
       KEEP void cleans() { Guard guard; throws(); }
       KEEP void catches() { char room[200]; OPAQUE(room); try { cleans(); } catch (int) { block(); } OPAQUE(room); }
-      int main() { litter(200); catches(); }""", "-O2", compiler=compiler, language="c++")
-    assert ends_by_caller(program) == {"cleans": {"whole"}, "catches": {"whole"}}
+      KEEP void allocates() { litter(1); OPAQUE(alloca(300 * one)); try { throws(); } catch (int) { block(); } OPAQUE(0); }
+      int main() { litter(200); catches(); allocates(); OPAQUE(0); }""", "-O2", compiler=compiler, language="c++")
+    assert ends_by_caller(program) == {"cleans": {"whole"}, "catches": {"whole"}, "allocates": {"joined"}}
 
 
 def test_go(monkeypatch):

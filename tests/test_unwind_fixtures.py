@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from support import machine, perfdata, sframe, syscap
-from support.tools import Elf, capsym, run
+from support.tools import Elf, capsym, folded, run
 
 SP = 0x7FFFFF000000
 
@@ -28,10 +28,10 @@ class StackCopies(perfdata.PerfData):
     def features(self):
         return super().features() | {6: self.pack("I64s", 64, self.architecture.encode())}
 
-    def copy(self, pc, registers, words, pid=7, tid=None):
+    def copy(self, pc, registers, words, pid=7, tid=None, event=0):
         values = [registers.get(bit, 0xBAD0 + bit) for bit in range(64) if self.mask >> bit & 1]
         stack = b"".join(struct.pack("<Q", words.get(at, 0)) for at in range(0, 1024, 8))
-        head = self.pack("QQiiQQQ", 1, pc, pid, tid or pid, self.tick(), 0, 2)
+        head = self.pack("QQiiQQQ", event + 1, pc, pid, tid or pid, self.tick(), 0, 2)
         self.data += self.record(9, perfdata.USER_MODE, head + self.pack(
             f"{len(values) + 1}Q", *values, len(stack)) + stack + self.pack("Q", len(stack)))
 
@@ -106,6 +106,15 @@ def test_aarch64(case):
     assert unwind(StackCopies("aarch64", 2**33 - 1), lib, pc, registers, words) == f"entry;framed;{expected}"
 
 
+@pytest.mark.parametrize("function, expected", [("saving", "entry;saving"), ("leaf", "(cut);leaf"),
+                                                ("framed", "(cut);framed")])
+def test_aarch64_from_sp_and_pc_alone(function, expected):
+    saving = described("stp x29, x30, [sp, -32]!; .cfi_def_cfa_offset 32; .cfi_offset x29, -32; .cfi_offset x30, -24; nop")
+    lib = assemble("aarch64", AARCH64 | {"saving": saving})
+    pc = lib[function] + (8 if function == "framed" else 4)
+    assert unwind(StackCopies("aarch64", 3 << 31), lib, pc, {31: SP, 32: pc}, {8: lib["entry"] + 4}) == expected
+
+
 def cfa_expression(*ops):
     return f".cfi_escape 0x0f, {len(ops)}, {', '.join(map(str, ops))}"
 
@@ -171,16 +180,34 @@ def test_sframe_of_each_version(target, version):
     assert unwind(perf, lib, pc, registers, words) == "entry;middle;hot"
 
 
+class SomeBlocked(StackCopies):
+    """Its second event has only the stack pointer and the program counter, as a blocked thread does."""
+
+    def __init__(self):
+        super().__init__("x86_64", 0xFF0FFF)
+        self.masks = {"cycles": self.mask, "cs": 0b11 << 7}
+        self.events.append(self.events[0]._replace(name="cs"))
+
+    def attr(self, event):
+        self.mask = self.masks[event.name]
+        return super().attr(event)
+
+    def copy(self, pc, registers, *others):
+        event = int(registers[1] is None)
+        self.mask = self.masks[self.events[event].name]
+        super().copy(pc, registers, *others, event)
+
+
 class TwoCallers:
     """`entry` calls `left` or `right`, and those call `down`, which recurses with stack frames of 128 bytes."""
     TOP = 4096
 
-    def __init__(self):
+    def __init__(self, perf):
         def calling(callee):
             return described(f".cfi_def_cfa_offset 128; call {callee}; nop")
         self.lib = assemble("x86_64", {"entry": described(".cfi_undefined %rip; call left; nop"),
                                        "left": calling("down"), "right": calling("down"), "down": calling("down")})
-        self.perf = StackCopies("x86_64", 0xFF0FFF)
+        self.perf = perf
         self.start(7)
 
     def start(self, pid, is_exec=False):
@@ -200,7 +227,7 @@ class TwoCallers:
 
 @pytest.fixture
 def thread():
-    return TwoCallers()
+    return TwoCallers(StackCopies("x86_64", 0xFF0FFF))
 
 
 CUT = ("cut", "(cut)", 9)
@@ -233,6 +260,21 @@ def test_where_earlier_stacks_disagree_only_the_registers_decide(thread, left, r
     thread.sample("right", 6, right)
     thread.sample("left", 10, now)
     assert thread.last() == expected
+
+
+@pytest.mark.parametrize("earlier, now, expected", [
+    pytest.param([("left", 4, None)], None, CUT, id="no-match"),
+    pytest.param([("left", 5, None)], None, ("joined", "entry;left", 10), id="three-stack-frames"),
+    pytest.param([("left", 6, 1), ("right", 6, None)], None, CUT, id="no-choice"),
+    pytest.param([("left", 6, 1), ("right", 6, None)], 1, CUT, id="no-mismatch"),
+    pytest.param([("left", 4, 1), ("left", 4, None)], 1, ("joined", "entry;left", 10), id="known-ones-stay")])
+def test_unknown_registers_are_no_evidence(earlier, now, expected):
+    thread = TwoCallers(SomeBlocked())
+    for sample in [*earlier, ("left", 10, now)]:
+        thread.sample(*sample)
+    import_stacks(thread.perf)
+    deepest = max(folded("out", "--event=cs" if now is None else "--event=cycles"), key=len)
+    assert (deepest.replace(";down", ""), deepest.count("down")) == (f"prog;{expected[1]}", expected[2])
 
 
 @pytest.mark.parametrize("event", ["exec", "exit", "other-thread", "fork"])

@@ -50,6 +50,7 @@ typedef struct
   State at_wanted;
   State at_computed_jumps;
   State at_shallowest_call;
+  State at_varying_calls; /* those at which there is more than one size */
 } Search;
 
 static const CapsymFrameSize any_size = { 0, CAPSYM_FRAME_SIZE_UNBOUNDED };
@@ -199,6 +200,8 @@ step (Search *self, guint64 file_offset, State state)
       && (self->at_shallowest_call.stage != STAGE_FRAMED
           || state.size.least < self->at_shallowest_call.size.least))
     self->at_shallowest_call = state;
+  if (in.flow == CAPSYM_FLOW_CALL && state.size.least != state.size.most)
+    merge (&self->at_varying_calls, &state);
   if (in.flow == CAPSYM_FLOW_END && in.x86.opcode == 0xff)
     merge (&self->at_computed_jumps, &state);
 
@@ -223,13 +226,14 @@ follow_paths (Search *self)
 }
 
 /* No instruction leads to the cases of a jump table, or to where an exception lands. Cases begin as
- * the computed jumps end, and exceptions land in a stack frame without pushed arguments. */
+ * the computed jumps end, and exceptions land as at a call, but without its pushed arguments. */
 static State
 get_state_of_hidden_paths (const Search *self)
 {
   State state = self->at_computed_jumps;
 
   merge (&state, &self->at_shallowest_call);
+  merge (&state, &self->at_varying_calls);
   state.has_probe_end = FALSE;
   return state;
 }
