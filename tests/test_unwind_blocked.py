@@ -37,22 +37,24 @@ KEEP void probed(void) { char room[40000]; OPAQUE(room); block(); OPAQUE(room); 
 KEEP void takes_many(int a, int b, int c, int d, int e, int f, int g, int h) { OPAQUE(a + b + c + d + e + f + g + h); }
 KEEP void pushes(void) { ((void (*)(int, int, int, int, int, int, int, int, int))block)(1, 2, 3, 4, 5, 6, 7, 8, one);
   takes_many(one, one, one, one, one, one, one, one); block(); OPAQUE(0); }
-KEEP void switches(int n) { char room[99]; OPAQUE(room); switch (n) { case 0: litter(1); break; case 1: block(); OPAQUE(1);
-  break; case 2: litter(one); OPAQUE(2); break; case 3: OPAQUE(3); break; case 4: OPAQUE(4); break; case 5: puts(""); }
+KEEP void switches(int n) { char room[99]; OPAQUE(room);
+  switch (n) { case 0: litter(1); break; case 1: block(); OPAQUE(1); break;
+  case 2: litter(one); OPAQUE(2); break; case 3: OPAQUE(3); break; case 4: OPAQUE(4); break; case 5: puts(""); }
   OPAQUE(room); }
 KEEP __attribute__((cold)) void rare(void) { OPAQUE(0); }
 KEEP void has_cold_part(void) { char room[99]; OPAQUE(room); if (one) { rare(); block(); rare(); } OPAQUE(room); }
 KEEP void aligned(void) { char room[99] __attribute__((aligned(128))); OPAQUE(room); block(); OPAQUE(room); }
 KEEP void vla(int n) { char room[n]; OPAQUE(room); block(); OPAQUE(room); }
 KEEP void allocates(int n) { while (n--) OPAQUE(alloca(100 * one)); block(); OPAQUE(0); }
-KEEP void aligned_vla(int n) { char a[64] __attribute__((aligned(64))), b[n]; OPAQUE(a); OPAQUE(b); block(); OPAQUE(a); }
+KEEP void aligned_vla(int n) { char a[64] __attribute__((aligned(64))), b[n];
+  OPAQUE(a); OPAQUE(b); block(); OPAQUE(a); }
 KEEP void handler(int signal) { block(); OPAQUE(0); }
 KEEP void *thread(void *p) { char room[300 * one]; OPAQUE(room); block(); OPAQUE(room); return p; }
 KEEP void never_returns(void) { block(); _exit(0); }
 #define TRY(call) litter(200); call; OPAQUE(0)
-KEEP void outer(void) { TRY(plain()); TRY(roomy()); TRY(probed()); TRY(pushes()); TRY(switches(one)); TRY(has_cold_part());
-  TRY(aligned()); TRY(vla(900 * one)); TRY(allocates(5 * one)); TRY(aligned_vla(900 * one)); TRY(raise(SIGUSR1));
-  never_returns(); }
+KEEP void outer(void) { TRY(plain()); TRY(roomy()); TRY(probed()); TRY(pushes()); TRY(switches(one));
+  TRY(has_cold_part()); TRY(aligned()); TRY(vla(900 * one)); TRY(allocates(5 * one)); TRY(aligned_vla(900 * one));
+  TRY(raise(SIGUSR1)); never_returns(); }
 int main(void) { pthread_t t; pthread_create(&t, NULL, thread, NULL); pthread_join(t, NULL); signal(SIGUSR1, handler);
   outer(); }"""
 
@@ -64,8 +66,9 @@ def import_stacks(stream):
     Path("perf.data").write_bytes(stream)
     capsym("import", "-f", "perf.data", "-o", "out")
     capture = syscap.Capture("out")
+    stacks = zip(capture.stack_ends(), capture.stacks(), capture.named_stacks())
     return [(end, addresses, [record.name if record else "?" for record in records])
-            for end, (_, addresses), (_, records) in zip(capture.stack_ends(), capture.stacks(), capture.named_stacks())]
+            for end, (_, addresses), (_, records) in stacks]
 
 
 def compare(*command, event=("page-faults", "-c", "1")):
@@ -127,8 +130,10 @@ def test_where_an_exception_has_landed(compiler):
     program = build("prog", PRELUDE + """struct Guard { __attribute__((always_inline)) ~Guard() { block(); OPAQUE(0); } };
       KEEP void throws() { if (one) throw 1; }
       KEEP void cleans() { Guard guard; throws(); }
-      KEEP void catches() { char room[200]; OPAQUE(room); try { cleans(); } catch (int) { block(); } OPAQUE(room); }
-      KEEP void allocates() { litter(1); OPAQUE(alloca(300 * one)); try { throws(); } catch (int) { block(); } OPAQUE(0); }
+      KEEP void catches() { char room[200]; OPAQUE(room);
+        try { cleans(); } catch (int) { block(); } OPAQUE(room); }
+      KEEP void allocates() { litter(1); OPAQUE(alloca(300 * one));
+        try { throws(); } catch (int) { block(); } OPAQUE(0); }
       int main() { litter(200); catches(); allocates(); OPAQUE(0); }""", "-O2", compiler=compiler, language="c++")
     assert ends_by_caller(program) == {"cleans": {"whole"}, "catches": {"whole"}, "allocates": {"joined"}}
 

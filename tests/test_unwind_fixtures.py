@@ -109,7 +109,8 @@ def test_aarch64(case):
 @pytest.mark.parametrize("function, expected", [("saving", "entry;saving"), ("leaf", "(cut);leaf"),
                                                 ("framed", "(cut);framed")])
 def test_aarch64_from_sp_and_pc_alone(function, expected):
-    saving = described("stp x29, x30, [sp, -32]!; .cfi_def_cfa_offset 32; .cfi_offset x29, -32; .cfi_offset x30, -24; nop")
+    saving = described("stp x29, x30, [sp, -32]!; .cfi_def_cfa_offset 32; .cfi_offset x29, -32;"
+                       ".cfi_offset x30, -24; nop")
     lib = assemble("aarch64", AARCH64 | {"saving": saving})
     pc = lib[function] + (8 if function == "framed" else 4)
     assert unwind(StackCopies("aarch64", 3 << 31), lib, pc, {31: SP, 32: pc}, {8: lib["entry"] + 4}) == expected

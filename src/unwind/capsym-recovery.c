@@ -10,6 +10,7 @@ typedef struct
   const CapsymUnwindState *state;
   CapsymFunctions *functions; /* of the file that `frame` is in */
   CapsymFrameLayout layout;
+  CapsymTryWalk try_walk;
   CapsymWalk trial;
 } Search;
 
@@ -52,7 +53,7 @@ walk_from (Search *self, guint64 fp, guint max_frames)
   CapsymUnwindState state = *self->state;
 
   capsym_registers_set (&state.registers, state.stack.machine->fp, fp);
-  capsym_walk_try (&self->trial, self->cache, &state, self->frame, max_frames);
+  self->try_walk (&self->trial, self->cache, &state, self->frame, max_frames);
 }
 
 /* Judges the caller that a frame pointer of @fp would give. */
@@ -170,7 +171,7 @@ search_stack (Search *self, guint64 sp, guint64 *found)
 
 CapsymRecovery
 capsym_recover_frame_pointer (CapsymRuleCache *cache, const CapsymStackFrame *frame,
-                              CapsymUnwindState *state)
+                              CapsymUnwindState *state, CapsymTryWalk try_walk)
 {
   const CapsymMachine *machine = state->stack.machine;
   const CapsymUnwindRules *rules = get_rules (cache, frame);
@@ -180,6 +181,7 @@ capsym_recover_frame_pointer (CapsymRuleCache *cache, const CapsymStackFrame *fr
   search.cache = cache;
   search.frame = frame;
   search.state = state;
+  search.try_walk = try_walk;
   search.functions = get_functions (cache, frame, &file_offset);
   if (search.functions == NULL || !capsym_registers_get (&state->registers, machine->sp, &sp)
       || !capsym_functions_get_layout (search.functions, file_offset, !frame->is_exact,

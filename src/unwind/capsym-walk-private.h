@@ -3,7 +3,6 @@
 #pragma once
 
 #include "unwind/capsym-rule-cache-private.h"
-#include "unwind/capsym-step-private.h"
 
 /* Sysprof 45 and later drop a deeper stack altogether. */
 #define CAPSYM_MAX_STACK_DEPTH 1024
@@ -53,7 +52,3 @@ typedef struct
 /* The sample's process is selected in @cache. @machine is NULL if it cannot be unwound. */
 void capsym_walk_run (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymMachine *machine,
                       const CapsymUserState *sample);
-
-/* Walks the copy alone from @frame, where the thread has @state, for up to @max_frames. */
-void capsym_walk_try (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymUnwindState *state,
-                      const CapsymStackFrame *frame, guint max_frames);

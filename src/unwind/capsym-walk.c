@@ -20,6 +20,9 @@ typedef struct
   gboolean lacks_registers; /* the sample came without the frame pointer */
 } Walker;
 
+static void try_walk (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymUnwindState *state,
+                      const CapsymStackFrame *frame, guint max_frames);
+
 static const CapsymUnwindRules no_rules = { CAPSYM_RULES_NONE };
 
 static gboolean
@@ -203,8 +206,8 @@ recover_frame_pointer (Walker *self)
       || is_entry (self->rules))
     return FALSE;
 
-  const CapsymRecovery recovery
-      = capsym_recover_frame_pointer (self->cache, &walk->frames[walk->n_frames - 1], &self->state);
+  const CapsymRecovery recovery = capsym_recover_frame_pointer (
+      self->cache, &walk->frames[walk->n_frames - 1], &self->state, try_walk);
   walk->is_inferred |= recovery == CAPSYM_RECOVERY_INFERRED;
   return recovery != CAPSYM_RECOVERY_FAILED;
 }
@@ -346,9 +349,9 @@ start (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymUnwindState *state,
   };
 }
 
-void
-capsym_walk_try (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymUnwindState *state,
-                 const CapsymStackFrame *frame, guint max_frames)
+static void
+try_walk (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymUnwindState *state,
+          const CapsymStackFrame *frame, guint max_frames)
 {
   Walker self = start (walk, cache, state, frame, max_frames);
 
