@@ -127,7 +127,8 @@ def test_stale_frame_records_give_no_callers(case):
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_where_an_exception_has_landed(compiler):
-    program = build("prog", PRELUDE + """struct Guard { __attribute__((always_inline)) ~Guard() { block(); OPAQUE(0); } };
+    program = build("prog", PRELUDE + """struct Guard { __attribute__((always_inline)) ~Guard() { block();
+        OPAQUE(0); } };
       KEEP void throws() { if (one) throw 1; }
       KEEP void cleans() { Guard guard; throws(); }
       KEEP void catches() { char room[200]; OPAQUE(room);
