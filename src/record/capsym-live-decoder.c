@@ -175,7 +175,7 @@ run (gpointer data)
 {
   CapsymLiveDecoder *self = data;
   CapsymSession *session = self->session;
-  const CapsymUnwindFiles files = capsym_live_unwind_get_files (session->store);
+  const CapsymUnwindFiles files = capsym_live_unwind_get_files (session);
   g_autoptr (CapsymUnwinder) unwinder = capsym_unwinder_new (self->attrs->system.machine, &files);
   const CapsymPerfDecoderOptions decoding = { capsym_session_get_writer (session),
                                               session->maps,

@@ -32,7 +32,7 @@ open_file (gconstpointer identity, gpointer store)
 }
 
 CapsymUnwindFiles
-capsym_live_unwind_get_files (CapsymFileStore *store)
+capsym_live_unwind_get_files (const CapsymSession *session)
 {
-  return (CapsymUnwindFiles){ identify, open_file, store };
+  return (CapsymUnwindFiles){ identify, open_file, session->store, session->generated_code };
 }

@@ -4,6 +4,7 @@
 #include "files/capsym-file-private.h"
 #include "process/capsym-process-private.h"
 #include "unwind/capsym-functions-private.h"
+#include "unwind/capsym-generated-code-private.h"
 #include "unwind/capsym-rules-private.h"
 
 typedef struct _CapsymRuleCache CapsymRuleCache;
@@ -17,6 +18,8 @@ typedef struct
   /* Returns that file, or NULL. */
   CapsymFile *(*open) (gconstpointer identity, gpointer user_data);
   gpointer user_data;
+
+  CapsymGeneratedCode *generated_code; /* or NULL */
 } CapsymUnwindFiles;
 
 CapsymRuleCache *capsym_rule_cache_new (const char *architecture, const CapsymUnwindFiles *files);

@@ -115,6 +115,8 @@ find_uncached (CapsymRuleCache *self, guint64 address, gboolean is_return)
 
   /* Generated code cannot be read, so any address in it may follow a call. */
   static const CapsymUnwindRules generated = { CAPSYM_RULES_NONE, .follows_call = TRUE };
+  static const CapsymUnwindRules opaque
+      = { CAPSYM_RULES_OPAQUE, .follows_call = TRUE, .is_frameless = TRUE };
 
   const CapsymMap *map
       = capsym_process_find_current_map (self->selected.process, address - is_return);
@@ -129,10 +131,13 @@ find_uncached (CapsymRuleCache *self, guint64 address, gboolean is_return)
       rules = capsym_cfi_find (cfi, get_file_offset (map, address), is_return);
       self->n_cached += capsym_cfi_get_n_cached (cfi) - n_before;
     }
-  return rules->kind == CAPSYM_RULES_NO_FILE
-                 && capsym_map_kind_may_hold_jit_code (capsym_map_get_kind (map))
+  if (rules->kind != CAPSYM_RULES_NO_FILE
+      || !capsym_map_kind_may_hold_jit_code (capsym_map_get_kind (map)))
+    return rules;
+  return capsym_generated_code_has_frame_pointers (self->files.generated_code,
+                                                   self->selected.process)
              ? &generated
-             : rules;
+             : &opaque;
 }
 
 const CapsymUnwindRules *

@@ -10,6 +10,7 @@ typedef enum
 {
   CAPSYM_RULES_NONE,
   CAPSYM_RULES_NO_FILE, /* the mapped file is not at hand, so nothing is known */
+  CAPSYM_RULES_OPAQUE,  /* generated code that may use the frame pointer for anything */
   CAPSYM_RULES_CALL,
   CAPSYM_RULES_INFERRED,   /* from the instructions; the caller that they give must be verified */
   CAPSYM_RULES_OUTERMOST,  /* a thread's entry, which has no caller */

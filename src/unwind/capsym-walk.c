@@ -255,7 +255,7 @@ note_gap (CapsymWalk *walk)
 static gboolean
 follow_chain (Walker *self, CapsymCursor chain)
 {
-  while (chain.left > 0 && !is_entry (self->rules))
+  while (chain.left > 0 && !is_entry (self->rules) && self->rules->kind != CAPSYM_RULES_OPAQUE)
     {
       if (!add_caller (self, (CapsymStackFrame){ capsym_cursor_u64 (&chain) }))
         return FALSE;

@@ -5,6 +5,7 @@ lib_sources += files(
   'capsym-expression.c',
   'capsym-frame-size.c',
   'capsym-functions.c',
+  'capsym-generated-code.c',
   'capsym-inference.c',
   'capsym-live-stack.c',
   'capsym-machine.c',
