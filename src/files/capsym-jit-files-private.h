@@ -6,7 +6,17 @@
 #include "capture/capsym-map.h"
 #include "files/capsym-file-copies-private.h"
 
+#define CAPSYM_JIT_POLL_MS 10
+
 typedef struct _CapsymJitFiles CapsymJitFiles;
+
+/* A perf map's bytes up to `size`, past those of the step before, were written in this time. */
+typedef struct
+{
+  guint64 size;
+  gint64 after;
+  gint64 by;
+} CapsymGrowthStep;
 
 typedef struct
 {
@@ -15,6 +25,7 @@ typedef struct
   gboolean is_jitdump;
   CapsymFile *file; /* NULL if there was none, or it was refused */
   char *refusal;
+  GArray *growth; /* of a perf map that was watched: CapsymGrowthStep; else empty */
 } CapsymJitFile;
 
 /* Borrows @copies. */
@@ -25,8 +36,16 @@ void capsym_jit_files_note_map (CapsymJitFiles *self, const CapsymMap *map, guin
 void capsym_jit_files_note_exec (CapsymJitFiles *self, gint32 pid, gint64 time);
 void capsym_jit_files_note_exit (CapsymJitFiles *self, gint32 pid);
 
-/* Looks for perf maps that have appeared, and processes that have gone. Cheap to call often. */
-void capsym_jit_files_poll (CapsymJitFiles *self);
+/* Whether the running process's jitdump, or its perf map, is held, so that it may be deleted. */
+gboolean capsym_jit_files_hold (CapsymJitFiles *self, gint32 pid, gboolean is_jitdump);
+
+/* Keeps @file as it is now. It describes the program that @pid ran at @time. */
+void capsym_jit_files_add (CapsymJitFiles *self, gint32 pid, gint64 time, CapsymFile *file,
+                           gboolean is_jitdump);
+
+/* Looks for perf maps that have appeared or grown, and processes that have gone. Cheap to call
+ * often. Returns whether it watches a perf map, and so wants a call every CAPSYM_JIT_POLL_MS. */
+gboolean capsym_jit_files_poll (CapsymJitFiles *self);
 void capsym_jit_files_finish (CapsymJitFiles *self);
 
 /* Once finished: the CapsymJitFile of @pid, or NULL. */

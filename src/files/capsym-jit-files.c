@@ -5,11 +5,12 @@
 #include "files/capsym-mapped-file-private.h"
 #include "files/capsym-root-private.h"
 #include "process/capsym-map-kind-private.h"
+#include "process/capsym-proc-private.h"
 #include "process/capsym-proc-text-private.h"
 
 #include <fcntl.h>
 
-#define POLL_INTERVAL_NS (10 * CAPSYM_NS_PER_MS)
+#define MIN_POLL_INTERVAL_NS (CAPSYM_JIT_POLL_MS * CAPSYM_NS_PER_MS / 2)
 
 /* Both a file's time and a process's start are kept in clock ticks. */
 #define TICK_SLACK_NS (30 * CAPSYM_NS_PER_MS)
@@ -23,6 +24,7 @@ typedef struct
   gint64 start_wall_ns;
   int folder_fd; /* its /tmp */
   gboolean has_exited;
+  gint64 last_look; /* when its perf map was last measured or missed */
   CapsymJitFile *perf_map;
   GPtrArray *jitdumps;
 } Watch;
@@ -35,6 +37,7 @@ struct _CapsymJitFiles
   GHashTable *files; /* from a pid to an array of CapsymJitFile */
   GHashTable *execs; /* when a watched pid last went on to another program, in wall time */
   gint64 last_poll;
+  gboolean has_perf_map; /* at that poll */
 };
 
 CapsymFile *
@@ -71,6 +74,7 @@ free_jit_file (gpointer data)
   CapsymJitFile *entry = data;
   g_clear_pointer (&entry->file, capsym_file_unref);
   g_free (entry->refusal);
+  g_array_unref (entry->growth);
   g_free (entry);
 }
 
@@ -107,17 +111,18 @@ capsym_jit_files_free (CapsymJitFiles *self)
 }
 
 static CapsymJitFile *
-add_entry (CapsymJitFiles *self, const CapsymMap *map, CapsymFile *jitdump)
+add_entry (CapsymJitFiles *self, gint32 pid, gint64 time, CapsymFile *file, gboolean is_jitdump)
 {
-  GPtrArray *entries = g_hash_table_lookup (self->files, GINT_TO_POINTER (map->pid));
+  GPtrArray *entries = g_hash_table_lookup (self->files, GINT_TO_POINTER (pid));
   CapsymJitFile *entry = g_new (CapsymJitFile, 1);
 
   if (entries == NULL)
     {
       entries = g_ptr_array_new_with_free_func (free_jit_file);
-      g_hash_table_insert (self->files, GINT_TO_POINTER (map->pid), entries);
+      g_hash_table_insert (self->files, GINT_TO_POINTER (pid), entries);
     }
-  *entry = (CapsymJitFile){ map->pid, map->time, jitdump != NULL, jitdump };
+  *entry = (CapsymJitFile){ pid, time, is_jitdump, file,
+                            .growth = g_array_new (FALSE, FALSE, sizeof (CapsymGrowthStep)) };
   g_ptr_array_add (entries, entry);
   return entry;
 }
@@ -127,21 +132,19 @@ start_watch (CapsymJitFiles *self, const CapsymMap *map)
 {
   capsym_autofd int root_fd = capsym_root_open_for_pid (map->pid);
   g_autofree char *status = capsym_read_text ("/proc/%d/status", map->pid);
-  g_autofree char *statistics = capsym_read_text ("/proc/%d/stat", map->pid);
-  if (root_fd < 0 || status == NULL || statistics == NULL)
+  if (root_fd < 0 || status == NULL)
     return NULL;
 
-  const gint64 start_ticks = (gint64)capsym_proc_find_number (statistics, ") ", 19);
   const gint32 own_pid = (gint32)capsym_proc_find_number (status, "\nNSpid:\t", G_MAXUINT);
   Watch *watch = g_new (Watch, 1);
   *watch = (Watch){
     .pid = map->pid,
     .own_pid = own_pid != 0 ? own_pid : map->pid,
     .uid = capsym_proc_find_number (status, "\nUid:\t", 1),
-    .start_wall_ns
-    = capsym_boot_wall_ns () + start_ticks * (CAPSYM_NS_PER_SECOND / sysconf (_SC_CLK_TCK)),
+    .start_wall_ns = capsym_proc_get_start_wall_ns (map->pid),
     .folder_fd = capsym_root_locate (root_fd, "/tmp"),
-    .perf_map = add_entry (self, map, NULL),
+    .last_look = G_MININT64,
+    .perf_map = add_entry (self, map->pid, map->time, NULL, FALSE),
     .jitdumps = g_ptr_array_new (),
   };
 
@@ -151,6 +154,13 @@ start_watch (CapsymJitFiles *self, const CapsymMap *map)
     watch->start_wall_ns = MAX (watch->start_wall_ns, *exec_wall_ns);
   g_hash_table_insert (self->watches, GINT_TO_POINTER (map->pid), watch);
   return watch;
+}
+
+static void
+forget_growth (Watch *watch)
+{
+  g_array_set_size (watch->perf_map->growth, 0);
+  watch->last_look = G_MININT64;
 }
 
 /* A perf map that was created anew replaces the held one; if it was deleted, the held one stays. */
@@ -164,12 +174,40 @@ look_for_perf_map (Watch *watch)
 
   if (file != NULL)
     {
+      if (entry->file != NULL && !capsym_is_same_file (&entry->file->status, &file->status))
+        forget_growth (watch);
       g_clear_pointer (&entry->file, capsym_file_unref);
       g_clear_pointer (&entry->refusal, g_free);
       entry->file = file;
     }
   else if (entry->file == NULL && entry->refusal == NULL && error->code != G_IO_ERROR_NOT_FOUND)
     entry->refusal = g_strdup (error->message);
+}
+
+/* A perf map has no times, so its size over time stands in for them. */
+static void
+measure_perf_map (Watch *watch)
+{
+  const gint64 look = capsym_now ();
+  CapsymJitFile *entry = watch->perf_map;
+  GArray *growth = entry->growth;
+  struct stat status;
+
+  if (entry->file == NULL)
+    look_for_perf_map (watch);
+  if (entry->file != NULL && fstat (entry->file->fd, &status) == 0)
+    {
+      const guint64 size = status.st_size;
+      const guint64 old_size
+          = growth->len > 0 ? g_array_index (growth, CapsymGrowthStep, growth->len - 1).size : 0;
+
+      if (size < old_size)
+        forget_growth (watch);
+      if (size != old_size)
+        g_array_append_vals (growth, &(CapsymGrowthStep){ size, watch->last_look, capsym_now () },
+                             1);
+    }
+  watch->last_look = look;
 }
 
 static void
@@ -194,6 +232,7 @@ end_watch (gpointer pid, gpointer data, gpointer self)
   Watch *watch = data;
 
   look_for_perf_map (watch);
+  measure_perf_map (watch);
   copy_as_it_is_now (self, watch->perf_map);
   for (guint i = 0; i < watch->jitdumps->len; i++)
     copy_as_it_is_now (self, watch->jitdumps->pdata[i]);
@@ -212,14 +251,15 @@ has_gone (const Watch *watch)
 }
 
 static gboolean
-poll_watch (gpointer pid, gpointer data, gpointer self)
+poll_watch (gpointer pid, gpointer data, gpointer user_data)
 {
+  CapsymJitFiles *self = user_data;
   Watch *watch = data;
 
   if (has_gone (watch))
     return end_watch (pid, watch, self);
-  if (watch->perf_map->file == NULL)
-    look_for_perf_map (watch);
+  measure_perf_map (watch);
+  self->has_perf_map |= watch->perf_map->file != NULL;
   return FALSE;
 }
 
@@ -232,14 +272,14 @@ capsym_jit_files_note_map (CapsymJitFiles *self, const CapsymMap *map, guint64 d
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   Watch *watch = g_hash_table_lookup (self->watches, GINT_TO_POINTER (map->pid));
-  if (watch == NULL)
-    watch = start_watch (self, map);
+  if (watch == NULL && (watch = start_watch (self, map)) != NULL)
+    measure_perf_map (watch);
 
   CapsymFile *jitdump = watch != NULL && kind == CAPSYM_MAP_JITDUMP && map->build_id == NULL
                             ? capsym_mapped_file_open (map, device, 0, NULL, NULL)
                             : NULL;
   if (jitdump != NULL)
-    g_ptr_array_add (watch->jitdumps, add_entry (self, map, jitdump));
+    g_ptr_array_add (watch->jitdumps, add_entry (self, map->pid, map->time, jitdump, TRUE));
 }
 
 void
@@ -270,16 +310,42 @@ capsym_jit_files_note_exit (CapsymJitFiles *self, gint32 pid)
     g_hash_table_remove (self->watches, GINT_TO_POINTER (pid));
 }
 
+gboolean
+capsym_jit_files_hold (CapsymJitFiles *self, gint32 pid, gboolean is_jitdump)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  Watch *watch = g_hash_table_lookup (self->watches, GINT_TO_POINTER (pid));
+  if (watch == NULL)
+    return FALSE;
+
+  measure_perf_map (watch);
+  return is_jitdump ? watch->jitdumps->len > 0 : watch->perf_map->file != NULL;
+}
+
 void
+capsym_jit_files_add (CapsymJitFiles *self, gint32 pid, gint64 time, CapsymFile *file,
+                      gboolean is_jitdump)
+{
+  CapsymJitFile copied = { .file = capsym_file_ref (file) };
+
+  copy_as_it_is_now (self, &copied);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  add_entry (self, pid, time, copied.file, is_jitdump);
+}
+
+gboolean
 capsym_jit_files_poll (CapsymJitFiles *self)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   const gint64 now = capsym_now ();
 
-  if (now - self->last_poll < POLL_INTERVAL_NS)
-    return;
-  self->last_poll = now;
-  g_hash_table_foreach_remove (self->watches, poll_watch, self);
+  if (now - self->last_poll >= MIN_POLL_INTERVAL_NS)
+    {
+      self->last_poll = now;
+      self->has_perf_map = FALSE;
+      g_hash_table_foreach_remove (self->watches, poll_watch, self);
+    }
+  return self->has_perf_map;
 }
 
 void

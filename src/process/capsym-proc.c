@@ -74,3 +74,12 @@ capsym_proc_get_process_of (gint32 tid)
 {
   return read_status_number (tid, "\nTgid:\t");
 }
+
+gint64
+capsym_proc_get_start_wall_ns (gint32 pid)
+{
+  g_autofree char *statistics = capsym_read_text ("/proc/%d/stat", pid);
+  const gint64 ticks = (gint64)capsym_proc_find_number (statistics, ") ", 19);
+
+  return capsym_boot_wall_ns () + ticks * (CAPSYM_NS_PER_SECOND / sysconf (_SC_CLK_TCK));
+}

@@ -55,9 +55,10 @@ struct _CapsymRingReader
   CapsymLiveGap gap;
   CapsymDuplicateFilter duplicates;
   CapsymWaitWatcher *wait_watcher; /* NULL unless waits are recorded */
-  gint64 next_look;                /* that watcher's */
+  gint64 next_drain;               /* at the latest */
   GHashTable *forked_pids;
   CapsymMapLoop map_loop;
+
   gboolean is_in_map_loop; /* the last map that was read continues one */
   gint64 last_cpu_check;
   gint64 last_push;
@@ -301,6 +302,12 @@ follow_cpus (CapsymRingReader *self, gint64 now)
 }
 
 static void
+drain_by (CapsymRingReader *self, gint64 time)
+{
+  self->next_drain = MIN (self->next_drain, time);
+}
+
+static void
 drain (CapsymRingReader *self, gboolean is_last)
 {
   CapsymJitFiles *jit_files = capsym_file_store_get_jit_files (self->session->store);
@@ -312,9 +319,10 @@ drain (CapsymRingReader *self, gboolean is_last)
     follow_cpus (self, now);
   drain_rings (self);
   self->last_drain = now;
+  self->next_drain = now + WAKE_INTERVAL_NS;
   if (self->wait_watcher != NULL)
-    self->next_look = watches_waits ? capsym_wait_watcher_poll (self->wait_watcher, now, is_last)
-                                    : now + CAPSYM_NS_PER_MS;
+    drain_by (self, watches_waits ? capsym_wait_watcher_poll (self->wait_watcher, now, is_last)
+                                  : now + CAPSYM_NS_PER_MS);
 
   /* Only now, since a snapshot is believed unless a switch record contradicts it. */
   if (is_last)
@@ -323,8 +331,8 @@ drain (CapsymRingReader *self, gboolean is_last)
       capsym_perf_events_disable (self->events);
       drain_rings (self);
     }
-  if (jit_files != NULL)
-    capsym_jit_files_poll (jit_files);
+  if (jit_files != NULL && capsym_jit_files_poll (jit_files))
+    drain_by (self, now + CAPSYM_JIT_POLL_MS * CAPSYM_NS_PER_MS);
   if (!is_last && now - self->last_push < DECODE_INTERVAL_NS)
     return;
 
@@ -337,8 +345,7 @@ drain (CapsymRingReader *self, gboolean is_last)
 static gboolean
 wait_for_work (CapsymRingReader *self)
 {
-  const gint64 timeout_ns
-      = self->wait_watcher != NULL ? MAX (self->next_look - capsym_now (), 0) : WAKE_INTERVAL_NS;
+  const gint64 timeout_ns = MAX (self->next_drain - capsym_now (), 0);
   struct epoll_event ready[64];
   gboolean is_stopped = FALSE;
 

@@ -2,7 +2,8 @@
 #include "fuzz.h"
 
 #include "base/capsym-text-private.h"
-#include "resolve/jit/capsym-jit-table-private.h"
+#include "files/capsym-jit-files-private.h"
+#include "resolve/jit/capsym-jit-read-private.h"
 #include "resolve/kernel/capsym-kernel-state-private.h"
 
 static void
@@ -19,20 +20,49 @@ try_kernel_lists (GBytes *bytes)
 }
 
 static void
-try_jit_files (const CapsymFile *file)
+try_symbol (const CapsymJitTable *table, const CapsymJitSymbol *symbol, gint64 time)
 {
-  g_autoptr (CapsymJitTable) table = capsym_jit_table_new ();
+  g_autoptr (CapsymModule) module = capsym_module_new (CAPSYM_MODULE_JIT, symbol->module->path);
+  g_autofree char *name = capsym_text_dup_printable (symbol->name);
+  CapsymOffsetRange ranges[] = { { symbol->offset }, { symbol->offset + symbol->size - 1 } };
+  CapsymSpan span = CAPSYM_SPAN_ALL;
+  CapsymJitCandidates found, again;
 
-  capsym_jit_table_add_perf_map (table, file, NULL);
-  capsym_jit_table_add_jitdump (table, file, TRUE, NULL);
-  capsym_jit_table_add_jitdump (table, file, FALSE, NULL);
+  g_assert_true (g_utf8_validate (name, -1, NULL) && capsym_text_is_printable (name));
+  capsym_jitdump_find_lines (symbol, module, ranges, G_N_ELEMENTS (ranges));
+
+  /* The answer must hold at the corners of its span. */
+  capsym_jit_table_lookup (table, symbol->address, time, &span, &found);
+  g_assert_true (capsym_span_contains (&span, symbol->address, time));
+  for (guint corner = 0; corner < 4; corner++)
+    {
+      capsym_jit_table_lookup (table, corner & 1 ? span.start : span.last,
+                               corner & 2 ? span.from : span.until, &CAPSYM_SPAN_ALL, &again);
+      g_assert_cmpmem (found.symbols, found.count * sizeof (gpointer), again.symbols,
+                       again.count * sizeof (gpointer));
+    }
+  if (found.count < 2)
+    return;
+  capsym_jit_table_list_candidates (table, found.symbols[0], symbol->address, found.count, &again);
+  g_assert_cmpmem (found.symbols, found.count * sizeof (gpointer), again.symbols,
+                   again.count * sizeof (gpointer));
+}
+
+static void
+try_jit_files (CapsymFile *file)
+{
+  const CapsymGrowthStep steps[] = { { 16, G_MININT64, 10 }, { 48, 8, 20 }, { 128, 30, 40 } };
+  g_autoptr (GArray) growth = g_array_new (FALSE, FALSE, sizeof (CapsymGrowthStep));
+  g_autoptr (CapsymJitTable) table = capsym_jit_table_new (FALSE);
+
+  g_array_append_vals (growth, steps, file->size % (G_N_ELEMENTS (steps) + 1));
+  capsym_perf_map_read (table, file, growth, NULL);
+  capsym_jitdump_read (table, file, TRUE, NULL);
+  capsym_jitdump_read (table, file, FALSE, NULL);
   capsym_jit_table_finish (table);
   for (guint i = 0; i < table->symbols->len; i++)
-    {
-      g_autofree char *name
-          = capsym_text_dup_printable (g_array_index (table->symbols, CapsymJitSymbol, i).name);
-      g_assert_true (g_utf8_validate (name, -1, NULL) && capsym_text_is_printable (name));
-    }
+    if (g_array_index (table->symbols, CapsymJitSymbol, i).name != NULL)
+      try_symbol (table, &g_array_index (table->symbols, CapsymJitSymbol, i), i * 7 % 50);
 }
 
 int

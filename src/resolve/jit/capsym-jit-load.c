@@ -2,6 +2,7 @@
 
 #include "files/capsym-root-private.h"
 #include "process/capsym-map-kind-private.h"
+#include "resolve/jit/capsym-jit-read-private.h"
 
 #include <fcntl.h>
 
@@ -22,13 +23,13 @@ refuse (JitLoader *loader, const char *message)
 }
 
 static void
-add_file (JitLoader *loader, const CapsymFile *file, gboolean is_jitdump)
+add_file (JitLoader *loader, CapsymFile *file, gboolean is_jitdump, const GArray *growth)
 {
   const gboolean has_same_clock = loader->file_locator->capture->origin.clock == NULL;
   g_autoptr (GError) error = NULL;
 
-  if (is_jitdump ? capsym_jit_table_add_jitdump (loader->table, file, has_same_clock, &error)
-                 : capsym_jit_table_add_perf_map (loader->table, file, &error))
+  if (is_jitdump ? capsym_jitdump_read (loader->table, file, has_same_clock, &error)
+                 : capsym_perf_map_read (loader->table, file, growth, &error))
     return;
   g_prefix_error (&error, "%s: ", file->path);
   refuse (loader, error->message);
@@ -52,7 +53,7 @@ add_held_files (JitLoader *loader)
       loader->has_looked_for_perf_map |= !entry->is_jitdump;
       loader->has_jitdump |= entry->is_jitdump;
       if (entry->file != NULL)
-        add_file (loader, entry->file, entry->is_jitdump);
+        add_file (loader, entry->file, entry->is_jitdump, entry->growth);
       if (entry->refusal != NULL)
         refuse (loader, entry->refusal);
     }
@@ -81,7 +82,7 @@ add_perf_map_in (JitLoader *loader, const char *root, uid_t owner, gint64 since_
   if (file != NULL && was_created_after (file, until_wall_ns))
     return FALSE;
   if (file != NULL)
-    add_file (loader, file, FALSE);
+    add_file (loader, file, FALSE, NULL);
   else if (error->code != G_IO_ERROR_NOT_FOUND)
     refuse (loader, error->message);
   return file != NULL || error->code != G_IO_ERROR_NOT_FOUND;
@@ -132,13 +133,13 @@ add_jitdump_from_disk (JitLoader *loader, const CapsymMap *map)
                            : loader->file_locator->is_this_boot))
     return;
   if (file != NULL)
-    add_file (loader, file, TRUE);
+    add_file (loader, file, TRUE, NULL);
 }
 
 CapsymJitTable *
 capsym_jit_load (const CapsymFileLocator *file_locator, const CapsymProcess *process)
 {
-  g_autoptr (CapsymJitTable) table = capsym_jit_table_new ();
+  g_autoptr (CapsymJitTable) table = capsym_jit_table_new (!file_locator->options->demangle);
   JitLoader loader = { file_locator, process, table };
 
   add_held_files (&loader);
@@ -147,7 +148,7 @@ capsym_jit_load (const CapsymFileLocator *file_locator, const CapsymProcess *pro
   for (guint i = 0; !loader.has_jitdump && i < process->maps->len; i++)
     if (capsym_map_get_kind (process->maps->pdata[i]) == CAPSYM_MAP_JITDUMP)
       add_jitdump_from_disk (&loader, process->maps->pdata[i]);
-  if (table->source == NULL && table->refusal == NULL)
+  if (table->symbols->len == 0 && table->refusal == NULL)
     return NULL;
 
   capsym_jit_table_finish (table);

@@ -1,6 +1,10 @@
 lib_sources += files(
   'capsym-jit-load.c',
+  'capsym-jit-name.c',
   'capsym-jit-resolver.c',
   'capsym-jit-table.c',
+  'capsym-jitdump-lines.c',
+  'capsym-jitdump-read.c',
   'capsym-jitmap-resolver.c',
+  'capsym-perf-map-read.c',
 )
