@@ -41,6 +41,16 @@ adwaita_dep = dependency(
 have_app = gtk_dep.found() and adwaita_dep.found()
 have_app = have_app and find_program('msgfmt', required: get_option('app')).found()
 
+# The agent needs only headers, which are the same for every machine. They lie beside a JDK's bin/.
+javac = find_program('javac', native: true, required: get_option('jvmti'))
+jvmti_args = []
+if javac.found()
+  jdk_bin = import('fs').parent(run_command('realpath', javac.full_path(), check: true).stdout().strip())
+  jvmti_args = ['-isystem', jdk_bin / '../include', '-isystem', jdk_bin / '../include/linux']
+endif
+have_jvmti = javac.found() and cc.has_header('jvmticmlr.h', prefix: '#include <jvmti.h>', args: jvmti_args,
+  required: get_option('jvmti'))
+
 module_dir = get_option('prefix') / get_option('libdir') / 'capsym'
 sysprof_module_name = 'capsym-sysprof-preload'
 
@@ -53,6 +63,7 @@ config.set_quoted('SYSPROF_MODULE', sysprof_module_name + '.so')
 config.set10('HAVE_DEBUGINFOD', debuginfod_dep.found())
 config.set10('HAVE_DEMANGLE', iberty_dep.found())
 config.set10('HAVE_JSON', json_dep.found())
+config.set10('HAVE_JVMTI', have_jvmti)
 config.set10('HAVE_SYSPROF', sysprof_dep.found())
 config.set10('HAVE_PPROF', has_pprof)
 config.set10('HAVE_XZ', lzma_dep.found())

@@ -16,6 +16,7 @@
 #include "record/capsym-counter-source.h"
 #include "record/capsym-process-source.h"
 #include "record/capsym-recorder.h"
+#include "record/capsym-runtimes-source.h"
 #include "record/capsym-sampler-source.h"
 #include "record/capsym-source.h"
 #include "record/capsym-spawn.h"

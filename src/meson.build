@@ -17,8 +17,8 @@ public_headers = files('capsym.h')
 install_headers(public_headers, subdir: api_name)
 
 foreach folder : [
-  'base', 'capture', 'process', 'symbols', 'files', 'resolve', 'unwind', 'perf', 'import', 'record', 'profile', 'edit',
-  'export',
+  'base', 'capture', 'process', 'symbols', 'files', 'resolve', 'unwind', 'runtimes', 'perf', 'import', 'record',
+  'profile', 'edit', 'export',
 ]
   folder_headers = []
   subdir(folder)

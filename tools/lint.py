@@ -12,8 +12,8 @@ from pathlib import Path
 import potfiles
 
 # A folder of src/ includes only itself and those before it.
-LAYERS = ["base", "capture", "process", "symbols", "files", "resolve", "unwind", "perf", "import", "record",
-          "profile", "edit", "export", "cli", "app", "sysprof"]
+LAYERS = ["base", "capture", "process", "symbols", "files", "resolve", "unwind", "runtimes", "perf", "import",
+          "record", "profile", "edit", "export", "cli", "app", "sysprof"]
 ONLY_THESE = {"profile": LAYERS[:4], "export": [*LAYERS[:4], "profile"]}
 PUBLIC_API_ONLY = ["app", "sysprof"]
 PUBLIC_API_FILES = ("capsym-report", "capsym-cli-private.h")
