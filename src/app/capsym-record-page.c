@@ -155,6 +155,7 @@ add_sources (CapsymRecordPage *self, CapsymJob *job)
                                    unwind_methods[adw_combo_row_get_selected (self->unwinding)],
                                    "waits", gtk_switch_get_active (self->waits), NULL);
       add_source (job, job->sampler);
+      add_source (job, capsym_runtimes_source_new ());
     }
   for (CapsymCounterKind kind = 0; kind < G_N_ELEMENTS (counters); kind++)
     if (gtk_switch_get_active (counters[kind]))

@@ -14,6 +14,7 @@ typedef struct
   gboolean all;
   gboolean force;
   gboolean no_decode;
+  gboolean no_runtimes;
   gboolean skips_counter[CAPSYM_COUNTER_NETWORK + 1];
   gboolean use_trace_fd;
   gboolean gtk;

@@ -114,6 +114,8 @@ new_context (CapsymRecordOptions *self, RawOptions *raw, CapsymSymbolsSource *sy
     { "no-perf", 0, 0, G_OPTION_ARG_NONE, &raw->no_perf, N_ ("Do not sample stacks") },
     { "no-decode", 0, 0, G_OPTION_ARG_NONE, &self->no_decode,
       N_ ("Leave resolving to “capsym bundle”") },
+    { "no-runtimes", 0, 0, G_OPTION_ARG_NONE, &self->no_runtimes,
+      N_ ("Do not get function names from language runtimes") },
     { "no-cpu", 0, 0, G_OPTION_ARG_NONE, &self->skips_counter[CAPSYM_COUNTER_CPU],
       N_ ("Leave the processor counters out") },
     { "no-memory", 0, 0, G_OPTION_ARG_NONE, &self->skips_counter[CAPSYM_COUNTER_MEMORY],

@@ -89,6 +89,10 @@ new_recorder (const char *path, const CapsymRecordOptions *options, CapsymSymbol
       add_source (recorder, capsym_counter_source_new (kind));
   if (options->use_trace_fd || options->gtk || options->gjs)
     add_source (recorder, new_trace_source (options));
+
+  CapsymRuntimesSource *runtimes = capsym_runtimes_source_new ();
+  capsym_runtimes_source_set_passive (runtimes, options->no_runtimes || options->sampler == NULL);
+  add_source (recorder, runtimes);
   capsym_recorder_add_source (recorder, CAPSYM_SOURCE (symbols));
   return recorder;
 }
