@@ -1,5 +1,7 @@
 #include "capture/capsym-capture-warnings-private.h"
 
+#include "capture/capsym-interpreter-problem-private.h"
+
 /* Each thread leaves part of a period unsampled on each processor, which alone is no news. */
 #define MIN_UNSAMPLED_PERCENT 10
 #define MIN_UNSAMPLED_PERIODS 20
@@ -77,6 +79,9 @@ capsym_capture_list_warnings (CapsymCapture *self, const CapsymEvent *shown)
     add (warnings, g_strdup (table->warnings->pdata[i]));
   add (warnings, capsym_dup_lost_warning (self->n_lost));
   add (warnings, capsym_dup_throttled_warning (self->n_throttles));
+  for (guint i = 0; i < self->side_band->len; i++)
+    add (warnings,
+         capsym_interpreter_note_dup_warning (&g_array_index (self->side_band, CapsymFrame, i)));
 
   /* Threads' states are timed, so nothing is missing from their shares. */
   for (guint i = 0; shown->spent == CAPSYM_SPENT_UNKNOWN && i < table->events->len; i++)

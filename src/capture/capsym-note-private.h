@@ -17,6 +17,7 @@
 #define CAPSYM_NOTE_LOST CAPSYM_NOTE_PREFIX "lost"
 #define CAPSYM_NOTE_THROTTLED CAPSYM_NOTE_PREFIX "throttled"
 #define CAPSYM_NOTE_GAP CAPSYM_NOTE_PREFIX "gap"
+#define CAPSYM_NOTE_INTERPRETER CAPSYM_NOTE_PREFIX "interpreter"
 
 /* Whether @frame is the note @id, in the version that this code reads. */
 gboolean capsym_note_is (const CapsymFrame *frame, const char *id);

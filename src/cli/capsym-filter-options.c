@@ -60,6 +60,13 @@ on_inlines (const char *option, const char *value, gpointer options, GError **er
 }
 
 static gboolean
+on_no_native (const char *option, const char *value, gpointer options, GError **error)
+{
+  capsym_filter_set_native (get_filter (options), FALSE);
+  return TRUE;
+}
+
+static gboolean
 on_no_kernel (const char *option, const char *value, gpointer options, GError **error)
 {
   capsym_filter_set_kernel (get_filter (options), FALSE);
@@ -138,6 +145,8 @@ capsym_filter_options_new_context (CapsymFilterOptions *self, const char *summar
       N_ ("Show inlined calls as frames") },
     { "no-kernel", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, on_no_kernel,
       N_ ("Count time in the kernel for the function that entered it") },
+    { "no-native", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, on_no_native,
+      N_ ("Show only interpreted and JIT-compiled functions") },
     { "event", 0, 0, G_OPTION_ARG_CALLBACK, on_event,
       N_ ("Show this event instead of the first; several go side by side"), N_ ("NAME,…") },
     { "weight", 0, 0, G_OPTION_ARG_CALLBACK, on_weight,

@@ -21,6 +21,10 @@ void capsym_perf_queue_push_sample (CapsymPerfQueue *self, const CapsymPerfRecor
                                     const guint8 *bytes, gsize size, const CapsymPerfLayout *layout,
                                     gsize max_stack_size);
 
+/* Makes a record of one of the CAPSYM_RECORD_ types that a live recording has for itself. */
+void capsym_perf_queue_push_own (CapsymPerfQueue *self, guint32 type, gint64 time, gint32 pid,
+                                 gint32 tid, gconstpointer data, gsize size);
+
 /* Moves the records of @other to the end of this queue. */
 void capsym_perf_queue_take_all (CapsymPerfQueue *self, CapsymPerfQueue *other);
 

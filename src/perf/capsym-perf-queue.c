@@ -76,6 +76,17 @@ capsym_perf_queue_push_sample (CapsymPerfQueue *self, const CapsymPerfRecord *re
 }
 
 void
+capsym_perf_queue_push_own (CapsymPerfQueue *self, guint32 type, gint64 time, gint32 pid,
+                            gint32 tid, gconstpointer data, gsize size)
+{
+  static const CapsymPerfLayout layout;
+  const guint32 head[] = { type, 0, pid, tid };
+
+  memcpy (mempcpy (add_entry (self, time, sizeof head + size, &layout), head, sizeof head), data,
+          size);
+}
+
+void
 capsym_perf_queue_take_all (CapsymPerfQueue *self, CapsymPerfQueue *other)
 {
   g_ptr_array_extend (self->entries, other->entries, NULL, NULL);

@@ -16,10 +16,11 @@
 #define CAPSYM_CONTEXT_USER_DEFERRED ((guint64)-640)
 
 /* Records that a live recording makes itself, with numbers that no file's record has. Their body is
- * a pid, a tid and a `value`. */
+ * a pid, a tid and the `data` that is named here. */
 #define CAPSYM_RECORD_THREAD_FOUND 0x10000
-#define CAPSYM_RECORD_RUN_DELAY 0x10001  /* the thread's total time on a run queue */
-#define CAPSYM_RECORD_SWITCH_GAP 0x10002 /* the time until which switch records may be missing */
+#define CAPSYM_RECORD_RUN_DELAY 0x10001     /* the thread's total time on a run queue */
+#define CAPSYM_RECORD_SWITCH_GAP 0x10002    /* the time until which switch records may be missing */
+#define CAPSYM_RECORD_SCRIPT_FRAMES 0x10003 /* CapsymScriptFrame, for its sample 1 ns later */
 
 /* What a sample's stack says about the state of its thread. */
 typedef enum
@@ -94,7 +95,7 @@ typedef struct
       gint32 tid;
     } parent; /* of a fork or an exit */
     guint64 n_lost;
-    guint64 value;
+    CapsymCursor data;
     struct
     {
       guint64 cookie;

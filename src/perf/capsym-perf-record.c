@@ -260,8 +260,9 @@ capsym_perf_record_parse (CapsymPerfRecord *record, const guint8 *bytes, gsize s
     case CAPSYM_RECORD_THREAD_FOUND:
     case CAPSYM_RECORD_RUN_DELAY:
     case CAPSYM_RECORD_SWITCH_GAP:
+    case CAPSYM_RECORD_SCRIPT_FRAMES:
       read_ids (record, &body);
-      record->value = capsym_cursor_u64 (&body);
+      record->data = body;
       break;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:

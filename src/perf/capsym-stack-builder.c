@@ -2,6 +2,7 @@
 
 #include "capture/capsym-note-private.h"
 #include "capture/capsym-stack-private.h"
+#include "perf/capsym-script-frames-private.h"
 
 /* The default of kernel.perf_event_max_stack. */
 #define DEFAULT_MAX_CHAIN_DEPTH 127
@@ -12,6 +13,10 @@ struct _CapsymStackBuilder
   CapsymPerfTasks *tasks;
   guint64 stack[CAPSYM_MAX_STACK_DEPTH];
   guint depth;
+
+  /* The interpreters' frames that wait for their samples, by tid, and the time of those. */
+  GHashTable *script_frames;
+  gint64 script_time;
 };
 
 CapsymStackBuilder *
@@ -20,12 +25,14 @@ capsym_stack_builder_new (const CapsymPerfDecoderOptions *options, CapsymPerfTas
   CapsymStackBuilder *self = g_new0 (CapsymStackBuilder, 1);
   self->options = *options;
   self->tasks = tasks;
+  self->script_frames = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
   return self;
 }
 
 void
 capsym_stack_builder_free (CapsymStackBuilder *self)
 {
+  g_hash_table_unref (self->script_frames);
   g_free (self);
 }
 
@@ -142,6 +149,35 @@ judge_kernel_stack (const CapsymStackBuilder *self, const CapsymPerfRecord *reco
              : CAPSYM_STACK_END_UNKNOWN;
 }
 
+/* Replaces the user addresses from @first on, if the sample came with an interpreter's frames. */
+static CapsymStackEnd
+add_script_frames (CapsymStackBuilder *self, const CapsymPerfRecord *record,
+                   const CapsymProcess *process, guint first, CapsymStackEnd end)
+{
+  const GArray *frames
+      = record->time == self->script_time
+            ? g_hash_table_lookup (self->script_frames, GINT_TO_POINTER (record->tid))
+            : NULL;
+  g_autoptr (GArray) addresses = frames != NULL ? capsym_script_frames_insert (
+                                     frames, capsym_unwinder_get_walk (self->options.unwinder),
+                                     process, end == CAPSYM_STACK_END_CUT)
+                                                : NULL;
+
+  if (addresses == NULL)
+    return end;
+
+  self->depth = first;
+  for (guint i = 0; i < addresses->len; i++)
+    push (self, g_array_index (addresses, guint64, i));
+
+  /* Where frames were left out, so are their callers. */
+  if (frames->len < CAPSYM_MAX_SCRIPT_FRAMES)
+    return first + addresses->len > CAPSYM_MAX_STACK_DEPTH ? CAPSYM_STACK_END_CUT : end;
+  while (self->depth > first + 1 && !capsym_address_is_jitmap (self->stack[self->depth - 1]))
+    self->depth--;
+  return CAPSYM_STACK_END_CUT;
+}
+
 static CapsymStackEnd
 push_callers (CapsymStackBuilder *self, const CapsymPerfRecord *record,
               const CapsymUserState *state)
@@ -154,13 +190,15 @@ push_callers (CapsymStackBuilder *self, const CapsymPerfRecord *record,
       = capsym_unwinder_unwind (self->options.unwinder, &request, self->stack + self->depth,
                                 CAPSYM_MAX_STACK_DEPTH - self->depth, &end);
 
+  const guint first = self->depth - 1;
+
   self->depth += count;
 
   /* Nobody asked for the callers of such a sample, so they do not count as lost. */
   if (state->stack.at == NULL
       && (record->sample.n_addresses == 0 || record->sample.omits_user_frames))
     return CAPSYM_STACK_END_UNKNOWN;
-  return end;
+  return add_script_frames (self, record, request.process, first, end);
 }
 
 static CapsymStackEnd
@@ -217,10 +255,24 @@ capsym_stack_builder_build (CapsymStackBuilder *self, const CapsymPerfRecord *re
   return (CapsymPerfStack){ self->stack, self->depth, end };
 }
 
+static void
+keep_script_frames (CapsymStackBuilder *self, const CapsymPerfRecord *record)
+{
+  GArray *frames = g_array_new (FALSE, FALSE, sizeof (CapsymScriptFrame));
+
+  if (record->time > self->script_time)
+    g_hash_table_remove_all (self->script_frames);
+  self->script_time = record->time + 1;
+  g_array_append_vals (frames, record->data.at, record->data.left / sizeof (CapsymScriptFrame));
+  g_hash_table_insert (self->script_frames, GINT_TO_POINTER (record->tid), frames);
+}
+
 void
 capsym_stack_builder_notice (CapsymStackBuilder *self, const CapsymPerfRecord *record)
 {
-  if (record->type == PERF_RECORD_FORK)
+  if (record->type == CAPSYM_RECORD_SCRIPT_FRAMES)
+    keep_script_frames (self, record);
+  else if (record->type == PERF_RECORD_FORK)
     capsym_unwinder_add_thread (self->options.unwinder, record->pid, record->tid,
                                 record->parent.tid);
   else if (record->type == PERF_RECORD_EXIT

@@ -367,6 +367,13 @@ introduce_thread (CapsymThreadStates *self, const CapsymPerfRecord *record)
     add_thread (self, record, UNKNOWN);
 }
 
+static guint64
+get_number (const CapsymPerfRecord *record)
+{
+  CapsymCursor data = record->data;
+  return capsym_cursor_u64 (&data);
+}
+
 void
 capsym_thread_states_add (CapsymThreadStates *self, const CapsymPerfRecord *record,
                           const CapsymPerfStack *stack)
@@ -377,7 +384,7 @@ capsym_thread_states_add (CapsymThreadStates *self, const CapsymPerfRecord *reco
     *get_last_cpu_time (self, record->cpu) = record->time;
 
   if (record->type == CAPSYM_RECORD_SWITCH_GAP)
-    add_gap (self, record->time, (gint64)record->value);
+    add_gap (self, record->time, (gint64)get_number (record));
   else if (record->type == PERF_RECORD_LOST && !self->is_live)
     add_gap (self, *get_last_cpu_time (self, record->cpu), record->time);
   else if (record->pid <= 0 || record->tid <= 0)
@@ -392,7 +399,7 @@ capsym_thread_states_add (CapsymThreadStates *self, const CapsymPerfRecord *reco
   else if (record->type == PERF_RECORD_SAMPLE)
     add_sample (self, thread, record, stack);
   else if (record->type == CAPSYM_RECORD_RUN_DELAY)
-    add_run_delay (thread, record->value);
+    add_run_delay (thread, get_number (record));
   else if (record->type == PERF_RECORD_EXIT)
     {
       notice_running (thread, record->time);

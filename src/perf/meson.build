@@ -3,6 +3,7 @@ lib_sources += files(
   'capsym-perf-queue.c',
   'capsym-perf-record.c',
   'capsym-perf-tasks.c',
+  'capsym-script-frames.c',
   'capsym-stack-builder.c',
   'capsym-thread-states.c',
   'capsym-wait-writer.c',

@@ -14,6 +14,7 @@ struct _CapsymFilter
   gint64 to_ns;
   gboolean inlines;
   gboolean kernel;
+  gboolean native;
   CapsymWeight weight;
   char *event; /* or NULL */
 };

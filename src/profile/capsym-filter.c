@@ -13,6 +13,7 @@ capsym_filter_init (CapsymFilter *self)
   self->from_ns = G_MININT64;
   self->to_ns = G_MAXINT64;
   self->kernel = TRUE;
+  self->native = TRUE;
 }
 
 static void
@@ -53,6 +54,7 @@ capsym_filter_copy (const CapsymFilter *self)
   capsym_filter_set_time_range (copy, self->from_ns, self->to_ns);
   copy->inlines = self->inlines;
   copy->kernel = self->kernel;
+  copy->native = self->native;
   copy->weight = self->weight;
   copy->event = g_strdup (self->event);
   return copy;
@@ -99,6 +101,13 @@ capsym_filter_set_kernel (CapsymFilter *self, gboolean kernel)
 {
   g_return_if_fail (CAPSYM_IS_FILTER (self));
   self->kernel = kernel;
+}
+
+void
+capsym_filter_set_native (CapsymFilter *self, gboolean native)
+{
+  g_return_if_fail (CAPSYM_IS_FILTER (self));
+  self->native = native;
 }
 
 void
@@ -179,5 +188,7 @@ capsym_filter_dup_text (const CapsymFilter *self)
     g_string_append (text, " --inlines");
   if (!self->kernel)
     g_string_append (text, " --no-kernel");
+  if (!self->native)
+    g_string_append (text, " --no-native");
   return g_strchug (g_string_free (text, FALSE));
 }

@@ -115,6 +115,19 @@ CAPSYM_AVAILABLE_IN_0_1
 void capsym_filter_set_kernel (CapsymFilter *self, gboolean kernel);
 
 /**
+ * capsym_filter_set_native:
+ * @self: a filter
+ * @native: whether to keep the frames of programs, libraries and the kernel
+ *
+ * Without them, only interpreted and JIT-compiled functions are shown. Time in native code counts
+ * for the function that called it, and stacks that have no such function are left out.
+ *
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+void capsym_filter_set_native (CapsymFilter *self, gboolean native);
+
+/**
  * capsym_filter_set_weight:
  * @self: a filter
  * @weight: what to count

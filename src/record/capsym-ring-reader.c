@@ -6,15 +6,16 @@
 
 #include "record/capsym-duplicate-filter-private.h"
 #include "record/capsym-map-loop-private.h"
+#include "record/capsym-ring-poller-private.h"
+#include "record/capsym-script-sampler-private.h"
 #include "record/capsym-time-slice-private.h"
 #include "record/capsym-wait-watcher-private.h"
 
-#include <poll.h>
-#include <sys/epoll.h>
-#include <sys/eventfd.h>
 #include <sys/prctl.h>
 
 #define WAKE_INTERVAL_NS (50 * CAPSYM_NS_PER_MS)
+#define STARTING_INTERVAL_NS CAPSYM_NS_PER_MS
+#define UNPOLLED_INTERVAL_NS (8 * CAPSYM_NS_PER_MS)
 #define DECODE_INTERVAL_NS (20 * CAPSYM_NS_PER_MS)
 
 #define MAP_LOOP_PAUSE_US 2000
@@ -36,8 +37,7 @@ struct _CapsymRingReader
 {
   CapsymPerfEvents *events;
   CapsymSession *session;
-  int epoll_fd;
-  int stop_fd;
+  CapsymRingPoller poller;
   GThread *reader;
   CapsymLiveDecoder *decoder;
   char *own_mount_namespace;
@@ -45,6 +45,7 @@ struct _CapsymRingReader
   CapsymPerfLayout tracking_layout;
   CapsymPerfLayout copy_layout;
   gint is_sampling; /* atomic */
+  gint is_decoding; /* atomic: all sources have started */
 
   /* Only the reading thread uses these. */
   CapsymPerfQueue *batch; /* read, and not yet pushed to the decoder */
@@ -54,6 +55,7 @@ struct _CapsymRingReader
   gint64 last_drain;
   CapsymLiveGap gap;
   CapsymDuplicateFilter duplicates;
+  CapsymScriptSampler *script_sampler;
   CapsymWaitWatcher *wait_watcher; /* NULL unless waits are recorded */
   gint64 next_drain;               /* at the latest */
   GHashTable *forked_pids;
@@ -87,6 +89,9 @@ handle_urgent_record (CapsymRingReader *self, const CapsymPerfRecord *record)
 
   if (self->wait_watcher != NULL)
     capsym_wait_watcher_notice (self->wait_watcher, record);
+  if ((record->type == PERF_RECORD_EXIT && record->pid == record->tid)
+      || (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC)))
+    capsym_interpreters_note_end (self->session->interpreters, record->time, record->pid);
 
   if (record->type == PERF_RECORD_LOST)
     self->totals.n_lost += record->n_lost;
@@ -110,6 +115,8 @@ handle_urgent_record (CapsymRingReader *self, const CapsymPerfRecord *record)
       if (record->pid != record->parent.pid)
         {
           capsym_file_store_note_fork (self->session->store, record->parent.pid, record->pid);
+          capsym_interpreters_note_fork (self->session->interpreters, record->time,
+                                         record->parent.pid, record->pid);
           g_hash_table_add (self->forked_pids, GINT_TO_POINTER (record->pid));
         }
       capsym_duplicate_filter_forget_thread (&self->duplicates, record->tid);
@@ -158,10 +165,9 @@ read_copy_record (const guint8 *bytes, gsize size, gpointer data)
   const gboolean is_switch
       = g_hash_table_lookup (self->events->sampled_by_id, &record.id) == switches;
 
-  if (is_switch)
-    capsym_wait_watcher_notice (self->wait_watcher, &record);
-  capsym_perf_queue_push_sample (self->batch, &record, bytes, size,
-                                 is_switch ? &switches->layout : &self->copy_layout, G_MAXSIZE);
+  if (!is_switch || capsym_wait_watcher_takes_sample (self->wait_watcher, &record))
+    capsym_perf_queue_push_sample (self->batch, &record, bytes, size,
+                                   is_switch ? &switches->layout : &self->copy_layout, G_MAXSIZE);
 }
 
 static void
@@ -260,29 +266,6 @@ drain_rings (CapsymRingReader *self)
       }
 }
 
-static gboolean
-watch_fd (int epoll_fd, int fd)
-{
-  return epoll_ctl (epoll_fd, EPOLL_CTL_ADD, fd,
-                    &(struct epoll_event){ .events = EPOLLIN, .data.fd = fd })
-             == 0
-         || errno == EEXIST;
-}
-
-/* Returns FALSE with errno. */
-static gboolean
-watch_rings (int epoll_fd, const GArray *rings)
-{
-  for (guint cpu = 0; cpu < rings->len; cpu++)
-    for (CapsymRingKind kind = 0; kind < CAPSYM_N_RING_KINDS; kind++)
-      {
-        const CapsymRing *ring = g_array_index (rings, CapsymCpuRings, cpu).by_kind[kind];
-        if (ring != NULL && !watch_fd (epoll_fd, capsym_ring_get_fd (ring)))
-          return FALSE;
-      }
-  return TRUE;
-}
-
 /* What ran on a new processor before we noticed it went untracked, so that time is a gap. */
 static void
 follow_cpus (CapsymRingReader *self, gint64 now)
@@ -293,7 +276,7 @@ follow_cpus (CapsymRingReader *self, gint64 now)
     return;
   if (capsym_perf_events_follow_cpus (self->events, self->forked_pids, &error))
     {
-      watch_rings (self->epoll_fd, self->events->rings);
+      capsym_ring_poller_update (&self->poller, self->events->rings, self->poller.ignores_samples);
       note_gap (self, self->last_cpu_check, TRUE);
       self->totals.n_cpu_changes++;
     }
@@ -307,22 +290,33 @@ drain_by (CapsymRingReader *self, gint64 time)
   self->next_drain = MIN (self->next_drain, time);
 }
 
+/* While it is on, the rings of samples would wake this thread for each one. */
+static void
+poll_script_sampler (CapsymRingReader *self, gint64 now)
+{
+  const gboolean is_on = capsym_script_sampler_poll (self->script_sampler, now, self->batch);
+
+  if (is_on != self->poller.ignores_samples)
+    capsym_ring_poller_update (&self->poller, self->events->rings, is_on);
+  if (is_on)
+    drain_by (self, now + UNPOLLED_INTERVAL_NS);
+}
+
 static void
 drain (CapsymRingReader *self, gboolean is_last)
 {
   CapsymJitFiles *jit_files = capsym_file_store_get_jit_files (self->session->store);
-  const gboolean watches_waits
-      = self->wait_watcher != NULL && g_atomic_int_get (&self->is_sampling);
+  const gboolean is_sampling = g_atomic_int_get (&self->is_sampling),
+                 is_decoding = g_atomic_int_get (&self->is_decoding);
   const gint64 now = capsym_now ();
 
   if (!is_last)
     follow_cpus (self, now);
   drain_rings (self);
   self->last_drain = now;
-  self->next_drain = now + WAKE_INTERVAL_NS;
-  if (self->wait_watcher != NULL)
-    drain_by (self, watches_waits ? capsym_wait_watcher_poll (self->wait_watcher, now, is_last)
-                                  : now + CAPSYM_NS_PER_MS);
+  self->next_drain = now + (is_decoding ? WAKE_INTERVAL_NS : STARTING_INTERVAL_NS);
+  if (self->wait_watcher != NULL && is_sampling)
+    drain_by (self, capsym_wait_watcher_poll (self->wait_watcher, now, is_last));
 
   /* Only now, since a snapshot is believed unless a switch record contradicts it. */
   if (is_last)
@@ -331,6 +325,7 @@ drain (CapsymRingReader *self, gboolean is_last)
       capsym_perf_events_disable (self->events);
       drain_rings (self);
     }
+  poll_script_sampler (self, now);
   if (jit_files != NULL && capsym_jit_files_poll (jit_files))
     drain_by (self, now + CAPSYM_JIT_POLL_MS * CAPSYM_NS_PER_MS);
   if (!is_last && now - self->last_push < DECODE_INTERVAL_NS)
@@ -339,33 +334,6 @@ drain (CapsymRingReader *self, gboolean is_last)
   self->last_push = now;
   self->backlog
       = capsym_live_decoder_push (self->decoder, self->batch, now - ORDERING_SLACK_NS, self->gap);
-}
-
-/* Waits for records, or for the time of the next look. Returns whether to stop. */
-static gboolean
-wait_for_work (CapsymRingReader *self)
-{
-  const gint64 timeout_ns = MAX (self->next_drain - capsym_now (), 0);
-  struct epoll_event ready[64];
-  gboolean is_stopped = FALSE;
-
-  /* epoll's own timeout is in whole milliseconds. */
-  if (ppoll (&(struct pollfd){ self->epoll_fd, POLLIN }, 1, &(struct timespec){ 0, timeout_ns },
-             NULL)
-      == 0)
-    return FALSE;
-
-  const int count = epoll_wait (self->epoll_fd, ready, G_N_ELEMENTS (ready), 0);
-
-  for (int i = 0; i < count; i++)
-    {
-      is_stopped |= ready[i].data.fd == self->stop_fd;
-
-      /* Once the thread that mapped it has ended, a ring would wake epoll for ever. */
-      if (ready[i].events & (EPOLLHUP | EPOLLERR))
-        epoll_ctl (self->epoll_fd, EPOLL_CTL_DEL, ready[i].data.fd, NULL);
-    }
-  return is_stopped;
 }
 
 static gpointer
@@ -378,7 +346,7 @@ run_reader (gpointer data)
   capsym_ask_for_short_time_slice ();
   for (gboolean is_last = FALSE; !is_last;)
     {
-      is_last = wait_for_work (self);
+      is_last = !capsym_ring_poller_wait (&self->poller, self->next_drain);
       self->is_in_map_loop = FALSE;
       drain (self, is_last);
       if (self->is_in_map_loop)
@@ -391,20 +359,16 @@ CapsymRingReader *
 capsym_ring_reader_new (CapsymPerfEvents *events, CapsymSession *session, gboolean joins,
                         GError **error)
 {
-  capsym_autofd int epoll_fd = epoll_create1 (EPOLL_CLOEXEC), stop_fd = eventfd (0, EFD_CLOEXEC);
+  CapsymRingPoller poller;
 
-  if (!watch_fd (epoll_fd, stop_fd) || !watch_rings (epoll_fd, events->rings))
-    {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, _ ("Cannot watch the sample buffers: %s"),
-                   g_strerror (errno));
-      return NULL;
-    }
+  if (!capsym_ring_poller_init (&poller, events->rings, error))
+    return NULL;
 
   CapsymRingReader *self = g_new0 (CapsymRingReader, 1);
   self->events = events;
   self->session = session;
-  self->epoll_fd = g_steal_fd (&epoll_fd);
-  self->stop_fd = g_steal_fd (&stop_fd);
+  self->poller = poller;
+  self->script_sampler = capsym_script_sampler_new (events, session);
   self->own_mount_namespace = g_file_read_link ("/proc/self/ns/mnt", NULL);
   self->tracking_layout = capsym_event_attr_get_layout (&events->attrs.tracking);
   self->copy_layout = capsym_event_attrs_get (&events->attrs, 0)->layout;
@@ -433,13 +397,15 @@ void
 capsym_ring_reader_start_decoding (CapsymRingReader *self)
 {
   capsym_live_decoder_start (self->decoder);
+  g_atomic_int_set (&self->is_decoding, TRUE);
 }
 
 CapsymRingTotals
 capsym_ring_reader_finish (CapsymRingReader *self)
 {
-  eventfd_write (self->stop_fd, 1);
+  capsym_ring_poller_stop (&self->poller);
   g_thread_join (self->reader);
+  capsym_script_sampler_free (self->script_sampler);
 
   /* The kernel reports a loss with the next record, so a loss at the very end must be asked for. */
   CapsymRingTotals totals = self->totals;
@@ -451,8 +417,7 @@ capsym_ring_reader_finish (CapsymRingReader *self)
   if (self->wait_watcher != NULL)
     totals.n_refused_waits = capsym_wait_watcher_get_n_refused (self->wait_watcher);
 
-  capsym_close (&self->epoll_fd);
-  capsym_close (&self->stop_fd);
+  capsym_ring_poller_clear (&self->poller);
   g_free (self->own_mount_namespace);
   capsym_perf_queue_free (self->batch);
   capsym_duplicate_filter_clear (&self->duplicates);

@@ -168,9 +168,22 @@ static void
 look_at_map (CapsymRuntimesSource *self, const CapsymMap *map, gboolean is_named)
 {
   for (gsize i = 0; i < G_N_ELEMENTS (runtimes); i++)
-    if ((self->context.jit_files != NULL || runtimes[i]->notice != NULL)
+    if (runtimes[i]->open_interpreter == NULL
+        && (self->context.jit_files != NULL || runtimes[i]->notice != NULL)
         && runtimes[i]->recognise (map) && !is_followed (self, map->pid, runtimes[i]))
       add_process (self, runtimes[i], map, is_named);
+}
+
+static void
+add_interpreter (CapsymRuntimesSource *self, const CapsymRuntime *runtime, const CapsymMap *map)
+{
+  const CapsymSession *session = capsym_session_link_ensure (&self->link);
+  CapsymHeldFile *held = capsym_file_store_find (session->store, map);
+  g_autoptr (CapsymFile) file = held != NULL ? capsym_held_file_open (held) : NULL;
+  CapsymInterpreter *interpreter;
+
+  if (file != NULL && runtime->open_interpreter (map, file, &interpreter))
+    capsym_interpreters_add (session->interpreters, map, interpreter);
 }
 
 static void
@@ -178,8 +191,12 @@ map_added (CapsymSource *source, const CapsymMap *map)
 {
   CapsymRuntimesSource *self = CAPSYM_RUNTIMES_SOURCE (source);
 
-  if (g_atomic_int_get (&self->is_prepared))
-    look_at_map (self, map, FALSE);
+  if (!g_atomic_int_get (&self->is_prepared))
+    return;
+  look_at_map (self, map, FALSE);
+  for (gsize i = 0; i < G_N_ELEMENTS (runtimes) && !self->is_passive; i++)
+    if (runtimes[i]->open_interpreter != NULL && runtimes[i]->recognise (map))
+      add_interpreter (self, runtimes[i], map);
 }
 
 static void

@@ -10,6 +10,7 @@
 #include "process/capsym-live-processes-private.h"
 #include "record/capsym-source.h"
 #include "resolve/kernel/capsym-kernel-watch-private.h"
+#include "runtimes/capsym-interpreters-private.h"
 #include "unwind/capsym-generated-code-private.h"
 
 G_DECLARE_FINAL_TYPE (CapsymSession, capsym_session, CAPSYM, SESSION, GObject)
@@ -20,6 +21,7 @@ struct _CapsymSession
 
   CapsymFileStore *store;
   CapsymGeneratedCode *generated_code;
+  CapsymInterpreters *interpreters;
   CapsymKernelWatch *kernel_watch; /* NULL unless the kernel is sampled */
 
   /* The process source fills this as it starts. After that only the decoding thread uses it. */

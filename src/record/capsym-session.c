@@ -14,6 +14,7 @@ capsym_session_init (CapsymSession *self)
 {
   self->store = capsym_file_store_new (CAPSYM_MAX_FILE_COPY_BYTES, 0);
   self->generated_code = capsym_generated_code_new ();
+  self->interpreters = capsym_interpreters_new ();
   self->maps = capsym_live_processes_new ();
   self->map_listeners = g_ptr_array_new ();
   self->pids_with_mountinfo = g_hash_table_new (NULL, NULL);
@@ -28,6 +29,7 @@ capsym_session_finalize (GObject *object)
   g_clear_pointer (&self->kernel_watch, capsym_kernel_watch_free);
   capsym_file_store_free (self->store);
   capsym_generated_code_free (self->generated_code);
+  capsym_interpreters_free (self->interpreters);
   capsym_live_processes_free (self->maps);
   g_free (self->command_line);
   g_ptr_array_unref (self->map_listeners);

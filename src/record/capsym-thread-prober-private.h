@@ -22,10 +22,6 @@ CapsymThreadProber *capsym_thread_prober_new (CapsymSession *session, const Caps
                                               CapsymPerfQueue *queue);
 void capsym_thread_prober_free (CapsymThreadProber *self);
 
-/* Queues one of the CAPSYM_RECORD_ types that a live recording makes itself. */
-void capsym_thread_prober_report (CapsymThreadProber *self, guint32 type, gint64 time, gint32 pid,
-                                  gint32 tid, guint64 value);
-
 /* Queues CAPSYM_RECORD_RUN_DELAY, where the kernel keeps that figure. */
 void capsym_thread_prober_read_run_delay (CapsymThreadProber *self, gint32 pid, gint32 tid);
 

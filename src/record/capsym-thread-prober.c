@@ -15,12 +15,14 @@ struct _CapsymThreadProber
 {
   CapsymSession *session;
   CapsymPerfQueue *queue;
-  CapsymPerfLayout fact_layout;
+
   CapsymPerfLayout snapshot_layout;
   CapsymPerfLayout refused_layout;
   gboolean reads_kernel_stacks;
   GHashTable *kernel_names; /* from a name to its jitmap address */
   GByteArray *record;
+  CapsymRemoteMemory *memory;
+  GArray *script_frames;
   char text[MAX_TEXT_SIZE];
 };
 
@@ -47,6 +49,8 @@ capsym_thread_prober_new (CapsymSession *session, const CapsymEventAttrs *attrs,
   self->reads_kernel_stacks = capsym_event_attrs_sample_kernel (attrs);
   self->kernel_names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   self->record = g_byte_array_new ();
+  self->memory = capsym_remote_memory_new ();
+  self->script_frames = g_array_new (FALSE, FALSE, sizeof (CapsymScriptFrame));
   return self;
 }
 
@@ -55,6 +59,8 @@ capsym_thread_prober_free (CapsymThreadProber *self)
 {
   g_hash_table_unref (self->kernel_names);
   g_byte_array_unref (self->record);
+  capsym_remote_memory_free (self->memory);
+  g_array_unref (self->script_frames);
   g_free (self);
 }
 
@@ -87,29 +93,14 @@ put_at (CapsymThreadProber *self, guint offset, guint64 number)
 }
 
 static void
-begin_record (CapsymThreadProber *self, guint32 type, gint32 pid, gint32 tid)
+begin_sample (CapsymThreadProber *self, gint32 pid, gint32 tid)
 {
-  const struct perf_event_header header = { type, PERF_RECORD_MISC_KERNEL };
+  const struct perf_event_header header = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL };
   const gint32 ids[] = { pid, tid };
 
   g_byte_array_set_size (self->record, 0);
   g_byte_array_append (self->record, (const guint8 *)&header, sizeof header);
   g_byte_array_append (self->record, (const guint8 *)ids, sizeof ids);
-}
-
-static void
-push_record (CapsymThreadProber *self, gint64 time, const CapsymPerfLayout *layout)
-{
-  capsym_perf_queue_push (self->queue, time, self->record->data, self->record->len, layout);
-}
-
-void
-capsym_thread_prober_report (CapsymThreadProber *self, guint32 type, gint64 time, gint32 pid,
-                             gint32 tid, guint64 value)
-{
-  begin_record (self, type, pid, tid);
-  put (self, value);
-  push_record (self, time, &self->fact_layout);
 }
 
 void
@@ -118,9 +109,12 @@ capsym_thread_prober_read_run_delay (CapsymThreadProber *self, gint32 pid, gint3
   const char *text = read_thread_file (self, pid, tid, "schedstat");
   const char *second = text != NULL ? strchr (text, ' ') : NULL;
 
-  if (second != NULL)
-    capsym_thread_prober_report (self, CAPSYM_RECORD_RUN_DELAY, capsym_now (), pid, tid,
-                                 g_ascii_strtoull (second, NULL, 10));
+  if (second == NULL)
+    return;
+
+  const guint64 total_ns = g_ascii_strtoull (second, NULL, 10);
+  capsym_perf_queue_push_own (self->queue, CAPSYM_RECORD_RUN_DELAY, capsym_now (), pid, tid,
+                              &total_ns, sizeof total_ns);
 }
 
 /* /proc gives the kernel's functions by name alone, so they go into the capture's jitmap. */
@@ -223,7 +217,7 @@ capsym_thread_prober_take_snapshot (CapsymThreadProber *self, gint32 pid, gint32
   if (syscall.pc == 0 && is_zombie (self, pid, tid))
     return CAPSYM_SNAPSHOT_GONE;
 
-  begin_record (self, PERF_RECORD_SAMPLE, pid, tid);
+  begin_sample (self, pid, tid);
 
   const guint period_offset = self->record->len, chain_offset = period_offset + sizeof (guint64);
   gsize size = 0;
@@ -241,10 +235,20 @@ capsym_thread_prober_take_snapshot (CapsymThreadProber *self, gint32 pid, gint32
       put (self, 0);
     }
 
+  GArray *frames = self->script_frames;
+  const gboolean has_script
+      = size > 0
+        && capsym_interpreters_read_stack (self->session->interpreters, pid, tid, self->memory,
+                                           capsym_session_get_writer (self->session), frames)
+        && frames->len > 0;
   const gint64 end = capsym_now ();
 
   put_at (self, period_offset, end - start);
-  push_record (self, end, is_refused ? &self->refused_layout : &self->snapshot_layout);
+  if (has_script)
+    capsym_perf_queue_push_own (self->queue, CAPSYM_RECORD_SCRIPT_FRAMES, end - 1, pid, tid,
+                                frames->data, frames->len * sizeof (CapsymScriptFrame));
+  capsym_perf_queue_push (self->queue, end, self->record->data, self->record->len,
+                          is_refused ? &self->refused_layout : &self->snapshot_layout);
   return text == NULL        ? CAPSYM_SNAPSHOT_REFUSED
          : size == copy_size ? CAPSYM_SNAPSHOT_FULL
                              : CAPSYM_SNAPSHOT_TAKEN;

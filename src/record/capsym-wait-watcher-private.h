@@ -14,8 +14,11 @@ CapsymWaitWatcher *capsym_wait_watcher_new (CapsymPerfEvents *events, CapsymSess
                                             CapsymPerfQueue *queue);
 void capsym_wait_watcher_free (CapsymWaitWatcher *self);
 
-/* Takes the rings' records, in any order. Of samples, it takes only those of context switches. */
+/* Takes the rings' records other than samples, in any order. */
 void capsym_wait_watcher_notice (CapsymWaitWatcher *self, const CapsymPerfRecord *record);
+
+/* Whether this sample of a context switch is to give its wait a stack. */
+gboolean capsym_wait_watcher_takes_sample (CapsymWaitWatcher *self, const CapsymPerfRecord *record);
 
 /* Switches, forks or exits may have been lost between the two times. */
 void capsym_wait_watcher_note_gap (CapsymWaitWatcher *self, gint64 start, gint64 end);

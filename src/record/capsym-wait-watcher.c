@@ -24,6 +24,9 @@
 #define DEEP_COPY_SIZE ((gsize)512 * 1024)
 #define DEEP_WAIT_NS (20 * CAPSYM_NS_PER_MS)
 
+/* The kernel shortens the largest copy by the size of its sample's other fields. */
+#define MAX_SAMPLE_FIELDS_SIZE 1536
+
 /* The times are those of the latest such records. */
 typedef struct
 {
@@ -41,6 +44,8 @@ typedef struct
 struct _CapsymWaitWatcher
 {
   CapsymPerfEvents *events;
+  CapsymInterpreters *interpreters;
+  CapsymPerfQueue *queue;
   CapsymThreadProber *prober;
   GHashTable *threads; /* by tid */
   GQueue due;          /* the tids of the threads that may need a look */
@@ -58,6 +63,8 @@ capsym_wait_watcher_new (CapsymPerfEvents *events, CapsymSession *session, Capsy
   CapsymWaitWatcher *self = g_new0 (CapsymWaitWatcher, 1);
 
   self->events = events;
+  self->interpreters = session->interpreters;
+  self->queue = queue;
   self->prober = capsym_thread_prober_new (session, &events->attrs, queue);
   self->threads = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->random = g_rand_new ();
@@ -114,7 +121,7 @@ capsym_wait_watcher_note_gap (CapsymWaitWatcher *self, gint64 start, gint64 end)
   GHashTableIter iter;
   Thread *thread;
 
-  capsym_thread_prober_report (self->prober, CAPSYM_RECORD_SWITCH_GAP, start, 0, 0, end);
+  capsym_perf_queue_push_own (self->queue, CAPSYM_RECORD_SWITCH_GAP, start, 0, 0, &end, sizeof end);
 
   g_hash_table_iter_init (&iter, self->threads);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *)&thread))
@@ -129,12 +136,7 @@ notice_thread (CapsymWaitWatcher *self, Thread *thread, const CapsymPerfRecord *
 {
   if (record->type == PERF_RECORD_EXIT)
     g_hash_table_remove (self->threads, GINT_TO_POINTER (record->tid));
-  else if (record->type == PERF_RECORD_SAMPLE && record->time > thread->sample_time)
-    {
-      thread->sample_time = record->time;
-      thread->is_deep
-          = record->sample.stack.left + 1024 > self->events->attrs.switches.attr.sample_stack_user;
-    }
+
   else if (!capsym_perf_record_is_switch (record))
     return;
   else if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
@@ -151,9 +153,6 @@ capsym_wait_watcher_notice (CapsymWaitWatcher *self, const CapsymPerfRecord *rec
 {
   Thread *thread;
 
-  if (record->type == PERF_RECORD_SAMPLE)
-    self->switch_credit_ns -= NS_PER_SWITCH_SAMPLE;
-
   if (record->pid <= 0 || record->tid <= 0)
     return;
   if (record->type == PERF_RECORD_FORK
@@ -161,6 +160,25 @@ capsym_wait_watcher_notice (CapsymWaitWatcher *self, const CapsymPerfRecord *rec
     add_thread (self, record->pid, record->tid, record->time);
   else if ((thread = g_hash_table_lookup (self->threads, GINT_TO_POINTER (record->tid))) != NULL)
     notice_thread (self, thread, record);
+}
+
+gboolean
+capsym_wait_watcher_takes_sample (CapsymWaitWatcher *self, const CapsymPerfRecord *record)
+{
+  Thread *thread = g_hash_table_lookup (self->threads, GINT_TO_POINTER (record->tid));
+
+  self->switch_credit_ns -= NS_PER_SWITCH_SAMPLE;
+
+  /* Only a snapshot has an interpreter's frames. */
+  if (capsym_interpreters_contains (self->interpreters, record->pid))
+    return FALSE;
+  if (thread != NULL && record->time > thread->sample_time)
+    {
+      thread->sample_time = record->time;
+      thread->is_deep = record->sample.stack.left + MAX_SAMPLE_FIELDS_SIZE
+                        > self->events->attrs.switches.attr.sample_stack_user;
+    }
+  return TRUE;
 }
 
 /* Finds the threads that were there before the recording. The command is found by its exec. */
@@ -181,7 +199,8 @@ find_threads (CapsymWaitWatcher *self, gint64 time)
         {
           const gint32 tid = g_array_index (tids, gint32, n);
 
-          capsym_thread_prober_report (self->prober, CAPSYM_RECORD_THREAD_FOUND, time, pid, tid, 0);
+          capsym_perf_queue_push_own (self->queue, CAPSYM_RECORD_THREAD_FOUND, time, pid, tid, "",
+                                      0);
           add_thread (self, pid, tid, time);
           ((Thread *)g_hash_table_lookup (self->threads, GINT_TO_POINTER (tid)))->sample_time = 0;
         }
@@ -295,6 +314,7 @@ capsym_wait_watcher_poll (CapsymWaitWatcher *self, gint64 now, gboolean is_last)
 
   const gboolean is_done = look (self, now, is_last);
   const gint32 interval_ns = is_done && self->events->samples_switches
+                                     && !capsym_interpreters_contains (self->interpreters, 0)
                                  ? RUN_DELAY_INTERVAL_NS
                                  : CAPSYM_SNAPSHOT_INTERVAL_NS;
 

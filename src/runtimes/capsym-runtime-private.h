@@ -2,11 +2,12 @@
  * takes each runtime through these steps. All but `recognise` are optional. */
 #pragma once
 
+#include "runtimes/capsym-interpreter-private.h"
 #include "runtimes/capsym-launch-private.h"
 #include "runtimes/capsym-runtime-process-private.h"
 
 /* Every runtime. NAME stands for a `const CapsymRuntime capsym_NAME_runtime`. */
-#define CAPSYM_RUNTIMES(X) X (node) X (jvm) X (dotnet)
+#define CAPSYM_RUNTIMES(X) X (node) X (jvm) X (dotnet) X (python)
 
 typedef struct
 {
@@ -15,6 +16,12 @@ typedef struct
 
   /* Whether @map shows that its process is this runtime. The ring reader waits for the answer. */
   gboolean (*recognise) (const CapsymMap *map);
+
+  /* A runtime that interprets has this in place of the steps below. Returns whether @file, the
+   * map's, is the interpreter. If so it sets @interpreter, to NULL for a version that it cannot
+   * read. */
+  gboolean (*open_interpreter) (const CapsymMap *map, CapsymFile *file,
+                                CapsymInterpreter **interpreter);
 
   /* What cannot wait, for any process that is recognised. It only looks, and returns quickly. */
   void (*notice) (CapsymRuntimeProcess *process);

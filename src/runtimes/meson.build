@@ -1,6 +1,8 @@
 lib_sources += files(
+  'capsym-interpreters.c',
   'capsym-launch.c',
   'capsym-litter.c',
+  'capsym-remote-memory.c',
   'capsym-runtime-process.c',
   'dotnet/capsym-dotnet.c',
   'jvm/capsym-jvm-agent.c',
@@ -9,6 +11,11 @@ lib_sources += files(
   'jvm/capsym-jvm.c',
   'node/capsym-node-launch.c',
   'node/capsym-node.c',
+  'python/capsym-python-code.c',
+  'python/capsym-python-layout.c',
+  'python/capsym-python-stack.c',
+  'python/capsym-python-string.c',
+  'python/capsym-python.c',
 )
 if have_jvmti
   subdir('jvm/agent')

@@ -171,16 +171,24 @@ void
 capsym_stock_symbols_lookup (CapsymStockSymbols *self, gint32 pid, gint64 time,
                              CapsymAddress address, CapsymSymbolized *result)
 {
-  const char *jit_name = g_hash_table_lookup (self->jitmap, &address.address);
+  const CapsymScriptLine *entry = g_hash_table_lookup (self->jitmap, &address.address);
 
   *result = (CapsymSymbolized){ .offset = capsym_address_get_target (address),
                                 .span = CAPSYM_SPAN_ALL };
-  if (jit_name != NULL)
-    result->function
-        = add_name (address.context == CAPSYM_CONTEXT_KERNEL
-                        ? self->kernel_jitmap
-                        : get_module (self, CAPSYM_MODULE_JIT, CAPSYM_JITMAP_PATH, NULL),
-                    CAPSYM_NAMES_FROM_JITMAP, jit_name, result->offset, 1);
+  if (entry != NULL)
+    {
+      CapsymOffsetRange range = { result->offset, result->offset };
+
+      capsym_jitmap_name_range (
+          entry,
+          address.context == CAPSYM_CONTEXT_KERNEL
+              ? self->kernel_jitmap
+              : get_module (self, CAPSYM_MODULE_JIT,
+                            entry->file != NULL ? entry->file : CAPSYM_JITMAP_PATH, NULL),
+          &range);
+      result->function = range.function;
+      result->line = range.line;
+    }
   else if (address.context == CAPSYM_CONTEXT_KERNEL)
     result->function = find_in_kernel (self, result->offset);
   if (result->function != NULL)

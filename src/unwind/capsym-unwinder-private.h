@@ -30,6 +30,9 @@ gboolean capsym_unwinder_get_pc (const CapsymUnwinder *self, const CapsymUserSta
 guint capsym_unwinder_unwind (CapsymUnwinder *self, const CapsymUnwindRequest *request,
                               guint64 *callers, guint max_callers, CapsymStackEnd *end);
 
+/* The stack frames that the last call found, from the sampled address on. */
+const CapsymWalk *capsym_unwinder_get_walk (const CapsymUnwinder *self);
+
 /* Thread @tid of process @pid has been made by @parent_tid. */
 void capsym_unwinder_add_thread (CapsymUnwinder *self, gint32 pid, gint32 tid, gint32 parent_tid);
 

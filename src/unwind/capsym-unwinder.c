@@ -267,3 +267,9 @@ capsym_unwinder_unwind (CapsymUnwinder *self, const CapsymUnwindRequest *request
     }
   return count;
 }
+
+const CapsymWalk *
+capsym_unwinder_get_walk (const CapsymUnwinder *self)
+{
+  return &self->walk;
+}

@@ -26,6 +26,7 @@ typedef struct
   guint32 fingerprint; /* of the callee-saved registers, which tell one call from another; 0 if they
                           are unknown */
   gboolean is_exact;   /* it is no return address */
+  guint64 sp; /* where the function's part of the stack begins, or 0 if that is not known */
 } CapsymStackFrame;
 
 typedef enum

@@ -236,10 +236,13 @@ follow_copy (Walker *self)
   for (gboolean is_exact = self->walk->frames[0].is_exact;
        step (self, is_exact) || (recover_frame_pointer (self) && step (self, is_exact));)
     {
+      guint64 sp = 0;
+
+      capsym_registers_get (registers, self->machine->sp, &sp);
       is_exact = is_interruption (self->rules);
       if (!add_caller (self,
                        (CapsymStackFrame){ registers->values[self->machine->pc], self->state.slot,
-                                           get_fingerprint (self), is_exact }))
+                                           get_fingerprint (self), is_exact, sp }))
         return 0;
     }
   return self->state.slot;

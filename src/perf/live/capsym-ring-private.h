@@ -20,3 +20,11 @@ gsize capsym_ring_get_size (const CapsymRing *self);
 
 /* Calls @func for each record in the ring. Returns the least free space since the last call. */
 gsize capsym_ring_drain (CapsymRing *self, CapsymRingFunc func, gpointer user_data);
+
+/* Where the next record will be. */
+guint64 capsym_ring_get_head (const CapsymRing *self);
+
+/* For a second thread: calls @func for the records from @position on, drained or not, unless they
+ * have been overwritten. Returns the position after them. */
+guint64 capsym_ring_peek (const CapsymRing *self, guint64 position, CapsymRingFunc func,
+                          gpointer user_data);

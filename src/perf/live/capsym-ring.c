@@ -61,35 +61,57 @@ capsym_ring_get_size (const CapsymRing *self)
   return self->size;
 }
 
+/* Calls @func for the record at @position, and returns the position of the next. */
+static guint64
+visit_record (const CapsymRing *self, guint64 position, guint64 head, CapsymRingFunc func,
+              gpointer user_data)
+{
+  /* Records are 8-aligned, so a header never wraps, though the rest may. */
+  const gsize at = position & (self->size - 1);
+  const gsize size = capsym_perf_record_get_size (self->data + at, FALSE);
+
+  if (size < CAPSYM_PERF_HEADER_SIZE || size > head - position || size % 8 != 0)
+    return head;
+  if (size <= self->size - at)
+    func (self->data + at, size, user_data);
+  else
+    {
+      g_autofree guint8 *whole = g_malloc (size);
+      memcpy (mempcpy (whole, self->data + at, self->size - at), self->data,
+              size - (self->size - at));
+      func (whole, size, user_data);
+    }
+  return position + size;
+}
+
+guint64
+capsym_ring_get_head (const CapsymRing *self)
+{
+  return __atomic_load_n (&self->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+guint64
+capsym_ring_peek (const CapsymRing *self, guint64 position, CapsymRingFunc func, gpointer user_data)
+{
+  const guint64 head = capsym_ring_get_head (self);
+
+  while (position != head && capsym_ring_get_head (self) - position <= self->size)
+    position = visit_record (self, position, head, func, user_data);
+  return head;
+}
+
 gsize
 capsym_ring_drain (CapsymRing *self, CapsymRingFunc func, gpointer user_data)
 {
-  const guint64 head = __atomic_load_n (&self->control->data_head, __ATOMIC_ACQUIRE);
+  const guint64 head = capsym_ring_get_head (self);
   guint64 tail = self->control->data_tail;
   gsize least_room = self->size;
 
-  /* Records are 8-aligned, so a header never wraps, though the rest may. */
   while (tail != head)
     {
       const guint64 old_tail = tail;
-      const gsize at = tail & (self->size - 1);
-      const gsize size = capsym_perf_record_get_size (self->data + at, FALSE);
 
-      if (size < CAPSYM_PERF_HEADER_SIZE || size > head - tail)
-        tail = head;
-      else if (size <= self->size - at)
-        {
-          func (self->data + at, size, user_data);
-          tail += size;
-        }
-      else
-        {
-          g_autofree guint8 *whole = g_malloc (size);
-          memcpy (mempcpy (whole, self->data + at, self->size - at), self->data,
-                  size - (self->size - at));
-          func (whole, size, user_data);
-          tail += size;
-        }
+      tail = visit_record (self, tail, head, func, user_data);
       __atomic_store_n (&self->control->data_tail, tail, __ATOMIC_SEQ_CST);
 
       /* Measured after the store: until then, the kernel saw only the room left by the old tail. */

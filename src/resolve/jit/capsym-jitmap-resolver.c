@@ -4,27 +4,49 @@
 #include "resolve/capsym-resolver-private.h"
 #include "symbols/capsym-jitmap-private.h"
 
-/* The one table of names, twice: each field's address is the source of a module. */
+/* A module: the kernel's names, the names without a file, or the lines of one script. */
 typedef struct
 {
-  GHashTable *for_user;
-  GHashTable *for_kernel;
+  GHashTable *entries;
+  CapsymModuleKind kind;
+  const char *path;
+} Source;
+
+typedef struct
+{
+  Source kernel;
+  Source without_file;
+  GHashTable *by_file;
 } Names;
 
 static gpointer
 new_state (const CapsymResolverInputs *inputs)
 {
+  GHashTable *entries = capsym_jitmap_read (inputs->capture);
   Names *names = g_new (Names, 1);
+  const CapsymScriptLine *entry;
+  GHashTableIter iter;
 
-  names->for_user = names->for_kernel = capsym_jitmap_read (inputs->capture);
+  *names = (Names){ { entries, CAPSYM_MODULE_KERNEL, CAPSYM_KERNEL_PATH },
+                    { entries, CAPSYM_MODULE_JIT, CAPSYM_JITMAP_PATH },
+                    g_hash_table_new_full (NULL, NULL, NULL, g_free) };
+  g_hash_table_iter_init (&iter, entries);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *)&entry))
+    if (entry->file != NULL && !g_hash_table_contains (names->by_file, entry->file))
+      g_hash_table_insert (
+          names->by_file, (gpointer)entry->file,
+          g_memdup2 (&(Source){ entries, CAPSYM_MODULE_JIT, entry->file }, sizeof (Source)));
   return names;
 }
 
 static void
 free_state (gpointer state)
 {
-  g_hash_table_unref (((Names *)state)->for_user);
-  g_free (state);
+  Names *names = state;
+
+  g_hash_table_unref (names->kernel.entries);
+  g_hash_table_unref (names->by_file);
+  g_free (names);
 }
 
 static gboolean
@@ -35,7 +57,7 @@ claim (gpointer state, const CapsymResolverInputs *inputs, CapsymAddressQuery *q
   CapsymSpan *span = &query->region.span;
 
   if ((context != CAPSYM_CONTEXT_USER && context != CAPSYM_CONTEXT_KERNEL)
-      || g_hash_table_size (names->for_user) == 0)
+      || g_hash_table_size (names->kernel.entries) == 0)
     return FALSE;
 
   if (query->address < CAPSYM_FIRST_JITMAP_ADDRESS)
@@ -44,11 +66,15 @@ claim (gpointer state, const CapsymResolverInputs *inputs, CapsymAddressQuery *q
     capsym_span_narrow_addresses (span, CAPSYM_LAST_JITMAP_ADDRESS + 1, G_MAXUINT64);
   else
     {
+      const CapsymScriptLine *entry = g_hash_table_lookup (names->kernel.entries, &query->address);
+
       capsym_span_narrow_addresses (span, query->address, query->address);
-      if (g_hash_table_contains (names->for_user, &query->address))
+      if (entry != NULL)
         {
-          query->region.data
-              = context == CAPSYM_CONTEXT_KERNEL ? &names->for_kernel : &names->for_user;
+          query->region.data = context == CAPSYM_CONTEXT_KERNEL ? &names->kernel
+                               : entry->file != NULL
+                                   ? g_hash_table_lookup (names->by_file, entry->file)
+                                   : &names->without_file;
           return TRUE;
         }
     }
@@ -58,23 +84,21 @@ claim (gpointer state, const CapsymResolverInputs *inputs, CapsymAddressQuery *q
 static CapsymModuleIdentity
 identify (const CapsymResolverInputs *inputs, const CapsymRegion *region)
 {
-  if (region->context == CAPSYM_CONTEXT_KERNEL)
-    return (CapsymModuleIdentity){ region->data, CAPSYM_MODULE_KERNEL, CAPSYM_KERNEL_PATH };
-  return (CapsymModuleIdentity){ region->data, CAPSYM_MODULE_JIT, CAPSYM_JITMAP_PATH };
+  const Source *source = region->data;
+  return (CapsymModuleIdentity){ source, source->kind, source->path };
 }
 
 static void
 resolve (const CapsymResolveRequest *request)
 {
-  CapsymModule *module = request->module;
-  GHashTable *const *names = request->source;
+  const Source *source = request->source;
+  GArray *ranges = request->module->ranges;
 
-  module->names_from = CAPSYM_NAMES_FROM_JITMAP;
-  for (guint i = 0; i < module->ranges->len; i++)
+  for (guint i = 0; i < ranges->len; i++)
     {
-      CapsymOffsetRange *range = &g_array_index (module->ranges, CapsymOffsetRange, i);
-      const char *name = g_hash_table_lookup (*names, &range->start);
-      range->function = capsym_module_add_function (module, name, range->start, 1, range->start);
+      CapsymOffsetRange *range = &g_array_index (ranges, CapsymOffsetRange, i);
+      capsym_jitmap_name_range (g_hash_table_lookup (source->entries, &range->start),
+                                request->module, range);
     }
 }
 

@@ -1,0 +1,21 @@
+/* Why a recording lacks the functions of an interpreter, as its `capsym.interpreter` notes say. */
+#pragma once
+
+#include "capture/capsym-note-private.h"
+
+typedef enum
+{
+  CAPSYM_INTERPRETER_UNKNOWN_VERSION,
+  CAPSYM_INTERPRETER_REFUSED, /* its memory may not be read */
+  CAPSYM_INTERPRETER_MISSED,  /* in many samples it had moved on before it could be read */
+  CAPSYM_N_INTERPRETER_PROBLEMS
+} CapsymInterpreterProblem;
+
+/* @path is the interpreter's file. */
+void capsym_interpreter_problem_write (CapsymInterpreterProblem problem, const char *path,
+                                       CapsymWriter *writer);
+
+char *capsym_interpreter_problem_dup_warning (CapsymInterpreterProblem problem, const char *path);
+
+/* The warning for such a note, or NULL for any other frame. */
+char *capsym_interpreter_note_dup_warning (const CapsymFrame *frame);

@@ -1,0 +1,56 @@
+#include "capture/capsym-interpreter-problem-private.h"
+
+#include "base/capsym-text-private.h"
+
+static const char *const keywords[CAPSYM_N_INTERPRETER_PROBLEMS] = {
+  [CAPSYM_INTERPRETER_UNKNOWN_VERSION] = "unknown-version",
+  [CAPSYM_INTERPRETER_REFUSED] = "refused",
+  [CAPSYM_INTERPRETER_MISSED] = "missed",
+};
+
+void
+capsym_interpreter_problem_write (CapsymInterpreterProblem problem, const char *path,
+                                  CapsymWriter *writer)
+{
+  GString *note = capsym_note_new ();
+
+  capsym_note_add_string (note, "problem", keywords[problem]);
+  capsym_note_add_string (note, "path", path);
+  capsym_note_write (note, writer, CAPSYM_NOTE_INTERPRETER, capsym_now (), -1);
+}
+
+char *
+capsym_interpreter_problem_dup_warning (CapsymInterpreterProblem problem, const char *path)
+{
+  g_autofree char *shown = capsym_text_dup_printable (path);
+  if (problem == CAPSYM_INTERPRETER_UNKNOWN_VERSION)
+    return g_strdup_printf (
+        _ ("The scripts that %s ran are not shown, because the recorder did not know that version; "
+           "this capsym reads 64-bit Python 3.11 to 3.15"),
+        shown);
+  if (problem == CAPSYM_INTERPRETER_REFUSED)
+    return g_strdup_printf (
+        _ ("The scripts that %s ran are not shown, because the recorder was not allowed to read "
+           "its memory; record as root, or start the program under capsym"),
+        shown);
+  return g_strdup_printf (
+      _ ("Over a tenth of the samples of %s lack their script’s functions, because it had moved on "
+         "before it could be read; record with fewer other programs running"),
+      shown);
+}
+
+char *
+capsym_interpreter_note_dup_warning (const CapsymFrame *frame)
+{
+  if (!capsym_note_is (frame, CAPSYM_NOTE_INTERPRETER))
+    return NULL;
+
+  g_autofree char *keyword = capsym_note_dup_string (frame, "problem"),
+                  *path = capsym_note_dup_string (frame, "path");
+
+  for (CapsymInterpreterProblem problem = 0;
+       problem < CAPSYM_N_INTERPRETER_PROBLEMS && path != NULL; problem++)
+    if (g_strcmp0 (keyword, keywords[problem]) == 0)
+      return capsym_interpreter_problem_dup_warning (problem, path);
+  return NULL;
+}

@@ -1,0 +1,228 @@
+#include "record/capsym-script-sampler-private.h"
+
+#include "record/capsym-time-slice-private.h"
+#include "unwind/capsym-machine-private.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+
+/* It goes to our own threads alone, which block it. By default it does nothing. */
+#define WAKE_SIGNAL SIGURG
+
+/* A reader either takes the processor at once, or waits far longer than this for its turn. */
+#define MAX_DELAY_NS 200000
+
+/* If the sampled thread has run since, this much of its stack is unlikely to be the same. */
+#define COMPARED_SIZE 1024
+
+/* A script may be about to start the next. */
+#define LINGER_NS (200 * CAPSYM_NS_PER_MS)
+
+typedef struct
+{
+  CapsymScriptSampler *sampler;
+  guint cpu;
+  const CapsymRing *ring;
+  guint64 position;
+  GThread *thread;
+  gint32 tid;
+
+  CapsymRemoteMemory *memory;
+  GArray *frames;
+} Reader;
+
+struct _CapsymScriptSampler
+{
+  const CapsymPerfEvents *events;
+  CapsymSession *session;
+  const CapsymMachine *machine;
+  Reader *readers; /* by processor; one without a thread has not been needed yet */
+  guint n_readers;
+  guint n_armed; /* the first so many of the opened events signal their samples */
+  gint64 last_needed;
+  GAsyncQueue *started;
+  gint should_stop; /* atomic */
+
+  GMutex mutex;
+  CapsymPerfQueue *results;
+};
+
+CapsymScriptSampler *
+capsym_script_sampler_new (const CapsymPerfEvents *events, CapsymSession *session)
+{
+  CapsymScriptSampler *self = g_new0 (CapsymScriptSampler, 1);
+
+  self->events = events;
+  self->session = session;
+  self->machine = capsym_machine_find (events->attrs.system.machine, FALSE);
+  self->n_readers = events->rings->len;
+  self->readers = g_new0 (Reader, self->n_readers);
+  self->started = g_async_queue_new ();
+  self->results = capsym_perf_queue_new ();
+  g_mutex_init (&self->mutex);
+  return self;
+}
+
+static gboolean
+is_stack_unchanged (const CapsymScriptSampler *self, const CapsymPerfRecord *record)
+{
+  const CapsymPerfSample *sample = &record->sample;
+  const CapsymRegisters registers
+      = capsym_machine_read_registers (self->machine, sample->regs_mask, sample->regs);
+  const gsize size = MIN (sample->stack.left, COMPARED_SIZE);
+  guint8 now[COMPARED_SIZE];
+  guint64 sp;
+
+  return capsym_registers_get (&registers, self->machine->sp, &sp)
+         && capsym_read_process (record->tid, sp, now, size)
+         && memcmp (now, sample->stack.at, size) == 0;
+}
+
+static void
+read_record (const guint8 *bytes, gsize size, gpointer data)
+{
+  Reader *reader = data;
+  CapsymScriptSampler *self = reader->sampler;
+  CapsymInterpreters *interpreters = self->session->interpreters;
+  GArray *frames = reader->frames;
+  CapsymPerfRecord record;
+
+  if (!capsym_perf_record_parse (&record, bytes, size,
+                                 &capsym_event_attrs_get (&self->events->attrs, 0)->layout)
+      || record.type != PERF_RECORD_SAMPLE || record.pid <= 0
+      || record.sample.stack.left <= CAPSYM_SHORT_COPY_SIZE
+      || !capsym_interpreters_contains (interpreters, record.pid))
+    return;
+
+  const gboolean is_read
+      = capsym_now () - record.time < MAX_DELAY_NS && sched_getcpu () == record.cpu
+        && capsym_interpreters_read_stack (interpreters, record.pid, record.tid, reader->memory,
+                                           capsym_session_get_writer (self->session), frames)
+        && (frames->len == 0 || is_stack_unchanged (self, &record));
+
+  capsym_interpreters_count_sample (interpreters, record.pid, is_read);
+  if (!is_read || frames->len == 0)
+    return;
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  capsym_perf_queue_push_own (self->results, CAPSYM_RECORD_SCRIPT_FRAMES, record.time - 1,
+                              record.pid, record.tid, frames->data,
+                              frames->len * sizeof (CapsymScriptFrame));
+}
+
+static void
+move_to_cpu (guint cpu)
+{
+  cpu_set_t *set = CPU_ALLOC (cpu + 1);
+
+  CPU_ZERO_S (CPU_ALLOC_SIZE (cpu + 1), set);
+  CPU_SET_S (cpu, CPU_ALLOC_SIZE (cpu + 1), set);
+  sched_setaffinity (0, CPU_ALLOC_SIZE (cpu + 1), set);
+  CPU_FREE (set);
+}
+
+static gpointer
+run_reader (gpointer data)
+{
+  Reader *reader = data;
+  g_autoptr (CapsymRemoteMemory) memory = reader->memory = capsym_remote_memory_new ();
+  g_autoptr (GArray) frames = reader->frames
+      = g_array_new (FALSE, FALSE, sizeof (CapsymScriptFrame));
+  sigset_t signals;
+
+  sigemptyset (&signals);
+  sigaddset (&signals, WAKE_SIGNAL);
+  pthread_sigmask (SIG_BLOCK, &signals, NULL);
+  reader->tid = gettid ();
+  g_async_queue_push (reader->sampler->started, reader);
+
+  capsym_ask_for_short_time_slice ();
+  move_to_cpu (reader->cpu);
+  while (!g_atomic_int_get (&reader->sampler->should_stop))
+    {
+      reader->position = capsym_ring_peek (reader->ring, reader->position, read_record, reader);
+      sigwaitinfo (&signals, NULL);
+    }
+  return NULL;
+}
+
+static const Reader *
+ensure_reader (CapsymScriptSampler *self, guint cpu)
+{
+  Reader *reader = &self->readers[cpu];
+
+  if (reader->thread == NULL)
+    {
+      const CapsymRing *ring
+          = g_array_index (self->events->rings, CapsymCpuRings, cpu).by_kind[CAPSYM_RING_SAMPLES];
+
+      *reader = (Reader){ self, cpu, ring, capsym_ring_get_head (ring) };
+      reader->thread = g_thread_new ("capsym-script", run_reader, reader);
+      g_async_queue_pop (self->started);
+    }
+  return reader;
+}
+
+/* Occurrences may come far faster than they could be read, and a short copy of the stack has no
+ * place for the frames. */
+static gboolean
+is_worth_reading (const CapsymOpenedEvent *event)
+{
+  return event->ring_kind == CAPSYM_RING_SAMPLES && event->sampled->attr.freq
+         && event->sampled->attr.sample_stack_user > CAPSYM_SHORT_COPY_SIZE;
+}
+
+static void
+arm (CapsymScriptSampler *self, const CapsymOpenedEvent *event)
+{
+  fcntl (event->fd, F_SETOWN_EX,
+         &(struct f_owner_ex){ F_OWNER_TID, ensure_reader (self, event->cpu)->tid });
+  fcntl (event->fd, F_SETSIG, WAKE_SIGNAL);
+  fcntl (event->fd, F_SETFL, O_ASYNC);
+}
+
+static void
+disarm_all (CapsymScriptSampler *self)
+{
+  for (guint i = 0; i < self->n_armed; i++)
+    fcntl (g_array_index (self->events->opened, CapsymOpenedEvent, i).fd, F_SETFL, 0);
+  self->n_armed = 0;
+}
+
+gboolean
+capsym_script_sampler_poll (CapsymScriptSampler *self, gint64 now, CapsymPerfQueue *queue)
+{
+  const GArray *opened = self->events->opened;
+
+  if (self->machine != NULL && capsym_interpreters_contains (self->session->interpreters, 0))
+    for (self->last_needed = now; self->n_armed < opened->len; self->n_armed++)
+      {
+        if (is_worth_reading (&g_array_index (opened, CapsymOpenedEvent, self->n_armed)))
+          arm (self, &g_array_index (opened, CapsymOpenedEvent, self->n_armed));
+      }
+  else if (now - self->last_needed > LINGER_NS)
+    disarm_all (self);
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  capsym_perf_queue_take_all (queue, self->results);
+  return self->n_armed > 0;
+}
+
+void
+capsym_script_sampler_free (CapsymScriptSampler *self)
+{
+  disarm_all (self);
+  g_atomic_int_set (&self->should_stop, TRUE);
+  for (const Reader *reader = self->readers; reader < self->readers + self->n_readers; reader++)
+    if (reader->thread != NULL)
+      {
+        tgkill (getpid (), reader->tid, WAKE_SIGNAL);
+        g_thread_join (reader->thread);
+      }
+  g_free (self->readers);
+  g_async_queue_unref (self->started);
+  capsym_perf_queue_free (self->results);
+  g_mutex_clear (&self->mutex);
+  g_free (self);
+}
