@@ -8,6 +8,7 @@ from typing import Callable, Iterator
 
 import bundling
 import peers
+import python
 import recording
 import stacks
 import waits
@@ -27,6 +28,7 @@ def main() -> int:
         "recording": (["perf", "g++"], lambda scratch: recording.rows(capsym, scratch)),
         "overhead": (["perf"], lambda scratch: peers.overhead_rows(capsym, scratch)),
         "stacks": (["perf", "cc"], lambda _: stacks.rows(capsym)),
+        "python": ([], lambda _: python.rows(capsym)),
         "waits": (["cc"], lambda _: waits.rows(capsym)),
     }
     if set(wanted) - parts.keys():

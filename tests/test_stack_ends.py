@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from support import machine, syscap
-from support.tools import build, capsym, record, run
+from support.tools import build, capsym, info, record, run
 
 NO_FP = "-fomit-frame-pointer"
 NO_TABLES = ["-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
@@ -130,16 +130,27 @@ def test_a_stack_frame_larger_than_the_copy_is_crossed_in_the_processs_memory(si
                for end, stack in stacks_through(capture, "first"))
 
 
-def test_memory_that_the_thread_has_since_left_gives_no_callers():
-    # Both callers leave the large stack frame at one address, and each is gone before its stack can be read.
-    program = build("prog", """KEEP void in_left(void) { BURN(5); } KEEP void in_right(void) { BURN(5); }
-      KEEP void roomy(void (*f)(void)) { volatile char room[100000]; room[0] = 0; f(); room[0]; }
-      KEEP void left(void) { roomy(in_left); } KEEP void right(void) { roomy(in_right); }
-      int main(void) { for (int i = 0; i < 30; i++) { left(); BURN(5); right(); BURN(5); } }""", NO_FP)
-    capture = record(program)
-    for caller in ("left", "right"):
-        found = stacks_through(capture, f"in_{caller}")
-        assert all(end == "cut" or stack.endswith(f";main;{caller};roomy;in_{caller}") for end, stack in found), found
+# Both callers leave the large stack frame at one address.
+TWO_CALLERS = """int ms = 5; KEEP void in_left(void) { BURN(ms); } KEEP void in_right(void) { BURN(5); }
+KEEP void roomy(void (*f)(void)) { volatile char room[100000]; memset((char *)room, 1, sizeof room); f(); room[0]; }
+KEEP void left(void) { roomy(in_left); } KEEP void right(void) { roomy(in_right); }
+int main(void) { ms = 300; left(); ms = 5; for (int i = 0; i < %d; i++) { %s } }"""
+
+
+def count_wrong_callers(capture):
+    return sum(count for caller in ("left", "right")
+               for (end, stack), count in stacks_through(capture, f"in_{caller}").items()
+               if end != "cut" and not stack.endswith(f";main;{caller};roomy;in_{caller}"))
+
+
+def test_callers_that_were_read_are_forgotten_once_the_thread_has_left():
+    turn = "BURN(5); right(); BURN(5); left();"
+    assert count_wrong_callers(record(build("prog", TWO_CALLERS % (20, turn), NO_FP, "-fno-builtin"))) == 0
+
+
+def test_callers_that_keep_changing_unseen_are_soon_distrusted():
+    capture = record(build("prog", TWO_CALLERS % (150, "right(); left();"), NO_FP, "-fno-builtin"))
+    assert count_wrong_callers(capture) < info(capture)["samples"] / 4
 
 
 @pytest.mark.parametrize("option", [FP, DWARF])

@@ -112,16 +112,19 @@ get_exit_status (CapsymRecorder *recorder)
   return WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
 }
 
-/* NULL unless the processor samples tell little of where the command's time went. */
+/* NULL unless the processor samples tell only a part of where the time went. */
 static char *
 dup_waits_hint (const CapsymRecordOptions *options)
 {
   const gint64 duration_ns = capsym_recorder_get_duration (running.recorder);
-  gboolean has_waits = TRUE;
+  gboolean has_waits;
 
-  if (options->sampler != NULL)
-    g_object_get (options->sampler, "waits", &has_waits, NULL);
-  if (has_waits || options->all || (options->command == NULL && options->pids->len == 0)
+  if (options->sampler == NULL)
+    return NULL;
+  g_object_get (options->sampler, "waits", &has_waits, NULL);
+  if (has_waits)
+    return g_strdup (_ ("“capsym report --by thread” shows who waited"));
+  if (options->all || (options->command == NULL && options->pids->len == 0)
       || duration_ns < MIN_DURATION_FOR_HINT_NS)
     return NULL;
 

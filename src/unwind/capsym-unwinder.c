@@ -10,6 +10,9 @@
 /* Bounds the time spent on reading stacks: about 1% of a processor. */
 #define MIN_READ_INTERVAL_NS (5 * CAPSYM_NS_PER_MS)
 
+/* How often the callers of a stack frame that is larger than the copy are read again. */
+#define CHECK_INTERVAL_NS (40 * CAPSYM_NS_PER_MS)
+
 typedef struct
 {
   gint32 pid;
@@ -19,6 +22,11 @@ typedef struct
   /* A cut stack that was completed from the process's memory, or NULL, and when that was tried. */
   CapsymStackHistory *read;
   gint64 read_time;
+
+  /* `own` has callers of a stack frame that is larger than the copy. No sample can show others, so
+   * they hold only while the thread stays below it and further reads agree. */
+  gboolean has_unseen_callers;
+  gint64 pause_ns; /* between reads, which doubles whenever they disagree */
 } Thread;
 
 struct _CapsymUnwinder
@@ -156,43 +164,101 @@ is_rooted (const CapsymWalk *walk)
          && walk->end != CAPSYM_WALK_IN_MISSING_FILE;
 }
 
-/* The process's memory is newer than the sample, and the thread may have returned in between. So
- * what is read is kept for later samples: if the stacks before and after the read are all cut, and
- * end in the same stack frames, then those were on the stack during the read. */
 static void
+forget_unseen_callers (CapsymUnwinder *self, Thread *thread)
+{
+  g_clear_pointer (&thread->read, capsym_stack_history_unref);
+  if (!thread->has_unseen_callers)
+    return;
+
+  thread->has_unseen_callers = FALSE;
+  self->n_history_frames -= capsym_stack_history_get_size (thread->own);
+  capsym_stack_history_unref (thread->own);
+  thread->own = capsym_stack_history_new ();
+}
+
+static gboolean
+may_read (const CapsymUnwinder *self, const CapsymUnwindRequest *request)
+{
+  return request->state.stack.left >= MIN_UNWINDING_COPY && self->walk.missed_slot != 0
+         && capsym_now () - self->last_read_time >= MIN_READ_INTERVAL_NS;
+}
+
+/* Unwinds the sample into `extended_walk`, with the rest of the stack as the process has it now.
+ * Returns whether that reaches the entry. */
+static gboolean
 read_stack (CapsymUnwinder *self, Thread *thread, const CapsymUnwindRequest *request)
 {
   CapsymUserState state = request->state;
-
-  if (state.stack.left < MIN_UNWINDING_COPY || self->walk.missed_slot == 0
-      || capsym_now () - self->last_read_time < MIN_READ_INTERVAL_NS)
-    return;
-
   g_autoptr (GBytes) stack = capsym_live_stack_extend (request->tid, self->walk.stack_address,
                                                        state.stack, self->walk.missed_slot);
+
   thread->read_time = self->last_read_time = capsym_now ();
-  g_clear_pointer (&thread->read, capsym_stack_history_unref);
   if (stack == NULL)
-    return;
+    return FALSE;
 
   state.stack = capsym_cursor_for_bytes (stack, FALSE);
   state.chain.left = 0;
   capsym_walk_run (&self->extended_walk, self->rules, self->machines[state.is_32_bit], &state);
-  if (is_rooted (&self->extended_walk))
-    capsym_stack_history_add (thread->read = capsym_stack_history_new (), &self->extended_walk);
+  return is_rooted (&self->extended_walk);
 }
 
+static gboolean
+have_same_frames (const CapsymWalk *a, const CapsymWalk *b)
+{
+  for (guint i = 0; i < MIN (a->n_frames, b->n_frames); i++)
+    if (a->frames[i].address != b->frames[i].address)
+      return FALSE;
+  return TRUE;
+}
+
+/* After a join across a large stack frame. */
+static void
+check_unseen_callers (CapsymUnwinder *self, Thread *thread, const CapsymUnwindRequest *request,
+                      guint n_seen)
+{
+  CapsymWalk *walk = &self->walk;
+
+  if (!thread->has_unseen_callers || capsym_now () - thread->read_time < CHECK_INTERVAL_NS
+      || !may_read (self, request) || !read_stack (self, thread, request)
+      || have_same_frames (walk, &self->extended_walk))
+    return;
+
+  forget_unseen_callers (self, thread);
+  thread->pause_ns = MAX (2 * thread->pause_ns, CHECK_INTERVAL_NS);
+  walk->n_frames = walk->n_gapless = n_seen;
+  walk->end = CAPSYM_WALK_CUT;
+}
+
+/* The process's memory is newer than the sample, and the thread may have returned in between. So
+ * what is read is kept for later samples: if the stacks before and after the read are all cut, and
+ * end in the same stack frames, then those were on the stack during the read. */
 static void
 join (CapsymUnwinder *self, Thread *thread, const CapsymUnwindRequest *request)
 {
   CapsymWalk *walk = &self->walk;
+  const guint n_seen = walk->n_gapless;
+  const guint64 last_sp = MAX (walk->frames[n_seen - 1].sp, walk->stack_address);
+  const gboolean is_at_large_frame = walk->missed_slot > last_sp + request->state.stack.left / 2;
 
   if (capsym_stack_history_join (thread->own, walk)
       || (thread->inherited != NULL && capsym_stack_history_join (thread->inherited, walk)))
+    {
+      if (is_at_large_frame)
+        check_unseen_callers (self, thread, request, n_seen);
+      return;
+    }
+  if (request->live_time <= thread->read_time + (thread->read == NULL ? thread->pause_ns : 0))
     return;
-  if (request->live_time > thread->read_time
-      && (thread->read == NULL || !capsym_stack_history_join (thread->read, walk)))
-    read_stack (self, thread, request);
+
+  if (thread->read != NULL && capsym_stack_history_join (thread->read, walk))
+    thread->has_unseen_callers |= is_at_large_frame;
+  else if (may_read (self, request))
+    {
+      g_clear_pointer (&thread->read, capsym_stack_history_unref);
+      if (read_stack (self, thread, request))
+        capsym_stack_history_add (thread->read = capsym_stack_history_new (), &self->extended_walk);
+    }
 }
 
 /* Completes the walk from the thread's earlier stacks, and adds it to them. */
@@ -210,7 +276,7 @@ use_history (CapsymUnwinder *self, const CapsymUnwindRequest *request)
     thread->own = capsym_stack_history_new ();
 
   if (is_rooted (walk))
-    g_clear_pointer (&thread->read, capsym_stack_history_unref);
+    forget_unseen_callers (self, thread);
   else if (!walk->is_in_doubt)
     join (self, thread, request);
   if (!is_rooted (walk))

@@ -1,4 +1,6 @@
-fuzz_targets = ['capture', 'collector', 'elf', 'events', 'links', 'lists', 'merge', 'perf', 'proc', 'sframe', 'symbols', 'unwind']
+fuzz_targets = [
+  'capture', 'collector', 'elf', 'events', 'links', 'lists', 'merge', 'perf', 'proc', 'python', 'sframe', 'symbols', 'unwind',
+]
 
 foreach name : fuzz_targets
   executable(

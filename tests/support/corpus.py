@@ -153,6 +153,21 @@ def perf_folder(order):
     return b"NEXTFILE".join([perf.as_file(in_folder=True), samples, others])
 
 
+def python_memory():
+    """Python 3.12 with one thread in one function. A word with 0xAB on top points into the bytes."""
+    interpreter, thread, cframe, frame, entry, code, kind, name, file, lines = range(400, 4400, 400)
+    memory = bytearray(4400)
+    for at, target in {40: interpreter, interpreter + 72: thread, thread + 56: cframe, cframe: frame, frame: code,
+                       frame + 8: entry, frame + 56: code + 194, code + 8: kind, code + 112: file, code + 128: name,
+                       code + 136: lines, kind + 24: kind + 32}.items():
+        struct.pack_into("=Q", memory, at, 0xAB << 56 | target)
+    for at, data in {entry + 70: b"\3", code + 16: b"\4", code + 68: b"\7", kind + 32: b"code", name + 16: b"\1",
+                     name + 32: b"\x64", name + 40: b"f", file + 16: b"\2", file + 32: b"\x28",
+                     file + 56: "ö€".encode("utf-16-le"), lines + 16: b"\5", lines + 32: b"\xe8\x02\xd9\1\2"}.items():
+        memory[at:at + len(data)] = data
+    return bytes([1] * 8) + memory
+
+
 def write_seeds(top):
     def add(target, name, contents):
         (top / target).mkdir(parents=True, exist_ok=True)
@@ -203,6 +218,7 @@ def write_seeds(top):
     add("elf", "rust-name", b"_RNvNtCs1234_2v04mill5grind.llvm.1")
     add("events", "names", b"cycles:pp,r01c2,software/config=0x2,config1=7/u,faults,sched:sched_switch")
     add("events", "processors", b"0-3,8,10-11")
+    add("python", "one-frame", python_memory())
     add("lists", "kallsyms", KALLSYMS)
     add("lists", "modules", MODULES)
     add("lists", "perf-map", "0x1000 10 größe\r\n1008 20 b c\n".encode())

@@ -1,6 +1,7 @@
 /* Drives Debian's libsysprof 3.46 as an outside reader and as a peer.
  *
  *   stock-sysprof names CAPTURE       one line per sample, named from __symbols__ alone
+ *   stock-sysprof shown CAPTURE       the same, with the names of jitmap frames as in its window
  *   stock-sysprof bundle CAPTURE OUT  run its own symbols source; OUT holds only the blob
  *
  * Build: cc -O2 stock-sysprof.c -o stock-sysprof $(pkg-config --cflags --libs sysprof-4)
@@ -9,12 +10,16 @@
 #include <sysprof.h>
 
 static int
-print_names (SysprofCaptureReader *reader)
+print_names (SysprofCaptureReader *reader, gboolean uses_jitmap)
 {
   g_autoptr (SysprofSymbolResolver) resolver = sysprof_capture_symbol_resolver_new ();
+  g_autoptr (SysprofSymbolResolver) jitmap = sysprof_jitmap_symbol_resolver_new ();
   SysprofCaptureFrameType type;
 
   sysprof_symbol_resolver_load (resolver, reader);
+  sysprof_capture_reader_reset (reader);
+  if (uses_jitmap)
+    sysprof_symbol_resolver_load (jitmap, reader);
   sysprof_capture_reader_reset (reader);
 
   while (sysprof_capture_reader_peek_type (reader, &type))
@@ -46,6 +51,9 @@ print_names (SysprofCaptureReader *reader)
             }
           name = sysprof_symbol_resolver_resolve_with_context (
               resolver, sample->frame.time, sample->frame.pid, context, sample->addrs[i], &tag);
+          if (name == NULL && uses_jitmap)
+            name = sysprof_symbol_resolver_resolve_with_context (
+                jitmap, sample->frame.time, sample->frame.pid, context, sample->addrs[i], &tag);
           printf ("%s%s", separator, name ? name : "?");
           separator = ";";
         }
@@ -73,12 +81,12 @@ bundle (SysprofCaptureReader *reader, const char *path)
 int
 main (int argc, char **argv)
 {
-  gboolean names = argc == 3 && g_str_equal (argv[1], "names");
+  gboolean names = argc == 3 && (g_str_equal (argv[1], "names") || g_str_equal (argv[1], "shown"));
   SysprofCaptureReader *reader;
 
   if (!names && !(argc == 4 && g_str_equal (argv[1], "bundle")))
     {
-      fputs ("usage: stock-sysprof names CAPTURE | bundle CAPTURE OUT\n", stderr);
+      fputs ("usage: stock-sysprof names|shown CAPTURE | bundle CAPTURE OUT\n", stderr);
       return 2;
     }
   if (!(reader = sysprof_capture_reader_new (argv[2])))
@@ -86,5 +94,5 @@ main (int argc, char **argv)
       perror (argv[2]);
       return 1;
     }
-  return names ? print_names (reader) : bundle (reader, argv[3]);
+  return names ? print_names (reader, g_str_equal (argv[1], "shown")) : bundle (reader, argv[3]);
 }

@@ -110,10 +110,10 @@ def table_names(capture):
             for _, records in syscap.Capture(capture).named_stacks()]
 
 
-def stock_names(capture):
+def stock_names(capture, mode="names"):
     """(pid, names leaf first) for each sample, as Debian's libsysprof reads them; `?` where it finds none."""
     machine.need(str(STOCK_SYSPROF))
-    rows = (line.partition("\t") for line in run(STOCK_SYSPROF, "names", capture).stdout.splitlines())
+    rows = (line.partition("\t") for line in run(STOCK_SYSPROF, mode, capture).stdout.splitlines())
     return [(int(pid), stack.split(";") if stack else []) for pid, _, stack in rows]
 
 

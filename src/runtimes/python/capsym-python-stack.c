@@ -6,8 +6,11 @@
 
 #define MAX_THREADS 16384
 #define MAX_WALKED_FRAMES 8192
+#define MAX_STATES_OF_THREAD 8
 
-/* Searching for the threads that have no Python frames takes at most this part of the time. */
+/* A thread that is starting has no Python frames yet. After so many searches in vain, the searches
+ * for such threads take at most a part of the time. */
+#define N_FREE_SEARCHES 16
 #define SEARCH_TIME_DIVISOR 50
 
 /* From 3.12 on, each run of the interpreter's loop has a frame with such an owner on its native
@@ -25,6 +28,7 @@ typedef struct
   gint32 own_tid;   /* in its pid namespace */
   guint64 state;    /* the address of its PyThreadState, or 0 */
   guint64 state_id; /* the thread id in there, which after a fork may be the parent's */
+  guint n_vain_searches;
 } Thread;
 
 typedef struct
@@ -137,7 +141,7 @@ search_thread (Python *self, const CapsymScriptReader *reader, Thread *thread, g
 {
   guint64 interpreter
       = read_field (self, reader, self->runtime_address, CAPSYM_PY_RUNTIME_INTERPRETERS);
-  gboolean is_found = FALSE;
+  guint n_found = 0;
 
   for (guint n_seen = 0; interpreter != 0 && n_seen < MAX_THREADS; n_seen++)
     {
@@ -150,14 +154,14 @@ search_thread (Python *self, const CapsymScriptReader *reader, Thread *thread, g
 
           next = read_field (self, reader, state, CAPSYM_PY_THREAD_NEXT);
           if (id != (guint64)thread->own_tid
-              && !(is_main && !is_found && interpreter == 0 && next == 0))
+              && !(is_main && n_found == 0 && interpreter == 0 && next == 0))
             continue;
 
-          is_found = TRUE;
-          *thread = (Thread){ thread->own_tid, state, id };
+          thread->state = state;
+          thread->state_id = id;
           if (!walk_frames (self, reader, state, frames))
             return FALSE;
-          if (frames->len > 0)
+          if (frames->len > 0 || ++n_found == MAX_STATES_OF_THREAD)
             return TRUE;
         }
     }
@@ -169,7 +173,7 @@ read_stack (CapsymInterpreter *interpreter, gint32 tid, const CapsymScriptReader
             GArray *frames)
 {
   Python *self = (Python *)interpreter;
-  const gboolean is_new = !g_hash_table_contains (self->threads, GINT_TO_POINTER (tid));
+
   Thread *thread = ensure_thread (self, tid);
   gboolean is_read = TRUE;
 
@@ -179,10 +183,12 @@ read_stack (CapsymInterpreter *interpreter, gint32 tid, const CapsymScriptReader
 
   const gint64 start = capsym_now ();
 
-  if ((is_read && frames->len > 0) || (start < self->next_search && !is_new))
+  if ((is_read && frames->len > 0)
+      || (thread->n_vain_searches >= N_FREE_SEARCHES && start < self->next_search))
     return is_read;
   is_read = search_thread (self, reader, thread, tid == self->pid, g_array_set_size (frames, 0));
-  if (frames->len == 0)
+  thread->n_vain_searches = frames->len == 0 ? thread->n_vain_searches + 1 : 0;
+  if (thread->n_vain_searches >= N_FREE_SEARCHES)
     self->next_search = start + SEARCH_TIME_DIVISOR * MIN (capsym_now () - start, CAPSYM_NS_PER_MS);
   return is_read;
 }
