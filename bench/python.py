@@ -36,8 +36,8 @@ def describe(folded: str, true_share: float) -> str:
     right, wrong = (count(folded, f"checks.*{a}") + count(folded, f"sums.*{b}")
                     for a, b in (("crc32", "adler32"), ("adler32", "crc32")))
     scripted = count(folded, "handler")
-    return (f"{scripted / count(folded, ''):.1%} with Python frames, {wrong / max(right + wrong, 1):.1%} under the wrong "
-            f"one, share off by {100 * (count(folded, 'checks') / scripted - true_share):+.1f} points")
+    return (f"{scripted / count(folded, ''):.1%} with Python frames, {wrong / max(right + wrong, 1):.1%} under the "
+            f"wrong one, share off by {100 * (count(folded, 'checks') / scripted - true_share):+.1f} points")
 
 
 def python_rows(bench: Bench, python: str, spy: str | None) -> Iterator[Row]:

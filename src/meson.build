@@ -54,6 +54,7 @@ libcapsym_static = static_library(
   enums,
   include_directories: src_inc,
   dependencies: lib_deps,
+  c_pch: 'base/pch/capsym-gio.h',
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )

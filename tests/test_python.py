@@ -129,7 +129,8 @@ def forks():
 for target in (in_thread, forks):
     thread = threading.Thread(target=target); thread.start(); thread.join()
 """)))
-    assert count(stacks, r"Thread\.run;in_thread;spin$") > 40 and count(stacks, r"Thread\.run;forks;in_child;spin$") > 40
+    assert count(stacks, r"Thread\.run;in_thread;spin$") > 40
+    assert count(stacks, r"Thread\.run;forks;in_child;spin$") > 40
     assert count(stacks, "<module>.*(in_thread|in_child)") == 0
 
 
@@ -173,7 +174,8 @@ def test_an_unknown_version_keeps_its_native_frames_and_says_why(version):
     program = build("python3", "HOT(Py_GetVersion) int main(void) { Py_GetVersion(); }" + version, "-rdynamic")
     capture = record(program)
     assert count(folded(capture), "main;Py_GetVersion") > 50
-    assert any("did not know that version" in warning and str(program) in warning for warning in info(capture)["warnings"])
+    assert any("did not know that version" in warning and str(program) in warning
+               for warning in info(capture)["warnings"])
 
 
 def test_an_interpreter_that_may_not_be_read_says_so(folder):

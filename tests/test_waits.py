@@ -165,7 +165,8 @@ def test_lost_switches_are_never_charged_to_the_wait_before(ordinary):
     program = build("prog", """KEEP void before(void) { usleep(100000); }
     KEEP void flood(void) { for (int i = 0; i < 4000; i++) usleep(1); }
     KEEP void after(void) { usleep(300000); }
-    int main(void) { before(); kill(getppid(), SIGSTOP); flood(); kill(getppid(), SIGCONT); usleep(50000); after(); }""")
+    int main(void) { before(); kill(getppid(), SIGSTOP); flood(); kill(getppid(), SIGCONT);
+      usleep(50000); after(); }""")
     assert "lost" in ordinary.record("--buffer-size=8", "--", program).stderr
     assert 99 * MS < weigh("wall", under="before") < 150 * MS
     assert 280 * MS < weigh("wall", under="after") < 400 * MS

@@ -43,7 +43,10 @@ def list_compile_checks(build: Path, files: list[str]) -> list[list[str]]:
     for entry in json.loads((build / "compile_commands.json").read_text("utf-8")):
         name = os.path.relpath(Path(entry["directory"], entry["file"]))
         if name in files:
-            checks[name] = ["clang-tidy", "--quiet", "-p", str(build), name]
+            # Without the precompiled header, which is the compiler's own and would hide a missing #include.
+            flags = re.sub(r"^\S+| -fpch-preprocess -include \S+| -MD -MQ .*", "", entry["command"])
+            checks[name] = ["env", "-C", entry["directory"], "clang-tidy", "--quiet", entry["file"], "--",
+                            *shlex.split(flags)]
         if name in files and name.startswith("src/"):
             command = re.sub(r" -MD -MQ \S+ -MF \S+ -o \S+", " -o /dev/null", entry["command"])
             checks[name + " types"] = ["env", "-C", entry["directory"], *shlex.split(command), "-Werror", "-g0"]

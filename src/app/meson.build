@@ -34,6 +34,7 @@ executable(
   ),
   app_resources,
   c_args: ['-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8', '-DGDK_VERSION_MAX_ALLOWED=GDK_VERSION_4_8'],
+  c_pch: 'pch/capsym-adwaita.h',
   dependencies: [libcapsym_dep, gtk_dep, adwaita_dep, cc.find_library('m')],
   install: true,
 )

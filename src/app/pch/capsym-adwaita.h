@@ -1,0 +1,2 @@
+/* Precompiled, since reading it is most of the work of compiling a file. */
+#include <adwaita.h>

@@ -1,0 +1,2 @@
+/* Precompiled, since reading it is most of the work of compiling a file. */
+#include <gio/gio.h>
