@@ -116,6 +116,16 @@ def test_a_woken_thread_without_a_processor_is_ready_and_not_blocked(user):
     assert blocked < n_naps * 1.2 * MS + 50 * MS + 0.2 * life
 
 
+def test_a_crowd_of_waits_is_sampled_and_each_thread_keeps_its_own_stacks(ordinary):
+    ordinary.record("--duration=1.5", "--", build("prog", """
+    KEEP void *left(void *unused) { pthread_setname_np(pthread_self(), "left"); for (;;) usleep(20000); }
+    KEEP void *right(void *unused) { for (;;) usleep(20000); }
+    int main(void) { pthread_t t; for (int i = 0; i < 300; i++) pthread_create(&t, NULL, i % 3 ? right : left, NULL);
+      pause(); }""", "-pthread"))
+    assert weigh("wait", "--comm=left", under="left") > 0.7 * weigh("wait", "--comm=left")
+    assert weigh("wait", "--comm=left", under="right") == 0
+
+
 IDLE = """KEEP void *for_ever(void *unused) { pause(); return NULL; }
 int main(void) { pthread_t thread; pthread_create(&thread, NULL, for_ever, NULL);
   pthread_setname_np(thread, "idler"); usleep(50000); puts("up"); fflush(stdout); %s }"""

@@ -21,6 +21,8 @@
 #define CAPSYM_RECORD_RUN_DELAY 0x10001     /* the thread's total time on a run queue */
 #define CAPSYM_RECORD_SWITCH_GAP 0x10002    /* the time until which switch records may be missing */
 #define CAPSYM_RECORD_SCRIPT_FRAMES 0x10003 /* CapsymScriptFrame, for its sample 1 ns later */
+#define CAPSYM_RECORD_CROWDED                                                                      \
+  0x10004 /* the time until which waits are too many for a snapshot each */
 
 /* What a sample's stack says about the state of its thread. */
 typedef enum

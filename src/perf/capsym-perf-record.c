@@ -261,6 +261,7 @@ capsym_perf_record_parse (CapsymPerfRecord *record, const guint8 *bytes, gsize s
     case CAPSYM_RECORD_RUN_DELAY:
     case CAPSYM_RECORD_SWITCH_GAP:
     case CAPSYM_RECORD_SCRIPT_FRAMES:
+    case CAPSYM_RECORD_CROWDED:
       read_ids (record, &body);
       record->data = body;
       break;

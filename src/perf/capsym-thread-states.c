@@ -40,6 +40,7 @@ struct _CapsymThreadStates
   gint64 running_period_ns;
   gboolean is_live;
   gint64 gap_end;
+  gint64 crowd_end;
   GHashTable *threads;        /* by tid */
   GHashTable *last_cpu_times; /* gint64 by processor: the time of its last switch */
 };
@@ -156,9 +157,10 @@ add_run_delay (Thread *thread, guint64 total_ns)
 }
 
 static void
-add_wait (Thread *thread, gint64 until)
+add_wait (const CapsymThreadStates *self, Thread *thread, gint64 until)
 {
-  CapsymWait wait = { thread->since, .is_preemption = thread->state == READY, .cpu = thread->cpu,
+  CapsymWait wait = { thread->since, .is_preemption = thread->state == READY,
+                      .is_in_crowd = thread->since < self->crowd_end, .cpu = thread->cpu,
                       .stack = thread->stack };
 
   *(wait.is_preemption ? &wait.ready_ns : &wait.blocked_ns) = until - thread->since;
@@ -179,7 +181,7 @@ change_state (const CapsymThreadStates *self, Thread *thread, State state, gint6
   if (thread->state == RUNNING)
     add_running_time (self, thread, time);
   else if (thread->state != UNKNOWN)
-    add_wait (thread, time);
+    add_wait (self, thread, time);
   thread->state = state;
   thread->since = time;
 }
@@ -385,6 +387,8 @@ capsym_thread_states_add (CapsymThreadStates *self, const CapsymPerfRecord *reco
 
   if (record->type == CAPSYM_RECORD_SWITCH_GAP)
     add_gap (self, record->time, (gint64)get_number (record));
+  else if (record->type == CAPSYM_RECORD_CROWDED)
+    self->crowd_end = (gint64)get_number (record);
   else if (record->type == PERF_RECORD_LOST && !self->is_live)
     add_gap (self, *get_last_cpu_time (self, record->cpu), record->time);
   else if (record->pid <= 0 || record->tid <= 0)

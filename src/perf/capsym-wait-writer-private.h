@@ -8,7 +8,7 @@
 /* How often a live recording looks for blocked threads, on average. */
 #define CAPSYM_SNAPSHOT_INTERVAL_NS CAPSYM_NS_PER_MS
 
-/* A wait of this length or more never shares its time with another. */
+/* A wait of this length or more shares its time with no other, unless it is one of a crowd. */
 #define CAPSYM_LONG_WAIT_NS (4 * CAPSYM_NS_PER_MS)
 
 /* The capture's events for the three states of a thread. */
@@ -34,6 +34,7 @@ typedef struct
   gint64 blocked_ns; /* 0 if the thread was preempted */
   gint64 ready_ns;   /* what follows the blocked part */
   gboolean is_preemption;
+  gboolean is_in_crowd; /* there were too many waits for a snapshot each */
   gint32 cpu;
   CapsymWaitStack stack;
 } CapsymWait;

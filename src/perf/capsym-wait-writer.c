@@ -4,6 +4,10 @@
 #define POOL_AGE_NS (100 * CAPSYM_NS_PER_MS)
 #define MAX_POOL_AGE_NS (500 * CAPSYM_NS_PER_MS)
 
+/* In a crowd, longer waits are pooled too, and their pools last for so many of their lengths. */
+#define MAX_CROWDED_LENGTH_NS (250 * CAPSYM_NS_PER_MS)
+#define LENGTHS_IN_POOL_AGE 25
+
 /* Waits up to this length are all in one pool. */
 #define MIN_POOLED_LENGTH_NS 4096
 
@@ -155,16 +159,18 @@ add_to_pool (Pool *pool, const CapsymWait *wait)
 void
 capsym_wait_writer_add (CapsymWaitWriter *self, const CapsymWait *wait)
 {
-  if (get_length (wait) >= CAPSYM_LONG_WAIT_NS)
+  if (get_length (wait) >= (wait->is_in_crowd ? MAX_CROWDED_LENGTH_NS : CAPSYM_LONG_WAIT_NS))
     {
       write_wait (self, wait, wait, 0);
       return;
     }
 
   Pool *pool = ensure_pool (self, get_pool_key (wait));
+  const gint64 stretch = MAX (1, get_length (wait) * LENGTHS_IN_POOL_AGE / POOL_AGE_NS);
 
   if (pool->n_waits > 0
-      && wait->start - pool->start >= (pool->caught->len > 0 ? POOL_AGE_NS : MAX_POOL_AGE_NS))
+      && wait->start - pool->start
+             >= stretch * (pool->caught->len > 0 ? POOL_AGE_NS : MAX_POOL_AGE_NS))
     write_pool (self, pool);
   add_to_pool (pool, wait);
 }

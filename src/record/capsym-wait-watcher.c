@@ -4,10 +4,13 @@
 #include "process/capsym-proc-private.h"
 #include "record/capsym-thread-prober-private.h"
 
-/* Looking takes at most a tenth of a processor, and leaves the rings alone for only so long. */
-#define BUDGET_DIVISOR 10
+/* Looking takes at most a fifth of a processor, and leaves the rings alone for only so long. */
+#define BUDGET_DIVISOR 5
 #define MAX_BUDGET_NS (40 * CAPSYM_NS_PER_MS)
 #define MAX_LOOK_NS (2 * CAPSYM_NS_PER_MS)
+
+/* For how long the waits count as too many, once the budget has run out. */
+#define CROWD_NS (100 * CAPSYM_NS_PER_MS)
 
 /* While the kernel samples every switch, looks only read run delays. */
 #define RUN_DELAY_INTERVAL_NS (10 * CAPSYM_NS_PER_MS)
@@ -53,6 +56,7 @@ struct _CapsymWaitWatcher
   gint64 last_poll; /* 0 before the first */
   gint64 next_look;
   gint64 budget_ns;
+  gint64 crowd_end;
   gint64 switch_credit_ns; /* grows with time, and each sampled switch costs some */
   guint64 n_refused;
 };
@@ -269,7 +273,8 @@ look_at_thread (CapsymWaitWatcher *self, Thread *thread, gint64 now, gboolean is
 static gboolean
 look (CapsymWaitWatcher *self, gint64 now, gboolean is_last)
 {
-  const gint64 start = capsym_now (), deadline = start + MIN (self->budget_ns, MAX_LOOK_NS);
+  const gint64 deadline = capsym_now () + MIN (self->budget_ns, MAX_LOOK_NS);
+  const gint64 cpu_start = self->due.length > 0 ? capsym_clock_ns (CLOCK_THREAD_CPUTIME_ID) : 0;
   guint n_left = self->due.length;
 
   for (; n_left > 0 && (is_last || capsym_now () < deadline); n_left--)
@@ -279,7 +284,14 @@ look (CapsymWaitWatcher *self, gint64 now, gboolean is_last)
       if (thread != NULL)
         look_at_thread (self, thread, now, is_last);
     }
-  self->budget_ns -= MIN (capsym_now () - start, MAX_LOOK_NS);
+  if (cpu_start != 0)
+    self->budget_ns -= capsym_clock_ns (CLOCK_THREAD_CPUTIME_ID) - cpu_start;
+  if (n_left > 0 && self->budget_ns < MAX_BUDGET_NS / 2 && now > self->crowd_end - CROWD_NS / 2)
+    {
+      self->crowd_end = now + CROWD_NS;
+      capsym_perf_queue_push_own (self->queue, CAPSYM_RECORD_CROWDED, now, 0, 0, &self->crowd_end,
+                                  sizeof self->crowd_end);
+    }
   return n_left == 0;
 }
 
