@@ -18,6 +18,7 @@
 
 /* A script may be about to start the next. */
 #define LINGER_NS (200 * CAPSYM_NS_PER_MS)
+#define PRUNE_INTERVAL_NS (2 * CAPSYM_NS_PER_SECOND)
 
 typedef struct
 {
@@ -41,6 +42,7 @@ struct _CapsymScriptSampler
   guint n_readers;
   guint n_armed; /* the first so many of the opened events signal their samples */
   gint64 last_needed;
+  gint64 last_prune;
   GAsyncQueue *started;
   gint should_stop; /* atomic */
 
@@ -174,12 +176,20 @@ is_worth_reading (const CapsymOpenedEvent *event)
 }
 
 static void
-arm (CapsymScriptSampler *self, const CapsymOpenedEvent *event)
+arm_new_events (CapsymScriptSampler *self)
 {
-  fcntl (event->fd, F_SETOWN_EX,
-         &(struct f_owner_ex){ F_OWNER_TID, ensure_reader (self, event->cpu)->tid });
-  fcntl (event->fd, F_SETSIG, WAKE_SIGNAL);
-  fcntl (event->fd, F_SETFL, O_ASYNC);
+  for (; self->n_armed < self->events->opened->len; self->n_armed++)
+    {
+      const CapsymOpenedEvent *event
+          = &g_array_index (self->events->opened, CapsymOpenedEvent, self->n_armed);
+      if (!is_worth_reading (event))
+        continue;
+
+      fcntl (event->fd, F_SETOWN_EX,
+             &(struct f_owner_ex){ F_OWNER_TID, ensure_reader (self, event->cpu)->tid });
+      fcntl (event->fd, F_SETSIG, WAKE_SIGNAL);
+      fcntl (event->fd, F_SETFL, O_ASYNC);
+    }
 }
 
 static void
@@ -193,14 +203,18 @@ disarm_all (CapsymScriptSampler *self)
 gboolean
 capsym_script_sampler_poll (CapsymScriptSampler *self, gint64 now, CapsymPerfQueue *queue)
 {
-  const GArray *opened = self->events->opened;
+  CapsymInterpreters *interpreters = self->session->interpreters;
 
-  if (self->machine != NULL && capsym_interpreters_contains (self->session->interpreters, 0))
-    for (self->last_needed = now; self->n_armed < opened->len; self->n_armed++)
-      {
-        if (is_worth_reading (&g_array_index (opened, CapsymOpenedEvent, self->n_armed)))
-          arm (self, &g_array_index (opened, CapsymOpenedEvent, self->n_armed));
-      }
+  if (now - self->last_prune >= PRUNE_INTERVAL_NS)
+    {
+      self->last_prune = now;
+      capsym_interpreters_prune (interpreters);
+    }
+  if (self->machine != NULL && capsym_interpreters_contains (interpreters, 0))
+    {
+      self->last_needed = now;
+      arm_new_events (self);
+    }
   else if (now - self->last_needed > LINGER_NS)
     disarm_all (self);
 

@@ -19,6 +19,9 @@ void capsym_interpreters_note_fork (CapsymInterpreters *self, gint64 time, gint3
 /* The process has exited or executed another program. */
 void capsym_interpreters_note_end (CapsymInterpreters *self, gint64 time, gint32 pid);
 
+/* Drops the processes that have gone, whose exit was lost or read before their start. */
+void capsym_interpreters_prune (CapsymInterpreters *self);
+
 /* Whether process @pid, or with 0 any process, has one that can be read. */
 gboolean capsym_interpreters_contains (CapsymInterpreters *self, gint32 pid);
 

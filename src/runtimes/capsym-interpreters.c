@@ -2,6 +2,8 @@
 
 #include "capture/capsym-interpreter-problem-private.h"
 
+#include <signal.h>
+
 #define MAX_LINES 1000000
 
 #define MIN_SAMPLES_TO_JUDGE 100
@@ -120,6 +122,19 @@ capsym_interpreters_note_end (CapsymInterpreters *self, gint64 time, gint32 pid)
 
   if (process != NULL && process->since <= time)
     g_hash_table_remove (self->processes, GINT_TO_POINTER (pid));
+}
+
+static gboolean
+has_gone (gpointer pid, gpointer process, gpointer data)
+{
+  return kill (GPOINTER_TO_INT (pid), 0) != 0 && errno == ESRCH;
+}
+
+void
+capsym_interpreters_prune (CapsymInterpreters *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  g_hash_table_foreach_remove (self->processes, has_gone, NULL);
 }
 
 gboolean
