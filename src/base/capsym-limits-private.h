@@ -8,6 +8,12 @@
 /* An embedded file, a text input or a compressed section, once unpacked. */
 #define CAPSYM_MAX_UNPACKED_SIZE (1024 * CAPSYM_MIB)
 
+/* A capture that is compressed or comes through a pipe, once unpacked; and how many times its
+ * compressed size that may be, past an allowance. */
+#define CAPSYM_MAX_UNPACKED_CAPTURE_SIZE (16384 * CAPSYM_MIB)
+#define CAPSYM_MAX_CAPTURE_RATIO 2000U
+#define CAPSYM_CAPTURE_RATIO_ALLOWANCE (64 * CAPSYM_MIB)
+
 /* A function's name, in bytes. A longer one is cut and ends in an ellipsis. */
 #define CAPSYM_MAX_NAME_LENGTH 16384
 

@@ -1,4 +1,5 @@
 lib_sources += files(
+  'capsym-compression.c',
   'capsym-huge-pages.c',
   'capsym-i18n.c',
   'capsym-interner.c',
@@ -6,6 +7,8 @@ lib_sources += files(
   'capsym-jobs.c',
   'capsym-progress.c',
   'capsym-sort.c',
+  'capsym-stream.c',
   'capsym-text.c',
   'capsym-timed-range-map.c',
+  'capsym-zstd-converter.c',
 )

@@ -2,6 +2,7 @@
  * side-band frames, which say what the samples' addresses and ids mean, are kept in memory. */
 #pragma once
 
+#include "base/capsym-compression-private.h"
 #include "capture/capsym-capture.h"
 #include "capture/capsym-embedded-private.h"
 #include "capture/capsym-event-table-private.h"
@@ -27,9 +28,12 @@ struct _CapsymCapture
 {
   GObject parent_instance;
 
-  int fd;
+  int fd;       /* of the plain bytes */
+  guint64 size; /* of those */
   char *path;
-  struct stat status;
+  int original_fd;    /* what `fd` was unpacked from, or -1 */
+  struct stat status; /* of what was opened */
+  CapsymCompression compression;
   CapsymFileHeader header; /* as in the file */
   gboolean swap;
   gint64 begin_time;

@@ -12,12 +12,13 @@ capsym_capture_save (CapsymCapture *self, const char *path, CapsymOutputFlags fl
 {
   g_return_val_if_fail (CAPSYM_IS_CAPTURE (self) && path != NULL, FALSE);
 
-  const guint64 size = (guint64)self->status.st_size;
+  const guint64 size = self->size;
   g_autoptr (CapsymOutput) output
       = capsym_output_new (path, (flags & CAPSYM_OUTPUT_REPLACE) != 0, error);
   if (output == NULL)
     return FALSE;
 
+  capsym_output_set_cancellable (output, cancellable);
   for (guint64 offset = 0; offset < size; offset += STEP_SIZE)
     {
       if (g_cancellable_set_error_if_cancelled (cancellable, error))

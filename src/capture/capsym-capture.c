@@ -3,6 +3,7 @@
 #include "base/capsym-io-private.h"
 #include "base/capsym-sort-private.h"
 #include "capture/capsym-note-private.h"
+#include "capture/capsym-unpack-private.h"
 
 #include <fcntl.h>
 
@@ -35,7 +36,7 @@ equal_threads (gconstpointer a, gconstpointer b)
 static void
 capsym_capture_init (CapsymCapture *self)
 {
-  self->fd = -1;
+  self->fd = self->original_fd = -1;
   self->side_band = g_array_new (FALSE, FALSE, sizeof (CapsymFrame));
   self->side_band_bytes = g_ptr_array_new_with_free_func (g_free);
   self->threads = g_hash_table_new_full (hash_thread, equal_threads, g_free, NULL);
@@ -51,6 +52,7 @@ capsym_capture_finalize (GObject *object)
   CapsymCapture *self = CAPSYM_CAPTURE (object);
 
   capsym_close (&self->fd);
+  capsym_close (&self->original_fd);
   g_free (self->path);
   capsym_origin_clear (&self->origin);
   capsym_event_table_clear (&self->event_table);
@@ -78,19 +80,47 @@ refuse (const CapsymCapture *self, const char *why, GError **error)
 }
 
 static gboolean
+unpack (CapsymCapture *self, GCancellable *cancellable, GError **error)
+{
+  g_autofree char *shown = g_filename_display_name (self->path);
+  struct stat status;
+
+  self->original_fd = self->fd;
+  self->fd = capsym_unpack_capture (self->original_fd, &self->compression, cancellable, error);
+  if (self->fd < 0)
+    {
+      g_prefix_error (error, _ ("Cannot read “%s”: "), shown);
+      return FALSE;
+    }
+  if (fstat (self->fd, &status) != 0)
+    return capsym_set_errno_error (error, errno, _ ("Cannot read"), self->path);
+  self->size = status.st_size;
+  return self->size > 0 || S_ISREG (self->status.st_mode)
+         || refuse (self, _ ("it is not a regular file, and nothing came through it"), error);
+}
+
+static gboolean
+open_plain_bytes (CapsymCapture *self, GCancellable *cancellable, GError **error)
+{
+  if (fstat (self->fd, &self->status) != 0)
+    return capsym_set_errno_error (error, errno, _ ("Cannot read"), self->path);
+  if (S_ISFIFO (self->status.st_mode) || S_ISSOCK (self->status.st_mode))
+    return unpack (self, cancellable, error);
+  if (!S_ISREG (self->status.st_mode))
+    return refuse (self,
+                   S_ISDIR (self->status.st_mode) ? _ ("it is a folder, not a capture")
+                                                  : _ ("it is neither a file nor a pipe"),
+                   error);
+
+  self->size = self->status.st_size;
+  return capsym_compression_of_fd (self->fd) == CAPSYM_COMPRESSION_NONE
+         || unpack (self, cancellable, error);
+}
+
+static gboolean
 read_header (CapsymCapture *self, GError **error)
 {
   const CapsymFileHeader *header = &self->header;
-
-  if (fstat (self->fd, &self->status) != 0)
-    return capsym_set_errno_error (error, errno, _ ("Cannot read"), self->path);
-  if (!S_ISREG (self->status.st_mode))
-    return refuse (self,
-                   S_ISDIR (self->status.st_mode)
-                       ? _ ("it is a folder, not a capture")
-                       : _ ("it is not a regular file; save the capture to one first"),
-                   error);
-
   const gssize got = capsym_read_at (self->fd, &self->header, sizeof *header, 0);
   if (got < 0)
     return capsym_set_errno_error (error, errno, _ ("Cannot read"), self->path);
@@ -232,7 +262,7 @@ index_frames (CapsymCapture *self, GCancellable *cancellable, GError **error)
   CapsymFrame frame;
 
   capsym_frame_reader_init (&reader, self->fd, self->swap, block_offset,
-                            MAX (self->status.st_size, CAPSYM_HEADER_SIZE));
+                            MAX (self->size, CAPSYM_HEADER_SIZE));
   g_array_append_val (self->block_offsets, block_offset);
   while (capsym_frame_reader_next (&reader, &frame))
     {
@@ -270,7 +300,8 @@ capsym_capture_open_fd (int fd, const char *name, GCancellable *cancellable, GEr
       capsym_set_errno_error (error, errno, _ ("Cannot read"), name);
       return NULL;
     }
-  if (!read_header (self, error) || !index_frames (self, cancellable, error))
+  if (!open_plain_bytes (self, cancellable, error) || !read_header (self, error)
+      || !index_frames (self, cancellable, error))
     return NULL;
   return g_steal_pointer (&self);
 }
@@ -279,6 +310,9 @@ CapsymCapture *
 capsym_capture_open (const char *path, GCancellable *cancellable, GError **error)
 {
   g_return_val_if_fail (path != NULL, NULL);
+
+  if (capsym_path_is_standard_stream (path))
+    return capsym_capture_open_fd (STDIN_FILENO, _ ("standard input"), cancellable, error);
 
   /* Opening a FIFO would otherwise wait for a writer. */
   capsym_autofd int fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -341,7 +375,7 @@ guint64
 capsym_capture_get_n_damaged_bytes (CapsymCapture *self)
 {
   g_return_val_if_fail (CAPSYM_IS_CAPTURE (self), 0);
-  return MAX ((guint64)self->status.st_size, self->frames_end) - self->frames_end;
+  return MAX (self->size, self->frames_end) - self->frames_end;
 }
 
 char *

@@ -33,12 +33,15 @@ G_DECLARE_FINAL_TYPE (CapsymCapture, capsym_capture, CAPSYM, CAPTURE, GObject)
 
 /**
  * capsym_capture_open:
- * @path: (type filename): the capture
+ * @path: (type filename): the capture, or `-` for standard input
  * @cancellable: (nullable): stops the pass over the file
  * @error: set to %G_IO_ERROR_INVALID_DATA if the file is not a capture
  *
  * Opens a capture of either byte order and reads through it once. A damaged tail is no error: see
  * capsym_capture_get_n_damaged_bytes().
+ *
+ * Since 0.2, a pipe and a capture compressed with gzip or zstd are unpacked to a temporary file.
+ * Past 16 GiB, or 2,000 times the compressed size, that fails with %G_IO_ERROR_MESSAGE_TOO_LARGE.
  *
  * Returns: (transfer full): the capture, or %NULL on error
  * Since: 0.1
@@ -48,7 +51,7 @@ CapsymCapture *capsym_capture_open (const char *path, GCancellable *cancellable,
 
 /**
  * capsym_capture_open_fd: (constructor)
- * @fd: a readable regular file, which is duplicated
+ * @fd: a readable regular file or pipe, which is duplicated
  * @name: (type filename): what messages call the file
  * @cancellable: (nullable): stops the pass over the file
  * @error: as for capsym_capture_open()
@@ -206,8 +209,8 @@ GBytes *capsym_capture_dup_file (CapsymCapture *self, const char *path, GError *
  * @cancellable: (nullable): stops the work, and nothing is written
  * @error: set on failure, after which no file has changed
  *
- * Copies the file that was opened byte for byte, even if it has since been renamed or deleted. The
- * copy is on disk when this returns.
+ * Copies the capture byte for byte, even if its file has since been renamed or deleted. The copy is
+ * compressed only if @path ends in `.gz` or `.zst`, and is on disk when this returns.
  *
  * Returns: whether the copy was written
  * Since: 0.1

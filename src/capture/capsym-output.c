@@ -16,6 +16,10 @@ struct _CapsymOutput
   char *temporary_path; /* only while the file has such a name */
   gboolean replace;
   gboolean trusts_mode; /* FALSE where every file is executable, as on FAT and WSL's drives */
+  gboolean is_live;
+  gboolean is_standard_output;
+  CapsymCompression compression;
+  GCancellable *cancellable;
 };
 
 void
@@ -132,7 +136,7 @@ create_file (CapsymOutput *self)
 }
 
 CapsymOutput *
-capsym_output_new (const char *path, gboolean replace, GError **error)
+capsym_output_new_plain (const char *path, gboolean replace, GError **error)
 {
   g_autoptr (CapsymOutput) self = g_new0 (CapsymOutput, 1);
   gboolean exists;
@@ -151,9 +155,73 @@ capsym_output_new (const char *path, gboolean replace, GError **error)
   return g_steal_pointer (&self);
 }
 
+/* For an @error that is a clause. Always returns FALSE. */
+static gboolean
+add_path_to_error (const char *path, GError **error)
+{
+  g_autofree char *shown = g_filename_display_name (path);
+  g_prefix_error (error, _ ("Cannot write “%s”: "), shown);
+  return FALSE;
+}
+
+static CapsymOutput *
+new_for_standard_output (GError **error)
+{
+  if (isatty (STDOUT_FILENO))
+    {
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+                           _ ("A capture is not for a terminal; redirect the output"));
+      return NULL;
+    }
+
+  /* If the caller closed it, the number may now be that of a descriptor of ours. */
+  if (fcntl (STDOUT_FILENO, F_GETFD) != 0)
+    {
+      capsym_set_errno_error (error, EBADF, _ ("Cannot write"), _ ("standard output"));
+      return NULL;
+    }
+
+  /* Writing the symbols needs the frames to be read again, so they cannot go straight to a pipe. */
+  g_autoptr (CapsymOutput) self = g_new0 (CapsymOutput, 1);
+
+  self->given_path = g_strdup (_ ("standard output"));
+  self->is_standard_output = TRUE;
+  self->fd = capsym_open_temporary (error);
+  return self->fd >= 0 ? g_steal_pointer (&self) : NULL;
+}
+
+CapsymOutput *
+capsym_output_new (const char *path, gboolean replace, GError **error)
+{
+  const CapsymCompression compression = capsym_compression_of_name (path);
+
+  if (capsym_path_is_standard_stream (path))
+    return new_for_standard_output (error);
+  if (!capsym_compression_check (compression, error) && !add_path_to_error (path, error))
+    return NULL;
+
+  CapsymOutput *self = capsym_output_new_plain (path, replace, error);
+  if (self != NULL)
+    self->compression = compression;
+  return self;
+}
+
+void
+capsym_output_set_compression (CapsymOutput *self, CapsymCompression compression)
+{
+  self->compression = compression;
+}
+
+void
+capsym_output_set_cancellable (CapsymOutput *self, GCancellable *cancellable)
+{
+  self->cancellable = cancellable;
+}
+
 void
 capsym_output_set_live (CapsymOutput *self, gboolean is_live)
 {
+  self->is_live = is_live;
   flock (self->fd, is_live ? LOCK_EX | LOCK_NB : LOCK_UN);
 }
 
@@ -194,8 +262,8 @@ give_name (const CapsymOutput *self, const char *path)
   return linkat (AT_FDCWD, by_fd, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
-gboolean
-capsym_output_publish (CapsymOutput *self, gboolean sync, GError **error)
+static gboolean
+publish_plain (CapsymOutput *self, gboolean sync, GError **error)
 {
   if (sync && fdatasync (self->fd) != 0)
     return fail (self, errno, error);
@@ -221,4 +289,53 @@ capsym_output_publish (CapsymOutput *self, gboolean sync, GError **error)
     return fail (self, errno, error);
   g_clear_pointer (&self->temporary_path, g_free);
   return TRUE;
+}
+
+static gboolean
+copy_to (const CapsymOutput *self, int fd, GError **error)
+{
+  g_auto (CapsymStream) stream = { 0 };
+
+  capsym_stream_init_compressing (&stream, self->fd, self->compression, self->cancellable);
+  return capsym_stream_copy_to (&stream, fd, error) || add_path_to_error (self->given_path, error);
+}
+
+static gboolean
+publish_compressed (const CapsymOutput *self, gboolean sync, GError **error)
+{
+  g_autoptr (CapsymOutput) compressed
+      = capsym_output_new_plain (self->given_path, self->replace, error);
+  struct stat status;
+
+  if (compressed != NULL && fstat (self->fd, &status) == 0)
+    capsym_output_copy_access (compressed, &status);
+  return compressed != NULL && copy_to (self, compressed->fd, error)
+         && publish_plain (compressed, sync, error);
+}
+
+gboolean
+capsym_output_publish (CapsymOutput *self, gboolean sync, GError **error)
+{
+  if (self->is_standard_output)
+    return self->is_live || copy_to (self, STDOUT_FILENO, error);
+  return self->is_live || self->compression == CAPSYM_COMPRESSION_NONE
+             ? publish_plain (self, sync, error)
+             : publish_compressed (self, sync, error);
+}
+
+gboolean
+capsym_output_finish_live (CapsymOutput *self, GError **error)
+{
+  struct stat status;
+
+  capsym_output_set_live (self, FALSE);
+  if (self->is_standard_output)
+    return copy_to (self, STDOUT_FILENO, error);
+
+  /* Whatever else has taken the path meanwhile stays. */
+  if (self->compression == CAPSYM_COMPRESSION_NONE || fstat (self->fd, &status) != 0
+      || !capsym_path_is_file (self->given_path, &status))
+    return TRUE;
+  self->replace = TRUE;
+  return publish_compressed (self, TRUE, error);
 }

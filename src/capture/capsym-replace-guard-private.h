@@ -7,6 +7,7 @@
  * @trusts_mode, so is any other executable file that is neither empty nor a capture. */
 gboolean capsym_path_is_program (const char *path, gboolean trusts_mode);
 
+/* Compressed or not. */
 gboolean capsym_path_is_capture (const char *path);
 
 /* Fails with G_IO_ERROR_BUSY if a recorder, ours or Sysprof's, is writing to @path, and with

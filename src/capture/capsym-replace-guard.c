@@ -2,6 +2,7 @@
 
 #include "base/capsym-io-private.h"
 #include "capture/capsym-frame-private.h"
+#include "capture/capsym-unpack-private.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -32,7 +33,7 @@ capsym_path_is_capture (const char *path)
 {
   CapsymFileHeader header;
   capsym_autofd int fd = open_with_header (path, &header);
-  return fd >= 0 && is_capture (&header);
+  return fd >= 0 && capsym_fd_is_capture (fd);
 }
 
 gboolean
@@ -47,7 +48,7 @@ capsym_path_is_program (const char *path, gboolean trusts_mode)
   for (gsize i = 0; fd >= 0 && i < G_N_ELEMENTS (magics); i++)
     if (memcmp (&header, magics[i], strlen (magics[i])) == 0)
       return TRUE;
-  return trusts_mode && !is_capture (&header) && stat (path, &status) == 0
+  return trusts_mode && !(fd >= 0 && capsym_fd_is_capture (fd)) && stat (path, &status) == 0
          && S_ISREG (status.st_mode) && status.st_size > 0
          && (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0;
 }

@@ -5,9 +5,10 @@
 static gboolean
 check_unchanged (const CapsymCapture *capture, GError **error)
 {
+  const int fd = capture->original_fd >= 0 ? capture->original_fd : capture->fd;
   struct stat status;
 
-  return (fstat (capture->fd, &status) == 0 && status.st_size == capture->status.st_size
+  return (fstat (fd, &status) == 0 && status.st_size == capture->status.st_size
           && capsym_timespec_ns (status.st_mtim) == capsym_timespec_ns (capture->status.st_mtim))
          || capsym_set_still_written_error (error, capture->path);
 }
@@ -20,6 +21,8 @@ capsym_replace_capture (CapsymOutput *output, CapsymCapture *old, gboolean is_lo
   g_autofree char *kept = NULL;
 
   capsym_output_copy_access (output, &old->status);
+  if (old->compression != CAPSYM_COMPRESSION_NONE)
+    capsym_output_set_compression (output, old->compression);
   if (!check_unchanged (old, error)
       || (keeps_old && (kept = capsym_output_keep_replaced (output, error)) == NULL))
     return FALSE;

@@ -37,6 +37,7 @@ lib_sources += files(
   'capsym-sample.c',
   'capsym-script-line.c',
   'capsym-stack-ends.c',
+  'capsym-unpack.c',
   'capsym-wait-events.c',
   'capsym-writer-frames.c',
   'capsym-writer-samples.c',

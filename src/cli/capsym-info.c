@@ -86,7 +86,7 @@ print_overview (CapsymSymbolizer *symbolizer, const CapsymModuleStats *stats)
 {
   CapsymCapture *capture = symbolizer->capture;
   const CapsymOrigin *origin = &capture->origin;
-  g_autofree char *size = g_format_size (capture->status.st_size);
+  g_autofree char *size = g_format_size (capture->size);
   g_autoptr (GString) kinds = g_string_new (NULL);
 
   print_field (0, _ ("Capture"), "%s, %s", capture->path, size);

@@ -1,6 +1,7 @@
 #include "export/capsym-export-file-private.h"
 
 #include "base/capsym-io-private.h"
+#include "capture/capsym-unpack-private.h"
 
 #include <fcntl.h>
 #include <gio/gunixoutputstream.h>
@@ -18,7 +19,7 @@ is_capture_or_perf_data (const char *path)
   guint32 head[2] = { 0 };
 
   return fd >= 0 && capsym_read_at (fd, head, sizeof head, 0) > 0
-         && (GUINT32_FROM_LE (head[0]) == CAPSYM_MAGIC || memcmp (head, "PERFILE2", 8) == 0
+         && (capsym_fd_is_capture (fd) || memcmp (head, "PERFILE2", 8) == 0
              || memcmp (head, "2ELIFREP", 8) == 0);
 }
 
@@ -41,7 +42,7 @@ take_fd (CapsymExportFile *self, int fd, GError **error)
 static gboolean
 open_output (CapsymExportFile *self, gboolean replace, GError **error)
 {
-  self->output = capsym_output_new (self->path, replace, error);
+  self->output = capsym_output_new_plain (self->path, replace, error);
   return self->output != NULL
          && take_fd (self, fcntl (capsym_output_get_fd (self->output), F_DUPFD_CLOEXEC, 3), error);
 }
