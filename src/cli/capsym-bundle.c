@@ -7,7 +7,7 @@ capsym_cli_bundle (int argc, char **argv)
   gboolean force = FALSE;
   const GOptionEntry entries[] = {
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
-      N_ ("Write FILE instead of replacing CAPTURE"), N_ ("FILE") },
+      N_ ("Write FILE, or standard output for “-”, instead of replacing CAPTURE"), N_ ("FILE") },
     { "force", 'f', 0, G_OPTION_ARG_NONE, &force, N_ ("Replace FILE if it exists") },
     G_OPTION_ENTRY_NULL,
   };

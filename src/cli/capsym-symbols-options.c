@@ -1,6 +1,7 @@
 #include "cli/capsym-symbols-options-private.h"
 
 #include "base/capsym-text-private.h"
+#include "cli/capsym-written-private.h"
 #include "record/capsym-symbols-source-private.h"
 
 /* The signal thread may use it until the process ends. */
@@ -141,7 +142,7 @@ void
 capsym_cli_say_summary (CapsymSymbolsSource *source, const char *path)
 {
   g_autofree char *summary = capsym_symbols_source_dup_summary (source);
-  capsym_cli_say ("%s: %s", path, summary);
+  capsym_cli_say_written (path, summary);
 }
 
 gboolean

@@ -22,6 +22,7 @@ capsym_exe = executable(
     'capsym-symbols-print.c',
     'capsym-symbols.c',
     'capsym-sysprof.c',
+    'capsym-written.c',
     'main.c',
   ),
   c_pch: '../base/pch/capsym-gio.h',

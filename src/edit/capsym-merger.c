@@ -1,4 +1,4 @@
-#include "edit/capsym-merger-private.h"
+#include "edit/capsym-merger.h"
 
 #include "edit/capsym-merge-private.h"
 
@@ -84,26 +84,22 @@ on_warning (const char *message, gpointer self)
 }
 
 static gboolean
-merge (CapsymMerger *self, const char *const *paths, CapsymOutput *output, int fd, const char *name,
+merge (CapsymMerger *self, const char *const *paths, CapsymOutput *output, const char *name,
        GCancellable *cancellable, GError **error)
 {
   CapsymProgress progress = { on_progress, on_warning, self, cancellable };
   CapsymBundleSummary summary = { 0 };
+
+  capsym_output_set_cancellable (output, cancellable);
+
   const gboolean is_merged
-      = capsym_merge (&(CapsymMergeRequest){ paths, self->user_only, &progress, output }, fd, name,
-                      &summary, error);
+      = capsym_merge (&(CapsymMergeRequest){ paths, self->user_only, &progress, output },
+                      capsym_output_get_fd (output), name, &summary, error);
 
   g_free (self->summary);
   self->summary = is_merged ? capsym_bundle_summary_dup_text (&summary) : NULL;
   capsym_bundle_summary_clear (&summary);
   return is_merged;
-}
-
-gboolean
-capsym_merger_merge_to_fd (CapsymMerger *self, const char *const *paths, int fd, const char *name,
-                           GCancellable *cancellable, GError **error)
-{
-  return merge (self, paths, NULL, fd, name, cancellable, error);
 }
 
 gboolean
@@ -122,9 +118,7 @@ capsym_merger_merge (CapsymMerger *self, const char *const *paths, const char *o
   g_autoptr (CapsymOutput) output
       = capsym_output_new (output_path, (flags & CAPSYM_OUTPUT_REPLACE) != 0, error);
 
-  return output != NULL
-         && merge (self, paths, output, capsym_output_get_fd (output), output_path, cancellable,
-                   error);
+  return output != NULL && merge (self, paths, output, output_path, cancellable, error);
 }
 
 char *

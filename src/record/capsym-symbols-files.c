@@ -44,6 +44,7 @@ capsym_symbols_source_bundle (CapsymSymbolsSource *self, const char *path, const
   if (!supplement_with (self, writer, capture, cancellable, error))
     return FALSE;
   g_clear_object (&writer);
+  capsym_output_set_cancellable (output, cancellable);
   if (!capsym_path_is_file (target, &capture->status))
     return capsym_output_publish (output, FALSE, error);
 
@@ -99,6 +100,7 @@ capsym_symbols_source_import (CapsymSymbolsSource *self, const char *path, const
       g_clear_pointer (&self->kernel_inputs, capsym_kernel_inputs_free);
       return FALSE;
     }
+  capsym_output_set_cancellable (output, cancellable);
   return supplement_with (self, writer, capture, cancellable, error)
          && capsym_output_publish (output, FALSE, error);
 }

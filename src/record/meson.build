@@ -13,6 +13,7 @@ lib_sources += files(
   'capsym-collectors.c',
   'capsym-copy-matcher.c',
   'capsym-counter-source.c',
+  'capsym-delivery.c',
   'capsym-duplicate-filter.c',
   'capsym-live-decoder.c',
   'capsym-live-unwind-files.c',
