@@ -2,6 +2,7 @@
 #include "cli/capsym-record-clock-private.h"
 #include "cli/capsym-record-options-private.h"
 #include "cli/capsym-symbols-options-private.h"
+#include "cli/capsym-written-private.h"
 #include "record/capsym-spawn-private.h"
 #include "record/capsym-trace-source-private.h"
 
@@ -160,7 +161,7 @@ say_closing_line (const char *path, const CapsymRecordOptions *options,
     g_string_append_printf (line, "; %s", cut);
   if (hint != NULL)
     g_string_append_printf (line, "; %s", hint);
-  capsym_cli_say ("%s: %s", path, line->str);
+  capsym_cli_say_written (path, line->str);
 }
 
 /* For `capsym record ./app`, which names the program as the capture. Returns whether to go on. A
@@ -191,6 +192,7 @@ set_up_signals (CapsymSpawn *command)
   if (command != NULL)
     capsym_spawn_keep_ignored_signals (command);
   signal (SIGCHLD, SIG_DFL);
+  capsym_cli_survive_closed_pipe ();
   capsym_cli_on_signal (on_signal, NULL);
 }
 

@@ -3,8 +3,9 @@
 #include "capture/capsym-capture-private.h"
 #include "capture/capsym-output-private.h"
 #include "capture/capsym-writer-private.h"
-#include "record/capsym-rescue-private.h"
+#include "record/capsym-delivery-private.h"
 #include "record/capsym-session-member-private.h"
+#include "record/capsym-spawn-private.h"
 #include "record/capsym-targets-private.h"
 #include "record/capsym-timer-private.h"
 
@@ -156,6 +157,7 @@ capsym_recorder_set_command (CapsymRecorder *self, CapsymSpawn *spawn)
 {
   g_return_if_fail (CAPSYM_IS_RECORDER (self) && CAPSYM_IS_SPAWN (spawn) && !self->has_run);
   g_set_object (&self->targets.spawn, spawn);
+  spawn->prints_to_stderr = capsym_path_is_standard_stream (self->path);
 }
 
 void
@@ -428,12 +430,13 @@ static gboolean
 save (CapsymRecorder *self, CapsymOutput *output, const char *start_folder, GError **error)
 {
   capsym_writer_flush (self->writer, NULL);
-  char *path
-      = capsym_rescue_if_displaced (capsym_output_get_fd (output), self->path, start_folder, error);
+  char *path;
+  const gboolean is_saved
+      = capsym_deliver_recording (output, self->path, start_folder, &path, error);
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   self->saved_path = path;
-  return path != NULL;
+  return is_saved;
 }
 
 static gboolean

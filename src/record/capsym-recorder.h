@@ -27,6 +27,9 @@ G_DECLARE_FINAL_TYPE (CapsymRecorder, capsym_recorder, CAPSYM, RECORDER, GObject
  * brought up to date several times a second. A program, a file that the command names and a capture
  * that is still being recorded are never replaced, whatever @flags say.
  *
+ * Since 0.2, a @path that ends in `.gz` or `.zst` is compressed at the end. With `-` the capture
+ * goes to standard output at the end, and the command's own output to standard error.
+ *
  * Returns: (transfer full): a recorder with no sources
  * Since: 0.1
  */

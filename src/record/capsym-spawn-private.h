@@ -14,6 +14,7 @@ struct _CapsymSpawn
   char *folder;
   GArray *fds;
   sigset_t ignored_signals;
+  gboolean prints_to_stderr; /* since the capture goes to standard output */
 };
 
 /* The command will ignore the signals that this process ignores now, even if this process handles
