@@ -1,7 +1,5 @@
 #include "profile/capsym-combine-private.h"
 
-#include "profile/capsym-entry-private.h"
-
 typedef struct
 {
   CapsymProfileFunction function;
@@ -47,22 +45,12 @@ compare_frames (gconstpointer a, gconstpointer b)
   return order != 0 ? order : compare_locations (&left->location, &right->location);
 }
 
-/* Stand-ins such as `(cut)` are of no known kind, and always stay. */
-static gboolean
-is_hidden (const CapsymFilter *filter, const CapsymModule *module)
-{
-  if (capsym_kind_of_module (module) == CAPSYM_KIND_KERNEL)
-    return !filter->kernel || !filter->native;
-  return !filter->native && module->kind != CAPSYM_MODULE_JIT
-         && module->kind != CAPSYM_MODULE_UNKNOWN;
-}
-
 static void
 append_frames (const CapsymStackCombiner *combiner, GArray *frames, CapsymLocation location)
 {
   const CapsymFunction *function = location.function;
 
-  if (is_hidden (combiner->filter, function->module))
+  if (capsym_filter_hides_module (combiner->filter, function->module))
     return;
   for (; combiner->filter->inlines && location.line != NULL && location.line->caller != NULL;
        location.line = location.line->caller)

@@ -1,6 +1,7 @@
 #include "profile/capsym-filter-private.h"
 
 #include "base/capsym-text-private.h"
+#include "profile/capsym-entry-private.h"
 
 G_DEFINE_FINAL_TYPE (CapsymFilter, capsym_filter, G_TYPE_OBJECT)
 
@@ -145,6 +146,46 @@ capsym_filter_takes_thread (const CapsymFilter *self, gint32 pid, gint32 tid,
     takes_name |= g_strcmp0 (self->comms->pdata[i], process_name) == 0
                   || g_strcmp0 (self->comms->pdata[i], thread_name) == 0;
   return takes_name && takes_id (self->pids, pid) && takes_id (self->tids, tid);
+}
+
+/* Stand-ins such as `(cut)` are of no known kind, and always stay. */
+gboolean
+capsym_filter_hides_module (const CapsymFilter *self, const CapsymModule *module)
+{
+  if (capsym_kind_of_module (module) == CAPSYM_KIND_KERNEL)
+    return !self->kernel || !self->native;
+  return !self->native && module->kind != CAPSYM_MODULE_JIT
+         && module->kind != CAPSYM_MODULE_UNKNOWN;
+}
+
+/* How much of @weight lies in the first @ns of a span of @duration_ns. */
+static guint64
+weigh_until (guint64 weight, guint64 duration_ns, gint64 ns)
+{
+  if (ns <= 0 || (guint64)ns >= duration_ns)
+    return ns <= 0 ? 0 : weight;
+  return MIN ((guint64)((double)weight / (double)duration_ns * (double)ns + 0.5), weight);
+}
+
+gboolean
+capsym_filter_clip (const CapsymFilter *self, gint64 begin_time, CapsymSample *sample)
+{
+  if (self->from_ns == G_MININT64 && self->to_ns == G_MAXINT64)
+    return TRUE;
+
+  const guint64 duration_ns = MAX (sample->duration_ns, 1);
+  const gint64 start_ns = capsym_time_between (begin_time, sample->time);
+  const gint64 from_ns = MAX (capsym_time_between (start_ns, self->from_ns), 0);
+  const gint64 to_ns
+      = self->to_ns == G_MAXINT64 ? G_MAXINT64 : capsym_time_between (start_ns, self->to_ns);
+
+  if (to_ns <= from_ns || from_ns >= (gint64)duration_ns)
+    return FALSE;
+  sample->weight = weigh_until (sample->weight, duration_ns, to_ns)
+                   - weigh_until (sample->weight, duration_ns, from_ns);
+  sample->time = capsym_time_add (sample->time, from_ns);
+  sample->duration_ns = MIN (sample->duration_ns, (guint64)to_ns) - from_ns;
+  return TRUE;
 }
 
 static void

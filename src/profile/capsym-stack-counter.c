@@ -103,15 +103,6 @@ find_task (CapsymStackCounter *self, const CapsymSample *sample, guint metric)
   return g_array_index (self->thread_tasks, guint32, id);
 }
 
-/* How much of @weight lies in the first @ns of a span of @duration_ns. */
-static guint64
-weigh_until (guint64 weight, guint64 duration_ns, gint64 ns)
-{
-  if (ns <= 0 || (guint64)ns >= duration_ns)
-    return ns <= 0 ? 0 : weight;
-  return MIN ((guint64)((double)weight / (double)duration_ns * (double)ns + 0.5), weight);
-}
-
 /* What @sample adds to @metric in the filter's range of time. */
 static guint64
 weigh (const CapsymStackCounter *self, const CapsymMetric *metric, const CapsymSample *sample)
@@ -122,18 +113,12 @@ weigh (const CapsymStackCounter *self, const CapsymMetric *metric, const CapsymS
   if (filter->from_ns == G_MININT64 && filter->to_ns == G_MAXINT64)
     return weight;
 
-  const guint64 duration_ns = MAX (sample->duration_ns, 1);
-  const gint64 start_ns
-      = capsym_time_between (self->namer.symbolizer->capture->begin_time, sample->time);
-  const gint64 from_ns = capsym_time_between (start_ns, filter->from_ns);
-  const gint64 to_ns
-      = filter->to_ns == G_MAXINT64 ? G_MAXINT64 : capsym_time_between (start_ns, filter->to_ns);
+  CapsymSample part = *sample;
 
-  if (to_ns <= MAX (from_ns, 0) || from_ns >= (gint64)duration_ns)
+  part.weight = weight;
+  if (!capsym_filter_clip (filter, self->namer.symbolizer->capture->begin_time, &part))
     return 0;
-  if (metric->weight == CAPSYM_WEIGHT_SAMPLES)
-    return weight;
-  return weigh_until (weight, duration_ns, to_ns) - weigh_until (weight, duration_ns, from_ns);
+  return metric->weight == CAPSYM_WEIGHT_SAMPLES ? weight : part.weight;
 }
 
 /* Puts the word with each sample's stack end before the locations in its key. */
