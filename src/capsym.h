@@ -9,6 +9,7 @@
 #include "capture/capsym-stack-end.h"
 #include "capture/capsym-writer.h"
 #include "edit/capsym-merger.h"
+#include "edit/capsym-trimmer.h"
 #include "profile/capsym-entry.h"
 #include "profile/capsym-filter.h"
 #include "profile/capsym-module-info.h"

@@ -179,6 +179,8 @@ keep_note (CapsymCapture *self, const CapsymFrame *frame)
     self->n_throttles += capsym_note_get_number (frame, "count");
   else if (capsym_note_is (frame, CAPSYM_NOTE_COUNTED))
     capsym_event_table_add_count (&self->event_table, frame);
+  else if (capsym_note_is (frame, CAPSYM_NOTE_TRIMMED))
+    capsym_event_table_add_trimmed (&self->event_table, frame);
   else if (capsym_note_is (frame, CAPSYM_NOTE_RECORDING))
     capsym_origin_read_note (&self->origin, frame);
   else if (capsym_note_is (frame, CAPSYM_NOTE_EVENT))

@@ -48,6 +48,7 @@ void capsym_event_table_clear (CapsymEventTable *self);
 
 void capsym_event_table_add_note (CapsymEventTable *self, const CapsymFrame *note);
 void capsym_event_table_add_count (CapsymEventTable *self, const CapsymFrame *note);
+void capsym_event_table_add_trimmed (CapsymEventTable *self, const CapsymFrame *note);
 void capsym_event_table_add_sample (CapsymEventTable *self, const CapsymFrame *frame);
 
 /* @origin describes the first event of a capture that has no note for it. */

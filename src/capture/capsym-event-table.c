@@ -17,6 +17,10 @@ struct _CapsymEventSlot
   guint64 count; /* by the kernel, or 0 */
   gboolean is_user_only;
 
+  /* A part of a recording counts samples or weights as the whole did, whatever its own weigh. */
+  gboolean is_trimmed;
+  guint64 period_of_whole;
+
   guint64 n_plain; /* samples that carry no weight */
   guint64 n_weighted;
   guint64 weight; /* these three are of the samples that carry one */
@@ -98,6 +102,19 @@ capsym_event_table_add_count (CapsymEventTable *self, const CapsymFrame *note)
 
   capsym_weight_add (&slot->count, MIN (capsym_note_get_number (note, "count"), G_MAXINT64));
   slot->is_user_only |= capsym_note_get_number (note, "user-only") != 0;
+}
+
+void
+capsym_event_table_add_trimmed (CapsymEventTable *self, const CapsymFrame *note)
+{
+  guint64 id;
+  if (!parse_id (note, "event", &id))
+    return;
+
+  CapsymEventSlot *slot = ensure_slot (self, CAPSYM_EVENT_KEY_FIRST_ID + id);
+
+  slot->is_trimmed = TRUE;
+  slot->period_of_whole = MIN (capsym_note_get_number (note, "period"), CAPSYM_MAX_SAMPLE_WEIGHT);
 }
 
 void
@@ -200,7 +217,9 @@ weigh (CapsymEvent *event, const CapsymEventSlot *slot)
   event->unsampled_weight = slot->count - MIN (slot->count, event->weight);
   event->is_user_only = slot->is_user_only;
 
-  if (slot->n_weighted == 0 || has_few_late_samples (event, slot))
+  if (slot->is_trimmed)
+    event->period = slot->period_of_whole;
+  else if (slot->n_weighted == 0 || has_few_late_samples (event, slot))
     event->period = slot->period;
   else if (slot->min_weight == slot->max_weight
            && (slot->n_plain == 0 || slot->min_weight == event->default_weight))

@@ -36,5 +36,13 @@ gboolean capsym_frame_copier_add (CapsymFrameCopier *self, const CapsymFrame *fr
 void capsym_frame_copier_add_sample (CapsymFrameCopier *self, const CapsymSample *sample,
                                      guint event_id);
 
+/* Writes the allocation or trace @frame anew, with the addresses of @sample. */
+void capsym_frame_copier_add_with_stack (CapsymFrameCopier *self, const CapsymFrame *frame,
+                                         const CapsymSample *sample);
+
+/* For a jitmap entry that the caller has written itself, before any stack that has it. */
+void capsym_frame_copier_set_jitmap_address (CapsymFrameCopier *self, guint64 address,
+                                             guint64 new_address);
+
 /* What an address of a stack becomes. */
 guint64 capsym_frame_copier_map_address (CapsymFrameCopier *self, guint64 address);

@@ -66,6 +66,14 @@ capsym_frame_copier_free (CapsymFrameCopier *self)
   g_free (self);
 }
 
+void
+capsym_frame_copier_set_jitmap_address (CapsymFrameCopier *self, guint64 address,
+                                        guint64 new_address)
+{
+  g_hash_table_insert (self->jitmap_numbers, g_memdup2 (&address, sizeof address),
+                       GSIZE_TO_POINTER (new_address - CAPSYM_FIRST_JITMAP_ADDRESS));
+}
+
 /* Numbered at first sight, since a jitmap frame may come after the samples that use it. */
 guint64
 capsym_frame_copier_map_address (CapsymFrameCopier *self, guint64 address)
@@ -273,6 +281,41 @@ capsym_frame_copier_add_sample (CapsymFrameCopier *self, const CapsymSample *sam
                     });
 }
 
+void
+capsym_frame_copier_add_with_stack (CapsymFrameCopier *self, const CapsymFrame *frame,
+                                    const CapsymSample *sample)
+{
+  const gboolean is_allocation = frame->type == CAPSYM_FRAME_ALLOCATION;
+  const gsize head_size = (const guint8 *)frame->stack.addresses - frame->bytes;
+  const guint n_addresses = MIN (sample->n_addresses, (CAPSYM_MAX_FRAME_SIZE - head_size) / 8);
+  CapsymCursor old = capsym_cursor (frame->bytes + CAPSYM_FRAME_HEADER_SIZE,
+                                    head_size - CAPSYM_FRAME_HEADER_SIZE, self->options.swap);
+  guint8 *at = capsym_writer_begin_frame (
+      self->writer, frame->type, capsym_time_add (frame->time, self->options.time_shift_ns),
+      frame->cpu, map_id (self, frame->pid), old.left + (gsize)8 * n_addresses);
+
+  if (is_allocation)
+    {
+      at = capsym_writer_put_u64 (self->writer, at, capsym_cursor_u64 (&old));
+      at = capsym_writer_put_u64 (self->writer, at, capsym_cursor_u64 (&old));
+      at = capsym_writer_put_u32 (self->writer, at, map_id (self, sample->tid));
+      at = capsym_writer_put_u16 (self->writer, at, n_addresses) + 2;
+    }
+  else
+    {
+      /* A trace's "entering" is a C bit field. */
+      capsym_cursor_u16 (&old);
+      at = capsym_writer_put_u16 (self->writer, at, n_addresses);
+      if (capsym_cursor_u8 (&old) & (capsym_is_little_endian (self->options.swap) ? 0x01 : 0x80))
+        *at = capsym_is_little_endian (capsym_writer_is_swapped (self->writer)) ? 0x01 : 0x80;
+      at = capsym_writer_put_u32 (self->writer, at + 2, map_id (self, sample->tid));
+    }
+  for (guint i = 0; i < n_addresses; i++)
+    at = capsym_writer_put_u64 (self->writer, at,
+                                capsym_frame_copier_map_address (self, sample->addresses[i]));
+  capsym_writer_end_frame (self->writer);
+}
+
 gboolean
 capsym_frame_copier_add (CapsymFrameCopier *self, const CapsymFrame *frame)
 {
@@ -291,7 +334,8 @@ capsym_frame_copier_add (CapsymFrameCopier *self, const CapsymFrame *frame)
     copy_thread_note (self, frame, time);
   else if (!is_about_layout && !capsym_note_is (frame, CAPSYM_NOTE_RECORDING)
            && !capsym_note_is (frame, CAPSYM_NOTE_EVENT)
-           && !capsym_note_is (frame, CAPSYM_NOTE_COUNTED))
+           && !capsym_note_is (frame, CAPSYM_NOTE_COUNTED)
+           && !capsym_note_is (frame, CAPSYM_NOTE_TRIMMED))
     copy_frame (self, frame, time);
   return TRUE;
 }

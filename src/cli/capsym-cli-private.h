@@ -20,6 +20,7 @@ int capsym_cli_record (int argc, char **argv);
 int capsym_cli_report (int argc, char **argv);
 int capsym_cli_symbols (int argc, char **argv);
 int capsym_cli_sysprof (int argc, char **argv);
+int capsym_cli_trim (int argc, char **argv);
 
 /* What sysprof-cli's --merge does. Returns the exit status. */
 int capsym_cli_merge_to_stdout (char **paths, gboolean user_only);

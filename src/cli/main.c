@@ -17,6 +17,7 @@ static const Command commands[] = {
   { "bundle", capsym_cli_bundle, N_ ("Embed symbols in an existing capture") },
   { "import", capsym_cli_import, N_ ("Turn a perf.data file into a capture with symbols") },
   { "merge", capsym_cli_merge, N_ ("Join captures into one, with all their names") },
+  { "trim", capsym_cli_trim, N_ ("Cut a capture down to the part that is to be sent") },
   { "info", capsym_cli_info, N_ ("Show what a capture holds, what is named, and why not") },
   { "report", capsym_cli_report, N_ ("List the functions that took the time") },
   { "symbols", capsym_cli_symbols, N_ ("List the embedded symbols, or look some up") },

@@ -22,6 +22,7 @@ capsym_exe = executable(
     'capsym-symbols-print.c',
     'capsym-symbols.c',
     'capsym-sysprof.c',
+    'capsym-trim.c',
     'capsym-written.c',
     'main.c',
   ),
