@@ -320,6 +320,13 @@ def test_each_file_gets_a_window_and_a_bad_one_its_reason(start, known):
     app.wait(lambda: {"known.syscap", "second.syscap"} <= {window.name for window in app.windows()}, "both titles")
 
 
+def test_a_compressed_capture_opens_from_a_file_or_a_pipe(start, known):
+    tools.run("gzip", "-k", known)
+    app = start(f"{known}.gz", "-", prefix=["bash", "-c", f'exec "$@" < <(cat {known}.gz)', "bash"])
+    app.wait(lambda: all(any(name in window.name for window in app.windows())
+                         for name in ("known.syscap.gz", "received.syscap")), "both titles")
+
+
 def test_each_event_is_shown_in_its_own_unit(start, program):
     elf = tools.Elf(program)
     with syscap.Writer("events.syscap") as out:

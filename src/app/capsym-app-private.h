@@ -8,6 +8,7 @@
 #include <adwaita.h>
 #include <glib/gi18n.h>
 
+#define CAPSYM_APP_STANDARD_INPUT "/dev/stdin"
 #define CAPSYM_APP_ID "org.capsym.Profiler"
 #define CAPSYM_RESOURCE(name) "/org/capsym/Profiler/" name
 

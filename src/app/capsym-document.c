@@ -1,6 +1,7 @@
 #include "app/capsym-document-private.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 G_DEFINE_FINAL_TYPE (CapsymDocument, capsym_document, G_TYPE_OBJECT)
@@ -121,11 +122,12 @@ load_or_discard (CapsymJob *job, const char *original, CapsymDraft *draft, gbool
 static char *
 dup_with_suffix (const char *name, const char *suffix)
 {
-  const char *dot = strrchr (name, '.');
-  const gboolean has_suffix
-      = g_str_has_suffix (name, ".syscap") || g_str_has_suffix (name, ".data");
-  g_autofree char *stem = has_suffix ? g_strndup (name, dot - name) : g_strdup (name);
+  static const char *const endings[] = { ".zst", ".gz", ".syscap", ".data" };
+  g_autofree char *stem = g_strdup (name);
 
+  for (gsize i = 0; i < G_N_ELEMENTS (endings); i++)
+    if (g_str_has_suffix (stem, endings[i]))
+      stem[strlen (stem) - strlen (endings[i])] = '\0';
   return g_strconcat (stem, suffix, NULL);
 }
 
@@ -161,9 +163,35 @@ is_perf_data (const char *path)
   return has_read && (memcmp (magic, "PERFILE2", 8) == 0 || memcmp (magic, "2ELIFREP", 8) == 0);
 }
 
+static gboolean
+is_pipe (const char *path)
+{
+  struct stat status;
+  return g_str_equal (path, CAPSYM_APP_STANDARD_INPUT)
+         || (stat (path, &status) == 0 && S_ISFIFO (status.st_mode));
+}
+
+/* A pipe can be read only once, so its capture becomes a draft, which can be bundled and saved. */
+static gpointer
+run_open_pipe (CapsymJob *job, GError **error)
+{
+  const char *path = g_str_equal (job->path, CAPSYM_APP_STANDARD_INPUT) ? "-" : job->path;
+  g_autoptr (CapsymCapture) capture = capsym_capture_open (path, job->cancellable, error);
+  g_autoptr (CapsymDraft) draft
+      = capture != NULL ? capsym_draft_new ("received.syscap", error) : NULL;
+
+  return draft != NULL
+                 && capsym_capture_save (capture, capsym_draft_get_path (draft), CAPSYM_OUTPUT_NONE,
+                                         job->cancellable, error)
+             ? load_or_discard (job, NULL, draft, TRUE, error)
+             : NULL;
+}
+
 static gpointer
 run_open (CapsymJob *job, GError **error)
 {
+  if (is_pipe (job->path))
+    return run_open_pipe (job, error);
   if (!is_perf_data (job->path))
     return load (job, job->path, NULL, FALSE, error);
 

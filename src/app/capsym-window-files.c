@@ -44,6 +44,8 @@ on_open (GSimpleAction *action, GVariant *parameter, gpointer self)
 
   gtk_file_filter_set_name (recordings, _ ("Captures and perf.data Files"));
   gtk_file_filter_add_suffix (recordings, "syscap");
+  gtk_file_filter_add_suffix (recordings, "syscap.gz");
+  gtk_file_filter_add_suffix (recordings, "syscap.zst");
   gtk_file_filter_add_pattern (recordings, "*perf*.data*");
   gtk_file_filter_add_mime_type (recordings, "application/x-sysprof-capture");
   gtk_file_filter_add_mime_type (recordings, "application/x-perf-data");

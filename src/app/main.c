@@ -113,6 +113,15 @@ on_options (GApplication *app, GVariantDict *options)
   return 0;
 }
 
+/* GApplication would take `-` for a file of that name. */
+static void
+spell_out_standard_input (char **argv)
+{
+  for (char **argument = argv + 1; *argument != NULL; argument++)
+    if (g_str_equal (*argument, "-"))
+      *argument = (char *)CAPSYM_APP_STANDARD_INPUT;
+}
+
 int
 main (int argc, char **argv)
 {
@@ -135,5 +144,6 @@ main (int argc, char **argv)
   g_signal_connect (app, "startup", G_CALLBACK (on_startup), NULL);
   g_signal_connect (app, "activate", G_CALLBACK (on_activate), NULL);
   g_signal_connect (app, "open", G_CALLBACK (on_open), NULL);
+  spell_out_standard_input (argv);
   return g_application_run (G_APPLICATION (app), argc, argv);
 }
