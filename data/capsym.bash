@@ -75,7 +75,7 @@ _capsym() {
   elif [[ $command == import ]]; then
     _filedir
   else
-    _filedir syscap
+    _filedir 'syscap?(.gz|.zst)'
     ((${#COMPREPLY[@]})) || _filedir
   fi
   return 0

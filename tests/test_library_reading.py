@@ -207,3 +207,16 @@ def test_how_stacks_end():
         """)
     assert found == {"samples": [0, 1, 2, 2, 3], "event": [1, 1, 2, 1], "profile": [6, 1, 3, 0],
                      "functions": {"(unknown)": 10, "(cut)": 3}, "warning": "30%"}
+
+
+def test_a_compressed_capture_is_trimmed(known):
+    tools.run("gzip", known[0])
+    assert evaluate(f"""
+        only = Capsym.Filter.new()
+        only.add_pid(20)
+        trimmer = Capsym.Trimmer.new()
+        trimmer.trim(Capsym.Capture.open("{known[0]}.gz", None), only, "part.gz", Capsym.OutputFlags.NONE, None)
+        result(trimmer.dup_summary())
+    """) == "4 of 100 samples, from 1 process"
+    tools.run("gzip", "-d", "part.gz")
+    assert tools.folded("part") == tools.folded(f"{known[0]}.gz", "--pid=20")

@@ -247,7 +247,8 @@ write_thread_names (const Writing *writing)
 
       /* Naming the main thread renames the process, which then gets its own name back. */
       const gboolean renames = process_name != NULL && !g_str_equal (process_name, use->what);
-      const gint64 time = clamp_time (writing, capsym_time_add (use->time, -renames));
+      const gint64 time
+          = clamp_time (writing, capsym_time_add (clamp_time (writing, use->time), -renames));
 
       capsym_note_write_thread (writing->writer, time, pid, use->tid, name);
       if (renames)

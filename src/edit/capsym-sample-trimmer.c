@@ -74,6 +74,19 @@ hold_back_start (const CapsymSampleTrimmer *self, const CapsymSample *original,
   kept->sample.time = time;
 }
 
+/* A thread is named as of its sample's end. If it was renamed during a wait, the wait's end must
+ * not move back past that. */
+static void
+hold_back_end (const CapsymSample *original, CapsymKeptSample *kept)
+{
+  const gint64 time = capsym_sample_get_last_time (&kept->sample);
+
+  if (capsym_process_get_name (kept->process, time) != kept->process_name
+      || capsym_process_get_thread_name (kept->process, original->tid, time) != kept->thread_name)
+    kept->sample.duration_ns
+        = original->duration_ns - capsym_time_between (original->time, kept->sample.time);
+}
+
 /* Returns FALSE if the stack had frames and has none left. */
 static gboolean
 remove_hidden_frames (CapsymSampleTrimmer *self, CapsymSample *sample)
@@ -127,6 +140,8 @@ capsym_sample_trimmer_take (CapsymSampleTrimmer *self, const CapsymSample *origi
     return FALSE;
   if (kept->sample.time != original->time)
     hold_back_start (self, original, kept);
+  if (capsym_sample_get_last_time (&kept->sample) != name_time)
+    hold_back_end (original, kept);
 
   /* A thread's time counts even if it has no frames to show. */
   return (self->filter->kernel && self->filter->native)

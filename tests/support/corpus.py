@@ -191,6 +191,9 @@ def write_seeds(top):
             + struct.pack(order + "IIQII5Q", 1, 64, 6, 7, 7, 32, 16, 32, 8, 1))
     for capture in sorted((top / "capture").glob("[bl]i[gt]*")):
         add("merge", capture.name, capture.read_bytes())
+        add("trim", capture.name, capture.read_bytes())
+        add("unpack", capture.name + ".gz", gzip.compress(capture.read_bytes(), mtime=0))
+    capsym("bundle", "-f", top / "capture/little", "-o", top / "unpack/little.zst")
     for version in "45":
         library = write_elf(add("elf", "dwarf-" + version, b""), CXX, "-gdwarf-" + version)
     write_elf(add("elf", "compressed", b""), CXX, "-g", "-gz")
