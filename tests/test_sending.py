@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import machine, syscap
+from support import corpus, machine, perfdata, syscap
 from support.tools import CAPSYM, Elf, build, capsym, count_ending, folded, info, run, stock_names, wait_until
 
 ENDINGS = {"gzip": ".gz", "zstd": ".zst"}
@@ -62,6 +62,13 @@ def test_an_ending_or_a_dash_says_how_to_write(plain, program, command):
     assert stock_names("out.syscap") == [(7, ["work"])] * 3000
     assert "standard output" in shell(f"cat c.syscap | $capsym {command} - -o - | cat >sent").stderr
     assert Path("sent").read_bytes() == Path("out.syscap").read_bytes() and not Path("-").exists()
+
+
+def test_an_import_is_compressed_or_sent(program):
+    Path("perf.data").write_bytes(corpus.perf_data("<", perfdata.USUAL).as_file())
+    shell(f"$capsym import perf.data -o out{ENDINGS[program]}; $capsym import perf.data -o - | cat >sent")
+    run(program, "-d", "out" + ENDINGS[program])
+    assert folded("out") == folded("sent") != {}
 
 
 def test_bundling_in_place_keeps_the_compression(plain, program):

@@ -49,6 +49,8 @@ def write_family(order="<"):
         for path in ("/proc/mounts", "/proc/7/mountinfo", "/proc/cpuinfo", "/SECRET", "__embedded_source__"):
             out.embed(1, path, b"SECRET text")
         out.note(2, -1, "kernel-symbol", start=BPF, end=BPF + 64, name="SECRET_bpf", module="bpf")
+        out.note(32, -1, "kernel-symbol", start=BPF, end=BPF + 64, name="SECRET_bpf", module="bpf", gone=1)
+        out.note(33, -1, "kernel-symbol", start=BPF, end=BPF + 64, name="filter", module="bpf")
         out.note(2, -1, "kernel-map", start=BPF + 4096, end=BPF + 8192, name="SECRET_module")
         out.note(2, -1, "interpreter", problem="refused", path=other.path)
         out.note(2, 8, "future", text="SECRET")
@@ -80,7 +82,7 @@ def write_family(order="<"):
         out.sample(30, 7, [KERNEL, BPF + 4, TEXT + 68, USER, other["SECRET_other"], JIT + 1, JIT + 3], tid=70)
         out.sample(31, 7, [lib["SECRET_function"]])
         out.sample(32, 9, [4096])
-        out.sample(33, 8, [KERNEL, TEXT + 4, USER, lib["shared"]], end="cut")
+        out.sample(33, 8, [KERNEL, BPF + 4, TEXT + 4, USER, lib["shared"]], end="cut")
         out.sample(34, 8, [lib["shared"], JIT + 2, JIT + 4], tid=80, end="whole")
         out.exit(40, 8)
     capsym("bundle", "c")
@@ -92,12 +94,12 @@ def test_nothing_of_the_rest_is_in_the_bytes(order):
     assert "2 of 5 samples, from 1 process" in trim("c", "--pid=8").stderr
     assert b"SECRET" not in all_bytes("part") and b"/handler.py" in all_bytes("part")
     assert describe("part") == describe("c", "--pid=8")
-    assert folded("part") == {"app;(cut);shared;entry": 1, "app;js;handle;shared": 1}
+    assert folded("part") == {"app;(cut);shared;entry;filter": 1, "app;js;handle;shared": 1}
     assert len(list(syscap.Capture("part").marks())) == 1
     assert capsym("report", "part").stderr.count("not sampled") == 0
-    assert table_names("part")[0] == ["entry", "shared"] and os.stat("part").st_mode & 0o777 == 0o600
+    assert table_names("part")[0] == ["filter", "entry", "shared"] and os.stat("part").st_mode & 0o777 == 0o600
     if order == "<":
-        assert stock_names("part", "shown") == [(8, ["entry", "shared"]), (8, ["shared", "handle", "js"])]
+        assert stock_names("part", "shown") == [(8, ["filter", "entry", "shared"]), (8, ["shared", "handle", "js"])]
 
     os.remove("lib.so")
     capsym("bundle", "part")

@@ -56,7 +56,7 @@ capsym_cli_trim (int argc, char **argv)
   g_autoptr (GOptionContext) context = capsym_filter_options_new_context (
       &filters,
       _ ("Writes a capture with only the samples and stack frames that the filters take,\nand only "
-         "their processes, names and paths."),
+         "their processes, names and paths. All events stay unless --event names some."),
       entries);
 
   if (!capsym_cli_parse (context, &argc, &argv, 1, 1))

@@ -7,13 +7,14 @@
 
 struct _CapsymKeptCode
 {
-  const CapsymProcessTable *table;
+  CapsymSymbolizer *symbolizer;
   CapsymKeptProcesses *processes;
   CapsymWriter *writer;
   CapsymFrameCopier *copier;
   CapsymAddressCache seen;
   GHashTable *unwritten_jitmap;
-  GHashTable *paths;        /* of the kept maps */
+  GHashTable *paths; /* of the kept maps */
+  GHashTable *kernel_names;
   GArray *kernel_addresses; /* guint64; sorted once finished */
 };
 
@@ -36,7 +37,8 @@ add_jitmap_entry (CapsymKeptCode *self, guint64 address)
 static void
 add_map (CapsymKeptCode *self, const CapsymSample *sample, guint64 address, CapsymSpan *span)
 {
-  const CapsymProcess *process = capsym_process_table_find (self->table, sample->pid, sample->time);
+  const CapsymProcess *process
+      = capsym_process_table_find (self->symbolizer->processes, sample->pid, sample->time);
   const CapsymMap *map = capsym_process_find_map (process, address, sample->time, span);
 
   if (map == NULL)
@@ -51,20 +53,32 @@ add_map (CapsymKeptCode *self, const CapsymSample *sample, guint64 address, Caps
     span->from = MAX (span->from, map->time);
 }
 
+static void
+add_kernel_address (CapsymKeptCode *self, const CapsymSample *sample, CapsymAddress address,
+                    CapsymSpan *span)
+{
+  CapsymSymbolized found;
+
+  capsym_symbolizer_lookup (self->symbolizer, sample->pid, sample->time, address, &found);
+  capsym_span_narrow_times (span, found.span.from, found.span.until);
+  g_hash_table_add (self->kernel_names, (gpointer)found.function->name);
+  g_array_append_vals (self->kernel_addresses, &(guint64){ capsym_address_get_target (address) },
+                       1);
+}
+
 static guint
 add_address (CapsymAddressCache *seen, const CapsymSample *sample, CapsymAddress address,
              guint depth, guint32 *value)
 {
   CapsymKeptCode *self = seen->user_data;
-  const guint64 target = capsym_address_get_target (address);
   CapsymSpan span = CAPSYM_SPAN_ALL;
 
   if (capsym_address_is_jitmap (address.address))
     add_jitmap_entry (self, address.address);
   else if (capsym_context_is_kernel (address.context))
-    g_array_append_val (self->kernel_addresses, target);
+    add_kernel_address (self, sample, address, &span);
   else if (address.context == CAPSYM_CONTEXT_USER)
-    add_map (self, sample, target, &span);
+    add_map (self, sample, capsym_address_get_target (address), &span);
   return capsym_address_cache_add_span (seen, span.from, span.until, NULL);
 }
 
@@ -74,12 +88,13 @@ capsym_kept_code_new (CapsymSymbolizer *symbolizer, CapsymKeptProcesses *process
 {
   CapsymKeptCode *self = g_new (CapsymKeptCode, 1);
 
-  *self = (CapsymKeptCode){ symbolizer->processes,
+  *self = (CapsymKeptCode){ symbolizer,
                             processes,
                             writer,
                             copier,
                             .unwritten_jitmap = capsym_jitmap_read (symbolizer->capture),
                             .paths = g_hash_table_new (g_str_hash, g_str_equal),
+                            .kernel_names = g_hash_table_new (g_str_hash, g_str_equal),
                             .kernel_addresses = g_array_new (FALSE, FALSE, sizeof (guint64)) };
   capsym_address_cache_init (&self->seen, capsym_symbolizer_get_kernel_range (symbolizer),
                              add_address, self);
@@ -92,6 +107,7 @@ capsym_kept_code_free (CapsymKeptCode *self)
   capsym_address_cache_clear (&self->seen);
   g_hash_table_unref (self->unwritten_jitmap);
   g_hash_table_unref (self->paths);
+  g_hash_table_unref (self->kernel_names);
   g_array_unref (self->kernel_addresses);
   g_free (self);
 }
@@ -118,6 +134,12 @@ capsym_kept_code_needs (CapsymKeptCode *self, const CapsymFrame *frame)
     }
   if (!capsym_note_is (frame, CAPSYM_NOTE_KERNEL_MAP)
       && !capsym_note_is (frame, CAPSYM_NOTE_KERNEL_SYMBOL))
+    return FALSE;
+
+  /* Another BPF program may have had the same addresses at another time. */
+  g_autofree char *name = capsym_note_dup_string (frame, "name");
+  if (name != NULL && capsym_note_is (frame, CAPSYM_NOTE_KERNEL_SYMBOL)
+      && !g_hash_table_contains (self->kernel_names, name))
     return FALSE;
 
   const guint64 end = capsym_note_get_number (frame, "end");
