@@ -26,10 +26,12 @@ def all_bytes(capture):
 
 
 def describe(capture, *options):
-    """What the outputs that tell processes, threads, inlined calls and lines apart have to say."""
+    """What the outputs that tell processes, threads, inlined calls and lines apart have to say.
+
+    Lines of one function that have equal weights come in no set order."""
     reports = [json.loads(capsym("report", "--json", f"--by={by}", *options, capture).stdout or "{}")
                for by in ("thread", "line")]
-    return folded(capture, "--inlines", *options), [report.get("rows") for report in reports]
+    return folded(capture, "--inlines", *options), [sorted(map(str, report.get("rows", []))) for report in reports]
 
 
 def script_line(out, number, name, file):
@@ -116,6 +118,15 @@ def test_each_filter_takes_its_names_along(options, gone):
     trim("c", *options)
     assert describe("part") == describe("part", *options) == describe("c", *options)
     assert [name for name in gone if name in all_bytes("part")] == []
+
+
+@pytest.mark.parametrize("options, warns", [
+    (["--pid=7"], True), (["--pid=7", "--no-native"], True), (["--pid=9"], False)
+])
+def test_the_warning_about_an_interpreter_stays_with_its_processes(options, warns):
+    write_family()
+    trim("c", *options)
+    assert ("are not shown" in capsym("report", "part").stderr) == warns
 
 
 def test_arguments_and_embedded_files_are_a_choice():

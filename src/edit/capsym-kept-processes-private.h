@@ -11,7 +11,7 @@ typedef struct _CapsymKeptProcesses CapsymKeptProcesses;
 CapsymKeptProcesses *capsym_kept_processes_new (const CapsymProcessTable *table);
 void capsym_kept_processes_free (CapsymKeptProcesses *self);
 
-void capsym_kept_processes_add_sample (CapsymKeptProcesses *self, const CapsymKeptSample *kept);
+void capsym_kept_processes_add_sample (CapsymKeptProcesses *self, const CapsymKeptSample *sample);
 
 /* For a process whose sample at @time was added, and had an address in @map. */
 void capsym_kept_processes_add_map (CapsymKeptProcesses *self, const CapsymProcess *process,
@@ -21,6 +21,9 @@ gboolean capsym_kept_processes_contain (const CapsymKeptProcesses *self, gint32 
 
 /* Whether one of them has the command line @command, which may be NULL. */
 gboolean capsym_kept_processes_have_command (const CapsymKeptProcesses *self, const char *command);
+
+/* Whether one of them had the file @path mapped, sampled or not. */
+gboolean capsym_kept_processes_have_mapped (const CapsymKeptProcesses *self, const char *path);
 guint capsym_kept_processes_count_pids (const CapsymKeptProcesses *self);
 
 void capsym_kept_processes_write (const CapsymKeptProcesses *self, CapsymWriter *writer,

@@ -151,6 +151,21 @@ capsym_kept_processes_have_command (const CapsymKeptProcesses *self, const char 
   return FALSE;
 }
 
+gboolean
+capsym_kept_processes_have_mapped (const CapsymKeptProcesses *self, const char *path)
+{
+  for (const Kept *kept = self->by_index; kept < self->by_index + self->count; kept++)
+    {
+      g_autoptr (GPtrArray) maps
+          = kept->process != NULL ? capsym_process_list_maps (kept->process) : NULL;
+
+      for (guint i = 0; maps != NULL && i < maps->len; i++)
+        if (g_strcmp0 (((const CapsymMap *)maps->pdata[i])->path, path) == 0)
+          return TRUE;
+    }
+  return FALSE;
+}
+
 guint
 capsym_kept_processes_count_pids (const CapsymKeptProcesses *self)
 {

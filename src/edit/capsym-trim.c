@@ -121,6 +121,17 @@ keeps_mark (const Trim *self, const CapsymFrame *frame)
              || (frame->pid <= 0 && !capsym_filter_chooses_threads (filter)));
 }
 
+/* Without native frames no interpreter's code is kept, but what its scripts lack still matters. */
+static gboolean
+keeps_note (const Trim *self, const CapsymFrame *frame)
+{
+  if (self->request->filter->native || !capsym_note_is (frame, CAPSYM_NOTE_INTERPRETER))
+    return capsym_note_is (frame, CAPSYM_NOTE_GAP) || capsym_kept_code_needs (self->code, frame);
+
+  g_autofree char *path = capsym_note_dup_string (frame, "path");
+  return capsym_kept_processes_have_mapped (self->processes, path);
+}
+
 /* Once it is known which processes stay. */
 static void
 add_if_needed (Trim *self, const CapsymFrame *frame)
@@ -131,7 +142,7 @@ add_if_needed (Trim *self, const CapsymFrame *frame)
   else if (frame->type == CAPSYM_FRAME_EXIT && frame->pid != -1
            && capsym_kept_processes_contain (self->processes, frame->pid, frame->time))
     capsym_writer_add_exit (self->writer, frame->time, frame->pid);
-  else if (capsym_note_is (frame, CAPSYM_NOTE_GAP) || capsym_kept_code_needs (self->code, frame))
+  else if (keeps_note (self, frame))
     capsym_writer_add_metadata (self->writer, frame->time, frame->pid, frame->metadata.id,
                                 frame->metadata.text);
   else if (frame->type == CAPSYM_FRAME_FILE_CHUNK
