@@ -183,7 +183,8 @@ def write_random(seed):
     capsym("bundle", "c")
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 2))))
+# With these, threads are renamed during waits that the time cuts, and waits outlast an exec.
+@pytest.mark.parametrize("seed", [4, 27, 34])
 def test_every_event_reports_as_the_filter_did(seed):
     write_random(seed)
     for options in (["--time=0.1,0.2"], ["--tid=107,8", "--time=0.05,"], ["--comm=red", "--comm=first"]):
