@@ -127,10 +127,16 @@ append_plain (GString *name, const char *text, const char *end)
     }
 }
 
-/* `instance void [Shop] Shop.Cart::Add(int32)[OptimizedTier1]` */
+/* `instance void [Shop] Shop.Cart::Add(int32)[OptimizedTier1]`, or `stub Allocate<Precode>` */
 static gboolean
 parse_dotnet (CapsymJitName *self, const char *text)
 {
+  if (g_str_has_prefix (text, "stub") && g_str_has_suffix (text, ">"))
+    {
+      *self = (CapsymJitName){ g_strdup (text), g_strdup ("[clr]") };
+      return TRUE;
+    }
+
   const char *method = strstr (text, "::");
   const char *type = method != NULL ? g_strrstr_len (text, method - text, "] ") : NULL;
   const char *assembly = type != NULL ? g_strrstr_len (text, type - text, " [") : NULL;

@@ -24,6 +24,7 @@ typedef struct
   guint64 offset;
   guint64 address; /* what the record's addresses count from */
   gboolean swap;
+  gboolean is_from_v8;
 } CapsymJitLines;
 
 typedef struct

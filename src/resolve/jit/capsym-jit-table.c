@@ -64,6 +64,7 @@ capsym_jit_table_add (CapsymJitTable *self, CapsymJitSymbol symbol, const Capsym
   /* For the tiers below, V8 gives positions in the bytecode as if they were addresses. */
   if (parsed.is_from_v8 && !parsed.is_optimised)
     symbol.lines.file = NULL;
+  symbol.lines.is_from_v8 = parsed.is_from_v8;
   symbol.lines.address += parsed.is_from_v8 ? V8_LINE_ADDRESS_BIAS : 0;
 
   /* Equal names are one pointer. */

@@ -21,6 +21,9 @@
 /* A flag: the times are the processor's cycle counts. */
 #define CAPSYM_JITDUMP_ARCH_TIMESTAMP 1U
 
+/* In a `lines` record, this stands for the file of the entry before. */
+#define CAPSYM_JITDUMP_SAME_FILE "\xff"
+
 enum
 {
   CAPSYM_JITDUMP_LOAD = 0,

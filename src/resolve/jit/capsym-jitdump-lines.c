@@ -3,9 +3,7 @@
 
 #include "resolve/jit/capsym-jit-read-private.h"
 #include "resolve/jit/capsym-jitdump-format-private.h"
-
-/* Stands for the file of the entry before. */
-#define SAME_FILE "\xff"
+#include "resolve/jit/capsym-v8-scripts-private.h"
 
 typedef struct
 {
@@ -57,15 +55,16 @@ read_lines (Search *search, CapsymCursor *record)
       const guint64 position = capsym_cursor_u64 (record) - search->symbol->lines.address;
       const guint32 next_line = capsym_cursor_u32 (record);
       capsym_cursor_u32 (record); /* column */
-      const char *next_file = capsym_cursor_string (record);
+      const char *next_file = search->symbol->lines.is_from_v8
+                                  ? capsym_v8_take_script (record, search->symbol, file)
+                                  : capsym_cursor_string (record);
       if (record->overrun || position > search->symbol->size)
         return;
 
       assign_line_up_to (search, position, file, line);
       line = next_line;
-      if (!g_str_equal (next_file, SAME_FILE))
-        file
-            = g_str_has_prefix (next_file, "file:///") ? next_file + strlen ("file://") : next_file;
+      if (!g_str_equal (next_file, CAPSYM_JITDUMP_SAME_FILE))
+        file = next_file;
     }
   assign_line_up_to (search, G_MAXUINT64, file, line);
 }

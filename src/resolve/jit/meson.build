@@ -7,4 +7,5 @@ lib_sources += files(
   'capsym-jitdump-read.c',
   'capsym-jitmap-resolver.c',
   'capsym-perf-map-read.c',
+  'capsym-v8-scripts.c',
 )

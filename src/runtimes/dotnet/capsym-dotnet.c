@@ -8,6 +8,11 @@
 /* 2 asks for the jitdump alone. The zero tells it from a value that a script has set. */
 #define VALUE "02"
 
+/* Otherwise it describes blocks of stubs. It cannot read all of such a block, and the record that
+ * it cuts short makes the rest of the jitdump unreadable. */
+#define STUBS_VARIABLE "DOTNET_PerfMapStubGranularity"
+#define EACH_STUB "2"
+
 static gboolean
 has_own_settings (char **environment)
 {
@@ -21,6 +26,7 @@ prepare_launch (CapsymLaunch *launch)
 {
   if (!has_own_settings (launch->environment))
     launch->environment = g_environ_setenv (launch->environment, VARIABLE, VALUE, FALSE);
+  launch->environment = g_environ_setenv (launch->environment, STUBS_VARIABLE, EACH_STUB, FALSE);
 }
 
 static gboolean
@@ -36,7 +42,7 @@ attach (CapsymRuntimeProcess *process)
     capsym_runtime_process_warn (process,
                                  _ ("Process %d is .NET, whose methods get names only if it is "
                                     "started for that; restart it with %s in its environment"),
-                                 process->pid, VARIABLE "=2");
+                                 process->pid, VARIABLE "=2 " STUBS_VARIABLE "=" EACH_STUB);
 }
 
 static void

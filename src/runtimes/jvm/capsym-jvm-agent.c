@@ -63,10 +63,8 @@ load (const CapsymRuntimeProcess *process, const char *agent_name, const char *d
 
       if (lseek (dump_fd, 0, SEEK_END) > 0)
         return TRUE;
-      if (process->role == CAPSYM_ROLE_NAMED || wait_ms > LAST_WAIT_MS
-          || (answer != NULL
-              && (strstr (answer, "was not loaded") != NULL
-                  || strstr (answer, "not enabled") != NULL))
+      if (process->role == CAPSYM_ROLE_NAMED || wait_ms > LAST_WAIT_MS || answer == NULL
+          || strstr (answer, "was not loaded") != NULL
           || !capsym_runtime_process_wait (process, wait_ms))
         return FALSE;
     }

@@ -55,22 +55,27 @@ fetch_perf_map (const CapsymRuntimeProcess *process)
 
 /* The JVM knows its flags for sure. */
 static void
-check_frame_pointers (CapsymRuntimeProcess *process)
+check_flags (CapsymRuntimeProcess *process, gboolean has_agent)
 {
   g_autofree char *answer
       = capsym_jvm_ask (process, "printflag", "PreserveFramePointer", NULL, NULL, NULL);
-  const gboolean has_them = answer != NULL && g_str_has_prefix (answer, "-XX:+");
-
   if (answer == NULL)
     return;
-  capsym_runtime_process_set_frame_pointers (process, has_them);
-  if (!has_them)
-    capsym_runtime_process_warn (
-        process,
-        _ ("The JVM in process %d keeps no frame pointers, so its stacks end at the innermost "
-           "compiled method; for callers, and all inlined methods, start it with %s"),
-        process->pid,
-        "-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");
+
+  const gboolean has_frame_pointers = g_str_has_prefix (answer, "-XX:+");
+  capsym_runtime_process_set_frame_pointers (process, has_frame_pointers);
+  if (!has_frame_pointers)
+    capsym_runtime_process_warn (process,
+                                 _ ("The JVM in process %d keeps no frame pointers, so its stacks "
+                                    "are cut at the innermost Java method; start it with %s"),
+                                 process->pid, "-XX:+PreserveFramePointer");
+  if (has_agent && process->role == CAPSYM_ROLE_NAMED
+      && !capsym_jvm_has_flag (process, "DebugNonSafepoints"))
+    capsym_runtime_process_warn (process,
+                                 _ ("In what the JVM in process %d has compiled so far, inlined "
+                                    "methods count for their callers; start it with %s"),
+                                 process->pid,
+                                 "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");
 }
 
 static void
@@ -89,7 +94,7 @@ attach (CapsymRuntimeProcess *process)
   if (error != NULL && !capsym_runtime_process_wait (process, FIRST_WAIT_MS))
     return;
   if (listens)
-    check_frame_pointers (process);
+    check_flags (process, jvm.jitdump != NULL);
   if (error != NULL && process->data != NULL)
     capsym_runtime_process_warn (process,
                                  _ ("The JVM in process %d gives no lines or inlined methods: %s"),

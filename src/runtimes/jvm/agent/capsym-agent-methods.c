@@ -29,7 +29,7 @@ get_class_length (const char *signature)
 {
   const char *lambda = strstr (signature, "$$Lambda");
 
-  return lambda != NULL ? lambda + strcspn (lambda, "/.;") - (signature + 1)
+  return lambda != NULL ? (size_t)(lambda - signature - 1) + strcspn (lambda, "/.;")
                         : strcspn (signature + 1, ".;");
 }
 
