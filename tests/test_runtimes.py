@@ -1,4 +1,4 @@
-"""Node.js, the JVM and .NET, as PATH has them, with no options. `./dev runtimes` runs this with other versions."""
+"""Node.js, the JVM, .NET and Python as PATH has them. `./dev runtimes` runs this with other versions."""
 import contextlib
 import glob
 import json
@@ -118,10 +118,10 @@ def litter(pid):
 
 
 def attach(process, *options, recorder=(CAPSYM,)):
-    """Records until there are samples, however busy the machine is. Returns capsym's messages."""
+    """Records until generated code has been sampled enough, however busy the machine is. Returns capsym's messages."""
     for seconds in (0.3, 2, 10):
         messages = run(*recorder, "record", "-f", *options, "-p", process.pid, "--duration", seconds, "c").stderr
-        if sum(folded("c").values()) >= 50:
+        if count(folded("c"), r"(hot|outer|burn|Service\.\w+|Crunch|\(unknown\)|doublemapper\S+)$") > 50:
             break
     assert process.poll() is None
     return messages
@@ -131,7 +131,7 @@ def attach(process, *options, recorder=(CAPSYM,)):
 def test_node_under_a_shell_is_named_and_leaves_nothing(script, ending):
     os.mkdir("below")
     pid = int(capsym("record", "c", "--", "sh", "-c", f"cd below; node ../app.js {ending}; true").stdout)
-    assert count(folded("c"), r"\(anonymous app.js:1:1\);(burn;)?(outer;)?hot$") > 30
+    assert count(folded("c"), r"\(anonymous app.js:1(:1)?\);(burn;)?(outer;)?hot$") > 30
     assert litter(pid) == []
     if ending == "exit":
         assert re.search(r" app.js:3 +hot\n", capsym("report", "--by=line", "c").stdout)
@@ -313,3 +313,17 @@ def test_attaching_to_dotnet_says_how_to_restart_it_and_that_works(cart, start, 
         with contextlib.suppress(FileNotFoundError):
             Path(f"/tmp/jit-{dotnet.pid}.dump").unlink()
     assert count(folded("c"), ";Shop.Cart.Crunch$") > 30
+
+
+@pytest.mark.parametrize("option, version", [("perf", 12), ("perf_jit", 13)])
+def test_stacks_go_through_the_trampolines_of_python(option, version):
+    machine.need("python3")
+    if int(run("python3", "-c", "import sys; print(sys.version_info.minor)").stdout) < version:
+        pytest.skip(f"needs Python 3.{version}")
+    Path("job.py").write_text("import os, time\ndef inner(): sum(range(9999))\ndef outer():\n"
+                              "    while time.process_time() < 0.4: inner()\nouter()\nprint(os.getpid())")
+    pid = int(capsym("record", "c", "--", "python3", "-X", option, "job.py").stdout)
+    for path in litter(pid):
+        os.unlink(path)
+    stacks = folded("c")
+    assert count(stacks, ";_start;.*;<module>;.*;outer;.*;inner;") == count(stacks, ";inner;") > 100

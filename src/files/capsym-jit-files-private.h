@@ -39,6 +39,9 @@ void capsym_jit_files_note_exit (CapsymJitFiles *self, gint32 pid);
 /* Whether the running process's jitdump, or its perf map, is held, so that it may be deleted. */
 gboolean capsym_jit_files_hold (CapsymJitFiles *self, gint32 pid, gboolean is_jitdump);
 
+/* Returns the jitdump that @map announced, as a file of the caller's own; or NULL. */
+CapsymFile *capsym_jit_files_open_jitdump (CapsymJitFiles *self, const CapsymMap *map);
+
 /* Keeps @file as it is now. It describes the program that @pid ran at @time. */
 void capsym_jit_files_add (CapsymJitFiles *self, gint32 pid, gint64 time, CapsymFile *file,
                            gboolean is_jitdump);

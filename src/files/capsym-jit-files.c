@@ -322,6 +322,26 @@ capsym_jit_files_hold (CapsymJitFiles *self, gint32 pid, gboolean is_jitdump)
   return is_jitdump ? watch->jitdumps->len > 0 : watch->perf_map->file != NULL;
 }
 
+CapsymFile *
+capsym_jit_files_open_jitdump (CapsymJitFiles *self, const CapsymMap *map)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  const GPtrArray *entries = capsym_jit_files_get (self, map->pid);
+
+  for (guint i = 0; entries != NULL && i < entries->len; i++)
+    {
+      const CapsymJitFile *entry = entries->pdata[i];
+      if (!entry->is_jitdump || entry->time != map->time)
+        continue;
+
+      /* A copy never changes. */
+      return entry->file->is_private
+                 ? capsym_file_ref (entry->file)
+                 : capsym_file_open_located (entry->file->fd, entry->file->path, NULL);
+    }
+  return NULL;
+}
+
 void
 capsym_jit_files_add (CapsymJitFiles *self, gint32 pid, gint64 time, CapsymFile *file,
                       gboolean is_jitdump)

@@ -6,6 +6,7 @@
 #include "files/capsym-file-locator-private.h"
 #include "files/capsym-vdso-private.h"
 #include "process/capsym-map-kind-private.h"
+#include "resolve/jit/capsym-jit-load-private.h"
 
 struct _CapsymImportUnwindFiles
 {
@@ -81,8 +82,17 @@ open_file (gconstpointer key, gpointer data)
   return g_steal_pointer (&found.file);
 }
 
+static CapsymJitFrames *
+open_jitdump (const CapsymMap *map, gpointer data)
+{
+  const CapsymImportUnwindFiles *self = data;
+  CapsymFile *file = capsym_jit_open_jitdump (self->file_locator, map);
+
+  return file != NULL ? capsym_jit_frames_new (file, self->capture->origin.clock == NULL) : NULL;
+}
+
 CapsymUnwindFiles
 capsym_import_unwind_files_get (CapsymImportUnwindFiles *self)
 {
-  return (CapsymUnwindFiles){ identify, open_file, self };
+  return (CapsymUnwindFiles){ identify, open_file, self, open_jitdump };
 }

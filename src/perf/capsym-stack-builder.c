@@ -182,9 +182,12 @@ static CapsymStackEnd
 push_callers (CapsymStackBuilder *self, const CapsymPerfRecord *record,
               const CapsymUserState *state)
 {
-  const CapsymUnwindRequest request
-      = { capsym_live_processes_get (self->options.maps, record->pid), record->tid,
-          self->options.store != NULL ? record->time : 0, self->options.joins, *state };
+  const CapsymUnwindRequest request = { capsym_live_processes_get (self->options.maps, record->pid),
+                                        record->tid,
+                                        self->options.store != NULL ? record->time : 0,
+                                        self->options.joins,
+                                        *state,
+                                        record->time };
   CapsymStackEnd end;
   const guint count
       = capsym_unwinder_unwind (self->options.unwinder, &request, self->stack + self->depth,

@@ -31,8 +31,18 @@ open_file (gconstpointer identity, gpointer store)
                                   : capsym_held_file_open ((CapsymHeldFile *)identity);
 }
 
+static CapsymJitFrames *
+open_jitdump (const CapsymMap *map, gpointer store)
+{
+  CapsymJitFiles *files = capsym_file_store_get_jit_files (store);
+  CapsymFile *file = files != NULL ? capsym_jit_files_open_jitdump (files, map) : NULL;
+
+  return file != NULL ? capsym_jit_frames_new (file, TRUE) : NULL;
+}
+
 CapsymUnwindFiles
 capsym_live_unwind_get_files (const CapsymSession *session)
 {
-  return (CapsymUnwindFiles){ identify, open_file, session->store, session->generated_code };
+  return (CapsymUnwindFiles){ identify, open_file, session->store, open_jitdump,
+                              session->generated_code };
 }

@@ -108,6 +108,7 @@ capsym_session_announce_map (CapsymSession *self, const CapsymMap *map, guint64 
 {
   if (!may_reuse || !capsym_file_store_note_repeated_map (self->store, map, device))
     capsym_file_store_note_map (self->store, map, device);
+  capsym_generated_code_note_map (self->generated_code, map);
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   for (guint i = 0; i < self->map_listeners->len; i++)

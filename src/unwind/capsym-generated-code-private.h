@@ -3,6 +3,7 @@
 #pragma once
 
 #include "process/capsym-process-private.h"
+#include "unwind/capsym-rules-private.h"
 
 typedef struct _CapsymGeneratedCode CapsymGeneratedCode;
 
@@ -14,6 +15,11 @@ void capsym_generated_code_free (CapsymGeneratedCode *self);
 void capsym_generated_code_set_frame_pointers (CapsymGeneratedCode *self, gint32 pid, gint64 time,
                                                gboolean has_them);
 
-/* @self may be NULL. */
-gboolean capsym_generated_code_has_frame_pointers (CapsymGeneratedCode *self,
-                                                   const CapsymProcess *process);
+/* Call it as soon as a map is seen, while its process is still there. */
+void capsym_generated_code_note_map (CapsymGeneratedCode *self, const CapsymMap *map);
+
+/* The rules at @address, in @map of @process; or NULL if nothing is known. @self may be NULL. */
+const CapsymUnwindRules *capsym_generated_code_find_rules (CapsymGeneratedCode *self,
+                                                           const CapsymProcess *process,
+                                                           const CapsymMap *map, guint64 address,
+                                                           gboolean is_return);

@@ -5,6 +5,7 @@
 #include "process/capsym-process-private.h"
 #include "unwind/capsym-functions-private.h"
 #include "unwind/capsym-generated-code-private.h"
+#include "unwind/capsym-jit-frames-private.h"
 #include "unwind/capsym-rules-private.h"
 
 typedef struct _CapsymRuleCache CapsymRuleCache;
@@ -19,6 +20,8 @@ typedef struct
   CapsymFile *(*open) (gconstpointer identity, gpointer user_data);
   gpointer user_data;
 
+  /* Optional. Returns the jitdump that @map announces, or NULL. */
+  CapsymJitFrames *(*open_jitdump) (const CapsymMap *map, gpointer user_data);
   CapsymGeneratedCode *generated_code; /* or NULL */
 } CapsymUnwindFiles;
 
@@ -27,9 +30,9 @@ void capsym_rule_cache_free (CapsymRuleCache *self);
 
 /* Chooses the process that lookups are about, and ends the life of the rules returned so far.
  * @machine is that of the sample's registers, or NULL if it has none to unwind. @process is NULL if
- * none of its maps is known. */
+ * none of its maps is known. @time is the sample's. */
 void capsym_rule_cache_select (CapsymRuleCache *self, const CapsymMachine *machine,
-                               const CapsymProcess *process);
+                               const CapsymProcess *process, gint64 time);
 
 /* For when @pid has ended, or has come to mean another address space. */
 void capsym_rule_cache_forget (CapsymRuleCache *self, gint32 pid);

@@ -27,7 +27,9 @@ struct _CapsymRuleCache
 {
   char *architecture;
   CapsymUnwindFiles files;
-  GHashTable *modules; /* from a file's identity to its CapsymCfi */
+  GHashTable *modules;  /* from a file's identity to its CapsymCfi */
+  GHashTable *images;   /* from the GBytes of a jitdump's function to its CapsymCfi */
+  GHashTable *jitdumps; /* CapsymJitFrames by pid */
   guint n_cached;
   guint64 last_version;
   ProcessLine selected;
@@ -43,6 +45,9 @@ capsym_rule_cache_new (const char *architecture, const CapsymUnwindFiles *files)
   self->architecture = g_strdup (architecture);
   self->files = *files;
   self->modules = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)capsym_cfi_free);
+  self->images = g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                        (GDestroyNotify)capsym_cfi_free);
+  self->jitdumps = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)capsym_jit_frames_free);
   return self;
 }
 
@@ -50,18 +55,38 @@ void
 capsym_rule_cache_free (CapsymRuleCache *self)
 {
   g_hash_table_unref (self->modules);
+  g_hash_table_unref (self->images);
+  g_hash_table_unref (self->jitdumps);
   g_free (self->architecture);
   g_free (self);
 }
 
+/* Opens the process's jitdump if a map from index @first on announces it, and reads it up to @time.
+ * Returns whether any rules have changed. */
+static gboolean
+follow_jitdump (CapsymRuleCache *self, const CapsymProcess *process, guint first, gint64 time)
+{
+  CapsymJitFrames *frames = g_hash_table_lookup (self->jitdumps, GINT_TO_POINTER (process->pid));
+
+  for (guint i = first;
+       frames == NULL && self->files.open_jitdump != NULL && i < process->maps->len; i++)
+    if (capsym_map_get_kind (process->maps->pdata[i]) == CAPSYM_MAP_JITDUMP
+        && (frames = self->files.open_jitdump (process->maps->pdata[i], self->files.user_data))
+               != NULL)
+      g_hash_table_insert (self->jitdumps, GINT_TO_POINTER (process->pid), frames);
+  return frames != NULL && capsym_jit_frames_advance (frames, time);
+}
+
 void
 capsym_rule_cache_select (CapsymRuleCache *self, const CapsymMachine *machine,
-                          const CapsymProcess *process)
+                          const CapsymProcess *process, gint64 time)
 {
   if (self->n_cached > CAPSYM_MAX_UNWIND_RULES
-      || g_hash_table_size (self->modules) > CAPSYM_MAX_UNWIND_FILES)
+      || g_hash_table_size (self->modules) + g_hash_table_size (self->images)
+             > CAPSYM_MAX_UNWIND_FILES)
     {
       g_hash_table_remove_all (self->modules);
+      g_hash_table_remove_all (self->images);
       memset (self->processes, 0, sizeof self->processes);
       self->n_cached = 0;
     }
@@ -70,7 +95,8 @@ capsym_rule_cache_select (CapsymRuleCache *self, const CapsymMachine *machine,
     return;
 
   ProcessLine *line = &self->processes[(guint32)process->pid % N_PROCESS_LINES];
-  if (line->process != process || line->machine != machine || line->n_maps != process->maps->len)
+  if (follow_jitdump (self, process, line->process == process ? line->n_maps : 0, time)
+      || line->process != process || line->machine != machine || line->n_maps != process->maps->len)
     *line = (ProcessLine){ process, machine, process->maps->len, self->last_version += 2 };
   self->selected = *line;
 }
@@ -79,6 +105,13 @@ void
 capsym_rule_cache_forget (CapsymRuleCache *self, gint32 pid)
 {
   self->processes[(guint32)pid % N_PROCESS_LINES].process = NULL;
+  g_hash_table_remove (self->jitdumps, GINT_TO_POINTER (pid));
+}
+
+static gboolean
+is_for_selected_machine (const CapsymRuleCache *self, const CapsymCfi *cfi)
+{
+  return self->selected.machine == NULL || self->selected.machine == capsym_cfi_get_machine (cfi);
 }
 
 /* NULL if @map has no file, or one for other registers. */
@@ -94,11 +127,7 @@ get_cfi (CapsymRuleCache *self, const CapsymMap *map)
       cfi = capsym_cfi_new (file, self->architecture);
       g_hash_table_insert (self->modules, (gpointer)identity, cfi);
     }
-  return cfi != NULL
-                 && (self->selected.machine == NULL
-                     || self->selected.machine == capsym_cfi_get_machine (cfi))
-             ? cfi
-             : NULL;
+  return cfi != NULL && is_for_selected_machine (self, cfi) ? cfi : NULL;
 }
 
 static guint64
@@ -109,14 +138,59 @@ get_file_offset (const CapsymMap *map, guint64 address)
 }
 
 static const CapsymUnwindRules *
+find_in (CapsymRuleCache *self, CapsymCfi *cfi, guint64 file_offset, gboolean is_return)
+{
+  const guint n_before = capsym_cfi_get_n_cached (cfi);
+  const CapsymUnwindRules *rules = capsym_cfi_find (cfi, file_offset, is_return);
+
+  self->n_cached += capsym_cfi_get_n_cached (cfi) - n_before;
+  return rules;
+}
+
+/* NULL unless the process's jitdump has call frame information for @address. */
+static const CapsymUnwindRules *
+find_in_jitdump (CapsymRuleCache *self, guint64 address, gboolean is_return)
+{
+  const CapsymJitFrames *frames
+      = g_hash_table_lookup (self->jitdumps, GINT_TO_POINTER (self->selected.process->pid));
+  guint64 file_offset;
+  g_autoptr (GBytes) image
+      = frames != NULL ? capsym_jit_frames_dup_image (frames, address - is_return, &file_offset)
+                       : NULL;
+  if (image == NULL)
+    return NULL;
+
+  CapsymCfi *cfi = g_hash_table_lookup (self->images, image);
+  if (cfi == NULL)
+    {
+      g_autoptr (CapsymFile) file = capsym_file_new_for_bytes (image, "jitdump");
+      cfi = capsym_cfi_new (file, self->architecture);
+      g_hash_table_insert (self->images, g_bytes_ref (image), cfi);
+    }
+  if (!is_for_selected_machine (self, cfi))
+    return NULL;
+
+  const CapsymUnwindRules *rules = find_in (self, cfi, file_offset + is_return, is_return);
+  return rules->kind == CAPSYM_RULES_CALL ? rules : NULL;
+}
+
+static const CapsymUnwindRules *
+find_in_generated (CapsymRuleCache *self, const CapsymMap *map, guint64 address, gboolean is_return)
+{
+  /* Generated code cannot be read, so any address in it may follow a call. */
+  static const CapsymUnwindRules unknown = { CAPSYM_RULES_NONE, .follows_call = TRUE };
+
+  const CapsymUnwindRules *rules = find_in_jitdump (self, address, is_return);
+  if (rules == NULL)
+    rules = capsym_generated_code_find_rules (self->files.generated_code, self->selected.process,
+                                              map, address, is_return);
+  return rules != NULL ? rules : &unknown;
+}
+
+static const CapsymUnwindRules *
 find_uncached (CapsymRuleCache *self, guint64 address, gboolean is_return)
 {
   static const CapsymUnwindRules no_file = { CAPSYM_RULES_NO_FILE };
-
-  /* Generated code cannot be read, so any address in it may follow a call. */
-  static const CapsymUnwindRules generated = { CAPSYM_RULES_NONE, .follows_call = TRUE };
-  static const CapsymUnwindRules opaque
-      = { CAPSYM_RULES_OPAQUE, .follows_call = TRUE, .is_frameless = TRUE };
 
   const CapsymMap *map
       = capsym_process_find_current_map (self->selected.process, address - is_return);
@@ -124,20 +198,12 @@ find_uncached (CapsymRuleCache *self, guint64 address, gboolean is_return)
     return NULL;
 
   CapsymCfi *cfi = get_cfi (self, map);
-  const CapsymUnwindRules *rules = &no_file;
-  if (cfi != NULL)
-    {
-      const guint n_before = capsym_cfi_get_n_cached (cfi);
-      rules = capsym_cfi_find (cfi, get_file_offset (map, address), is_return);
-      self->n_cached += capsym_cfi_get_n_cached (cfi) - n_before;
-    }
-  if (rules->kind != CAPSYM_RULES_NO_FILE
-      || !capsym_map_kind_may_hold_jit_code (capsym_map_get_kind (map)))
-    return rules;
-  return capsym_generated_code_has_frame_pointers (self->files.generated_code,
-                                                   self->selected.process)
-             ? &generated
-             : &opaque;
+  const CapsymUnwindRules *rules
+      = cfi != NULL ? find_in (self, cfi, get_file_offset (map, address), is_return) : &no_file;
+  return rules->kind == CAPSYM_RULES_NO_FILE
+                 && capsym_map_kind_may_hold_jit_code (capsym_map_get_kind (map))
+             ? find_in_generated (self, map, address, is_return)
+             : rules;
 }
 
 const CapsymUnwindRules *

@@ -14,6 +14,7 @@ typedef struct
   gint64 live_time; /* of a sample whose thread may still be running here, else 0 */
   gboolean joins;   /* whether a cut stack may be joined to an earlier one */
   CapsymUserState state;
+  gint64 time; /* of the sample */
 } CapsymUnwindRequest;
 
 /* @architecture is that of the kernel that takes the samples, as `uname -m`. */

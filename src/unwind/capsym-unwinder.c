@@ -309,7 +309,7 @@ capsym_unwinder_unwind (CapsymUnwinder *self, const CapsymUnwindRequest *request
   guint count = 0;
 
   capsym_rule_cache_select (self->rules, request->state.perf_mask != 0 ? machine : NULL,
-                            request->process);
+                            request->process, request->time);
   capsym_walk_run (walk, self->rules, machine, &request->state);
   if (request->joins && request->process != NULL && request->state.perf_mask != 0)
     use_history (self, request);

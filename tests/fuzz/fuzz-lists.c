@@ -5,6 +5,8 @@
 #include "files/capsym-jit-files-private.h"
 #include "resolve/jit/capsym-jit-read-private.h"
 #include "resolve/kernel/capsym-kernel-state-private.h"
+#include "unwind/capsym-cfi-private.h"
+#include "unwind/capsym-jit-frames-private.h"
 
 static void
 try_kernel_lists (GBytes *bytes)
@@ -49,6 +51,20 @@ try_symbol (const CapsymJitTable *table, const CapsymJitSymbol *symbol, gint64 t
 }
 
 static void
+try_frames (const CapsymJitFrames *frames, guint64 address)
+{
+  guint64 file_offset;
+  g_autoptr (GBytes) image = capsym_jit_frames_dup_image (frames, address, &file_offset);
+  if (image == NULL)
+    return;
+
+  g_autoptr (CapsymFile) file = capsym_file_new_for_bytes (image, "image");
+  CapsymCfi *cfi = capsym_cfi_new (file, "x86_64");
+  g_assert_nonnull (capsym_cfi_find (cfi, file_offset, FALSE));
+  capsym_cfi_free (cfi);
+}
+
+static void
 try_jit_files (CapsymFile *file)
 {
   const CapsymGrowthStep steps[] = { { 16, G_MININT64, 10 }, { 48, 8, 20 }, { 128, 30, 40 } };
@@ -63,6 +79,13 @@ try_jit_files (CapsymFile *file)
   for (guint i = 0; i < table->symbols->len; i++)
     if (g_array_index (table->symbols, CapsymJitSymbol, i).name != NULL)
       try_symbol (table, &g_array_index (table->symbols, CapsymJitSymbol, i), i * 7 % 50);
+
+  CapsymJitFrames *frames = capsym_jit_frames_new (capsym_file_ref (file), TRUE);
+  capsym_jit_frames_advance (frames, 20);
+  capsym_jit_frames_advance (frames, G_MAXINT64);
+  for (guint i = 0; i < MIN (table->symbols->len, 16); i++)
+    try_frames (frames, g_array_index (table->symbols, CapsymJitSymbol, i).address);
+  capsym_jit_frames_free (frames);
 }
 
 int

@@ -188,7 +188,14 @@ def write_seeds(top):
         add("perf", name + "-folder", perf_folder(order))
         add("lists", name + "-jitdump", struct.pack(order + "6IQQ", 0x4A695444, 1, 40, 62, 0, 7, 1, 0)
             + struct.pack(order + "IIQII4Q8s", 0, 64, 5, 7, 7, 16, 16, 8, 1, b"f")
-            + struct.pack(order + "IIQII5Q", 1, 64, 6, 7, 7, 32, 16, 32, 8, 1))
+            + struct.pack(order + "IIQII5Q", 1, 64, 6, 7, 7, 32, 16, 32, 8, 1)
+            + struct.pack(order + "IIQ3QII8sQII8s", 2, 80, 7, 64, 2, 128, 3, 0, b"/app.js", 132, 4, 0, b"\xff")
+            + struct.pack(order + "IIQII4Q24s", 0, 80, 7, 7, 7, 64, 64, 8, 2, b"JS:*g /app.js:1:1"))
+        add("lists", name + "-jitdump-inlines", struct.pack(order + "6IQQ", 0x4A695444, 1, 40, 62, 0, 7, 1, 0)
+            + struct.pack(order + "IIQQI8s7I", 0x43530001, 64, 0, 16, 2, b"f\0F\0g\0G", 0, 8, 2, 1, 5, 0, 3)
+            + struct.pack(order + "IIQ3Q2I16s4I", 4, 80, 5, 40, 0, 0, 20, 0, b"\1zR\0\1\x78\x10\1\x1b\x0c\7\x08\x90\1",
+                          12, 28, 2**32 - 40, 7)
+            + struct.pack(order + "IIQII4Q16s", 0, 72, 5, 7, 7, 16, 16, 8, 1, b"f"))
     for capture in sorted((top / "capture").glob("[bl]i[gt]*")):
         add("merge", capture.name, capture.read_bytes())
         add("trim", capture.name, capture.read_bytes())
@@ -225,6 +232,8 @@ def write_seeds(top):
     add("lists", "kallsyms", KALLSYMS)
     add("lists", "modules", MODULES)
     add("lists", "perf-map", "0x1000 10 größe\r\n1008 20 b c\n".encode())
+    add("lists", "perf-map-names", b"10 8 JS:o*f file:///a.js:1:2\n10 9 void a.B/0x1.c(int)\n12 4 py::f:/a.py\n"
+                                   b"10 8 void [A] B`1[C]::D(int32)[PreJIT]\n11 2 JS:w-1-liftoff\n")
 
 
 if __name__ == "__main__":

@@ -9,3 +9,6 @@
  * Returns a finished table, or NULL if there is no such file. */
 CapsymJitTable *capsym_jit_load (const CapsymFileLocator *file_locator,
                                  const CapsymProcess *process);
+
+/* Opens the jitdump that @map announces, in the sysroot or on this machine; or returns NULL. */
+CapsymFile *capsym_jit_open_jitdump (const CapsymFileLocator *file_locator, const CapsymMap *map);

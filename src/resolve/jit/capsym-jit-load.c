@@ -121,17 +121,24 @@ add_perf_map_from_disk (JitLoader *loader)
                    capsym_time_add (end_wall_ns, slack_ns));
 }
 
-static void
-add_jitdump_from_disk (JitLoader *loader, const CapsymMap *map)
+CapsymFile *
+capsym_jit_open_jitdump (const CapsymFileLocator *file_locator, const CapsymMap *map)
 {
-  const char *sysroot = loader->file_locator->options->sysroot;
+  const char *sysroot = file_locator->options->sysroot;
   g_autofree char *path = capsym_map_dup_path (map);
   g_autoptr (CapsymFile) file = sysroot != NULL ? capsym_file_open_in (sysroot, path, NULL) : NULL;
 
   if (file == NULL && (file = capsym_file_open_in ("/", path, NULL)) != NULL
-      && !(map->inode != 0 ? map->inode == file->status.st_ino
-                           : loader->file_locator->is_this_boot))
-    return;
+      && !(map->inode != 0 ? map->inode == file->status.st_ino : file_locator->is_this_boot))
+    return NULL;
+  return g_steal_pointer (&file);
+}
+
+static void
+add_jitdump_from_disk (JitLoader *loader, const CapsymMap *map)
+{
+  g_autoptr (CapsymFile) file = capsym_jit_open_jitdump (loader->file_locator, map);
+
   if (file != NULL)
     add_file (loader, file, TRUE, NULL);
 }

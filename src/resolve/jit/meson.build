@@ -5,6 +5,7 @@ lib_sources += files(
   'capsym-jit-table.c',
   'capsym-jitdump-lines.c',
   'capsym-jitdump-read.c',
+  'capsym-jitdump.c',
   'capsym-jitmap-resolver.c',
   'capsym-perf-map-read.c',
   'capsym-v8-scripts.c',
