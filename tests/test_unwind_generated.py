@@ -65,7 +65,8 @@ def test_a_jitdumps_call_frame_information_is_used(program):
 
 def test_an_import_uses_it_too(program):
     machine.need("perf-record")
-    run("perf", "record", "-q", "--no-buildid-cache", "-kmono", "--call-graph=dwarf", "-ecpu-clock", program, "described")
+    run("perf", "record", "-q", "--no-buildid-cache", "-kmono", "--call-graph=dwarf", "-ecpu-clock", "-operf.data",
+        program, "described")
     capsym("import", "perf.data", "-o", "c")
     check_callers("c", ";main;caller;bridge;leaf")
 

@@ -62,6 +62,14 @@ capsym_generated_code_note_map (CapsymGeneratedCode *self, const CapsymMap *map)
   g_hash_table_insert (self->trampolines, dup_key (map), g_memdup2 (&found, sizeof found));
 }
 
+/* While recording, a program is known from its first map on. */
+static gint64
+get_start_time (const CapsymProcess *process)
+{
+  return process->maps->len > 0 ? ((const CapsymMap *)process->maps->pdata[0])->time
+                                : process->from;
+}
+
 const CapsymUnwindRules *
 capsym_generated_code_find_rules (CapsymGeneratedCode *self, const CapsymProcess *process,
                                   const CapsymMap *map, guint64 address, gboolean is_return)
@@ -73,7 +81,7 @@ capsym_generated_code_find_rules (CapsymGeneratedCode *self, const CapsymProcess
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   const gint64 *time = g_hash_table_lookup (self->frameless, GINT_TO_POINTER (process->pid));
-  if (time != NULL && *time >= process->from)
+  if (time != NULL && *time >= get_start_time (process))
     return &opaque;
 
   g_autofree char *key = g_hash_table_size (self->trampolines) > 0 ? dup_key (map) : NULL;
