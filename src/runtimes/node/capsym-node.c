@@ -67,6 +67,17 @@ attach (CapsymRuntimeProcess *process)
         process->pid, "NODE_OPTIONS='--perf-basic-prof --interpreted-frames-native-stack'");
 }
 
+/* For a process of another user, whose groups are not known, it errs towards yes. */
+static gboolean
+can_write_to_folder (const CapsymRuntimeProcess *process)
+{
+  struct stat status;
+
+  return faccessat (process->cwd_fd, ".", W_OK, 0) == 0 && fstat (process->cwd_fd, &status) == 0
+         && (process->uid == geteuid () || process->uid == status.st_uid
+             || (status.st_mode & (S_IWGRP | S_IWOTH)));
+}
+
 /* Each worker thread opens a log of its own, in the working folder of that moment. */
 static void
 watch_working_folders (CapsymRuntimeProcess *process, const char *logs)
@@ -93,12 +104,11 @@ follow (CapsymRuntimeProcess *process)
   if (process->role != CAPSYM_ROLE_LAUNCHED || !(has_arguments || has_options))
     return;
 
-  const gboolean can_write = faccessat (process->cwd_fd, ".", W_OK, 0) == 0;
   const gboolean leaves_logs
       = has_options && !capsym_node_options_have (own->str, "(prof|log|ll-prof|perf-|trace-ic)");
   g_autofree char *logs = g_strdup_printf ("isolate-*-%d-v8.log", process->own_pid);
 
-  if (has_options && !has_arguments && !can_write)
+  if (has_options && !has_arguments && !can_write_to_folder (process))
     capsym_runtime_process_warn (
         process, _ ("Node.js cannot write to its working folder, so it prints V8’s log to standard "
                     "output; start capsym in that folder, or pass --no-runtimes"));
