@@ -2,7 +2,6 @@
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -77,7 +76,7 @@ def main() -> None:
         os.chdir(folder)
         for name, command in list_programs():
             rounds = [[measure_seconds(way, command) for way in ways] for _ in range(ROUNDS)]
-            alone, plain, named = map(statistics.median, zip(*rounds))
+            alone, plain, named = map(min, zip(*rounds))
             print(f"| {name} | {alone:.2f} s | {plain / alone - 1:+.0%} | {named / alone - 1:+.0%} | "
                   f"{describe(capsym, 'c')} |", flush=True)
 
