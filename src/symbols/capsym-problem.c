@@ -43,8 +43,8 @@ static const ProblemText texts[] = {
       N_ ("record again with a larger --buffer-size") },
   [CAPSYM_PROBLEM_NO_JIT_NAMES]
   = { "no-jit-names", N_ ("no perf map or jitdump describes this generated code"),
-      N_ ("record with node --perf-basic-prof, java -XX:+UnlockDiagnosticVMOptions "
-          "-XX:+DumpPerfMapAtExit, or your runtime's like option") },
+      N_ ("let capsym start the program, without --no-runtimes; or, unless that is Node.js, Java "
+          "or .NET, have it write a perf map") },
   [CAPSYM_PROBLEM_JIT_REFUSED]
   = { "jit-refused", N_ ("the file that describes this generated code was not used"),
       N_ ("remove or mend that file, and record again") },
