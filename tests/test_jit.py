@@ -54,7 +54,8 @@ def test_a_doubtful_perf_map_is_refused_with_the_reason(make, cause):
     assert cause in info("c")["modules"][0]["reason"]
 
 
-@pytest.mark.parametrize("writer, name", [("itself", "first | later"), ("earlier boot", "(unknown)"), ("heir", "(unknown)")])
+@pytest.mark.parametrize("writer, name", [("itself", "first | later"),
+                                          ("earlier boot", "(unknown)"), ("heir", "(unknown)")])
 def test_a_perf_map_in_tmp_must_be_of_that_process_and_not_only_of_its_pid(writer, name):
     pid, now = os.getpid(), monotonic_ns()
     path = Path(f"/tmp/perf-{pid}.map")
@@ -227,10 +228,9 @@ def test_a_perf_maps_lines_hold_from_when_they_appeared(is_buffered):
     machine.need("perf_event")
     program = build("prog", REUSES_AN_ADDRESS, "-O0", "-fno-stack-protector")
     Path(capsym("record", "c", "--", program, *["buffered"] * is_buffered).stdout.strip()).unlink()
-    pairs = {tuple(stack.split(";")[-2:]) for stack in folded("c", "--no-kernel") if "early" in stack or "late" in stack}
+    pairs = {tuple(stack.split(";")[-2:]) for stack in folded("c", "--no-kernel") if ";run_" in stack}
     if is_buffered:
-        assert {name for caller, name in pairs if caller.startswith("run_")} & {"early", "late", "early | late"} == {
-            "early | late"}
+        assert {name for _, name in pairs} & {"early", "late", "early | late"} == {"early | late"}
     else:
         assert {("run_early", "early"), ("run_late", "late")} <= pairs
         assert not {("run_early", "late"), ("run_late", "early")} & pairs
@@ -249,7 +249,8 @@ FREED = b"\x28\xee\1\0\0\0\0\0" * 2 + SCRIPT[16:]
 @pytest.mark.parametrize("name, entries, expected", [
     ("f", [(0x1002, 3, b"a.lua"), (0x1004, 5, b"\xff"), (0x1008, 7, b"b.lua")], ["a.lua:3", "a.lua:5", "b.lua:7"]),
     (f"JS:*f {SCRIPT.decode()}:1:1", [(0x1040, 3, SCRIPT), (0x1048, 5, SCRIPT)], ["app.js:3", "app.js:3", "app.js:5"]),
-    (f"JS:*f {SCRIPT.decode()}:1:1", [(0x1040, 3, FREED), (0x1044, 4, FREED + b"x"), (0x1048, 5, FREED), (0x1049, 5, FREED)],
+    (f"JS:*f {SCRIPT.decode()}:1:1",
+     [(0x1040, 3, FREED), (0x1044, 4, FREED + b"x"), (0x1048, 5, FREED), (0x1049, 5, FREED)],
      ["app.js:3", "app.js:5"]),
     (f"JS:^f {SCRIPT.decode()}:1:1", [(0x1040, 3, SCRIPT)], []),
 ], ids=["plain", "v8", "v8-freed-names", "v8-baseline"])

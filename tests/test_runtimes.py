@@ -152,7 +152,8 @@ def test_node_in_a_read_only_folder_is_named_and_prints_only_its_own_output(scri
     machine.need("perf_event", "node", as_nobody=True)
     recorder = capsym_for_nobody(folder)
     os.mkdir("read-only")
-    pid = int(run(*recorder, "record", "../c", "--", *command, cwd="read-only", env=os.environ | {"TMPDIR": folder}).stdout)
+    pid = int(run(*recorder, "record", "../c", "--", *command, cwd="read-only",
+                  env=os.environ | {"TMPDIR": folder}).stdout)
     assert count(folded("c"), ";hot$") > 30 and litter(pid) == [] and glob.glob("capsym-*") == []
 
 
@@ -213,7 +214,8 @@ def test_a_jvm_that_a_user_starts_has_callers_inlined_methods_and_lines(service,
 
 
 def test_code_that_the_jvm_replaces_is_named_rightly(service):
-    capsym("record", "c", "--", "java", "-XX:ReservedCodeCacheSize=3m", "-XX:TieredStopAtLevel=1", "-Xbatch", "Reloader")
+    capsym("record", "c", "--", "java", "-XX:ReservedCodeCacheSize=3m", "-XX:TieredStopAtLevel=1", "-Xbatch",
+           "Reloader")
     for thread, ran, other in [("first", "Alpha", "Beta"), ("second", "Beta", "Alpha")]:
         stacks = folded("c", "--no-kernel", "--comm", thread)
         assert count(stacks, f"{ran}.run$") > 30 and count(stacks, f"{other}.run") == 0

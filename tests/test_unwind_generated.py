@@ -17,7 +17,8 @@ static char code[] = "\x48\x83\xec\x18\xff\xd1\x48\x83\xc4\x18\xc3";
 
 /* A CIE; and an FDE for the 11 bytes that start 16 before it: the CFA is at rsp+32 from byte 4 to byte 10. */
 static const char eh_frame[] = "\x14\0\0\0" "\0\0\0\0" "\1zR\0\1\x78\x10\1\x1b" "\x0c\7\x08\x90\1\0\0"
-                               "\x14\0\0\0" "\x1c\0\0\0" "\xd0\xff\xff\xff" "\x0b\0\0\0" "\0" "\x44\x0e\x20\x46\x0e\x08\0";
+                               "\x14\0\0\0" "\x1c\0\0\0" "\xd0\xff\xff\xff" "\x0b\0\0\0"
+                               "\0" "\x44\x0e\x20\x46\x0e\x08\0";
 
 static void describe(char *address) {
   char path[64];
@@ -27,7 +28,8 @@ static void describe(char *address) {
   clock_gettime(CLOCK_MONOTONIC, &now);
   uint64_t time = now.tv_sec * 1000000000ull + now.tv_nsec, at = (uint64_t)address;
   uint32_t header[10] = {0x4A695444, 1, 40, 62, 0, getpid()};
-  uint64_t unwinding[] = {4 | (40ull + 48) << 32, time, 48, 0, 0}, load[] = {(56ull + 7 + 11) << 32, time, 0, at, at, 11, 1};
+  uint64_t unwinding[] = {4 | (40ull + 48) << 32, time, 48, 0, 0};
+  uint64_t load[] = {(56ull + 7 + 11) << 32, time, 0, at, at, 11, 1};
   write(fd, header, 40), write(fd, unwinding, 40), write(fd, eh_frame, 48);
   write(fd, load, 56), write(fd, "bridge", 7), write(fd, code, 11);
   mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);

@@ -1,4 +1,4 @@
-"""Runs tests/test_runtimes.py with conda-forge's runtimes. Usage: runtimes.py FOLDER [PACKAGE=VERSION…]
+"""Runs tests/test_runtimes.py with conda-forge's runtimes. Usage: try_runtimes.py FOLDER [PACKAGE=VERSION…]
 
 Each is installed under FOLDER the first time, which takes micromamba.
 """
