@@ -70,13 +70,14 @@ def describe(capsym: str, capture: str) -> str:
 
 def main() -> None:
     capsym = os.path.abspath(sys.argv[1])
-    ways = [[], [capsym, "record", "-f", "--no-runtimes", "plain.syscap", "--"], [capsym, "record", "-f", "c", "--"]]
+    ways: list[list[str]] = [[], [capsym, "record", "-f", "--no-runtimes", "plain.syscap", "--"],
+                             [capsym, "record", "-f", "c", "--"]]
     print("| Program | Alone | With `--no-runtimes` | By default | Generated frames named | All frames named | Uncut |")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for name, command in list_programs():
             rounds = [[measure_seconds(way, command) for way in ways] for _ in range(ROUNDS)]
-            alone, plain, named = map(min, zip(*rounds))
+            alone, plain, named = (min(row[i] for row in rounds) for i in range(len(ways)))
             print(f"| {name} | {alone:.2f} s | {plain / alone - 1:+.0%} | {named / alone - 1:+.0%} | "
                   f"{describe(capsym, 'c')} |", flush=True)
 

@@ -70,5 +70,8 @@ capsym_v8_take_script (CapsymCursor *record, const CapsymJitSymbol *symbol, cons
 
   const gsize length = measure (*record, symbol, previous);
   const guint8 *name = capsym_cursor_take (record, length + 1);
-  return name != NULL ? find_script (table, name, length) : "";
+  if (name == NULL)
+    return "";
+  return *previous != '\0' && fits (previous, name, length) ? previous
+                                                            : find_script (table, name, length);
 }

@@ -125,7 +125,7 @@ has_thread (gint32 pid, const char *name)
 
 /* SIGQUIT ends a process that does not handle it, and means other things to a program that has only
  * loaded the library, or to OpenJ9. Only HotSpot has these two threads, and with -Xrs, which leaves
- * the signal alone, it lacks the second. */
+ * the signal alone, it lacks the second. A stopped JVM would get the signal too late. */
 static gboolean
 handles_sigquit (gint32 pid)
 {
@@ -133,8 +133,8 @@ handles_sigquit (gint32 pid)
   const guint64 caught
       = g_ascii_strtoull (capsym_proc_find_field (status, "\nSigCgt:\t"), NULL, 16);
 
-  return (caught & 1U << (SIGQUIT - 1)) && has_thread (pid, "VM Thread")
-         && has_thread (pid, "Signal Dispatch");
+  return *capsym_proc_find_field (status, "\nState:\t") != 'T' && (caught & 1U << (SIGQUIT - 1))
+         && has_thread (pid, "VM Thread") && has_thread (pid, "Signal Dispatch");
 }
 
 static gboolean

@@ -99,7 +99,8 @@ attach (CapsymRuntimeProcess *process)
     capsym_runtime_process_warn (process,
                                  _ ("The JVM in process %d gives no lines or inlined methods: %s"),
                                  process->pid, error->message);
-  else if (error != NULL && !capsym_runtime_process_names_its_code (process))
+  else if (error != NULL && !capsym_runtime_process_names_its_code (process)
+           && !capsym_jvm_was_given (process, "DumpPerfMapAtExit"))
     capsym_runtime_process_warn (
         process,
         _ ("The JVM in process %d gives no names: %s; start it with %s, and record until it exits"),
