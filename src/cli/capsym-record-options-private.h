@@ -11,6 +11,8 @@ typedef struct
   CapsymSpawn *command;         /* or NULL */
   CapsymSamplerSource *sampler; /* or NULL */
   guint duration_ms;            /* or 0 */
+  char *cgroup;                 /* or NULL */
+  gboolean children;
   gboolean all;
   gboolean force;
   gboolean no_decode;

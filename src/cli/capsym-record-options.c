@@ -46,6 +46,7 @@ capsym_record_options_clear (CapsymRecordOptions *self)
   g_clear_pointer (&self->pids, g_array_unref);
   g_clear_object (&self->command);
   g_clear_object (&self->sampler);
+  g_clear_pointer (&self->cgroup, g_free);
   g_clear_pointer (&self->corrected_line, g_free);
 }
 
@@ -87,7 +88,11 @@ new_context (CapsymRecordOptions *self, RawOptions *raw, CapsymSymbolsSource *sy
 {
   const GOptionEntry entries[] = {
     { "pid", 'p', 0, G_OPTION_ARG_STRING_ARRAY, &raw->pids,
-      N_ ("Record a running process; may be repeated"), N_ ("PID") },
+      N_ ("Record running processes; may be repeated"), N_ ("PID,…") },
+    { "children", 0, 0, G_OPTION_ARG_NONE, &self->children,
+      N_ ("Also record the descendants that they already have") },
+    { "cgroup", 0, 0, G_OPTION_ARG_FILENAME, &self->cgroup,
+      N_ ("Record a cgroup, such as a container or a systemd unit"), N_ ("PATH") },
     { "command", 'c', 0, G_OPTION_ARG_FILENAME, &raw->command,
       N_ ("Record COMMAND, split into words as by a shell"), N_ ("COMMAND") },
     { "env", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &raw->variables,
@@ -158,8 +163,18 @@ split_off_command (int *argc, char **argv)
 }
 
 static gboolean
-read_pids (CapsymRecordOptions *self, char *const *texts)
+read_pids (CapsymRecordOptions *self, char **lists)
 {
+  g_autofree char *list = lists != NULL ? g_strjoinv (",", lists) : NULL;
+  g_auto (GStrv) texts = list != NULL ? g_strsplit (list, ",", -1) : NULL;
+
+  if (self->children && list == NULL)
+    return !capsym_cli_fail_usage (_ ("--children needs -p"));
+  if (self->cgroup != NULL && (list != NULL || self->all))
+    return !capsym_cli_fail_usage (_ ("--cgroup does not go with -p or --all"));
+  if (list != NULL && *list == '\0')
+    return !capsym_cli_fail_usage (_ ("“%s” is not a process id"), list);
+
   self->pids = g_array_new (FALSE, FALSE, sizeof (gint32));
   for (guint i = 0; texts != NULL && texts[i] != NULL; i++)
     {
@@ -322,7 +337,9 @@ capsym_record_options_parse (CapsymRecordOptions *self, CapsymSymbolsSource *sym
     }
   argv[argc] = NULL;
   self->operands = argv + 1;
-  if (self->merge && (argc < 2 || words != NULL || raw.command != NULL || raw.pids != NULL))
+  if (self->merge
+      && (argc < 2 || words != NULL || raw.command != NULL || raw.pids != NULL
+          || self->cgroup != NULL))
     return !capsym_cli_fail_usage (_ ("--merge takes captures, and no command or process"));
   if (!self->merge && words == NULL && raw.command == NULL)
     self->corrected_line = dup_corrected_line (arguments, self->operands);

@@ -1,40 +1,27 @@
 #include "capture/capsym-replace-guard-private.h"
+#include "cli/capsym-record-children-private.h"
 #include "cli/capsym-record-clock-private.h"
 #include "cli/capsym-record-options-private.h"
+#include "cli/capsym-record-signals-private.h"
 #include "cli/capsym-symbols-options-private.h"
 #include "cli/capsym-written-private.h"
-#include "record/capsym-spawn-private.h"
 #include "record/capsym-trace-source-private.h"
 
-#include <signal.h>
 #include <stdio.h>
-#include <sys/wait.h>
 
 #define DEFAULT_CAPTURE "capture.syscap"
-
-/* A terminal sends Ctrl-C to the command too, whose end may be noticed before our own signal. */
-#define SIGNAL_GRACE_US 20000
 
 #define MIN_DURATION_FOR_HINT_NS (200 * CAPSYM_NS_PER_MS)
 #define MAX_RUNNING_PERCENT_FOR_HINT 35
 
-/* Never freed, since the signal thread may use it until the process ends. */
-static struct
+/* What `record` is asked for, and the objects that do it. */
+typedef struct
 {
+  const CapsymRecordOptions *options;
+  CapsymSymbolsSource *symbols;
   CapsymRecorder *recorder;
-  GCancellable *cancellable;
-  gint n_signals;
-} running;
-
-static void
-on_signal (int number, gpointer user_data)
-{
-  if (number == SIGINT && capsym_cli_end_downloads ())
-    return;
-  if (g_atomic_int_add (&running.n_signals, 1) > 0 && number == SIGINT)
-    g_cancellable_cancel (running.cancellable);
-  capsym_recorder_stop (running.recorder);
-}
+  CapsymChildrenHint *children_hint; /* or NULL; the recorder owns it */
+} Recording;
 
 static void
 on_warning (CapsymSource *source, const char *message)
@@ -68,20 +55,25 @@ new_trace_source (const CapsymRecordOptions *options)
   return source;
 }
 
-static CapsymRecorder *
-new_recorder (const char *path, const CapsymRecordOptions *options, CapsymSymbolsSource *symbols)
+static void
+set_up_recorder (Recording *self, const char *path)
 {
-  CapsymRecorder *recorder
+  const CapsymRecordOptions *options = self->options;
+  CapsymRecorder *recorder = self->recorder
       = capsym_recorder_new (path, options->force ? CAPSYM_OUTPUT_REPLACE : CAPSYM_OUTPUT_NONE);
 
   for (guint i = 0; i < options->pids->len; i++)
     capsym_recorder_add_pid (recorder, g_array_index (options->pids, gint32, i));
   if (options->command != NULL)
     capsym_recorder_set_command (recorder, options->command);
+  capsym_recorder_set_children (recorder, options->children);
+  capsym_recorder_set_cgroup (recorder, options->cgroup);
   capsym_recorder_set_whole_system (recorder, options->all);
 
   add_source (recorder,
               capsym_record_clock_new (recorder, options->duration_ms, options->command != NULL));
+  if (options->pids->len > 0 && !options->children && !options->all)
+    add_source (recorder, self->children_hint = capsym_children_hint_new ());
   add_source (recorder, capsym_process_source_new ());
   if (options->sampler != NULL)
     add_source (recorder, g_object_ref (options->sampler));
@@ -94,30 +86,15 @@ new_recorder (const char *path, const CapsymRecordOptions *options, CapsymSymbol
   CapsymRuntimesSource *runtimes = capsym_runtimes_source_new ();
   capsym_runtimes_source_set_passive (runtimes, options->no_runtimes || options->sampler == NULL);
   add_source (recorder, runtimes);
-  capsym_recorder_add_source (recorder, CAPSYM_SOURCE (symbols));
-  return recorder;
-}
-
-static int
-get_exit_status (CapsymRecorder *recorder)
-{
-  int status;
-  if (!capsym_recorder_get_command_status (recorder, &status))
-    return EXIT_SUCCESS;
-
-  if (status != 0 && g_atomic_int_get (&running.n_signals) == 0)
-    g_usleep (SIGNAL_GRACE_US);
-  if (g_atomic_int_get (&running.n_signals) > 0
-      && (WIFSIGNALED (status) || WEXITSTATUS (status) > 128))
-    return EXIT_SUCCESS;
-  return WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
+  capsym_recorder_add_source (recorder, CAPSYM_SOURCE (self->symbols));
 }
 
 /* NULL unless the processor samples tell only a part of where the time went. */
 static char *
-dup_waits_hint (const CapsymRecordOptions *options)
+dup_waits_hint (const Recording *self)
 {
-  const gint64 duration_ns = capsym_recorder_get_duration (running.recorder);
+  const CapsymRecordOptions *options = self->options;
+  const gint64 duration_ns = capsym_recorder_get_duration (self->recorder);
   gboolean has_waits;
 
   if (options->sampler == NULL)
@@ -125,7 +102,9 @@ dup_waits_hint (const CapsymRecordOptions *options)
   g_object_get (options->sampler, "waits", &has_waits, NULL);
   if (has_waits)
     return g_strdup (_ ("“capsym report --by thread” shows who waited"));
-  if (options->all || (options->command == NULL && options->pids->len == 0)
+  if (options->all || options->cgroup != NULL
+      || (options->command == NULL && options->pids->len == 0)
+      || (self->children_hint != NULL && capsym_children_hint_was_given (self->children_hint))
       || duration_ns < MIN_DURATION_FOR_HINT_NS)
     return NULL;
 
@@ -139,22 +118,22 @@ dup_waits_hint (const CapsymRecordOptions *options)
 }
 
 static void
-say_closing_line (const char *path, const CapsymRecordOptions *options,
-                  CapsymSymbolsSource *symbols, gboolean is_complete)
+say_closing_line (const Recording *self, const char *path, gboolean is_complete)
 {
-  const gulong n_samples = capsym_recorder_get_n_samples (running.recorder);
+  const CapsymRecordOptions *options = self->options;
+  const gulong n_samples = capsym_recorder_get_n_samples (self->recorder);
   g_autofree char *cut
       = options->sampler != NULL ? capsym_sampler_source_dup_cut_summary (options->sampler) : NULL;
   g_autofree char *summary
       = is_complete && !options->no_decode
-            ? capsym_symbols_source_dup_summary (symbols)
+            ? capsym_symbols_source_dup_summary (self->symbols)
             : g_strdup_printf (
                 g_dngettext (GETTEXT_PACKAGE,
                              "%lu sample, without symbols; “capsym bundle” adds them",
                              "%lu samples, without symbols; “capsym bundle” adds them", n_samples),
                 n_samples);
 
-  g_autofree char *hint = dup_waits_hint (options);
+  g_autofree char *hint = dup_waits_hint (self);
   g_autoptr (GString) line = g_string_new (summary);
 
   if (cut != NULL)
@@ -169,7 +148,7 @@ say_closing_line (const char *path, const CapsymRecordOptions *options,
 static gboolean
 check_operand (const char *path, const CapsymRecordOptions *options)
 {
-  if (options->corrected_line == NULL || options->pids->len > 0)
+  if (options->corrected_line == NULL || options->pids->len > 0 || options->cgroup != NULL)
     return TRUE;
   if (capsym_path_is_program (path, TRUE))
     {
@@ -184,18 +163,6 @@ check_operand (const char *path, const CapsymRecordOptions *options)
   return TRUE;
 }
 
-/* With SIGCHLD ignored, the kernel would discard the command's status. The command itself still
- * ignores the signals that our caller did. */
-static void
-set_up_signals (CapsymSpawn *command)
-{
-  if (command != NULL)
-    capsym_spawn_keep_ignored_signals (command);
-  signal (SIGCHLD, SIG_DFL);
-  capsym_cli_survive_closed_pipe ();
-  capsym_cli_on_signal (on_signal, NULL);
-}
-
 static int
 record (const CapsymRecordOptions *options, CapsymSymbolsSource *symbols)
 {
@@ -204,12 +171,14 @@ record (const CapsymRecordOptions *options, CapsymSymbolsSource *symbols)
 
   if (!check_operand (path, options))
     return EXIT_FAILURE;
-  running.recorder = new_recorder (path, options, symbols);
-  running.cancellable = g_cancellable_new ();
-  set_up_signals (options->command);
 
-  const gboolean is_complete = capsym_recorder_run (running.recorder, running.cancellable, &error);
-  const char *saved_path = capsym_recorder_get_saved_path (running.recorder);
+  Recording recording = { options, symbols };
+  set_up_recorder (&recording, path);
+
+  CapsymRecorder *recorder = recording.recorder;
+  GCancellable *cancellable = capsym_record_signals_set_up (recorder, options->command);
+  const gboolean is_complete = capsym_recorder_run (recorder, cancellable, &error);
+  const char *saved_path = capsym_recorder_get_saved_path (recorder);
   if (saved_path == NULL || g_error_matches (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA))
     return capsym_cli_fail (error);
   if (!g_str_equal (saved_path, path))
@@ -221,8 +190,8 @@ record (const CapsymRecordOptions *options, CapsymSymbolsSource *symbols)
       capsym_cli_say (_ ("%s; “capsym bundle” completes what was recorded"), error->message);
       return EXIT_FAILURE;
     }
-  say_closing_line (saved_path, options, symbols, is_complete);
-  return get_exit_status (running.recorder);
+  say_closing_line (&recording, saved_path, is_complete);
+  return capsym_record_signals_get_exit_status ();
 }
 
 int

@@ -26,3 +26,7 @@ void capsym_thread_states_finish (CapsymThreadStates *self, gint64 end_time);
 /* Takes every record in time order. @stack is that of a sample, and else NULL. */
 void capsym_thread_states_add (CapsymThreadStates *self, const CapsymPerfRecord *record,
                                const CapsymPerfStack *stack);
+
+/* Follows a thread from @time on, unless it is followed already. */
+void capsym_thread_states_ensure_thread (CapsymThreadStates *self, gint64 time, gint32 pid,
+                                         gint32 tid);

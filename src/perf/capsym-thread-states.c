@@ -413,6 +413,13 @@ capsym_thread_states_add (CapsymThreadStates *self, const CapsymPerfRecord *reco
 }
 
 void
+capsym_thread_states_ensure_thread (CapsymThreadStates *self, gint64 time, gint32 pid, gint32 tid)
+{
+  if (!g_hash_table_contains (self->threads, GINT_TO_POINTER (tid)))
+    add_thread (self, &(CapsymPerfRecord){ .time = time, .pid = pid, .tid = tid }, UNKNOWN);
+}
+
+void
 capsym_thread_states_finish (CapsymThreadStates *self, gint64 end_time)
 {
   remove_threads (self, 0, end_time);

@@ -9,6 +9,19 @@ GArray *capsym_proc_list_threads (gint32 pid);
 /* Returns the gint32 pids of @pid and its running descendants. */
 GArray *capsym_proc_list_family (gint32 pid);
 
+/* Appends the running descendants of @pids that are not among them, but never this process. */
+void capsym_proc_add_descendants (GArray *pids);
+
+/* 0 if there is no such process. */
+gint32 capsym_proc_get_parent (gint32 pid);
+
+/* Whether the process, or its thread @tid unless that is 0, is there, if only to be reaped. Much
+ * cheaper than capsym_proc_is_running(). */
+gboolean capsym_proc_exists (gint32 pid, gint32 tid);
+
+/* What its threads have used, in whole clock ticks; 0 if there is no such process. */
+gint64 capsym_proc_get_processor_time_ns (gint32 pid);
+
 /* Whether any of its threads has not ended. */
 gboolean capsym_proc_is_running (gint32 pid);
 

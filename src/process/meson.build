@@ -1,4 +1,5 @@
 lib_sources += files(
+  'capsym-cgroup.c',
   'capsym-gaps.c',
   'capsym-live-processes.c',
   'capsym-map-kind.c',

@@ -63,6 +63,26 @@ lacks_maps (const CapsymLiveDecoder *self, const CapsymPerfRecord *sample)
          && (self->known_gap_end != 0 || self->session->has_process_source);
 }
 
+/* A process that is moved into the recorded cgroup comes with no record of its own. */
+static gboolean
+has_joined_cgroup (const CapsymLiveDecoder *self, const CapsymPerfRecord *record)
+{
+  return self->session->cgroup != NULL
+         && (record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_MMAP2)
+         && capsym_live_processes_get (self->session->maps, record->pid) == NULL;
+}
+
+static void
+add_joined_process (CapsymLiveDecoder *self, gint32 pid, gint64 time)
+{
+  g_autoptr (GArray) tids = capsym_proc_list_threads (pid);
+
+  capsym_describe_running_process (self->session, pid, capsym_now ());
+  for (guint i = 0; i < tids->len && self->thread_states != NULL; i++)
+    capsym_thread_states_ensure_thread (self->thread_states, time, pid,
+                                        g_array_index (tids, gint32, i));
+}
+
 /* Reads a process's maps from /proc where they may be missing. They get the current time, since
  * they may differ from the maps at the time of the samples that are still queued. */
 static void
@@ -74,6 +94,8 @@ recover_missing_maps (CapsymLiveDecoder *self, const CapsymPerfRecord *record)
     g_hash_table_remove (self->described_pids, pid);
   else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
     g_hash_table_add (self->described_pids, pid);
+  else if (has_joined_cgroup (self, record) && g_hash_table_add (self->described_pids, pid))
+    add_joined_process (self, record->pid, record->time);
   else if (record->type == PERF_RECORD_SAMPLE && lacks_maps (self, record)
            && g_hash_table_add (self->described_pids, pid))
     capsym_describe_running_process (self->session, record->pid, capsym_now ());

@@ -31,8 +31,9 @@ start (CapsymSource *source)
     return;
 
   CapsymSession *session = capsym_session_link_ensure (&self->link);
-  g_autoptr (GArray) pids
-      = self->pids->len > 0 ? g_array_ref (self->pids) : capsym_proc_list_processes ();
+  g_autoptr (GArray) pids = self->pids->len > 0 || session->cgroup != NULL
+                                ? g_array_ref (self->pids)
+                                : capsym_proc_list_processes ();
 
   /* These frames get the capture's begin time, so that the kernel's records override them. */
   const gint64 time = capsym_writer_get_begin_time (capsym_session_get_writer (session));

@@ -1,4 +1,4 @@
-#include "record/capsym-recorder.h"
+#include "record/capsym-recorder-private.h"
 
 #include "capture/capsym-capture-private.h"
 #include "capture/capsym-output-private.h"
@@ -36,6 +36,7 @@ struct _CapsymRecorder
   GError *failure;
   gboolean should_stop;
   gboolean is_stopping; /* the stop step has begun */
+  gint32 command_pid;
   gint64 start_time;
   gint64 stop_time;
 };
@@ -63,6 +64,8 @@ capsym_recorder_finalize (GObject *object)
   g_ptr_array_unref (self->sources);
   g_array_unref (self->targets.pids);
   g_clear_object (&self->targets.spawn);
+  g_free (self->targets.cgroup_name);
+  g_clear_pointer (&self->targets.cgroup, capsym_cgroup_free);
   g_clear_object (&self->writer);
   g_main_context_unref (self->context);
   g_hash_table_unref (self->unready);
@@ -165,6 +168,21 @@ capsym_recorder_add_pid (CapsymRecorder *self, gint32 pid)
 {
   g_return_if_fail (CAPSYM_IS_RECORDER (self) && pid > 0 && !self->has_run);
   g_array_append_val (self->targets.pids, pid);
+}
+
+void
+capsym_recorder_set_children (CapsymRecorder *self, gboolean with_children)
+{
+  g_return_if_fail (CAPSYM_IS_RECORDER (self) && !self->has_run);
+  self->targets.with_children = with_children;
+}
+
+void
+capsym_recorder_set_cgroup (CapsymRecorder *self, const char *path)
+{
+  g_return_if_fail (CAPSYM_IS_RECORDER (self) && !self->has_run);
+  g_free (self->targets.cgroup_name);
+  self->targets.cgroup_name = g_strdup (path);
 }
 
 void
@@ -383,6 +401,7 @@ run_sources (CapsymRecorder *self, CapsymSession *session, CapsymOutput *output,
   if (!capsym_targets_prepare (&self->targets, self->sources, session, error))
     return FALSE;
 
+  self->command_pid = session->command_pid;
   const gboolean has_recorded = record (self, output, cancellable, error);
   stop_sources (self, cancellable);
 
@@ -543,6 +562,13 @@ capsym_recorder_is_recording (CapsymRecorder *self)
   g_return_val_if_fail (CAPSYM_IS_RECORDER (self), FALSE);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   return self->start_time != 0 && self->stop_time == 0;
+}
+
+gint32
+capsym_recorder_get_command_pid (CapsymRecorder *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  return self->start_time != 0 && !self->should_stop ? self->command_pid : 0;
 }
 
 gint64

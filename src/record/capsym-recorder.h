@@ -69,6 +69,32 @@ CAPSYM_AVAILABLE_IN_0_1
 void capsym_recorder_add_pid (CapsymRecorder *self, gint32 pid);
 
 /**
+ * capsym_recorder_set_children:
+ * @self: a recorder
+ * @with_children: whether the descendants that the added pids already have count as added too
+ *
+ * Those that they start during the recording are recorded in any case.
+ *
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+void capsym_recorder_set_children (CapsymRecorder *self, gboolean with_children);
+
+/**
+ * capsym_recorder_set_cgroup:
+ * @self: a recorder
+ * @path: (type filename) (nullable): a cgroup's folder, or its path as `/proc/PID/cgroup` gives it
+ *
+ * Records whatever runs in that cgroup or below it, in place of the command and the pids. Without a
+ * command, the recording ends when the cgroup is removed. It takes the same permission as the whole
+ * system.
+ *
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+void capsym_recorder_set_cgroup (CapsymRecorder *self, const char *path);
+
+/**
  * capsym_recorder_set_whole_system:
  * @self: a recorder
  * @whole_system: whether to record every process, even if there is a command or a pid

@@ -6,6 +6,7 @@
 
 #include "record/capsym-duplicate-filter-private.h"
 #include "record/capsym-map-loop-private.h"
+#include "record/capsym-process-filter-private.h"
 #include "record/capsym-ring-poller-private.h"
 #include "record/capsym-script-sampler-private.h"
 #include "record/capsym-time-slice-private.h"
@@ -55,6 +56,7 @@ struct _CapsymRingReader
   gint64 last_drain;
   CapsymLiveGap gap;
   CapsymDuplicateFilter duplicates;
+  CapsymProcessFilter *filter; /* or NULL */
   CapsymScriptSampler *script_sampler;
   CapsymWaitWatcher *wait_watcher; /* NULL unless waits are recorded */
   gint64 next_drain;               /* at the latest */
@@ -165,7 +167,9 @@ read_copy_record (const guint8 *bytes, gsize size, gpointer data)
   const gboolean is_switch
       = g_hash_table_lookup (self->events->sampled_by_id, &record.id) == switches;
 
-  if (!is_switch || capsym_wait_watcher_takes_sample (self->wait_watcher, &record))
+  /* Another process's switch counts against the watcher's limit too. */
+  if ((!is_switch || capsym_wait_watcher_takes_sample (self->wait_watcher, &record))
+      && !capsym_process_filter_drops (self->filter, &record))
     capsym_perf_queue_push_sample (self->batch, &record, bytes, size,
                                    is_switch ? &switches->layout : &self->copy_layout, G_MAXSIZE);
 }
@@ -184,6 +188,8 @@ read_sample_record (const guint8 *bytes, gsize size, gpointer data)
           && capsym_duplicate_filter_drops (&self->duplicates, event, &record)))
     return;
   self->complete_until = record.time;
+  if (capsym_process_filter_drops (self->filter, &record))
+    return;
   if (record.type != PERF_RECORD_SAMPLE)
     {
       handle_urgent_record (self, &record);
@@ -208,6 +214,8 @@ read_tracking_record (const guint8 *bytes, gsize size, gpointer data)
   self->has_lost |= record.type == PERF_RECORD_LOST;
   if (!self->has_lost)
     self->complete_until = record.time;
+  if (capsym_process_filter_drops (self->filter, &record))
+    return;
   handle_urgent_record (self, &record);
   capsym_perf_queue_push (self->batch, record.time, bytes, size, &self->tracking_layout);
 }
@@ -379,6 +387,8 @@ capsym_ring_reader_new (CapsymPerfEvents *events, CapsymSession *session, gboole
   self->last_drain = self->last_cpu_check
       = capsym_writer_get_begin_time (capsym_session_get_writer (session));
   capsym_duplicate_filter_init (&self->duplicates, events);
+  if (events->scope == CAPSYM_SCOPE_FILTERED)
+    self->filter = capsym_process_filter_new (events->pids);
   if (events->attrs.records_waits)
     self->wait_watcher = capsym_wait_watcher_new (events, session, self->batch);
 
@@ -400,6 +410,17 @@ capsym_ring_reader_start_decoding (CapsymRingReader *self)
   g_atomic_int_set (&self->is_decoding, TRUE);
 }
 
+/* The kernel counts the running time only for events that were opened for threads. */
+static guint64
+estimate_running_time (const CapsymPerfEvents *events, const CapsymLiveTotals *decoded)
+{
+  const struct perf_event_attr *attr = &capsym_event_attrs_get (&events->attrs, 0)->attr;
+
+  return events->scope != CAPSYM_SCOPE_SYSTEM && attr->freq
+             ? decoded->by_event[0].n_samples * (CAPSYM_NS_PER_SECOND / attr->sample_freq)
+             : 0;
+}
+
 CapsymRingTotals
 capsym_ring_reader_finish (CapsymRingReader *self)
 {
@@ -413,7 +434,9 @@ capsym_ring_reader_finish (CapsymRingReader *self)
       = MAX (capsym_perf_events_count_lost (self->events), totals.n_lost) + self->n_dropped;
   totals.decoded = capsym_live_decoder_finish (self->decoder, totals.n_lost - self->totals.n_lost,
                                                self->end_time);
-  totals.running_ns = capsym_perf_events_get_running_time (self->events);
+  totals.running_ns = self->events->scope == CAPSYM_SCOPE_THREADS
+                          ? capsym_perf_events_get_running_time (self->events)
+                          : estimate_running_time (self->events, &totals.decoded);
   if (self->wait_watcher != NULL)
     totals.n_refused_waits = capsym_wait_watcher_get_n_refused (self->wait_watcher);
 
@@ -421,6 +444,7 @@ capsym_ring_reader_finish (CapsymRingReader *self)
   g_free (self->own_mount_namespace);
   capsym_perf_queue_free (self->batch);
   capsym_duplicate_filter_clear (&self->duplicates);
+  g_clear_pointer (&self->filter, capsym_process_filter_free);
   g_clear_pointer (&self->wait_watcher, capsym_wait_watcher_free);
   g_hash_table_unref (self->forked_pids);
   g_free (self);

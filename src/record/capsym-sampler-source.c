@@ -112,10 +112,11 @@ prepare (CapsymSource *source)
       = { self->event,
           self->frequency,
           self->records_waits,
-          { get_copy_size (self), self->unwind != CAPSYM_UNWIND_DWARF, self->pids->len == 0,
-            self->n_pages },
+          { get_copy_size (self), self->unwind != CAPSYM_UNWIND_DWARF, .n_pages = self->n_pages },
           self->pids,
-          session->command_pid };
+          session->command_pid,
+          session->with_children,
+          session->cgroup };
 
   capsym_file_store_start_keeping (session->store);
   self->events = capsym_perf_events_open (&request, &error);

@@ -51,9 +51,9 @@ capsym_sampling_notes_begin (CapsymPerfEvents *events, const char *unwind, Capsy
 static gboolean
 can_compare_count (const CapsymPerfEvents *events, const CapsymSampledEvent *event)
 {
-  return !events->may_repeat_samples
+  return !events->may_repeat_samples && events->scope != CAPSYM_SCOPE_FILTERED
          && (!capsym_event_attr_is_clock (&event->attr)
-             || (events->pids->len > 0 && !event->kind->excludes_kernel
+             || (events->scope == CAPSYM_SCOPE_THREADS && !event->kind->excludes_kernel
                  && !event->kind->excludes_user));
 }
 

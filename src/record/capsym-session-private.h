@@ -7,6 +7,7 @@
 #pragma once
 
 #include "files/capsym-file-store-private.h"
+#include "process/capsym-cgroup-private.h"
 #include "process/capsym-live-processes-private.h"
 #include "record/capsym-source.h"
 #include "resolve/kernel/capsym-kernel-watch-private.h"
@@ -31,6 +32,9 @@ struct _CapsymSession
   /* The command, which waits before its exec until the sources have started; else 0 and NULL. */
   gint32 command_pid;
   char *command_line;
+
+  gboolean with_children;
+  const CapsymCgroup *cgroup; /* or NULL; the pids that sources are given are then its members */
 
   /*< private >*/
   CapsymWriter *writer; /* atomic and borrowed */

@@ -57,6 +57,8 @@ check_pids (CapsymTargets *self, GError **error)
       if (g_hash_table_add (seen, GINT_TO_POINTER (pid)))
         g_array_append_val (self->pids, pid);
     }
+  if (self->with_children)
+    capsym_proc_add_descendants (self->pids);
   return TRUE;
 }
 
@@ -64,7 +66,9 @@ gboolean
 capsym_targets_check (CapsymTargets *self, const char *output_path, GError **error)
 {
   return (self->spawn == NULL || check_command (self->spawn, output_path, error))
-         && check_pids (self, error);
+         && check_pids (self, error)
+         && (self->cgroup_name == NULL
+             || (self->cgroup = capsym_cgroup_open (self->cgroup_name, error)) != NULL);
 }
 
 gboolean
@@ -80,13 +84,19 @@ capsym_targets_prepare (CapsymTargets *self, const GPtrArray *sources, CapsymSes
       session->command_pid = capsym_child_get_pid (self->child);
       session->command_line = g_strjoinv (" ", self->spawn->argv);
     }
-  for (guint i = 0; !self->whole_system && i < sources->len; i++)
-    {
-      if (self->child != NULL)
-        capsym_source_add_pid (sources->pdata[i], session->command_pid);
-      for (guint n = 0; n < self->pids->len; n++)
-        capsym_source_add_pid (sources->pdata[i], g_array_index (self->pids, gint32, n));
-    }
+  if (self->whole_system)
+    return TRUE;
+
+  g_autoptr (GArray) pids = self->cgroup != NULL ? capsym_cgroup_list_processes (self->cgroup)
+                                                 : g_array_copy (self->pids);
+
+  if (self->child != NULL && self->cgroup == NULL)
+    g_array_prepend_val (pids, session->command_pid);
+  session->cgroup = self->cgroup;
+  session->with_children = self->with_children;
+  for (guint i = 0; i < sources->len; i++)
+    for (guint n = 0; n < pids->len; n++)
+      capsym_source_add_pid (sources->pdata[i], g_array_index (pids, gint32, n));
   return TRUE;
 }
 
@@ -95,6 +105,8 @@ capsym_targets_have_ended (CapsymTargets *self)
 {
   if (self->child != NULL)
     return self->command_has_ended = capsym_child_poll (self->child, &self->wait_status);
+  if (self->cgroup != NULL)
+    return capsym_cgroup_is_removed (self->cgroup);
 
   for (guint i = 0; i < self->pids->len; i++)
     if (capsym_proc_is_running (g_array_index (self->pids, gint32, i)))

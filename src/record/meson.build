@@ -18,6 +18,7 @@ lib_sources += files(
   'capsym-live-decoder.c',
   'capsym-live-unwind-files.c',
   'capsym-map-loop.c',
+  'capsym-process-filter.c',
   'capsym-process-source.c',
   'capsym-recorder.c',
   'capsym-rescue.c',

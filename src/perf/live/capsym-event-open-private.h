@@ -17,3 +17,8 @@ gint64 capsym_event_read_setting (const char *name);
 
 /* @pid is -1 for the whole system, and 0 for our own command. Always returns FALSE. */
 gboolean capsym_event_explain_refusal (int errno_value, gint32 pid, GError **error);
+
+/* These two are for the threads of a cgroup, whose folder is @cgroup_fd or @path. */
+int capsym_event_open_for_cgroup (const struct perf_event_attr *attr, int cgroup_fd, int cpu,
+                                  int leader_fd);
+gboolean capsym_event_explain_cgroup_refusal (int errno_value, const char *path, GError **error);

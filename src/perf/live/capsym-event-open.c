@@ -31,6 +31,14 @@ capsym_event_open (const struct perf_event_attr *attr, gint32 tid, int cpu, int 
   return (int)syscall (SYS_perf_event_open, attr, tid, cpu, leader_fd, PERF_FLAG_FD_CLOEXEC);
 }
 
+int
+capsym_event_open_for_cgroup (const struct perf_event_attr *attr, int cgroup_fd, int cpu,
+                              int leader_fd)
+{
+  return (int)syscall (SYS_perf_event_open, attr, cgroup_fd, cpu, leader_fd,
+                       PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP);
+}
+
 gboolean
 capsym_event_is_accepted (const struct perf_event_attr *attr)
 {
@@ -90,5 +98,28 @@ capsym_event_explain_refusal (int errno_value, gint32 pid, GError **error)
   else
     g_set_error (error, G_IO_ERROR, code, _ ("Cannot sample: perf_event_open failed: %s"),
                  g_strerror (errno_value));
+  return FALSE;
+}
+
+gboolean
+capsym_event_explain_cgroup_refusal (int errno_value, const char *path, GError **error)
+{
+  const int paranoid_level = (int)capsym_event_read_setting ("perf_event_paranoid");
+  g_autofree char *shown = g_filename_display_name (path);
+
+  if ((errno_value == EACCES || errno_value == EPERM) && paranoid_level > 0 && geteuid () != 0)
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
+                 _ ("Cannot sample a cgroup: kernel.perf_event_paranoid is %d; run as root, allow "
+                    "it with “sudo sysctl kernel.perf_event_paranoid=0”, or record your own "
+                    "processes with “-p PID --children”"),
+                 paranoid_level);
+  else if (errno_value == ENOENT || errno_value == EBADF || errno_value == EINVAL)
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+                 _ ("Cannot sample “%s”: its hierarchy lacks the perf_event controller; give the "
+                    "path after “0::” or “perf_event:” in /proc/PID/cgroup, or use “-p PID "
+                    "--children”"),
+                 shown);
+  else
+    capsym_event_explain_refusal (errno_value, -1, error);
   return FALSE;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "perf/live/capsym-stack-copies-private.h"
+#include "process/capsym-cgroup-private.h"
 
 typedef struct
 {
@@ -11,9 +12,20 @@ typedef struct
   guint frequency;    /* samples a second, or 0 to choose */
   gboolean records_waits;
   CapsymCopyRequest copies;
-  const GArray *pids; /* gint32; empty for the whole system */
-  gint32 command_pid; /* or 0; if it is among the pids, its events start at its exec */
+  const GArray *pids;     /* gint32; empty for the whole system */
+  gint32 command_pid;     /* or 0; if it is among the pids, its events start at its exec */
+  gboolean with_children; /* descendants that have appeared since the pids were listed count too */
+  const CapsymCgroup *cgroup; /* or NULL; the pids are then its members */
 } CapsymPerfEventsRequest;
+
+/* What the events are opened for. */
+typedef enum
+{
+  CAPSYM_SCOPE_THREADS,  /* each thread of the pids; new threads and children inherit them */
+  CAPSYM_SCOPE_FILTERED, /* processors, to save descriptors; the reader drops others' records */
+  CAPSYM_SCOPE_CGROUP,
+  CAPSYM_SCOPE_SYSTEM,
+} CapsymEventScope;
 
 typedef struct
 {
@@ -31,8 +43,10 @@ typedef struct
   CapsymRingRequest ring_request;
   GArray *rings;       /* CapsymCpuRings, by processor */
   GArray *online_cpus; /* as last read, or NULL where sysfs does not say */
-  GArray *pids;        /* these two are the request's */
+  CapsymEventScope scope;
+  GArray *pids; /* these three are the request's */
   gint32 command_pid;
+  const CapsymCgroup *cgroup;
   GArray *opened;            /* CapsymOpenedEvent */
   GHashTable *sampled_by_id; /* from the id in a sample, as a guint64, to its CapsymSampledEvent */
   gboolean tracks_all_symbols; /* kernel symbols are tracked on the whole system */

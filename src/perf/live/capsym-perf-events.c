@@ -6,10 +6,17 @@
 #include "perf/live/capsym-fd-limit-private.h"
 #include "process/capsym-proc-private.h"
 
+#include <sched.h>
 #include <sys/ioctl.h>
 
 /* Threads that start while we attach are caught by the next round. */
 #define MAX_ATTACH_ROUNDS 16
+
+/* Likewise for children. Few, since a server that keeps forking has new ones in every round. */
+#define MAX_CHILDREN_ROUNDS 3
+
+/* From this many threads on, whole processors are sampled if that is permitted. */
+#define MIN_THREADS_TO_FILTER 500
 
 /* With fewer descriptors than this left after the events, the rest of the recording would fail. */
 #define MIN_SPARE_FDS 32
@@ -20,6 +27,7 @@ typedef struct
   gint32 tid;
   const GArray *cpus;
   gboolean waits_for_exec;
+  const CapsymCgroup *cgroup; /* or NULL */
 } Target;
 
 /* Raises the limit on open files so that the events, and one more, do not count against it. */
@@ -28,6 +36,14 @@ raise_fd_limit (const CapsymPerfEvents *self)
 {
   return capsym_fd_limit_raise (self->initial_fd_limit + capsym_cpu_rings_count (self->rings)
                                 + self->opened->len + 1);
+}
+
+static int
+open_for_target (const struct perf_event_attr *attr, const Target *target, guint cpu, int leader_fd)
+{
+  return target->cgroup != NULL
+             ? capsym_event_open_for_cgroup (attr, target->cgroup->fd, (int)cpu, leader_fd)
+             : capsym_event_open (attr, target->tid, (int)cpu, leader_fd);
 }
 
 /* Opens @event, whose descriptor is that of its group's leader until then, and connects it to its
@@ -49,9 +65,9 @@ open_event (CapsymPerfEvents *self, struct perf_event_attr attr, const Target *t
 
   attr.enable_on_exec = event->waits_for_exec = target->waits_for_exec && attr.disabled;
   attr.inherit = event->is_of_thread = target->tid >= 0;
-  event->fd = capsym_event_open (&attr, target->tid, (int)event->cpu, leader_fd);
+  event->fd = open_for_target (&attr, target, event->cpu, leader_fd);
   if (event->fd < 0 && errno == EMFILE && raise_fd_limit (self))
-    event->fd = capsym_event_open (&attr, target->tid, (int)event->cpu, leader_fd);
+    event->fd = open_for_target (&attr, target, event->cpu, leader_fd);
   if (event->fd < 0)
     return FALSE;
 
@@ -172,11 +188,14 @@ static gboolean
 attach (CapsymPerfEvents *self, const GArray *pids, gint32 waiting_pid, const GArray *cpus,
         GError **error)
 {
-  if (self->pids->len == 0)
+  if (self->scope == CAPSYM_SCOPE_SYSTEM || self->scope == CAPSYM_SCOPE_FILTERED)
     return attach_thread (self, &(Target){ -1, cpus })
            || capsym_event_explain_refusal (errno, -1, error);
 
   self->tracks_all_symbols = track_all_symbols (self, cpus);
+  if (self->scope == CAPSYM_SCOPE_CGROUP)
+    return attach_thread (self, &(Target){ -1, cpus, .cgroup = self->cgroup })
+           || capsym_event_explain_cgroup_refusal (errno, self->cgroup->path, error);
   for (guint i = 0; i < pids->len; i++)
     {
       const gint32 pid = g_array_index (pids, gint32, i);
@@ -188,6 +207,55 @@ attach (CapsymPerfEvents *self, const GArray *pids, gint32 waiting_pid, const GA
   if (self->is_short_of_fds)
     raise_fd_limit (self);
   return TRUE;
+}
+
+/* For the children that a process started after the pids were listed and before it had events. */
+static gboolean
+attach_late_children (CapsymPerfEvents *self, GError **error)
+{
+  for (guint round = 0, n_attached = 0; round < MAX_CHILDREN_ROUNDS && n_attached < self->pids->len;
+       round++)
+    {
+      n_attached = self->pids->len;
+      capsym_proc_add_descendants (self->pids);
+      for (guint i = n_attached; i < self->pids->len && self->scope == CAPSYM_SCOPE_THREADS; i++)
+        {
+          const gint32 pid = g_array_index (self->pids, gint32, i);
+
+          self->may_repeat_samples = TRUE;
+          if (!attach_process (self, pid, self->online_cpus, error))
+            return FALSE;
+        }
+    }
+  return TRUE;
+}
+
+static gboolean
+may_sample_processors (void)
+{
+  const struct perf_event_attr attr
+      = capsym_event_attr_new (PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+  capsym_autofd int fd = capsym_event_open (&attr, -1, sched_getcpu (), -1);
+  return fd >= 0;
+}
+
+static CapsymEventScope
+choose_scope (const CapsymPerfEventsRequest *request)
+{
+  guint n_threads = 0;
+
+  if (request->cgroup != NULL)
+    return CAPSYM_SCOPE_CGROUP;
+  if (request->pids->len == 0)
+    return CAPSYM_SCOPE_SYSTEM;
+  for (guint i = 0; i < request->pids->len && request->command_pid == 0; i++)
+    {
+      g_autoptr (GArray) threads
+          = capsym_proc_list_threads (g_array_index (request->pids, gint32, i));
+      n_threads += threads->len;
+    }
+  return n_threads >= MIN_THREADS_TO_FILTER && may_sample_processors () ? CAPSYM_SCOPE_FILTERED
+                                                                        : CAPSYM_SCOPE_THREADS;
 }
 
 static GArray *
@@ -213,24 +281,29 @@ capsym_perf_events_open (const CapsymPerfEventsRequest *request, GError **error)
   self->initial_fd_limit = fd_limit.rlim_cur;
   self->rings = capsym_cpu_rings_new ();
   self->online_cpus = read_online_cpus ();
+  self->scope = choose_scope (request);
   self->command_pid = request->command_pid;
+  self->cgroup = request->cgroup;
   self->pids = g_array_copy ((GArray *)request->pids);
   self->opened = g_array_new (FALSE, FALSE, sizeof (CapsymOpenedEvent));
   g_array_set_clear_func (self->opened, close_event);
   self->sampled_by_id = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   if (!capsym_event_attrs_init (&self->attrs, request->events, request->frequency,
-                                request->pids->len == 0, error))
+                                self->scope != CAPSYM_SCOPE_THREADS, error))
     return NULL;
 
   if (request->records_waits)
     capsym_event_attrs_add_waits (&self->attrs);
   self->samples_switches = self->attrs.may_sample_switches;
 
-  self->ring_request = capsym_stack_copies_plan_rings (&self->attrs, &request->copies);
+  CapsymCopyRequest copies = request->copies;
+  copies.is_whole_system = self->scope != CAPSYM_SCOPE_THREADS;
+  self->ring_request = capsym_stack_copies_plan_rings (&self->attrs, &copies);
   if (!capsym_cpu_rings_map (self->rings, self->online_cpus, &self->ring_request, error))
     return NULL;
-  capsym_stack_copies_choose (&self->attrs, &request->copies, self->rings);
+  capsym_stack_copies_choose (&self->attrs, &copies, self->rings);
   return attach (self, self->pids, request->command_pid, self->online_cpus, error)
+                 && (!request->with_children || attach_late_children (self, error))
              ? g_steal_pointer (&self)
              : NULL;
 }
@@ -294,7 +367,7 @@ list_new_cpus (const CapsymPerfEvents *self, const GArray *online)
 
   for (guint cpu = 0; cpu < self->rings->len; cpu++)
     if (capsym_cpu_list_contains (online, cpu) && !capsym_cpu_list_contains (self->online_cpus, cpu)
-        && (self->pids->len == 0
+        && (self->scope != CAPSYM_SCOPE_THREADS
             || g_array_index (self->rings, CapsymCpuRings, cpu).by_kind[CAPSYM_RING_SAMPLES]
                    == NULL))
       g_array_append_vals (cpus, &(CapsymRange){ cpu, cpu + 1 }, 1);
