@@ -190,16 +190,15 @@ static void
 find_threads (CapsymWaitWatcher *self, gint64 time)
 {
   const CapsymPerfEvents *events = self->events;
-  g_autoptr (GArray) pids
-      = events->pids->len > 0 ? g_array_ref (events->pids) : capsym_proc_list_processes ();
+  const gboolean is_system = events->scope == CAPSYM_SCOPE_SYSTEM;
+  g_autoptr (GArray) pids = is_system ? capsym_proc_list_processes () : g_array_ref (events->pids);
 
   for (guint i = 0; i < pids->len; i++)
     {
       const gint32 pid = g_array_index (pids, gint32, i);
       g_autoptr (GArray) tids = capsym_proc_list_threads (pid);
 
-      for (guint n = 0; n < tids->len && (pid != events->command_pid || events->pids->len == 0);
-           n++)
+      for (guint n = 0; n < tids->len && (pid != events->command_pid || is_system); n++)
         {
           const gint32 tid = g_array_index (tids, gint32, n);
 
