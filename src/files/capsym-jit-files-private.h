@@ -51,7 +51,14 @@ void capsym_jit_files_add (CapsymJitFiles *self, gint32 pid, gint64 time, Capsym
 gboolean capsym_jit_files_poll (CapsymJitFiles *self);
 void capsym_jit_files_finish (CapsymJitFiles *self);
 
-/* Once finished: the CapsymJitFile of @pid, or NULL. */
+/* Makes capsym_jit_files_get() give the files as they are now, until the next call or the finish.
+ */
+void capsym_jit_files_freeze (CapsymJitFiles *self);
+
+/* Releases the files of @pid, unless it is still being watched. */
+void capsym_jit_files_forget (CapsymJitFiles *self, gint32 pid);
+
+/* Once finished or frozen: the CapsymJitFile of @pid, or NULL. */
 const GPtrArray *capsym_jit_files_get (const CapsymJitFiles *self, gint32 pid);
 
 /* Opens `perf-PID.map` in a /tmp. Anyone may put a file there, so it must be a regular file and no

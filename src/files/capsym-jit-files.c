@@ -34,8 +34,9 @@ struct _CapsymJitFiles
   GMutex mutex;
   CapsymFileCopies *copies;
   GHashTable *watches;
-  GHashTable *files; /* from a pid to an array of CapsymJitFile */
-  GHashTable *execs; /* when a watched pid last went on to another program, in wall time */
+  GHashTable *files;  /* from a pid to an array of CapsymJitFile */
+  GHashTable *execs;  /* when a watched pid last went on to another program, in wall time */
+  GHashTable *frozen; /* a copy of `files`, or NULL */
   gint64 last_poll;
   gboolean has_perf_map; /* at that poll */
 };
@@ -106,6 +107,7 @@ capsym_jit_files_free (CapsymJitFiles *self)
   g_hash_table_unref (self->watches);
   g_hash_table_unref (self->files);
   g_hash_table_unref (self->execs);
+  g_clear_pointer (&self->frozen, g_hash_table_unref);
   g_mutex_clear (&self->mutex);
   g_free (self);
 }
@@ -373,10 +375,58 @@ capsym_jit_files_finish (CapsymJitFiles *self)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   g_hash_table_foreach_remove (self->watches, end_watch, self);
+  g_clear_pointer (&self->frozen, g_hash_table_unref);
+}
+
+static gpointer
+freeze_entry (gconstpointer data, gpointer unused)
+{
+  CapsymJitFile *entry = g_memdup2 (data, sizeof *entry);
+  CapsymFile *file = entry->file;
+  struct stat status;
+
+  entry->refusal = g_strdup (entry->refusal);
+  entry->growth = g_array_copy (entry->growth);
+  if (file != NULL && file->bytes == NULL && !file->is_private && fstat (file->fd, &status) == 0)
+    {
+      entry->file = capsym_file_new_part (file, 0, status.st_size, file->path);
+      entry->file->status = status;
+    }
+  else if (file != NULL)
+    capsym_file_ref (file);
+  return entry;
+}
+
+static void
+freeze_entries (gpointer pid, gpointer entries, gpointer frozen)
+{
+  g_hash_table_insert (frozen, pid, g_ptr_array_copy (entries, freeze_entry, NULL));
+}
+
+void
+capsym_jit_files_freeze (CapsymJitFiles *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+
+  g_clear_pointer (&self->frozen, g_hash_table_unref);
+  self->frozen = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+  g_hash_table_foreach (self->files, freeze_entries, self->frozen);
+}
+
+void
+capsym_jit_files_forget (CapsymJitFiles *self, gint32 pid)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+
+  if (g_hash_table_contains (self->watches, GINT_TO_POINTER (pid)))
+    return;
+  g_hash_table_remove (self->files, GINT_TO_POINTER (pid));
+  g_hash_table_remove (self->execs, GINT_TO_POINTER (pid));
 }
 
 const GPtrArray *
 capsym_jit_files_get (const CapsymJitFiles *self, gint32 pid)
 {
-  return g_hash_table_lookup (self->files, GINT_TO_POINTER (pid));
+  return g_hash_table_lookup (self->frozen != NULL ? self->frozen : self->files,
+                              GINT_TO_POINTER (pid));
 }
