@@ -37,6 +37,10 @@ void capsym_rule_cache_select (CapsymRuleCache *self, const CapsymMachine *machi
 /* For when @pid has ended, or has come to mean another address space. */
 void capsym_rule_cache_forget (CapsymRuleCache *self, gint32 pid);
 
+/* Closes the files for whose identity @is_released returns TRUE. It gets their `user_data`. */
+typedef gboolean (*CapsymIsReleasedFunc) (gconstpointer identity, gpointer user_data);
+void capsym_rule_cache_close_files (CapsymRuleCache *self, CapsymIsReleasedFunc is_released);
+
 /* NULL if @address is outside every executable mapping. */
 const CapsymUnwindRules *capsym_rule_cache_find (CapsymRuleCache *self, guint64 address,
                                                  gboolean is_return);

@@ -114,6 +114,21 @@ is_for_selected_machine (const CapsymRuleCache *self, const CapsymCfi *cfi)
   return self->selected.machine == NULL || self->selected.machine == capsym_cfi_get_machine (cfi);
 }
 
+void
+capsym_rule_cache_close_files (CapsymRuleCache *self, CapsymIsReleasedFunc is_released)
+{
+  GHashTableIter iter;
+  gpointer identity;
+
+  g_hash_table_iter_init (&iter, self->modules);
+  while (g_hash_table_iter_next (&iter, &identity, NULL))
+    if (is_released (identity, self->files.user_data))
+      {
+        g_hash_table_iter_remove (&iter);
+        memset (self->processes, 0, sizeof self->processes);
+      }
+}
+
 /* NULL if @map has no file, or one for other registers. */
 static CapsymCfi *
 get_cfi (CapsymRuleCache *self, const CapsymMap *map)

@@ -37,5 +37,8 @@ const CapsymWalk *capsym_unwinder_get_walk (const CapsymUnwinder *self);
 /* Thread @tid of process @pid has been made by @parent_tid. */
 void capsym_unwinder_add_thread (CapsymUnwinder *self, gint32 pid, gint32 tid, gint32 parent_tid);
 
+/* As capsym_rule_cache_close_files(), between two samples. */
+void capsym_unwinder_close_files (CapsymUnwinder *self, CapsymIsReleasedFunc is_released);
+
 /* The thread has exited, or has executed another program. */
 void capsym_unwinder_forget_thread (CapsymUnwinder *self, gint32 pid, gint32 tid);

@@ -84,6 +84,12 @@ capsym_unwinder_get_pc (const CapsymUnwinder *self, const CapsymUserState *state
          && capsym_registers_get (&registers, machine->pc, pc);
 }
 
+void
+capsym_unwinder_close_files (CapsymUnwinder *self, CapsymIsReleasedFunc is_released)
+{
+  capsym_rule_cache_close_files (self->rules, is_released);
+}
+
 static Thread *
 find_thread (const CapsymUnwinder *self, gint32 tid)
 {
