@@ -58,8 +58,10 @@ int capsym_cli_finish_output (void);
 /* Opens a capture, and prints its warnings. @filter may be NULL. Returns NULL after a failure. */
 CapsymProfile *capsym_cli_open_profile (const char *path, CapsymFilter *filter);
 
-/* Runs @func, on a thread of its own, at each SIGINT, SIGTERM and SIGHUP until the process ends. */
-void capsym_cli_on_signal (void (*func) (int number, gpointer user_data), gpointer user_data);
+/* Runs @func, on a thread of its own, at each SIGINT, SIGTERM and SIGHUP until the process ends.
+ * Returns that thread's context, which is borrowed. */
+GMainContext *capsym_cli_on_signal (void (*func) (int number, gpointer user_data),
+                                    gpointer user_data);
 
 #if HAVE_JSON
 void capsym_cli_print_json (JsonBuilder *builder);

@@ -164,7 +164,7 @@ run_signal_loop (gpointer context)
   return NULL;
 }
 
-void
+GMainContext *
 capsym_cli_on_signal (void (*func) (int number, gpointer user_data), gpointer user_data)
 {
   static Handler handlers[] = { { SIGINT }, { SIGTERM }, { SIGHUP } };
@@ -186,6 +186,7 @@ capsym_cli_on_signal (void (*func) (int number, gpointer user_data), gpointer us
       g_source_attach (source, context);
     }
   g_thread_unref (g_thread_new ("capsym-signals", run_signal_loop, context));
+  return context;
 }
 
 #if HAVE_JSON
