@@ -4,6 +4,12 @@ install_data(
   rename: 'capsym',
   install_dir: get_option('datadir') / 'bash-completion' / 'completions',
 )
+configure_file(
+  input: 'capsym.service.in',
+  output: 'capsym.service',
+  configuration: {'bindir': get_option('prefix') / get_option('bindir')},
+  install_dir: 'lib' / 'systemd' / 'system',
+)
 if not have_app
   subdir_done()
 endif

@@ -111,6 +111,31 @@ capsym_writer_add_metadata (CapsymWriter *self, gint64 time, gint32 pid, const c
   capsym_writer_end_frame (self);
 }
 
+/* Looking for a file, Sysprof 3 skips the frame after each chunk of another: give it this one. */
+static void
+begin_spacer (CapsymWriter *self, gint64 time)
+{
+  capsym_writer_begin_frame (self, CAPSYM_FRAME_TIMESTAMP, time, CAPSYM_SPACER_CPU, -1, 0);
+}
+
+void
+capsym_writer_copy_frame (CapsymWriter *self, const guint8 *frame, gsize length)
+{
+  const CapsymFrameType type = frame[CAPSYM_FRAME_TYPE_OFFSET];
+  const gint64 time = capsym_writer_get_begin_time (self);
+
+  if (type == CAPSYM_FRAME_FILE_CHUNK)
+    {
+      begin_spacer (self, time);
+      capsym_writer_end_frame (self);
+    }
+
+  guint8 *body
+      = capsym_writer_begin_frame (self, type, time, -1, -1, length - CAPSYM_FRAME_HEADER_SIZE);
+  memcpy (body - CAPSYM_FRAME_HEADER_SIZE, frame, length);
+  capsym_writer_end_frame (self);
+}
+
 void
 capsym_writer_add_file (CapsymWriter *self, gint64 time, const char *path, GBytes *contents)
 {
@@ -121,8 +146,7 @@ capsym_writer_add_file (CapsymWriter *self, gint64 time, const char *path, GByte
   gsize size, done = 0;
   const guint8 *data = g_bytes_get_data (contents, &size);
 
-  /* Looking for a file, Sysprof 3 skips the frame after each chunk of another: give it this one. */
-  capsym_writer_begin_frame (self, CAPSYM_FRAME_TIMESTAMP, time, CAPSYM_SPACER_CPU, -1, 0);
+  begin_spacer (self, time);
   do
     {
       const gsize part = MIN (size - done, CHUNK_SIZE);

@@ -12,6 +12,13 @@ CapsymFileHeader capsym_file_header_new (gint64 begin_time, gint64 wall_ns);
 CapsymWriter *capsym_writer_new_with_header (int fd, const char *name,
                                              const CapsymFileHeader *header, GError **error);
 
+/* Gets whole frames, in this machine's byte order, with the writer locked. */
+typedef void (*CapsymFrameSink) (guint8 *frames, gsize size, gpointer user_data);
+
+/* A writer without a file, which cannot fail. Once its sink is closed, frames are dropped. */
+CapsymWriter *capsym_writer_new_for_sink (CapsymFrameSink sink, gpointer user_data);
+void capsym_writer_close_sink (CapsymWriter *self);
+
 /* For a new writer: copies the CapsymRange of @from_fd in @ranges after the header, on a thread of
  * its own. New frames go after them, and no longer move the capture's end from @end_time. */
 gboolean capsym_writer_copy_in_background (CapsymWriter *self, int from_fd, GArray *ranges,
@@ -56,6 +63,13 @@ void capsym_writer_write_sample (CapsymWriter *self, const CapsymNewSample *samp
 /* For a recording that went on after its last frame. */
 void capsym_writer_extend_to (CapsymWriter *self, gint64 end_time);
 
+/* From now on, frames do not move the capture's end. */
+void capsym_writer_fix_end_time (CapsymWriter *self, gint64 end_time);
+
+/* Adds a whole frame of the writer's byte order as it is. */
+void capsym_writer_copy_frame (CapsymWriter *self, const guint8 *frame, gsize length);
+
+gint64 capsym_writer_get_end_time (CapsymWriter *self);
 gint64 capsym_writer_get_begin_time (CapsymWriter *self);
 gboolean capsym_writer_is_swapped (const CapsymWriter *self);
 guint64 capsym_writer_get_size (CapsymWriter *self);

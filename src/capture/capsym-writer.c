@@ -18,6 +18,9 @@ struct _CapsymWriter
   CapsymFileHeader header;
   gint64 begin_time;
   gint64 end_time;
+  gboolean has_fixed_end;
+  CapsymFrameSink sink; /* or NULL */
+  gpointer sink_data;
   guint8 *buffer;
   gsize buffered;
   guint64 offset; /* where the buffer goes */
@@ -107,13 +110,16 @@ capsym_file_header_new (gint64 begin_time, gint64 wall_ns)
 static void
 write_out (CapsymWriter *self, gconstpointer data, gsize size, guint64 offset)
 {
-  if (self->errno_value == 0 && !capsym_write_at (self->fd, data, size, offset))
+  if (self->errno_value == 0 && self->sink == NULL
+      && !capsym_write_at (self->fd, data, size, offset))
     self->errno_value = errno;
 }
 
 static void
 write_buffer (CapsymWriter *self)
 {
+  if (self->sink != NULL)
+    self->sink (self->buffer, self->buffered, self->sink_data);
   write_out (self, self->buffer, self->buffered, self->offset);
   self->offset += self->buffered;
   self->buffered = 0;
@@ -168,6 +174,30 @@ capsym_writer_new_for_fd (int fd, const char *name, GError **error)
   return capsym_writer_new_with_header (fd, name, &header, error);
 }
 
+CapsymWriter *
+capsym_writer_new_for_sink (CapsymFrameSink sink, gpointer user_data)
+{
+  CapsymWriter *self = g_object_new (CAPSYM_TYPE_WRITER, NULL);
+
+  self->path = g_strdup (_ ("the recording in memory"));
+  self->begin_time = capsym_now ();
+  self->sink = sink;
+  self->sink_data = user_data;
+  return self;
+}
+
+static void
+drop_frames (guint8 *frames, gsize size, gpointer user_data)
+{
+}
+
+void
+capsym_writer_close_sink (CapsymWriter *self)
+{
+  g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->mutex);
+  self->sink = drop_frames;
+}
+
 /* Returns an errno value. */
 static gpointer
 copy_ranges (gpointer data)
@@ -194,7 +224,7 @@ capsym_writer_copy_in_background (CapsymWriter *self, int from_fd, GArray *range
   for (guint i = 0; i < ranges->len; i++)
     self->offset += g_array_index (ranges, CapsymRange, i).end
                     - g_array_index (ranges, CapsymRange, i).start;
-  self->end_time = end_time;
+  capsym_writer_fix_end_time (self, end_time);
   self->copied_ranges = g_array_ref (ranges);
   self->copied_fd = fcntl (from_fd, F_DUPFD_CLOEXEC, 3);
   if (self->copied_fd < 0)
@@ -259,6 +289,22 @@ capsym_writer_extend_to (CapsymWriter *self, gint64 end_time)
   self->end_time = MAX (self->end_time, end_time);
 }
 
+void
+capsym_writer_fix_end_time (CapsymWriter *self, gint64 end_time)
+{
+  g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->mutex);
+
+  self->end_time = end_time;
+  self->has_fixed_end = TRUE;
+}
+
+gint64
+capsym_writer_get_end_time (CapsymWriter *self)
+{
+  g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->mutex);
+  return self->end_time;
+}
+
 gint64
 capsym_writer_get_begin_time (CapsymWriter *self)
 {
@@ -306,7 +352,7 @@ capsym_writer_begin_frame (CapsymWriter *self, CapsymFrameType type, gint64 time
 
   self->buffered += length;
   self->n_samples += type == CAPSYM_FRAME_SAMPLE;
-  if (self->copied_ranges == NULL)
+  if (!self->has_fixed_end)
     self->end_time = MAX (self->end_time, time);
   return frame + CAPSYM_FRAME_HEADER_SIZE;
 }

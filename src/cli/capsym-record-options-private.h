@@ -11,6 +11,9 @@ typedef struct
   CapsymSpawn *command;         /* or NULL */
   CapsymSamplerSource *sampler; /* or NULL */
   guint duration_ms;            /* or 0 */
+  guint keep_ms;                /* or 0 */
+  guint rotate_ms;              /* or 0 */
+  guint max_files;              /* or 0 */
   char *cgroup;                 /* or NULL */
   gboolean children;
   gboolean all;

@@ -5,6 +5,7 @@
 #include "perf/live/capsym-event-kind-private.h"
 
 #define MAX_DURATION_SECONDS (G_MAXINT / 1000)
+#define DEFAULT_ROTATED_FILES 60
 
 /* Option values as typed. They are checked once all options have been parsed. */
 typedef struct
@@ -18,6 +19,9 @@ typedef struct
   char *stack_size;
   char *buffer_size;
   char *duration;
+  char *keep;
+  char *rotate;
+  char *max_files;
   gboolean waits;
   gboolean no_join;
   gboolean no_perf;
@@ -36,6 +40,9 @@ raw_options_clear (RawOptions *raw)
   g_free (raw->stack_size);
   g_free (raw->buffer_size);
   g_free (raw->duration);
+  g_free (raw->keep);
+  g_free (raw->rotate);
+  g_free (raw->max_files);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RawOptions, raw_options_clear)
@@ -102,6 +109,12 @@ new_context (CapsymRecordOptions *self, RawOptions *raw, CapsymSymbolsSource *sy
     { "force", 'f', 0, G_OPTION_ARG_NONE, &self->force, N_ ("Replace CAPTURE if it exists") },
     { "duration", 0, 0, G_OPTION_ARG_STRING, &raw->duration,
       N_ ("Stop after this time, and end the command"), N_ ("SECONDS") },
+    { "keep", 0, 0, G_OPTION_ARG_STRING, &raw->keep,
+      N_ ("Hold only the latest samples; SIGUSR2 writes a snapshot"), N_ ("SECONDS") },
+    { "rotate", 0, 0, G_OPTION_ARG_STRING, &raw->rotate,
+      N_ ("Write a numbered capture for each period"), N_ ("SECONDS") },
+    { "max-files", 0, 0, G_OPTION_ARG_STRING, &raw->max_files,
+      N_ ("Leave only so many of those files (60 with --rotate; 0 is all)"), "N" },
     { "event", 0, 0, G_OPTION_ARG_STRING_ARRAY, &raw->events,
       N_ ("Sample these events of perf’s, such as page-faults"), N_ ("NAME,…") },
     { "waits", 0, 0, G_OPTION_ARG_NONE, &raw->waits,
@@ -214,7 +227,7 @@ read_command (CapsymRecordOptions *self, const RawOptions *raw, char **words)
 }
 
 static gboolean
-read_duration (CapsymRecordOptions *self, const char *text)
+read_seconds (const char *option, const char *text, guint *ms)
 {
   char *end;
   if (text == NULL)
@@ -222,10 +235,32 @@ read_duration (CapsymRecordOptions *self, const char *text)
 
   const double seconds = g_ascii_strtod (text, &end);
   if (*end != '\0' || !(seconds >= 0.001 && seconds <= (int)MAX_DURATION_SECONDS))
-    return !capsym_cli_fail_usage (_ ("--duration takes seconds from 0.001 to %d"),
+    return !capsym_cli_fail_usage (_ ("--%s takes seconds from 0.001 to %d"), option,
                                    MAX_DURATION_SECONDS);
-  self->duration_ms = (guint)(seconds * 1000);
+  *ms = (guint)(seconds * 1000);
   return TRUE;
+}
+
+static gboolean
+read_flight (CapsymRecordOptions *self, const RawOptions *raw)
+{
+  guint64 max_files = raw->rotate != NULL ? DEFAULT_ROTATED_FILES : 0;
+
+  if (raw->keep == NULL && raw->rotate == NULL)
+    return raw->max_files == NULL
+           || !capsym_cli_fail_usage (_ ("--max-files needs --keep or --rotate"));
+  if (raw->keep != NULL && raw->rotate != NULL)
+    return !capsym_cli_fail_usage (
+        _ ("--keep does not go with --rotate; --max-files limits the rotated files"));
+  if (g_strcmp0 (self->operands[0], "-") == 0)
+    return !capsym_cli_fail_usage (_ ("--keep and --rotate write files, not standard output"));
+  if (raw->max_files != NULL
+      && !g_ascii_string_to_unsigned (raw->max_files, 10, 0, G_MAXINT, &max_files, NULL))
+    return !capsym_cli_fail_usage (_ ("--%s takes a number from %u to %u"), "max-files", 0,
+                                   G_MAXINT);
+  self->max_files = max_files;
+  return read_seconds ("keep", raw->keep, &self->keep_ms)
+         && read_seconds ("rotate", raw->rotate, &self->rotate_ms);
 }
 
 /* Sets a property from the option of the same name. */
@@ -352,5 +387,6 @@ capsym_record_options_parse (CapsymRecordOptions *self, CapsymSymbolsSource *sym
 
   g_object_set (symbols, "decode", !self->no_decode, NULL);
   return read_pids (self, raw.pids) && read_command (self, &raw, words)
-         && read_duration (self, raw.duration) && read_sampling (self, &raw);
+         && read_seconds ("duration", raw.duration, &self->duration_ms) && read_flight (self, &raw)
+         && read_sampling (self, &raw);
 }

@@ -7,5 +7,8 @@
  * which is borrowed. */
 GCancellable *capsym_record_signals_set_up (CapsymRecorder *recorder, CapsymSpawn *command);
 
+/* After that: makes SIGUSR2 ask for a snapshot. */
+void capsym_record_signals_add_snapshots (void);
+
 /* The exit status of `record` after a run that left its capture. */
 int capsym_record_signals_get_exit_status (void);

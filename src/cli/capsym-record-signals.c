@@ -4,6 +4,7 @@
 #include "record/capsym-recorder-private.h"
 #include "record/capsym-spawn-private.h"
 
+#include <glib-unix.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -19,6 +20,7 @@ static struct
 {
   CapsymRecorder *recorder;
   GCancellable *cancellable;
+  GMainContext *context; /* of the signal thread */
   struct sigaction glib_action;
   gint is_from_terminal;   /* atomic: of the latest SIGINT */
   gint has_ctrl_c;         /* atomic: one was left to the command */
@@ -81,7 +83,7 @@ capsym_record_signals_set_up (CapsymRecorder *recorder, CapsymSpawn *command)
     capsym_spawn_keep_ignored_signals (command);
   signal (SIGCHLD, SIG_DFL);
   capsym_cli_survive_closed_pipe ();
-  capsym_cli_on_signal (on_signal, NULL);
+  state.context = capsym_cli_on_signal (on_signal, NULL);
 
   sigaction (SIGINT, NULL, &state.glib_action);
   struct sigaction action = state.glib_action;
@@ -89,6 +91,22 @@ capsym_record_signals_set_up (CapsymRecorder *recorder, CapsymSpawn *command)
   action.sa_sigaction = note_sender;
   sigaction (SIGINT, &action, NULL);
   return state.cancellable;
+}
+
+static gboolean
+on_snapshot_signal (gpointer unused)
+{
+  capsym_recorder_snapshot (state.recorder);
+  return G_SOURCE_CONTINUE;
+}
+
+void
+capsym_record_signals_add_snapshots (void)
+{
+  g_autoptr (GSource) source = g_unix_signal_source_new (SIGUSR2);
+
+  g_source_set_callback (source, on_snapshot_signal, NULL, NULL);
+  g_source_attach (source, state.context);
 }
 
 int

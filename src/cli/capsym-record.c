@@ -24,7 +24,7 @@ typedef struct
 } Recording;
 
 static void
-on_warning (CapsymSource *source, const char *message)
+on_warning (GObject *emitter, const char *message)
 {
   capsym_cli_say ("%s", message);
 }
@@ -55,6 +55,27 @@ new_trace_source (const CapsymRecordOptions *options)
   return source;
 }
 
+static gboolean
+is_flight (const CapsymRecordOptions *options)
+{
+  return options->keep_ms > 0 || options->rotate_ms > 0;
+}
+
+/* For a flight recorder's file, whose own number of samples only its symbols' summary has. */
+static char *
+dup_flight_summary (CapsymSymbolsSource *symbols)
+{
+  char *summary = capsym_symbols_source_dup_summary (symbols);
+  return summary != NULL ? summary : g_strdup (_ ("without symbols; “capsym bundle” adds them"));
+}
+
+static void
+on_saved (CapsymRecorder *recorder, const char *path, CapsymSymbolsSource *symbols)
+{
+  g_autofree char *summary = dup_flight_summary (symbols);
+  capsym_cli_say ("%s: %s", path, summary);
+}
+
 static void
 set_up_recorder (Recording *self, const char *path)
 {
@@ -69,6 +90,13 @@ set_up_recorder (Recording *self, const char *path)
   capsym_recorder_set_children (recorder, options->children);
   capsym_recorder_set_cgroup (recorder, options->cgroup);
   capsym_recorder_set_whole_system (recorder, options->all);
+  if (options->rotate_ms > 0)
+    capsym_recorder_set_rotate (recorder, options->rotate_ms * CAPSYM_NS_PER_MS,
+                                options->max_files);
+  else
+    capsym_recorder_set_keep (recorder, options->keep_ms * CAPSYM_NS_PER_MS, options->max_files);
+  g_signal_connect (recorder, "saved", G_CALLBACK (on_saved), self->symbols);
+  g_signal_connect (recorder, "warning", G_CALLBACK (on_warning), NULL);
 
   add_source (recorder,
               capsym_record_clock_new (recorder, options->duration_ms, options->command != NULL));
@@ -125,7 +153,8 @@ say_closing_line (const Recording *self, const char *path, gboolean is_complete)
   g_autofree char *cut
       = options->sampler != NULL ? capsym_sampler_source_dup_cut_summary (options->sampler) : NULL;
   g_autofree char *summary
-      = is_complete && !options->no_decode
+      = is_flight (options) ? dup_flight_summary (self->symbols)
+        : is_complete && !options->no_decode
             ? capsym_symbols_source_dup_summary (self->symbols)
             : g_strdup_printf (
                 g_dngettext (GETTEXT_PACKAGE,
@@ -177,11 +206,14 @@ record (const CapsymRecordOptions *options, CapsymSymbolsSource *symbols)
 
   CapsymRecorder *recorder = recording.recorder;
   GCancellable *cancellable = capsym_record_signals_set_up (recorder, options->command);
+  if (is_flight (options))
+    capsym_record_signals_add_snapshots ();
+
   const gboolean is_complete = capsym_recorder_run (recorder, cancellable, &error);
   const char *saved_path = capsym_recorder_get_saved_path (recorder);
   if (saved_path == NULL || g_error_matches (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA))
     return capsym_cli_fail (error);
-  if (!g_str_equal (saved_path, path))
+  if (!is_flight (options) && !g_str_equal (saved_path, path))
     capsym_cli_say (_ ("“%s” was deleted, moved or replaced during the recording, so the capture "
                        "is saved as “%s”"),
                     path, saved_path);

@@ -14,6 +14,8 @@ struct _CapsymFileCopies
   GMutex mutex;
   CapsymFile *pack; /* holds all copies; NULL if no temporary file could be made */
   guint64 budget;
+  guint64 used; /* of the budget, with the copies that have been released since it was measured */
+  guint n_copying;
   guint64 end;
 };
 
@@ -48,11 +50,42 @@ reserve (CapsymFileCopies *self, guint64 size, guint64 *offset)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
 
-  if (self->pack == NULL || size > self->budget)
+  struct stat status;
+
+  if (self->pack == NULL)
     return FALSE;
-  self->budget -= size;
+  if (self->used + size > self->budget && self->n_copying == 0
+      && fstat (self->pack->fd, &status) == 0)
+    self->used = MIN (self->used, (guint64)status.st_blocks * S_BLKSIZE);
+  if (self->used + size > self->budget)
+    return FALSE;
+  self->used += size;
+  self->n_copying++;
   *offset = self->end;
   self->end += (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+  return TRUE;
+}
+
+/* A recording that runs for days sees many versions of a program. */
+static void
+free_blocks (CapsymFile *copy)
+{
+  fallocate (copy->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)copy->base,
+             (off_t)((copy->size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT));
+}
+
+static gboolean
+copy_bytes (const CapsymFileCopies *self, const CapsymFile *file, guint64 offset,
+            GCancellable *cancellable)
+{
+  /* A copy may move the descriptor's position, so each has its own. */
+  g_autofree char *by_fd = g_strdup_printf ("/proc/self/fd/%d", self->pack->fd);
+  capsym_autofd int fd = open (by_fd, O_WRONLY | O_CLOEXEC);
+  for (guint64 done = 0; done < file->size; done += STEP_SIZE)
+    if (g_cancellable_is_cancelled (cancellable)
+        || !capsym_copy_range (file->fd, file->base + done, fd, offset + done,
+                               MIN (file->size - done, STEP_SIZE)))
+      return FALSE;
   return TRUE;
 }
 
@@ -63,16 +96,12 @@ capsym_file_copies_add (CapsymFileCopies *self, const CapsymFile *file, GCancell
   if (!reserve (self, file->size, &offset))
     return NULL;
 
-  /* A copy may move the descriptor's position, so each has its own. */
-  g_autofree char *by_fd = g_strdup_printf ("/proc/self/fd/%d", self->pack->fd);
-  capsym_autofd int fd = open (by_fd, O_WRONLY | O_CLOEXEC);
-  for (guint64 done = 0; done < file->size; done += STEP_SIZE)
-    if (g_cancellable_is_cancelled (cancellable)
-        || !capsym_copy_range (file->fd, file->base + done, fd, offset + done,
-                               MIN (file->size - done, STEP_SIZE)))
-      return NULL;
-
-  CapsymFile *copy = capsym_file_new_part (self->pack, offset, file->size, file->path);
+  g_autoptr (CapsymFile) copy = capsym_file_new_part (self->pack, offset, file->size, file->path);
   copy->status = file->status;
-  return copy;
+  copy->release = free_blocks;
+
+  const gboolean is_copied = copy_bytes (self, file, offset, cancellable);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  self->n_copying--;
+  return is_copied ? g_steal_pointer (&copy) : NULL;
 }

@@ -17,8 +17,9 @@ struct _CapsymFile
   GBytes *bytes; /* if it is in memory; else it lies in `fd` from `base` on */
   int fd;
   guint64 base;
-  CapsymFile *whole;    /* owns `fd`, if this is a part */
-  gboolean is_private;  /* nobody else can change it, so it is safe to map */
+  CapsymFile *whole;                  /* owns `fd`, if this is a part */
+  gboolean is_private;                /* nobody else can change it, so it is safe to map */
+  void (*release) (CapsymFile *self); /* or NULL; called when nothing can read it any more */
   GHashTable *unpacked; /* sections that capsym_unpack_ahead() cached: GBytes by offset */
 };
 

@@ -32,6 +32,14 @@ gboolean capsym_file_store_note_repeated_map (CapsymFileStore *self, const Capsy
 /* Ends the background work. What was not copied yet stays open. */
 void capsym_file_store_finish (CapsymFileStore *self);
 
+/* Lets the recording so far be bundled while it goes on. */
+void capsym_file_store_freeze (CapsymFileStore *self);
+
+/* For a flight recording. A file is released with the last map of it. Of @map, only the pid, time
+ * and start count. */
+void capsym_file_store_forget_map (CapsymFileStore *self, const CapsymMap *map);
+void capsym_file_store_forget_process (CapsymFileStore *self, gint32 pid);
+
 /* NULL unless a map with this pid, time and start was noted and its file was found. */
 CapsymHeldFile *capsym_file_store_find (CapsymFileStore *self, const CapsymMap *map);
 

@@ -87,6 +87,13 @@ capsym_file_store_finish (CapsymFileStore *self)
 }
 
 void
+capsym_file_store_freeze (CapsymFileStore *self)
+{
+  if (self->jit_files != NULL)
+    capsym_jit_files_freeze (self->jit_files);
+}
+
+void
 capsym_file_store_free (CapsymFileStore *self)
 {
   capsym_file_store_finish (self);
@@ -198,7 +205,8 @@ capsym_file_store_note_repeated_map (CapsymFileStore *self, const CapsymMap *map
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   LatestFile *latest = g_hash_table_lookup (self->latest, file_key);
 
-  if (latest == NULL || (map->time > latest->checked_time && !check_unchanged (latest, map)))
+  if (latest == NULL || (map->time > latest->checked_time && !check_unchanged (latest, map))
+      || !capsym_held_file_use (latest->held, TRUE))
     return FALSE;
   assign (self, map, latest->held);
   return TRUE;
@@ -225,6 +233,7 @@ capsym_file_store_note_map (CapsymFileStore *self, const CapsymMap *map, guint64
     return;
 
   CapsymHeldFile *held = capsym_held_file_set_identify (self->held_files, file);
+  capsym_held_file_use (held, FALSE);
   keep (self, held, file, map->pid);
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
@@ -238,6 +247,29 @@ capsym_file_store_note_fork (CapsymFileStore *self, gint32 parent_pid, gint32 ch
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   g_hash_table_insert (self->parents, GINT_TO_POINTER (child_pid), GINT_TO_POINTER (parent_pid));
+}
+
+void
+capsym_file_store_forget_map (CapsymFileStore *self, const CapsymMap *map)
+{
+  CapsymHeldFile *held = capsym_file_store_find (self, map);
+  if (held == NULL)
+    return;
+
+  g_mutex_lock (&self->mutex);
+  g_hash_table_remove (self->maps, &(MapId){ map->pid, map->time, map->start });
+  g_mutex_unlock (&self->mutex);
+  capsym_held_file_unuse (held);
+}
+
+void
+capsym_file_store_forget_process (CapsymFileStore *self, gint32 pid)
+{
+  if (self->jit_files != NULL)
+    capsym_jit_files_forget (self->jit_files, pid);
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  g_hash_table_remove (self->parents, GINT_TO_POINTER (pid));
 }
 
 CapsymHeldFile *

@@ -100,6 +100,8 @@ clear_file (gpointer data)
 {
   CapsymFile *self = data;
 
+  if (self->release != NULL)
+    self->release (self);
   if (self->whole != NULL)
     capsym_file_unref (self->whole);
   else

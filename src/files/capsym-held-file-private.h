@@ -18,7 +18,9 @@ typedef struct
 
   /* Private, and guarded by the set's mutex. */
   CapsymFile *file;
+  guint n_users;
   gboolean was_taken;
+  gboolean is_counted; /* among the set's open files */
   gboolean stays_open; /* and is not copied */
   GSList *debug_files; /* the CapsymHeldFile of what may be its debug files */
 } CapsymHeldFile;
@@ -35,6 +37,13 @@ void capsym_held_file_set_finish (CapsymHeldFileSet *self);
 
 /* The one object for this version of @file. */
 CapsymHeldFile *capsym_held_file_set_identify (CapsymHeldFileSet *self, CapsymFile *file);
+
+/* Counts a user, such as a map, and returns TRUE; unless @only_if_used and there is none. */
+gboolean capsym_held_file_use (CapsymHeldFile *self, gboolean only_if_used);
+gboolean capsym_held_file_is_used (CapsymHeldFile *self);
+
+/* With its last user, the bytes and the debug files are released. It can then be taken again. */
+void capsym_held_file_unuse (CapsymHeldFile *self);
 
 /* Keeps @file open, and returns TRUE; unless it was taken before, or the set is not keeping. The
  * caller then calls capsym_held_file_copy(), which may take long, after any urgent work. */

@@ -93,10 +93,11 @@ copy_and_close (CapsymHeldFileSet *self, CapsymHeldFile *held, CapsymFile *file)
                                && g_strcmp0 (build_id, held->build_id) == 0;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
 
-  if (is_faithful || self->n_open > self->max_open)
+  if (held->is_counted && (is_faithful || self->n_open > self->max_open))
     {
       capsym_file_unref (held->file);
       held->file = is_faithful ? g_steal_pointer (&copy) : NULL;
+      held->is_counted = FALSE;
       self->n_open--;
     }
 }
@@ -168,6 +169,41 @@ reopen_if_settled (const CapsymFile *file)
 }
 
 gboolean
+capsym_held_file_use (CapsymHeldFile *self, gboolean only_if_used)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->set->mutex);
+
+  self->n_users += self->n_users > 0 || !only_if_used;
+  return self->n_users > 0;
+}
+
+gboolean
+capsym_held_file_is_used (CapsymHeldFile *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->set->mutex);
+  return self->n_users > 0;
+}
+
+void
+capsym_held_file_unuse (CapsymHeldFile *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->set->mutex);
+
+  for (GSList *unused = g_slist_prepend (NULL, self); unused != NULL;)
+    {
+      CapsymHeldFile *held = unused->data;
+
+      unused = g_slist_delete_link (unused, unused);
+      if (--held->n_users > 0)
+        continue;
+      g_clear_pointer (&held->file, capsym_file_unref);
+      held->set->n_open -= held->is_counted;
+      held->was_taken = held->is_counted = FALSE;
+      unused = g_slist_concat (g_steal_pointer (&held->debug_files), unused);
+    }
+}
+
+gboolean
 capsym_held_file_take (CapsymHeldFile *self, CapsymFile *file, gboolean *is_packaged)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->set->mutex);
@@ -188,6 +224,9 @@ capsym_held_file_copy (CapsymHeldFile *self, CapsymFile *file)
   CapsymHeldFileSet *set = self->set;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&set->mutex);
 
+  if (self->file == NULL || self->is_counted)
+    return;
+  self->is_counted = TRUE;
   if (++set->n_open > set->max_open)
     {
       g_clear_pointer (&locker, g_mutex_locker_free);
@@ -202,6 +241,7 @@ capsym_held_file_add_debug_file (CapsymHeldFile *self, CapsymFile *file)
 {
   CapsymHeldFile *debug_file = capsym_held_file_set_identify (self->set, file);
 
+  capsym_held_file_use (debug_file, FALSE);
   if (capsym_held_file_take (debug_file, file, &(gboolean){ FALSE }))
     capsym_held_file_copy (debug_file, file);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->set->mutex);

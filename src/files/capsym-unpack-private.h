@@ -49,6 +49,6 @@ typedef enum
 
 extern const char *const capsym_line_sections[CAPSYM_N_LINE_SECTIONS];
 
-/* Unpacks those sections now, and caches them in @file. No other thread may unpack from it
- * meanwhile. */
+/* Unpacks those sections now, and caches them in @file. Other threads may read it meanwhile, but
+ * only one may call this. */
 void capsym_unpack_ahead (CapsymFile *file, GCancellable *cancellable);

@@ -85,8 +85,9 @@ capsym_packed_section_read (const CapsymPackedSection *self, const CapsymFile *f
     return capsym_file_read (file, self->file_offset, buffer, self->size)
            || fail (error, _ ("it is cut short"));
 
-  GBytes *ready = file->unpacked != NULL
-                      ? g_hash_table_lookup (file->unpacked, GSIZE_TO_POINTER (self->file_offset))
+  GHashTable *unpacked = g_atomic_pointer_get ((GHashTable **)&file->unpacked);
+  GBytes *ready = unpacked != NULL
+                      ? g_hash_table_lookup (unpacked, GSIZE_TO_POINTER (self->file_offset))
                       : NULL;
   if (ready != NULL && g_bytes_get_size (ready) == self->size)
     {
@@ -120,7 +121,7 @@ capsym_unpack_ahead (CapsymFile *file, GCancellable *cancellable)
   if (elf == NULL)
     return;
 
-  file->unpacked = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
+  GHashTable *unpacked = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
   for (guint i = 0; i < CAPSYM_N_LINE_SECTIONS && !g_cancellable_is_cancelled (cancellable); i++)
     {
       const CapsymSection *section = capsym_elf_find_debug_section (elf, capsym_line_sections[i]);
@@ -130,6 +131,7 @@ capsym_unpack_ahead (CapsymFile *file, GCancellable *cancellable)
                           ? capsym_elf_read_unpacked (elf, section, CAPSYM_MAX_UNPACKED_AHEAD)
                           : NULL;
       if (bytes != NULL)
-        g_hash_table_insert (file->unpacked, GSIZE_TO_POINTER (packed.file_offset), bytes);
+        g_hash_table_insert (unpacked, GSIZE_TO_POINTER (packed.file_offset), bytes);
     }
+  g_atomic_pointer_set (&file->unpacked, unpacked);
 }

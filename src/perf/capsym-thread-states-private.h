@@ -30,3 +30,7 @@ void capsym_thread_states_add (CapsymThreadStates *self, const CapsymPerfRecord 
 /* Follows a thread from @time on, unless it is followed already. */
 void capsym_thread_states_ensure_thread (CapsymThreadStates *self, gint64 time, gint32 pid,
                                          gint32 tid);
+
+/* Writes what has lasted until @time, which no record so far is after. Waits go on from there as
+ * new ones with the same stacks. */
+void capsym_thread_states_cut (CapsymThreadStates *self, gint64 time);

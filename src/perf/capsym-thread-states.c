@@ -419,6 +419,35 @@ capsym_thread_states_ensure_thread (CapsymThreadStates *self, gint64 time, gint3
     add_thread (self, &(CapsymPerfRecord){ .time = time, .pid = pid, .tid = tid }, UNKNOWN);
 }
 
+static void
+cut_thread (const CapsymThreadStates *self, Thread *thread, gint64 time)
+{
+  const CapsymWaitStack stack = thread->stack;
+
+  if ((thread->state == READY || thread->state == BLOCKED) && stack.addresses != NULL)
+    g_bytes_ref (stack.addresses);
+  if (thread->state != UNKNOWN)
+    change_state (self, thread, thread->state, time);
+  thread->stack = stack;
+
+  write_unsampled (thread, 0);
+  thread->unsampled_from = thread->since;
+  if (thread->held != NULL)
+    release_waits (thread, 0);
+  capsym_wait_writer_flush (&thread->waits);
+}
+
+void
+capsym_thread_states_cut (CapsymThreadStates *self, gint64 time)
+{
+  GHashTableIter iter;
+  Thread *thread;
+
+  g_hash_table_iter_init (&iter, self->threads);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *)&thread))
+    cut_thread (self, thread, time);
+}
+
 void
 capsym_thread_states_finish (CapsymThreadStates *self, gint64 end_time)
 {

@@ -5,6 +5,9 @@
 #include "record/capsym-live-unwind-files-private.h"
 #include "record/capsym-running-process-private.h"
 
+/* How often the unwinder lets go of the files that a flight recording has released. */
+#define CLOSING_INTERVAL_NS CAPSYM_NS_PER_SECOND
+
 /* What one push hands to the decoding thread. */
 typedef struct
 {
@@ -27,6 +30,7 @@ struct _CapsymLiveDecoder
 
   /* Only the decoding thread uses these. */
   CapsymPerfDecoder *decoder;
+  gint64 last_cut_time;
   gint64 known_gap_end;
   GHashTable *described_pids; /* whose maps are known since that gap, from /proc or an exec */
   CapsymCopyMatcher *copy_matcher;
@@ -44,6 +48,7 @@ capsym_live_decoder_new (CapsymSession *session, const CapsymEventAttrs *attrs, 
   self->copy_matcher = capsym_copy_matcher_new ();
   self->described_pids = g_hash_table_new (NULL, NULL);
   self->batches = g_async_queue_new ();
+  capsym_session_set_decoded_time (session, 0);
   if (attrs->records_waits)
     self->thread_states = capsym_thread_states_new (capsym_session_get_writer (session),
                                                     attrs->running_period_ns, TRUE);
@@ -90,7 +95,8 @@ recover_missing_maps (CapsymLiveDecoder *self, const CapsymPerfRecord *record)
 {
   gpointer pid = GINT_TO_POINTER (record->pid);
 
-  if (record->type == PERF_RECORD_FORK && record->pid != record->parent.pid)
+  if ((record->type == PERF_RECORD_FORK && record->pid != record->parent.pid)
+      || (record->type == PERF_RECORD_EXIT && record->pid == record->tid))
     g_hash_table_remove (self->described_pids, pid);
   else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
     g_hash_table_add (self->described_pids, pid);
@@ -192,6 +198,24 @@ receive_batches (CapsymLiveDecoder *self, CapsymPerfQueue *queue)
   return complete_until;
 }
 
+/* Decodes the records up to @until, and serves a cut of the session's on the way. */
+static void
+decode_until (CapsymLiveDecoder *self, CapsymPerfQueue *queue, gint64 until)
+{
+  const gint64 cut_time = capsym_session_get_cut_time (self->session);
+
+  if (self->thread_states != NULL && cut_time > self->last_cut_time && cut_time <= until
+      && until != G_MAXINT64)
+    {
+      capsym_perf_queue_flush (queue, cut_time, decode_record, self);
+      capsym_thread_states_cut (self->thread_states, cut_time);
+      self->last_cut_time = cut_time;
+    }
+  capsym_perf_queue_flush (queue, until, decode_record, self);
+  if (until != G_MAXINT64)
+    capsym_session_set_decoded_time (self->session, until);
+}
+
 static gpointer
 run (gpointer data)
 {
@@ -212,14 +236,19 @@ run (gpointer data)
   g_autoptr (CapsymPerfDecoder) decoder = self->decoder = capsym_perf_decoder_new (&decoding);
   g_autoptr (CapsymPerfQueue) queue = capsym_perf_queue_new ();
 
-  for (gint64 until = 0; until != G_MAXINT64;)
+  for (gint64 until = 0, last_closing = 0; until != G_MAXINT64;)
     {
       until = receive_batches (self, queue);
 
       const guint64 size_before = capsym_perf_queue_get_size (queue);
-      capsym_perf_queue_flush (queue, until, decode_record, self);
+      decode_until (self, queue, until);
       g_atomic_pointer_add (&self->backlog,
                             -(gssize)(size_before - capsym_perf_queue_get_size (queue)));
+      if (until >= last_closing + CLOSING_INTERVAL_NS)
+        {
+          capsym_unwinder_close_files (unwinder, capsym_live_unwind_is_released);
+          last_closing = until;
+        }
     }
   if (self->n_unreported_lost > 0)
     capsym_perf_decoder_add (decoder, &(CapsymPerfRecord){ .type = PERF_RECORD_LOST,
@@ -227,6 +256,7 @@ run (gpointer data)
                                                            .n_lost = self->n_unreported_lost });
   if (self->thread_states != NULL)
     capsym_thread_states_finish (self->thread_states, self->end_time);
+  capsym_session_set_decoded_time (session, G_MAXINT64);
   self->totals.stacks = capsym_perf_decoder_get_totals (decoder);
   return NULL;
 }

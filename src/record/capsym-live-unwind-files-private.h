@@ -6,3 +6,6 @@
 
 /* Borrows @store, which must be keeping files. */
 CapsymUnwindFiles capsym_live_unwind_get_files (const CapsymSession *session);
+
+/* A CapsymIsReleasedFunc for those files. */
+gboolean capsym_live_unwind_is_released (gconstpointer identity, gpointer user_data);

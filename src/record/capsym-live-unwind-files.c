@@ -46,3 +46,10 @@ capsym_live_unwind_get_files (const CapsymSession *session)
   return (CapsymUnwindFiles){ identify, open_file, session->store, open_jitdump,
                               session->generated_code };
 }
+
+gboolean
+capsym_live_unwind_is_released (gconstpointer identity, gpointer user_data)
+{
+  return identity != &own_vdso && identity != &compat_vdso
+         && !capsym_held_file_is_used ((CapsymHeldFile *)identity);
+}

@@ -4,6 +4,7 @@
 #include "capture/capsym-output-private.h"
 #include "capture/capsym-writer-private.h"
 #include "record/capsym-delivery-private.h"
+#include "record/capsym-flight-recorder-private.h"
 #include "record/capsym-session-member-private.h"
 #include "record/capsym-spawn-private.h"
 #include "record/capsym-targets-private.h"
@@ -25,14 +26,16 @@ struct _CapsymRecorder
   CapsymOutputFlags flags;
   GPtrArray *sources;
   CapsymTargets targets;
+  CapsymFlightOptions flight_options;
   GMainContext *context;
 
   GMutex mutex; /* guards all that follows */
   gboolean has_run;
   char *saved_path;
   CapsymWriter *writer;
-  GHashTable *unready;    /* the sources that have yet to answer the prepare step */
-  GHashTable *unfinished; /* and the stop step */
+  CapsymFlightRecorder *flight; /* NULL unless a flight recording is running */
+  GHashTable *unready;          /* the sources that have yet to answer the prepare step */
+  GHashTable *unfinished;       /* and the stop step */
   GError *failure;
   gboolean should_stop;
   gboolean is_stopping; /* the stop step has begun */
@@ -79,6 +82,32 @@ static void
 capsym_recorder_class_init (CapsymRecorderClass *klass)
 {
   G_OBJECT_CLASS (klass)->finalize = capsym_recorder_finalize;
+
+  /**
+   * CapsymRecorder::saved:
+   * @self: the recorder
+   * @path: (type filename): the new capture
+   *
+   * A snapshot or a rotated file is finished. It is emitted on a thread of the recorder's, and not
+   * for the last file, which capsym_recorder_get_saved_path() gives.
+   *
+   * Since: 0.2
+   */
+  g_signal_new ("saved", CAPSYM_TYPE_RECORDER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+                1, G_TYPE_STRING);
+
+  /**
+   * CapsymRecorder::warning:
+   * @self: the recorder
+   * @message: one line for the user
+   *
+   * A snapshot or a rotated file is missing or less than was asked for, and the recording goes on.
+   * It is emitted on the same thread.
+   *
+   * Since: 0.2
+   */
+  g_signal_new ("warning", CAPSYM_TYPE_RECORDER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                G_TYPE_NONE, 1, G_TYPE_STRING);
 }
 
 CapsymRecorder *
@@ -190,6 +219,32 @@ capsym_recorder_set_whole_system (CapsymRecorder *self, gboolean whole_system)
 {
   g_return_if_fail (CAPSYM_IS_RECORDER (self) && !self->has_run);
   self->targets.whole_system = whole_system;
+}
+
+void
+capsym_recorder_set_keep (CapsymRecorder *self, gint64 duration_ns, guint max_files)
+{
+  g_return_if_fail (CAPSYM_IS_RECORDER (self) && duration_ns >= 0 && !self->has_run);
+  self->flight_options = (CapsymFlightOptions){ duration_ns, FALSE, max_files };
+}
+
+void
+capsym_recorder_set_rotate (CapsymRecorder *self, gint64 period_ns, guint max_files)
+{
+  g_return_if_fail (CAPSYM_IS_RECORDER (self) && period_ns >= 0 && !self->has_run);
+  self->flight_options = (CapsymFlightOptions){ period_ns, TRUE, max_files };
+}
+
+gboolean
+capsym_recorder_snapshot (CapsymRecorder *self)
+{
+  g_return_val_if_fail (CAPSYM_IS_RECORDER (self), FALSE);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  const gboolean is_possible = self->flight != NULL && !self->should_stop;
+
+  if (is_possible)
+    capsym_flight_recorder_request (self->flight);
+  return is_possible;
 }
 
 /* Any one source of @awaited, or NULL if it is empty. */
@@ -332,9 +387,11 @@ set_time (CapsymRecorder *self, gint64 *time)
   *time = capsym_now ();
 }
 
-/* The output is published only once the command runs, so that a failed start replaces no file. */
+/* The output is published only once the command runs, so that a failed start replaces no file.
+ * A flight recording has none. */
 static gboolean
-record (CapsymRecorder *self, CapsymOutput *output, GCancellable *cancellable, GError **error)
+record (CapsymRecorder *self, CapsymSession *session, CapsymOutput *output,
+        GCancellable *cancellable, GError **error)
 {
   prepare_sources (self, cancellable);
   if (!check_failure (self, error) || g_cancellable_set_error_if_cancelled (cancellable, error))
@@ -344,11 +401,15 @@ record (CapsymRecorder *self, CapsymOutput *output, GCancellable *cancellable, G
     capsym_source_start (self->sources->pdata[i]);
   if (!check_failure (self, error) || !capsym_writer_flush (self->writer, error)
       || (self->targets.child != NULL && !capsym_child_release (self->targets.child, error))
-      || !capsym_output_publish (output, FALSE, error))
+      || (output != NULL && !capsym_output_publish (output, FALSE, error)))
     return FALSE;
 
   set_time (self, &self->start_time);
+  if (self->flight != NULL)
+    capsym_flight_recorder_start (self->flight, session, cancellable);
   wait_for_end (self);
+  if (self->flight != NULL)
+    capsym_flight_recorder_stop (self->flight);
   set_time (self, &self->stop_time);
   capsym_writer_extend_to (self->writer, self->stop_time);
   return TRUE;
@@ -390,6 +451,17 @@ supplement (CapsymRecorder *self, GCancellable *cancellable, GError **error)
 }
 
 static gboolean
+finish_flight (CapsymRecorder *self, GError **error)
+{
+  char *path = NULL;
+  const gboolean is_complete = capsym_flight_recorder_finish (self->flight, &path, error);
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  self->saved_path = path;
+  return is_complete;
+}
+
+static gboolean
 run_sources (CapsymRecorder *self, CapsymSession *session, CapsymOutput *output,
              GCancellable *cancellable, GError **error)
 {
@@ -402,12 +474,15 @@ run_sources (CapsymRecorder *self, CapsymSession *session, CapsymOutput *output,
     return FALSE;
 
   self->command_pid = session->command_pid;
-  const gboolean has_recorded = record (self, output, cancellable, error);
+  const gboolean has_recorded = record (self, session, output, cancellable, error);
   stop_sources (self, cancellable);
 
   /* The command is ended before the supplement step: a JIT may write its map only as it exits. */
   g_clear_pointer (&self->targets.child, capsym_child_free);
-  return has_recorded && supplement (self, cancellable, error) && check_failure (self, error);
+  return has_recorded
+         && (self->flight != NULL ? finish_flight (self, error)
+                                  : supplement (self, cancellable, error))
+         && check_failure (self, error);
 }
 
 static void
@@ -459,13 +534,31 @@ save (CapsymRecorder *self, CapsymOutput *output, const char *start_folder, GErr
 }
 
 static gboolean
-run (CapsymRecorder *self, GCancellable *cancellable, GError **error)
+run_flight (CapsymRecorder *self, GCancellable *cancellable, GError **error)
+{
+  CapsymFlightRecorder *flight = capsym_flight_recorder_new (self->path, &self->flight_options,
+                                                             G_OBJECT (self), self->sources, error);
+  if (flight == NULL)
+    return FALSE;
+
+  g_mutex_lock (&self->mutex);
+  self->flight = flight;
+  self->writer = g_object_ref (capsym_flight_recorder_get_writer (flight));
+  g_mutex_unlock (&self->mutex);
+
+  const gboolean is_complete = run_session (self, NULL, cancellable, error);
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  g_clear_pointer (&self->flight, capsym_flight_recorder_free);
+  return is_complete;
+}
+
+static gboolean
+run_into_file (CapsymRecorder *self, GCancellable *cancellable, GError **error)
 {
   g_autofree char *start_folder = g_get_current_dir ();
   g_autoptr (CapsymOutput) output
-      = capsym_targets_check (&self->targets, self->path, error)
-            ? capsym_output_new (self->path, (self->flags & CAPSYM_OUTPUT_REPLACE) != 0, error)
-            : NULL;
+      = capsym_output_new (self->path, (self->flags & CAPSYM_OUTPUT_REPLACE) != 0, error);
   CapsymWriter *writer
       = output != NULL ? capsym_writer_new_for_fd (capsym_output_get_fd (output), self->path, error)
                        : NULL;
@@ -487,6 +580,14 @@ run (CapsymRecorder *self, GCancellable *cancellable, GError **error)
   if (!is_complete && !is_lost)
     g_propagate_error (error, g_steal_pointer (&run_error));
   return is_complete && !is_lost;
+}
+
+static gboolean
+run (CapsymRecorder *self, GCancellable *cancellable, GError **error)
+{
+  return capsym_targets_check (&self->targets, self->path, error)
+         && (self->flight_options.length_ns > 0 ? run_flight : run_into_file) (self, cancellable,
+                                                                               error);
 }
 
 /* Fails unless the recorder has a path and this is its first run. */
@@ -594,6 +695,8 @@ capsym_recorder_get_size (CapsymRecorder *self)
 {
   g_return_val_if_fail (CAPSYM_IS_RECORDER (self), 0);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  if (self->flight != NULL)
+    return capsym_flight_recorder_get_size (self->flight);
   return self->writer != NULL ? capsym_writer_get_size (self->writer) : 0;
 }
 

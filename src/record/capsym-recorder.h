@@ -107,6 +107,51 @@ CAPSYM_AVAILABLE_IN_0_1
 void capsym_recorder_set_whole_system (CapsymRecorder *self, gboolean whole_system);
 
 /**
+ * capsym_recorder_set_keep:
+ * @self: a recorder
+ * @duration_ns: how much of the latest recording to keep, or 0 for an ordinary recording
+ * @max_files: how many of its own files it leaves, the latest; or 0 for all
+ *
+ * Makes it a flight recorder, which records into memory. capsym_recorder_snapshot() and the end of
+ * the run each write a finished capture. For the path `c.syscap` those are `c.1.syscap`,
+ * `c.2.syscap` and so on, from above the highest number that is there: no file is ever replaced.
+ *
+ * Each gets its names from the #CapsymSymbolsSource. Other sources supplement only the last.
+ *
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+void capsym_recorder_set_keep (CapsymRecorder *self, gint64 duration_ns, guint max_files);
+
+/**
+ * capsym_recorder_set_rotate:
+ * @self: a recorder
+ * @period_ns: the length of each file, or 0 for an ordinary recording
+ * @max_files: how many of its own files it leaves, the latest; or 0 for all
+ *
+ * As capsym_recorder_set_keep(), which it overrides, but a file is written after each period, and
+ * starts where the one before it ended.
+ *
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+void capsym_recorder_set_rotate (CapsymRecorder *self, gint64 period_ns, guint max_files);
+
+/**
+ * capsym_recorder_snapshot:
+ * @self: a recorder
+ *
+ * Asks a flight recorder for a file now, and does not wait for it: #CapsymRecorder::saved or
+ * #CapsymRecorder::warning follows. Requests that come while one waits are served by one file. Any
+ * thread may call it.
+ *
+ * Returns: %FALSE unless it is a flight recorder that is running
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+gboolean capsym_recorder_snapshot (CapsymRecorder *self);
+
+/**
  * capsym_recorder_run:
  * @self: a recorder
  * @cancellable: (nullable): stops the recording and the supplement step, which leaves a capture
@@ -175,6 +220,8 @@ void capsym_recorder_stop (CapsymRecorder *self);
  * and returns its absolute path: the original one if that is free, else `NAME.recovered.syscap` in
  * the first that takes it of the original, current, home and temporary folders.
  *
+ * For a flight recorder it is the file that was written at the end.
+ *
  * Returns: (type filename) (nullable): the path, or %NULL if the run left no capture
  * Since: 0.2
  */
@@ -215,8 +262,8 @@ guint64 capsym_recorder_get_n_samples (CapsymRecorder *self);
  * capsym_recorder_get_size:
  * @self: a recorder
  *
- * Returns: the bytes written so far
- * Since: 0.1
+ * Returns: the bytes written so far or, while a flight recorder runs, those of its samples in
+ * memory Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1
 guint64 capsym_recorder_get_size (CapsymRecorder *self);

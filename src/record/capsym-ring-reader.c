@@ -95,6 +95,12 @@ handle_urgent_record (CapsymRingReader *self, const CapsymPerfRecord *record)
       || (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC)))
     capsym_interpreters_note_end (self->session->interpreters, record->time, record->pid);
 
+  if (record->type == PERF_RECORD_EXIT)
+    {
+      capsym_duplicate_filter_forget_thread (&self->duplicates, record->tid);
+      g_hash_table_remove (self->forked_pids, GINT_TO_POINTER (record->tid));
+    }
+
   if (record->type == PERF_RECORD_LOST)
     self->totals.n_lost += record->n_lost;
   else if (record->type == PERF_RECORD_THROTTLE)

@@ -41,6 +41,11 @@ struct _CapsymSession
   GMutex mutex;         /* guards all that follows */
   GPtrArray *map_listeners;
   GHashTable *pids_with_mountinfo; /* in the current writer's file */
+
+  GMutex cut_mutex; /* guards the next two */
+  gint64 cut_time;  /* the latest that was asked for, or 0 */
+  gint64 decoded_time;
+  GCond has_decoded;
 };
 
 /* It needs a writer before any source uses it. */
@@ -71,3 +76,16 @@ void capsym_session_embed_mountinfo (CapsymSession *self, gint32 pid, gint64 tim
 
 /* Embeds a file of this machine under its own path, if it can be read. */
 void capsym_session_embed (CapsymSession *self, const char *path, gint64 time);
+
+/* Releases what is held for a process that no later file will have. Any thread may call this and
+ * the functions below. */
+void capsym_session_forget_process (CapsymSession *self, gint32 pid);
+
+/* Waits until all samples up to now are written, with the part of each wait that has passed, and
+ * returns that time. */
+gint64 capsym_session_cut (CapsymSession *self);
+gint64 capsym_session_get_cut_time (CapsymSession *self);
+
+/* The time up to which the decoder has written its frames; G_MAXINT64 while there is no decoder. */
+gint64 capsym_session_get_decoded_time (CapsymSession *self);
+void capsym_session_set_decoded_time (CapsymSession *self, gint64 time);

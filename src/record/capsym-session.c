@@ -18,7 +18,10 @@ capsym_session_init (CapsymSession *self)
   self->maps = capsym_live_processes_new ();
   self->map_listeners = g_ptr_array_new ();
   self->pids_with_mountinfo = g_hash_table_new (NULL, NULL);
+  self->decoded_time = G_MAXINT64;
   g_mutex_init (&self->mutex);
+  g_mutex_init (&self->cut_mutex);
+  g_cond_init (&self->has_decoded);
 }
 
 static void
@@ -35,6 +38,8 @@ capsym_session_finalize (GObject *object)
   g_ptr_array_unref (self->map_listeners);
   g_hash_table_unref (self->pids_with_mountinfo);
   g_mutex_clear (&self->mutex);
+  g_mutex_clear (&self->cut_mutex);
+  g_cond_clear (&self->has_decoded);
   G_OBJECT_CLASS (capsym_session_parent_class)->finalize (object);
 }
 
@@ -131,4 +136,47 @@ capsym_session_embed_mountinfo (CapsymSession *self, gint32 pid, gint64 time)
 
   if (g_hash_table_add (self->pids_with_mountinfo, GINT_TO_POINTER (pid)))
     capsym_session_embed (self, path, time);
+}
+
+void
+capsym_session_forget_process (CapsymSession *self, gint32 pid)
+{
+  capsym_file_store_forget_process (self->store, pid);
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  g_hash_table_remove (self->pids_with_mountinfo, GINT_TO_POINTER (pid));
+}
+
+gint64
+capsym_session_cut (CapsymSession *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->cut_mutex);
+
+  self->cut_time = capsym_now ();
+  while (self->decoded_time < self->cut_time)
+    g_cond_wait (&self->has_decoded, &self->cut_mutex);
+  return self->cut_time;
+}
+
+gint64
+capsym_session_get_cut_time (CapsymSession *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->cut_mutex);
+  return self->cut_time;
+}
+
+gint64
+capsym_session_get_decoded_time (CapsymSession *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->cut_mutex);
+  return self->decoded_time;
+}
+
+void
+capsym_session_set_decoded_time (CapsymSession *self, gint64 time)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->cut_mutex);
+
+  self->decoded_time = time;
+  g_cond_broadcast (&self->has_decoded);
 }

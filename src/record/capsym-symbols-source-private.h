@@ -26,6 +26,11 @@ gboolean capsym_symbols_source_read_inputs (CapsymSymbolsSource *self, GError **
 CapsymProgress capsym_symbols_source_start_progress (CapsymSymbolsSource *self,
                                                      GCancellable *cancellable);
 
+/* The supplement step, for any writer. With @goes_on, the recording is still running. */
+gboolean capsym_symbols_source_embed (CapsymSymbolsSource *self, CapsymCapture *capture,
+                                      CapsymWriter *writer, gboolean goes_on,
+                                      GCancellable *cancellable, GError **error);
+
 /* If the source is downloading debug files, makes it skip the remaining ones and returns
  * TRUE. Any thread may call it. */
 gboolean capsym_symbols_source_end_downloads (CapsymSymbolsSource *self);

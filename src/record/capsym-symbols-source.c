@@ -88,9 +88,10 @@ capsym_symbols_source_start_progress (CapsymSymbolsSource *self, GCancellable *c
   return (CapsymProgress){ on_progress, on_warning, self, cancellable, &self->downloads };
 }
 
-static gboolean
-embed_symbols (CapsymSymbolsSource *self, CapsymCapture *capture, GCancellable *cancellable,
-               GError **error)
+gboolean
+capsym_symbols_source_embed (CapsymSymbolsSource *self, CapsymCapture *capture,
+                             CapsymWriter *writer, gboolean goes_on, GCancellable *cancellable,
+                             GError **error)
 {
   capsym_bundle_summary_clear (&self->summary);
   self->has_summary = FALSE;
@@ -100,16 +101,18 @@ embed_symbols (CapsymSymbolsSource *self, CapsymCapture *capture, GCancellable *
   g_autoptr (CapsymKernelInputs) kernel_inputs = g_steal_pointer (&self->kernel_inputs);
   const CapsymSession *session = capsym_session_link_find (&self->link);
   CapsymProgress progress = capsym_symbols_source_start_progress (self, cancellable);
-  CapsymBundleRequest bundling
-      = { capture,       self->link.writer, &self->options,
-          kernel_inputs, &progress,         self->live || session != NULL };
+  g_autoptr (GArray) kernel_states = NULL;
+  CapsymBundleRequest bundling = { capture,       writer,    &self->options,
+                                   kernel_inputs, &progress, self->live || session != NULL };
   if (session != NULL)
     {
-      capsym_file_store_finish (session->store);
+      (goes_on ? capsym_file_store_freeze : capsym_file_store_finish) (session->store);
+      if (session->kernel_watch != NULL && !goes_on)
+        capsym_kernel_watch_finish (session->kernel_watch);
+      if (session->kernel_watch != NULL)
+        kernel_states = capsym_kernel_watch_dup_states (session->kernel_watch);
       bundling.store = session->store;
-      bundling.live_kernel_states = session->kernel_watch != NULL
-                                        ? capsym_kernel_watch_finish (session->kernel_watch)
-                                        : NULL;
+      bundling.live_kernel_states = kernel_states;
     }
 
   if (!self->decode)
@@ -137,7 +140,7 @@ supplement (CapsymSource *source, CapsymCapture *capture, GCancellable *cancella
                               "finished file to replace them"));
       return FALSE;
     }
-  if (!embed_symbols (self, capture, cancellable, error))
+  if (!capsym_symbols_source_embed (self, capture, self->link.writer, FALSE, cancellable, error))
     return FALSE;
   g_object_set_data (G_OBJECT (self->link.writer), mark, GINT_TO_POINTER (TRUE));
   return TRUE;

@@ -18,7 +18,7 @@ typedef struct
   CapsymKernelInputs *kernel_inputs;
   CapsymProgress *progress;
   gboolean is_live;                 /* the capture was recorded here just now */
-  CapsymFileStore *store;           /* finished, or NULL */
+  CapsymFileStore *store;           /* finished or frozen, or NULL */
   const GArray *live_kernel_states; /* or NULL */
 } CapsymBundleRequest;
 

@@ -24,3 +24,6 @@ void capsym_kernel_watch_add_known (CapsymKernelWatch *self, guint64 start, guin
 /* Checks the kernel a last time and stops. Returns the CapsymKernelState of each reading, by
  * time. */
 const GArray *capsym_kernel_watch_finish (CapsymKernelWatch *self);
+
+/* A copy of the readings so far, after the first has been made. The watch goes on. */
+GArray *capsym_kernel_watch_dup_states (CapsymKernelWatch *self);

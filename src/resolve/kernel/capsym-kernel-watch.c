@@ -160,6 +160,7 @@ look (CapsymKernelWatch *self)
         capsym_kernel_state_clear (&state);
       else
         g_array_append_val (self->states, state);
+      g_cond_broadcast (&self->wake);
     }
   self->last_look = now;
 }
@@ -213,11 +214,33 @@ capsym_kernel_watch_finish (CapsymKernelWatch *self)
     {
       g_mutex_lock (&self->mutex);
       self->is_stopping = TRUE;
-      g_cond_signal (&self->wake);
+      g_cond_broadcast (&self->wake);
       g_mutex_unlock (&self->mutex);
       g_thread_join (g_steal_pointer (&self->thread));
     }
   return self->states;
+}
+
+GArray *
+capsym_kernel_watch_dup_states (CapsymKernelWatch *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+
+  while (self->states->len == 0)
+    g_cond_wait (&self->wake, &self->mutex);
+
+  GArray *states = g_array_copy (self->states);
+  g_array_set_clear_func (states, (GDestroyNotify)capsym_kernel_state_clear);
+  for (guint i = 0; i < states->len; i++)
+    {
+      const CapsymKernelState *state = &g_array_index (states, CapsymKernelState, i);
+
+      if (state->kallsyms != NULL)
+        capsym_kallsyms_ref (state->kallsyms);
+      if (state->modules != NULL)
+        g_array_ref (state->modules);
+    }
+  return states;
 }
 
 void
