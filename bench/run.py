@@ -10,6 +10,7 @@ import bundling
 import peers
 import python
 import recording
+import services
 import stacks
 import waits
 from measure import Row
@@ -27,6 +28,7 @@ def main() -> int:
         "import": (["perf"], lambda scratch: peers.import_rows(capsym, scratch)),
         "recording": (["perf", "g++"], lambda scratch: recording.rows(capsym, scratch)),
         "overhead": (["perf"], lambda scratch: peers.overhead_rows(capsym, scratch)),
+        "services": (["awk"], lambda scratch: services.rows(capsym, scratch)),
         "stacks": (["perf", "cc"], lambda _: stacks.rows(capsym)),
         "python": ([], lambda _: python.rows(capsym)),
         "waits": (["cc"], lambda _: waits.rows(capsym)),
