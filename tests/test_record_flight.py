@@ -109,6 +109,17 @@ def test_rotated_files_meet_and_hold_each_moment_once(user, folder):
             assert list(weights.values()) == [end - begin] == [total(folded(path, "--event=wait"), ";sleeps;")]
 
 
+def test_remembered_names_and_lines_are_those_that_bundling_finds():
+    machine.need("perf_event")
+    program = build("prog", "HOT(one)\nHOT(two)\nint main(void) { one(); two(); one(); }", "-g")
+    capsym("record", "--rotate=0.15", "c.syscap", "--", program)
+    for path in numbered():
+        Path("bare").write_bytes(syscap.Capture(path).without_symbols())
+        capsym("bundle", "bare")
+        assert len({capsym("report", "--by=line", capture).stdout for capture in (path, "bare")}) == 1
+    assert len(numbered()) > 1
+
+
 def test_only_its_own_files_are_deleted_and_none_is_replaced(start):
     machine.need("perf_event")
     for name in "c.syscap", "c.7.syscap":

@@ -192,6 +192,7 @@ forget (CapsymFlightRecorder *self, gint64 now)
   if (!self->options.rotates)
     capsym_frame_log_forget_samples (self->log, self->earliest_time);
   capsym_frame_log_forget_side_band (self->log, MIN (self->earliest_time, end), self->session);
+  capsym_name_cache_sweep (self->session->name_cache);
 }
 
 typedef enum
@@ -248,6 +249,7 @@ capsym_flight_recorder_start (CapsymFlightRecorder *self, CapsymSession *session
                               GCancellable *cancellable)
 {
   self->session = session;
+  session->name_cache = capsym_name_cache_new ();
   self->cancellable = cancellable;
   self->thread = g_thread_new ("capsym-flight", run, self);
 }

@@ -10,6 +10,7 @@
 #include "process/capsym-cgroup-private.h"
 #include "process/capsym-live-processes-private.h"
 #include "record/capsym-source.h"
+#include "resolve/capsym-name-cache-private.h"
 #include "resolve/kernel/capsym-kernel-watch-private.h"
 #include "runtimes/capsym-interpreters-private.h"
 #include "unwind/capsym-generated-code-private.h"
@@ -23,6 +24,7 @@ struct _CapsymSession
   CapsymFileStore *store;
   CapsymGeneratedCode *generated_code;
   CapsymInterpreters *interpreters;
+  CapsymNameCache *name_cache;     /* NULL unless this is a flight recording */
   CapsymKernelWatch *kernel_watch; /* NULL unless the kernel is sampled */
 
   /* The process source fills this as it starts. After that only the decoding thread uses it. */

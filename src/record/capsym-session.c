@@ -30,6 +30,7 @@ capsym_session_finalize (GObject *object)
   CapsymSession *self = CAPSYM_SESSION (object);
 
   g_clear_pointer (&self->kernel_watch, capsym_kernel_watch_free);
+  g_clear_pointer (&self->name_cache, capsym_name_cache_free);
   capsym_file_store_free (self->store);
   capsym_generated_code_free (self->generated_code);
   capsym_interpreters_free (self->interpreters);

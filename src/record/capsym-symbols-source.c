@@ -112,6 +112,7 @@ capsym_symbols_source_embed (CapsymSymbolsSource *self, CapsymCapture *capture,
       if (session->kernel_watch != NULL)
         kernel_states = capsym_kernel_watch_dup_states (session->kernel_watch);
       bundling.store = session->store;
+      bundling.name_cache = session->name_cache;
       bundling.live_kernel_states = kernel_states;
     }
 

@@ -6,6 +6,7 @@
 #include "capture/capsym-writer.h"
 #include "files/capsym-file-store-private.h"
 #include "files/capsym-symbol-options-private.h"
+#include "resolve/capsym-name-cache-private.h"
 #include "resolve/kernel/capsym-kernel-inputs-private.h"
 #include "symbols/capsym-symbol-index-private.h"
 
@@ -20,6 +21,7 @@ typedef struct
   gboolean is_live;                 /* the capture was recorded here just now */
   CapsymFileStore *store;           /* finished or frozen, or NULL */
   const GArray *live_kernel_states; /* or NULL */
+  CapsymNameCache *name_cache;      /* or NULL */
 } CapsymBundleRequest;
 
 typedef struct

@@ -52,6 +52,7 @@ scan_addresses (AddressScan *scan, const CapsymBundleRequest *request,
     .live_kernel_states = request->live_kernel_states,
     .previous = known != NULL ? known : scan->previous->index,
     .uses_only_previous = known != NULL,
+    .name_cache = request->name_cache,
   };
   scan->region_locator = capsym_region_locator_new (&scan->inputs);
   scan->kernel_range = options->kernel_end > options->kernel_start

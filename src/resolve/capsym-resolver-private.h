@@ -8,6 +8,7 @@
 #include "base/capsym-progress-private.h"
 #include "files/capsym-file-locator-private.h"
 #include "process/capsym-map-kind-private.h"
+#include "resolve/capsym-name-cache-private.h"
 #include "symbols/capsym-symbol-index-private.h"
 
 /* Every resolver, in the order in which they are offered an address; the last claims any. NAME
@@ -38,6 +39,7 @@ typedef struct
   const GArray *live_kernel_states;  /* or NULL */
   const CapsymSymbolIndex *previous; /* what the previous bundling stored, or NULL */
   gboolean uses_only_previous;       /* nothing is to be resolved anew, as when merging */
+  CapsymNameCache *name_cache;       /* or NULL */
 } CapsymResolverInputs;
 
 /* Addresses and times at which one stretch of one module was in memory. Equal regions are one

@@ -25,19 +25,32 @@ identify (const CapsymResolverInputs *inputs, const CapsymRegion *region)
 }
 
 static void
-resolve (const CapsymResolveRequest *request)
+parse (CapsymModule *module, gconstpointer data)
 {
-  const CapsymFileIdentity *file = request->source;
-  CapsymModule *module = request->module;
+  CapsymResolveRequest request = *(const CapsymResolveRequest *)data;
+  const CapsymFileIdentity *file = request.source;
   g_auto (CapsymModuleFiles) files = { 0 };
 
-  capsym_module_files_find (&files, request->inputs->file_locator, file, module->ranges,
-                            request->previous, request->progress);
-  capsym_elf_name_module (request, &files);
+  request.module = module;
+  capsym_module_files_find (&files, request.inputs->file_locator, file, module->ranges,
+                            request.previous, request.progress);
+  capsym_elf_name_module (&request, &files);
 
   /* Every kernel's vdso is stripped, so advice to rebuild or not to strip it would mislead. */
   if (file->is_vdso && module->problem == CAPSYM_PROBLEM_STRIPPED)
     capsym_module_set_problem (module, CAPSYM_PROBLEM_NO_SYMBOL, NULL);
+}
+
+static void
+resolve (const CapsymResolveRequest *request)
+{
+  const CapsymFileIdentity *file = request->source;
+
+  if (request->inputs->name_cache != NULL && file->held != NULL)
+    capsym_name_cache_resolve (request->inputs->name_cache, file->held, request->module, parse,
+                               request);
+  else
+    parse (request->module, request);
 }
 
 const CapsymResolver capsym_elf_resolver
