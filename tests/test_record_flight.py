@@ -137,7 +137,8 @@ def test_only_its_own_files_are_deleted_and_none_is_replaced(start):
 
 def test_a_killed_recorder_leaves_only_whole_files(start):
     machine.need("perf_event")
-    recorder = start(CAPSYM, "record", "--rotate=0.05", "c.syscap", "-p", start(build("prog", ENDLESS)).pid, waits=False)
+    program = start(build("prog", ENDLESS))
+    recorder = start(CAPSYM, "record", "--rotate=0.05", "c.syscap", "-p", program.pid, waits=False)
     wait_until(lambda: len(numbered()) >= 3)
     recorder.kill()
     recorder.wait()
