@@ -46,6 +46,11 @@ CapsymFile *capsym_jit_files_open_jitdump (CapsymJitFiles *self, const CapsymMap
 void capsym_jit_files_add (CapsymJitFiles *self, gint32 pid, gint64 time, CapsymFile *file,
                            gboolean is_jitdump);
 
+/* Lets snapshots read a jitdump that is still being written, until capsym_jit_files_add() gets it.
+ */
+void capsym_jit_files_add_growing (CapsymJitFiles *self, gint32 pid, gint64 time,
+                                   CapsymFile *jitdump);
+
 /* Looks for perf maps that have appeared or grown, and processes that have gone. Cheap to call
  * often. Returns whether it watches a perf map, and so wants a call every CAPSYM_JIT_POLL_MS. */
 gboolean capsym_jit_files_poll (CapsymJitFiles *self);

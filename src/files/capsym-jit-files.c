@@ -34,9 +34,10 @@ struct _CapsymJitFiles
   GMutex mutex;
   CapsymFileCopies *copies;
   GHashTable *watches;
-  GHashTable *files;  /* from a pid to an array of CapsymJitFile */
-  GHashTable *execs;  /* when a watched pid last went on to another program, in wall time */
-  GHashTable *frozen; /* a copy of `files`, or NULL */
+  GHashTable *files;   /* from a pid to an array of CapsymJitFile */
+  GHashTable *execs;   /* when a watched pid last went on to another program, in wall time */
+  GHashTable *growing; /* from a CapsymFile to its CapsymJitFile, which is not in `files` yet */
+  GHashTable *frozen;  /* a copy of both, or NULL */
   gint64 last_poll;
   gboolean has_perf_map; /* at that poll */
 };
@@ -95,6 +96,7 @@ capsym_jit_files_new (CapsymFileCopies *copies)
 
   g_mutex_init (&self->mutex);
   self->copies = copies;
+  self->growing = g_hash_table_new_full (NULL, NULL, NULL, free_jit_file);
   self->execs = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->watches = g_hash_table_new_full (NULL, NULL, NULL, free_watch);
   self->files = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
@@ -107,6 +109,7 @@ capsym_jit_files_free (CapsymJitFiles *self)
   g_hash_table_unref (self->watches);
   g_hash_table_unref (self->files);
   g_hash_table_unref (self->execs);
+  g_hash_table_unref (self->growing);
   g_clear_pointer (&self->frozen, g_hash_table_unref);
   g_mutex_clear (&self->mutex);
   g_free (self);
@@ -353,6 +356,17 @@ capsym_jit_files_add (CapsymJitFiles *self, gint32 pid, gint64 time, CapsymFile 
   copy_as_it_is_now (self, &copied);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   add_entry (self, pid, time, copied.file, is_jitdump);
+  g_hash_table_remove (self->growing, file);
+}
+
+void
+capsym_jit_files_add_growing (CapsymJitFiles *self, gint32 pid, gint64 time, CapsymFile *jitdump)
+{
+  const CapsymJitFile entry = { pid, time, TRUE, capsym_file_ref (jitdump),
+                                .growth = g_array_new (FALSE, FALSE, sizeof (CapsymGrowthStep)) };
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+
+  g_hash_table_insert (self->growing, jitdump, g_memdup2 (&entry, sizeof entry));
 }
 
 gboolean
@@ -378,10 +392,11 @@ capsym_jit_files_finish (CapsymJitFiles *self)
   g_clear_pointer (&self->frozen, g_hash_table_unref);
 }
 
-static gpointer
-freeze_entry (gconstpointer data, gpointer unused)
+static void
+freeze_entry (gpointer data, gpointer frozen)
 {
   CapsymJitFile *entry = g_memdup2 (data, sizeof *entry);
+  GPtrArray *entries = g_hash_table_lookup (frozen, GINT_TO_POINTER (entry->pid));
   CapsymFile *file = entry->file;
   struct stat status;
 
@@ -394,13 +409,23 @@ freeze_entry (gconstpointer data, gpointer unused)
     }
   else if (file != NULL)
     capsym_file_ref (file);
-  return entry;
+
+  if (entries == NULL)
+    g_hash_table_insert (frozen, GINT_TO_POINTER (entry->pid),
+                         entries = g_ptr_array_new_with_free_func (free_jit_file));
+  g_ptr_array_add (entries, entry);
 }
 
 static void
 freeze_entries (gpointer pid, gpointer entries, gpointer frozen)
 {
-  g_hash_table_insert (frozen, pid, g_ptr_array_copy (entries, freeze_entry, NULL));
+  g_ptr_array_foreach (entries, freeze_entry, frozen);
+}
+
+static void
+freeze_growing (gpointer file, gpointer entry, gpointer frozen)
+{
+  freeze_entry (entry, frozen);
 }
 
 void
@@ -411,6 +436,7 @@ capsym_jit_files_freeze (CapsymJitFiles *self)
   g_clear_pointer (&self->frozen, g_hash_table_unref);
   self->frozen = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
   g_hash_table_foreach (self->files, freeze_entries, self->frozen);
+  g_hash_table_foreach (self->growing, freeze_growing, self->frozen);
 }
 
 void

@@ -114,6 +114,10 @@ follow (CapsymRuntimeProcess *process)
   if (jvm == NULL)
     return;
 
+  if (jvm->jitdump != NULL)
+    capsym_jit_files_add_growing (process->context->jit_files, process->pid, process->time,
+                                  jvm->jitdump);
+
   gboolean goes_on = TRUE;
   for (guint wait_ms = FIRST_WAIT_MS; goes_on; wait_ms = MIN (2 * wait_ms, LONGEST_WAIT_MS))
     {
