@@ -185,6 +185,19 @@ def test_python_functions_and_generated_code_are_named_in_every_file(start):
         os.remove(perf_map)
 
 
+def test_java_methods_are_named_while_the_jvm_runs(start):
+    machine.need("perf_event", "java", "javac")
+    Path("Job.java").write_text("""class Job { static long x;
+      static void spin() { for (int i = 0; i < 1000000; i++) x += i * x + 1; }
+      public static void main(String[] arguments) { for (;;) spin(); } }""")
+    recorder = start(CAPSYM, "record", "--rotate=1", "--max-files=0", "c.syscap", "--", "java", "Job.java", waits=False)
+    try:
+        wait_until(lambda: any(total(folded(path), "Job.") > 0 for path in numbered()[-1:]))
+    finally:
+        recorder.terminate()
+        recorder.wait(60)
+
+
 def test_what_has_ended_long_ago_is_released(start):
     machine.need("perf_event")
     build("prog", "int main(void) { BURN(5); }")

@@ -8,6 +8,9 @@
 /* execve() maps the program, its interpreter and the vdso; some kernels have no vdso. */
 #define MAX_FILES_MAPPED_BY_EXEC 2
 
+/* With randomised addresses each program calls execve() from another one. */
+#define MAX_EXEC_ADDRESSES 16384
+
 /* The kernel reports an exec when it drops the old program, but keeps that program's registers
  * until it has mapped the new one and built its stack. */
 typedef enum
@@ -214,6 +217,8 @@ capsym_perf_tasks_judge_sample (CapsymPerfTasks *self, gint32 pid, gboolean is_i
       return CAPSYM_PROGRAM_CURRENT;
     }
 
+  if (g_hash_table_size (self->exec_addresses) >= MAX_EXEC_ADDRESSES)
+    g_hash_table_remove_all (self->exec_addresses);
   if (is_surely_old)
     g_hash_table_add (self->exec_addresses, g_memdup2 (&address, sizeof address));
   return task->before_exec != NULL ? CAPSYM_PROGRAM_BEFORE_EXEC : CAPSYM_PROGRAM_BEFORE_RECORDING;

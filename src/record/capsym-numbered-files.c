@@ -116,7 +116,7 @@ capsym_numbered_files_publish (CapsymNumberedFiles *self, CapsymOutput *output, 
     return FALSE;
 
   self->next_number++;
-  if (self->max_files > 0 && fstat (capsym_output_get_fd (output), &status) == 0)
+  if (self->max_files > 0 && lstat (path, &status) == 0)
     g_queue_push_tail (&self->published,
                        g_memdup2 (&(Published){ g_strdup (path), status }, sizeof (Published)));
   if (self->published.length > self->max_files)
