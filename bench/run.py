@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Callable, Iterator
 
 import bundling
+import comparing
 import peers
 import python
 import recording
@@ -32,6 +33,7 @@ def main() -> int:
         "stacks": (["perf", "cc"], lambda _: stacks.rows(capsym)),
         "python": ([], lambda _: python.rows(capsym)),
         "waits": (["cc"], lambda _: waits.rows(capsym)),
+        "comparing": (["cc"], lambda scratch: comparing.rows(capsym, scratch)),
     }
     if set(wanted) - parts.keys():
         print(f"The parts are: {' '.join(parts)}", file=sys.stderr)

@@ -12,6 +12,7 @@
 
 /* Each takes its own name and the arguments after it, and returns the exit status. */
 int capsym_cli_bundle (int argc, char **argv);
+int capsym_cli_diff (int argc, char **argv);
 int capsym_cli_export (int argc, char **argv);
 int capsym_cli_import (int argc, char **argv);
 int capsym_cli_info (int argc, char **argv);

@@ -102,7 +102,7 @@ capsym_cli_export (int argc, char **argv)
   };
   g_auto (CapsymFilterOptions) filters = { 0 };
   g_autoptr (GOptionContext) context = capsym_filter_options_new_context (
-      &filters, _ ("Writes a capture’s stacks in another tool’s format."), entries);
+      &filters, _ ("CAPTURE"), _ ("Writes a capture’s stacks in another tool’s format."), entries);
   g_autoptr (CapsymKallsyms) kallsyms = NULL;
   g_autoptr (GError) error = NULL;
 

@@ -13,8 +13,9 @@ typedef struct
 void capsym_filter_options_clear (CapsymFilterOptions *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CapsymFilterOptions, capsym_filter_options_clear)
 
-/* For a command that takes a capture, @own_entries and the filters. Parsing fills @self. */
-GOptionContext *capsym_filter_options_new_context (CapsymFilterOptions *self, const char *summary,
+/* For a command that takes @parameters, @own_entries and the filters. Parsing fills @self. */
+GOptionContext *capsym_filter_options_new_context (CapsymFilterOptions *self,
+                                                   const char *parameters, const char *summary,
                                                    const GOptionEntry *own_entries);
 
 /* Returns a CapsymProfile for each event that was asked for, or one for the default event. Prints

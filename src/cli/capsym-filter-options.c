@@ -128,10 +128,10 @@ capsym_filter_options_clear (CapsymFilterOptions *self)
 }
 
 GOptionContext *
-capsym_filter_options_new_context (CapsymFilterOptions *self, const char *summary,
-                                   const GOptionEntry *own_entries)
+capsym_filter_options_new_context (CapsymFilterOptions *self, const char *parameters,
+                                   const char *summary, const GOptionEntry *own_entries)
 {
-  GOptionContext *context = g_option_context_new (_ ("CAPTURE"));
+  GOptionContext *context = g_option_context_new (parameters);
   GOptionGroup *group = g_option_group_new (NULL, NULL, NULL, self, NULL);
   const GOptionEntry entries[] = {
     { "pid", 'p', 0, G_OPTION_ARG_CALLBACK, on_pid, N_ ("Take only these processes"),

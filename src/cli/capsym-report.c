@@ -84,7 +84,8 @@ capsym_cli_report (int argc, char **argv)
   };
   g_auto (CapsymFilterOptions) filters = { 0 };
   g_autoptr (GOptionContext) context = capsym_filter_options_new_context (
-      &filters, _ ("Lists functions by their own and their total share of the samples."), entries);
+      &filters, _ ("CAPTURE"),
+      _ ("Lists functions by their own and their total share of the samples."), entries);
   g_autoptr (GError) error = NULL;
   CapsymView view;
   double min_percent = 0;

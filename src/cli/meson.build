@@ -3,6 +3,8 @@ capsym_exe = executable(
   files(
     'capsym-bundle.c',
     'capsym-cli.c',
+    'capsym-diff-print.c',
+    'capsym-diff.c',
     'capsym-export.c',
     'capsym-filter-options.c',
     'capsym-import.c',

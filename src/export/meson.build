@@ -1,8 +1,10 @@
 lib_sources += files(
   'capsym-callgrind.c',
+  'capsym-diff-svg.c',
   'capsym-export-events.c',
   'capsym-export-file.c',
   'capsym-export.c',
+  'capsym-flame-graph.c',
   'capsym-folded.c',
   'capsym-gmon.c',
   'capsym-map-index.c',

@@ -187,6 +187,7 @@ add_samples (CapsymStackCounter *self, const CapsymSample *samples, guint n_samp
       CapsymTaskStack *row = &g_array_index (self->rows, CapsymTaskStack, keys[i].id);
       capsym_weight_add (&row->weight, weights[i]);
       row->count++;
+      row->squares += (double)weights[i] * (double)weights[i];
     }
 }
 

@@ -50,7 +50,8 @@ typedef struct
   guint32 task;
   guint32 stack;
   guint64 weight;
-  guint64 count; /* samples or allocations */
+  guint64 count;  /* samples or allocations */
+  double squares; /* the sum of the squares of their weights, which gives the sampling error */
 } CapsymTaskStack;
 
 /* Weights of the event `wait`. */

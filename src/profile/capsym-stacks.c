@@ -246,6 +246,7 @@ combine_rows (const CapsymStackCombiner *combiner)
                              1);
       CapsymTaskStack *row = &g_array_index (self->rows, CapsymTaskStack, self->rows->len - 1);
       row->count += own->count;
+      row->squares += own->squares;
       capsym_weight_add (&row->weight, own->weight);
 
       const guint metric = capsym_stacks_get_row_metric (self, row);

@@ -1,8 +1,14 @@
+lib_deps += cc.find_library('m')
 lib_sources += files(
+  'capsym-change.c',
   'capsym-combine-frames.c',
+  'capsym-comparison-checks.c',
+  'capsym-comparison-runs.c',
+  'capsym-comparison.c',
   'capsym-entry.c',
   'capsym-filter.c',
   'capsym-lookup.c',
+  'capsym-margins.c',
   'capsym-metric.c',
   'capsym-module-info.c',
   'capsym-module-stats.c',
@@ -10,6 +16,7 @@ lib_sources += files(
   'capsym-profile-tree.c',
   'capsym-profile.c',
   'capsym-shares.c',
+  'capsym-stable-name.c',
   'capsym-stack-counter.c',
   'capsym-stack-namer.c',
   'capsym-stack-order.c',
@@ -19,6 +26,8 @@ lib_sources += files(
   'capsym-wait-stack.c',
 )
 folder_headers += files(
+  'capsym-change.h',
+  'capsym-comparison.h',
   'capsym-entry.h',
   'capsym-filter.h',
   'capsym-module-info.h',

@@ -3,6 +3,7 @@ unit_tests = [
   'event-kind',
   'timed-range-map',
   'kernel-watch',
+  'margins',
   'recorder',
   'sampler',
   'file-store',

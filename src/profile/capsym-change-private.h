@@ -1,0 +1,6 @@
+#pragma once
+
+#include "profile/capsym-change.h"
+#include "profile/capsym-margins-private.h"
+
+CapsymChange *capsym_change_new (CapsymEntry *entry, const CapsymEstimate *estimate);
