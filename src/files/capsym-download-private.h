@@ -14,3 +14,7 @@ typedef enum
  * is set, the options forbid it or downloads have been ended. */
 CapsymElf *capsym_download (const CapsymDebugScope *scope, CapsymDownloadKind kind,
                             const char *build_id);
+
+/* The same for the source file that the DWARF of that build calls @path. */
+CapsymFile *capsym_download_source (const CapsymDebugScope *scope, const char *build_id,
+                                    const char *path);

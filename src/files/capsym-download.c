@@ -13,6 +13,7 @@ typedef struct
   __typeof__ (debuginfod_end) *end;
   __typeof__ (debuginfod_find_debuginfo) *find_debuginfo;
   __typeof__ (debuginfod_find_executable) *find_executable;
+  __typeof__ (debuginfod_find_source) *find_source;
   __typeof__ (debuginfod_set_progressfn) *set_progressfn;
 } Library;
 
@@ -38,7 +39,7 @@ load_library (gpointer unused)
 
 #define LOAD(name) ((library.name = dlsym (handle, "debuginfod_" #name)) != NULL)
   return handle != NULL && LOAD (begin) && LOAD (end) && LOAD (find_debuginfo)
-                 && LOAD (find_executable) && LOAD (set_progressfn)
+                 && LOAD (find_executable) && LOAD (find_source) && LOAD (set_progressfn)
              ? &library
              : NULL;
 #undef LOAD
@@ -108,9 +109,10 @@ give_up (CapsymProgress *progress, const char *name)
                           name);
 }
 
+/* With @source_path it is that source file, and @kind plays no part. */
 static CapsymFile *
 fetch (const Library *library, const CapsymDebugScope *scope, CapsymDownloadKind kind,
-       const char *build_id)
+       const char *build_id, const char *source_path)
 {
   g_autofree char *name = capsym_text_dup_printable (capsym_path_get_name (scope->path));
   g_autofree char *activity = g_strdup_printf (_ ("Downloading symbols for %s"), name);
@@ -125,8 +127,10 @@ fetch (const Library *library, const CapsymDebugScope *scope, CapsymDownloadKind
                                      CAPSYM_DOWNLOADS_BEGUN);
   library->set_progressfn (client, on_progress);
   const int fd
-      = (kind == CAPSYM_DOWNLOAD_CODE ? library->find_executable : library->find_debuginfo) (
-          client, (const unsigned char *)build_id, 0, &path);
+      = source_path != NULL
+            ? library->find_source (client, (const unsigned char *)build_id, 0, source_path, &path)
+            : (kind == CAPSYM_DOWNLOAD_CODE ? library->find_executable : library->find_debuginfo) (
+                client, (const unsigned char *)build_id, 0, &path);
   library->end (client);
   transfer = NULL;
   if (fd >= 0)
@@ -134,7 +138,7 @@ fetch (const Library *library, const CapsymDebugScope *scope, CapsymDownloadKind
 
   const gboolean was_slow = own.timed_out || fd == -ETIME
                             || capsym_now () - own.last_byte_time >= get_stall_limit_ns ();
-  if (own.was_stopped || was_slow)
+  if ((own.was_stopped || was_slow) && source_path == NULL)
     forget_miss (kind, build_id);
   if (was_slow)
     give_up (scope->progress, name);
@@ -149,8 +153,9 @@ is_plain_build_id (const char *build_id)
          && build_id[strspn (build_id, "0123456789abcdef")] == '\0';
 }
 
-CapsymElf *
-capsym_download (const CapsymDebugScope *scope, CapsymDownloadKind kind, const char *build_id)
+/* NULL if nothing is to be asked for. */
+static const Library *
+get_library (const CapsymDebugScope *scope, const char *build_id)
 {
   static GOnce once = G_ONCE_INIT;
   const char *urls = g_getenv (DEBUGINFOD_URLS_ENV_VAR);
@@ -167,10 +172,25 @@ capsym_download (const CapsymDebugScope *scope, CapsymDownloadKind kind, const c
         capsym_progress_warn (scope->progress,
                               _ ("DEBUGINFOD_URLS is set, but %s is not installed"),
                               DEBUGINFOD_SONAME);
-      return NULL;
     }
+  return library;
+}
 
-  g_autoptr (CapsymFile) file = fetch (library, scope, kind, build_id);
+CapsymFile *
+capsym_download_source (const CapsymDebugScope *scope, const char *build_id, const char *path)
+{
+  const Library *library = get_library (scope, build_id);
+
+  return library != NULL ? fetch (library, scope, CAPSYM_DOWNLOAD_DEBUG_FILE, build_id, path)
+                         : NULL;
+}
+
+CapsymElf *
+capsym_download (const CapsymDebugScope *scope, CapsymDownloadKind kind, const char *build_id)
+{
+  const Library *library = get_library (scope, build_id);
+  g_autoptr (CapsymFile) file
+      = library != NULL ? fetch (library, scope, kind, build_id, NULL) : NULL;
   g_autoptr (CapsymElf) elf = file != NULL ? capsym_elf_open (file, NULL) : NULL;
   g_autofree char *own_id = elf != NULL ? capsym_elf_dup_build_id (elf) : NULL;
   return capsym_build_id_matches (build_id, own_id)
@@ -179,6 +199,12 @@ capsym_download (const CapsymDebugScope *scope, CapsymDownloadKind kind, const c
              : NULL;
 }
 #else
+CapsymFile *
+capsym_download_source (const CapsymDebugScope *scope, const char *build_id, const char *path)
+{
+  return NULL;
+}
+
 CapsymElf *
 capsym_download (const CapsymDebugScope *scope, CapsymDownloadKind kind, const char *build_id)
 {
