@@ -18,6 +18,7 @@
 #define CAPSYM_NOTE_LOST CAPSYM_NOTE_PREFIX "lost"
 #define CAPSYM_NOTE_THROTTLED CAPSYM_NOTE_PREFIX "throttled"
 #define CAPSYM_NOTE_GAP CAPSYM_NOTE_PREFIX "gap"
+#define CAPSYM_NOTE_USER CAPSYM_NOTE_PREFIX "user"
 #define CAPSYM_NOTE_INTERPRETER CAPSYM_NOTE_PREFIX "interpreter"
 
 /* Whether @frame is the note @id, in the version that this code reads. */

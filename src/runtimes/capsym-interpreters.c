@@ -1,6 +1,9 @@
 #include "runtimes/capsym-interpreters-private.h"
 
+#include "base/capsym-io-private.h"
 #include "capture/capsym-interpreter-problem-private.h"
+#include "capture/capsym-note-private.h"
+#include "process/capsym-proc-text-private.h"
 
 #include <signal.h>
 
@@ -23,6 +26,7 @@ typedef struct
   Outcome *outcome;
   GMutex mutex; /* guards the interpreter */
   CapsymInterpreter *interpreter;
+  gboolean has_user_note;
 } Process;
 
 struct _CapsymInterpreters
@@ -169,6 +173,21 @@ add_line (const CapsymScriptLine *line, gpointer data)
   return address != NULL ? *address : 0;
 }
 
+/* A script names its own source file, so that may be embedded only if its user can read it. */
+static void
+write_user_note (CapsymWriter *writer, gint64 time, gint32 pid)
+{
+  g_autofree char *status = capsym_read_text ("/proc/%d/status", pid);
+
+  if (status == NULL || strstr (status, "\nUid:\t") == NULL)
+    return;
+
+  GString *note = capsym_note_new ();
+
+  capsym_note_add_number (note, "uid", capsym_proc_find_number (status, "\nUid:\t", 1));
+  capsym_note_write (note, writer, CAPSYM_NOTE_USER, time, pid);
+}
+
 gboolean
 capsym_interpreters_read_stack (CapsymInterpreters *self, gint32 pid, gint32 tid,
                                 CapsymRemoteMemory *memory, CapsymWriter *writer, GArray *frames)
@@ -187,6 +206,11 @@ capsym_interpreters_read_stack (CapsymInterpreters *self, gint32 pid, gint32 tid
   const gboolean is_read = process->interpreter->read_stack (
       process->interpreter, tid,
       &(CapsymScriptReader){ memory, add_line, &(LineSink){ self, writer } }, frames);
+  if (is_read && frames->len > 0 && !process->has_user_note)
+    {
+      write_user_note (writer, process->since, pid);
+      process->has_user_note = TRUE;
+    }
   g_mutex_unlock (&process->mutex);
 
   if (capsym_remote_memory_was_refused (memory))
