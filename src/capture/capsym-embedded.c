@@ -77,6 +77,19 @@ capsym_embedded_contains (const CapsymEmbedded *self, const char *path)
   return find_whole (self, path, "") != NULL || find_whole (self, path, ".gz") != NULL;
 }
 
+guint
+capsym_embedded_count (const CapsymEmbedded *self, const char *prefix)
+{
+  GHashTableIter iter;
+  gpointer path, file;
+  guint count = 0;
+
+  g_hash_table_iter_init (&iter, self->files);
+  while (g_hash_table_iter_next (&iter, &path, &file))
+    count += ((const File *)file)->is_whole && g_str_has_prefix (path, prefix);
+  return count;
+}
+
 static GBytes *
 join_chunks (const File *file, int fd, GError **error)
 {
