@@ -22,6 +22,9 @@ iberty_dep = cc.find_library(
 )
 # Loaded only when it is needed: with libcurl behind it, it would slow every start.
 debuginfod_dep = dependency('libdebuginfod', required: get_option('debuginfod'))
+# Loaded only when it is needed too, so the build takes its headers alone.
+capstone_dep = dependency('capstone', required: get_option('capstone'), include_type: 'system')
+zydis_dep = cc.find_library('Zydis', has_headers: 'Zydis/Disassembler.h', required: get_option('zydis'))
 json_dep = dependency('json-glib-1.0', required: get_option('json'))
 lzma_dep = dependency('liblzma', required: get_option('xz'))
 sysprof_dep = dependency('sysprof-4', required: get_option('sysprof'), include_type: 'system')
@@ -60,6 +63,7 @@ config.set_quoted('GETTEXT_PACKAGE', 'capsym')
 config.set_quoted('LOCALEDIR', get_option('prefix') / get_option('localedir'))
 config.set_quoted('MODULE_DIR', module_dir)
 config.set_quoted('SYSPROF_MODULE', sysprof_module_name + '.so')
+config.set10('HAVE_CAPSTONE', capstone_dep.found())
 config.set10('HAVE_DEBUGINFOD', debuginfod_dep.found())
 config.set10('HAVE_DEMANGLE', iberty_dep.found())
 config.set10('HAVE_JSON', json_dep.found())
@@ -68,6 +72,7 @@ config.set10('HAVE_SYSPROF', sysprof_dep.found())
 config.set10('HAVE_PPROF', has_pprof)
 config.set10('HAVE_XZ', lzma_dep.found())
 config.set10('HAVE_ZSTD', zstd_dep.found())
+config.set10('HAVE_ZYDIS', zydis_dep.found())
 
 add_project_arguments(
   '-D_GNU_SOURCE',

@@ -10,6 +10,7 @@
 #include "capture/capsym-writer.h"
 #include "edit/capsym-merger.h"
 #include "edit/capsym-trimmer.h"
+#include "profile/capsym-annotation.h"
 #include "profile/capsym-change.h"
 #include "profile/capsym-comparison.h"
 #include "profile/capsym-entry.h"

@@ -105,3 +105,14 @@
 
 /* Worker threads. */
 #define CAPSYM_MAX_JOBS 64
+
+/* The budget of `--embed`: functions, their bytes of code, and their source text. */
+#define CAPSYM_MAX_EMBEDDED_FUNCTIONS 4096
+#define CAPSYM_MAX_EMBEDDED_CODE (2 * CAPSYM_MIB)
+#define CAPSYM_MAX_EMBEDDED_SOURCE (16 * CAPSYM_MIB)
+
+/* One function's embedded source or code; a source file; and the files whose checksums are read. */
+#define CAPSYM_MAX_EXCERPT_SIZE (4 * CAPSYM_MIB)
+#define CAPSYM_MAX_SOURCE_FILE_SIZE (32 * CAPSYM_MIB)
+#define CAPSYM_MAX_SOURCE_LINES 1000000
+#define CAPSYM_MAX_SOURCE_CHECKSUMS 100000

@@ -11,6 +11,7 @@
 #define CAPSYM_EXIT_USAGE 2
 
 /* Each takes its own name and the arguments after it, and returns the exit status. */
+int capsym_cli_annotate (int argc, char **argv);
 int capsym_cli_bundle (int argc, char **argv);
 int capsym_cli_diff (int argc, char **argv);
 int capsym_cli_export (int argc, char **argv);

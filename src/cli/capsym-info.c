@@ -4,6 +4,7 @@
 #include "capture/capsym-capture-warnings-private.h"
 #include "profile/capsym-module-stats-private.h"
 #include "profile/capsym-profile-private.h"
+#include "symbols/capsym-excerpt-private.h"
 
 #include <stdio.h>
 
@@ -119,6 +120,13 @@ print_overview (CapsymSymbolizer *symbolizer, const CapsymModuleStats *stats)
     }
   if (kinds->len > 0)
     print_field (0, "", "%s", kinds->str);
+
+  const guint n_sources = capsym_excerpt_count (capture, CAPSYM_EXCERPT_SOURCE);
+  const guint n_codes = capsym_excerpt_count (capture, CAPSYM_EXCERPT_CODE);
+
+  if (n_sources + n_codes > 0)
+    print_field (0, _ ("Embedded"), _ ("functions with source text: %u, with machine code: %u"),
+                 n_sources, n_codes);
 }
 
 static void
@@ -231,6 +239,10 @@ print_json (CapsymProfile *profile, const CapsymModuleStats *stats, const GPtrAr
   if (capture->origin.frequency != 0)
     capsym_json_add_number (builder, "frequency", capture->origin.frequency);
   capsym_json_add_string (builder, "unwind", capture->origin.unwind);
+  json_builder_begin_object (json_builder_set_member_name (builder, "embedded"));
+  capsym_json_add_number (builder, "source", capsym_excerpt_count (capture, CAPSYM_EXCERPT_SOURCE));
+  capsym_json_add_number (builder, "code", capsym_excerpt_count (capture, CAPSYM_EXCERPT_CODE));
+  json_builder_end_object (builder);
 
   json_builder_begin_array (json_builder_set_member_name (builder, "events"));
   for (guint i = 0; i < capture->event_table.events->len; i++)

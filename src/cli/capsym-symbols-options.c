@@ -72,6 +72,22 @@ set_jobs (const char *option, const char *value, gpointer source, GError **error
   return TRUE;
 }
 
+static gboolean
+set_embed (const char *option, const char *value, gpointer source, GError **error)
+{
+  g_auto (GStrv) words = g_strsplit (value, ",", -1);
+  gboolean is_valid = words[0] != NULL;
+
+  for (guint i = 0; is_valid && words[i] != NULL; i++)
+    if ((is_valid = g_str_equal (words[i], "source") || g_str_equal (words[i], "code")))
+      g_object_set (source, g_str_equal (words[i], "source") ? "embed-source" : "embed-code", TRUE,
+                    NULL);
+  if (!is_valid)
+    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                 _ ("%s takes source, code or source,code, not “%s”"), option, value);
+  return is_valid;
+}
+
 #define PATH_OPTION(name, func, description, placeholder)                                          \
   {                                                                                                \
     name, 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, func, description, placeholder         \
@@ -94,6 +110,8 @@ static const GOptionEntry entries[] = {
     N_ ("The kernel’s addresses, for stacks without context markers"), N_ ("START,END") },
   PATH_OPTION ("guest-kallsyms", set_path, N_ ("A copy of a guest’s /proc/kallsyms"), N_ ("FILE")),
   PATH_OPTION ("guest-modules", set_path, N_ ("A copy of a guest’s /proc/modules"), N_ ("FILE")),
+  { "embed", 0, 0, G_OPTION_ARG_CALLBACK, set_embed,
+    N_ ("Embed the hottest functions’ “source”, “code” or both, for annotate"), N_ ("WHAT,…") },
   FLAG_OPTION ("user-only", N_ ("Leave kernel names out")),
   FLAG_OPTION ("no-lines", N_ ("Leave source lines and inlined frames out")),
   FLAG_OPTION ("no-demangle", N_ ("Keep C++ and Rust names mangled")),

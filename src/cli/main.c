@@ -20,6 +20,8 @@ static const Command commands[] = {
   { "trim", capsym_cli_trim, N_ ("Cut a capture down to the part that is to be sent") },
   { "info", capsym_cli_info, N_ ("Show what a capture holds, what is named, and why not") },
   { "report", capsym_cli_report, N_ ("List the functions that took the time") },
+  { "annotate", capsym_cli_annotate,
+    N_ ("Show a function’s lines or instructions with their shares") },
   { "diff", capsym_cli_diff, N_ ("Compare two captures, or two folders of runs") },
   { "symbols", capsym_cli_symbols, N_ ("List the embedded symbols, or look some up") },
   { "export", capsym_cli_export, N_ ("Write a capture in another tool’s format") },

@@ -1,6 +1,7 @@
 capsym_exe = executable(
   'capsym',
   files(
+    'capsym-annotate.c',
     'capsym-bundle.c',
     'capsym-cli.c',
     'capsym-diff-print.c',

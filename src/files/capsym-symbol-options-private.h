@@ -19,5 +19,7 @@ typedef struct
   gboolean lines;
   gboolean demangle;
   gboolean debuginfod;
+  gboolean embeds_source;
+  gboolean embeds_code;
   guint jobs;
 } CapsymSymbolOptions;

@@ -1,10 +1,16 @@
-lib_deps += cc.find_library('m')
+lib_deps += [cc.find_library('m'), zydis_dep, capstone_dep.partial_dependency(compile_args: true)]
 lib_sources += files(
+  'capsym-annotate-code.c',
+  'capsym-annotate-source.c',
+  'capsym-annotation-row.c',
+  'capsym-annotation.c',
+  'capsym-annotator.c',
   'capsym-change.c',
   'capsym-combine-frames.c',
   'capsym-comparison-checks.c',
   'capsym-comparison-runs.c',
   'capsym-comparison.c',
+  'capsym-disassembler.c',
   'capsym-entry.c',
   'capsym-filter.c',
   'capsym-lookup.c',
@@ -26,6 +32,8 @@ lib_sources += files(
   'capsym-wait-stack.c',
 )
 folder_headers += files(
+  'capsym-annotation-row.h',
+  'capsym-annotation.h',
   'capsym-change.h',
   'capsym-comparison.h',
   'capsym-entry.h',

@@ -27,6 +27,13 @@ capsym_symbols_source_read_inputs (CapsymSymbolsSource *self, GError **error)
 {
   if (self->kernel_inputs != NULL)
     return TRUE;
+  if ((self->options.embeds_source && !self->options.lines)
+      || ((self->options.embeds_source || self->options.embeds_code) && !self->decode))
+    {
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT, _ ("--embed cannot go with %s"),
+                   self->decode ? "--no-lines" : "--no-decode");
+      return FALSE;
+    }
   if (self->options.sysroot != NULL && !check_folder (self->options.sysroot, error))
     return FALSE;
   for (guint i = 0; self->options.debug_dirs != NULL && self->options.debug_dirs[i] != NULL; i++)
@@ -362,6 +369,24 @@ capsym_symbols_source_class_init (CapsymSymbolsSourceClass *klass)
    * Whether to embed source lines and inlined frames.
    */
   INSTALL (options.lines, g_param_spec_boolean ("lines", NULL, NULL, TRUE, FLAGS));
+
+  /**
+   * CapsymSymbolsSource:embed-source:
+   *
+   * Whether to embed the source text of the hottest functions, for capsym_profile_annotate().
+   *
+   * Since: 0.2
+   */
+  INSTALL (options.embeds_source, g_param_spec_boolean ("embed-source", NULL, NULL, FALSE, FLAGS));
+
+  /**
+   * CapsymSymbolsSource:embed-code:
+   *
+   * Whether to embed their machine code.
+   *
+   * Since: 0.2
+   */
+  INSTALL (options.embeds_code, g_param_spec_boolean ("embed-code", NULL, NULL, FALSE, FLAGS));
 
   /**
    * CapsymSymbolsSource:demangle:

@@ -12,5 +12,6 @@ lib_sources += files(
   'capsym-time-limit.c',
 )
 subdir('elf')
+subdir('embed')
 subdir('jit')
 subdir('kernel')

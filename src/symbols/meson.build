@@ -1,4 +1,7 @@
 lib_sources += files(
+  'capsym-excerpt-code.c',
+  'capsym-excerpt-source.c',
+  'capsym-excerpt.c',
   'capsym-jitmap.c',
   'capsym-kallsyms.c',
   'capsym-module.c',

@@ -1,5 +1,6 @@
 fuzz_targets = [
-  'capture', 'collector', 'elf', 'events', 'links', 'lists', 'merge', 'perf', 'proc', 'python', 'sframe', 'symbols', 'trim', 'unpack', 'unwind',
+  'capture', 'collector', 'elf', 'events', 'excerpts', 'links', 'lists', 'merge', 'perf', 'proc', 'python', 'sframe',
+  'symbols', 'trim', 'unpack', 'unwind',
 ]
 
 foreach name : fuzz_targets

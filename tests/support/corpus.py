@@ -226,6 +226,11 @@ def write_seeds(top):
     add("elf", "archive", b"PK\3\4".ljust(4096, b"\0") + library * 2)
     add("elf", "cxx-name", b"_ZN1n2inIlEET_S1_.cold")
     add("elf", "rust-name", b"_RNvNtCs1234_2v04mill5grind.llvm.1")
+    add("excerpts", "source", b"/a.c\0older\0\2\0\0\0void f() {\n\tg();\r\n}\n\0")
+    lines = files["__symbols_detail__"][0]
+    add("excerpts", "code", struct.pack("<Q6sQ", 6, b"\xe8\0\0\0\0\xc3", len(lines)) + lines + b"\5" + bytes(7)
+        + b"g\0")
+    add("excerpts", "line-tables", library)
     add("events", "names", b"cycles:pp,r01c2,software/config=0x2,config1=7/u,faults,sched:sched_switch")
     add("events", "processors", b"0-3,8,10-11")
     add("python", "one-frame", python_memory())
