@@ -6,6 +6,7 @@
 #include "capture/capsym-writer-private.h"
 #include "resolve/capsym-previous-names-private.h"
 #include "resolve/capsym-table-builder-private.h"
+#include "resolve/embed/capsym-embed-private.h"
 #include "resolve/kernel/capsym-kernel-resolver-private.h"
 
 /* What every kind of bundling starts from: the capture's sampled addresses, with their regions. */
@@ -244,8 +245,15 @@ capsym_bundle_symbols (const CapsymBundleRequest *request, CapsymBundleSummary *
   summarize (summary, jobs);
   capsym_region_locator_warn (scan.region_locator, request->progress);
   warn_about_kernel (jobs);
+
+  g_autoptr (GPtrArray) excerpts = capsym_embed_collect (jobs, request->is_live);
+
   capsym_progress_report (request->progress, _ ("Writing symbols"), -1);
-  return write_symbols (request, &scan, symbol_index, error);
+  if (g_cancellable_set_error_if_cancelled (request->progress->cancellable, error)
+      || !write_symbols (request, &scan, symbol_index, error))
+    return FALSE;
+  capsym_embed_write (excerpts, request->writer, request->capture->end_time);
+  return TRUE;
 }
 
 gboolean
