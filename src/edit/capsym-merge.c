@@ -5,6 +5,7 @@
 #include "capture/capsym-replace-private.h"
 #include "edit/capsym-merge-plan-private.h"
 #include "edit/capsym-symbol-merger-private.h"
+#include "symbols/capsym-excerpt-private.h"
 #include "symbols/capsym-kallsyms-private.h"
 
 /* A pid or tid that an earlier input has used gets a multiple of this added. The old id can still
@@ -24,6 +25,7 @@ typedef struct
   GHashTable *new_ids; /* from the current input's ids to those in the result */
   gint32 spare_id;
   GHashTable *file_names;
+  gboolean has_dropped_excerpts;
 } Merge;
 
 static void
@@ -63,6 +65,18 @@ static char *
 rename_file (const char *path, gpointer data)
 {
   Merge *self = data;
+
+  /* Another input may have another build at the same path. */
+  if (capsym_excerpt_name_lacks_build_id (path))
+    {
+      if (!self->has_dropped_excerpts)
+        capsym_progress_warn (self->request->progress,
+                              _ ("The embedded source and code of scripts, and of programs without "
+                                 "a build id, are left out"));
+      self->has_dropped_excerpts = TRUE;
+      return NULL;
+    }
+
   const char *number = g_str_has_prefix (path, "/proc/") ? path + strlen ("/proc/") : "";
   char *rest;
   const gint64 pid = g_ascii_strtoll (number, &rest, 10);
