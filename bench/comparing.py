@@ -5,7 +5,7 @@ import random
 import shutil
 import subprocess
 from pathlib import Path
-from typing import Iterator
+from typing import Any, Iterator
 
 from measure import Row
 
@@ -63,7 +63,7 @@ class Program:
                        check=True, capture_output=True)
         return capture
 
-    def diff(self, old: list[Path], new: list[Path]) -> dict:
+    def diff(self, old: list[Path], new: list[Path]) -> Any:
         for name, runs in ("old", old), ("new", new):
             shutil.rmtree(self.scratch / name, ignore_errors=True)
             (self.scratch / name).mkdir()
@@ -95,7 +95,7 @@ def rows(capsym: Path, scratch: Path) -> Iterator[Row]:
     for name, spread in SPREADS.items():
         pairs = [[program.record(math.exp(draw.gauss(0, spread)), growth) for growth in (1, 2)]
                  for _ in range(N_POOLED)]
-        old, new = map(list, zip(*pairs))
+        old, new = ([pair[side] for pair in pairs] for side in (0, 1))
         n_alarms = n_found = 0
         for _ in range(N_TRIES):
             drawn = draw.sample(old, 2 * N_RUNS)

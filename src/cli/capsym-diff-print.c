@@ -201,7 +201,8 @@ capsym_diff_print_markdown (const CapsymDiff *self)
     {
       char **cells = table->pdata[i];
 
-      for (Column column = COLUMN_NAME; column >= (has_context ? COLUMN_CONTEXT : COLUMN_NAME); column--)
+      for (Column column = COLUMN_NAME; column >= (has_context ? COLUMN_CONTEXT : COLUMN_NAME);
+           column--)
         {
           fputs ("| ", stdout);
           if (i == 0)

@@ -66,7 +66,7 @@ double capsym_change_get_difference (CapsymChange *self);
  * capsym_change_get_margin:
  * @self: a change
  *
- * The intervals of all rows of a comparison hold together with a confidence of about 95%.
+ * The intervals of all rows of a comparison hold together with a confidence of 95%.
  *
  * Returns: how far the interval reaches on each side of the difference
  * Since: 0.2

@@ -2,8 +2,10 @@
 
 #include <math.h>
 
-/* The chance that any row of an unchanged program is called significant. */
-#define RISK 0.05
+/* The chance that an unchanged program has a significant row is below the sum of these: that whole
+ * runs differ by more than their margin, and that any row does by more than its own. */
+#define RUN_RISK 0.025
+#define ROW_RISK 0.025
 
 /* How many degrees of freedom the typical variance counts for, beside those of a row's own runs. */
 #define TYPICAL_FREEDOM 8
@@ -216,10 +218,10 @@ capsym_margins_estimate (GArray *const runs[CAPSYM_N_SIDES], guint n_rows, gbool
   fit_rows (&model, summaries, n_rows);
 
   /* A slow run slows all rows at once. That is one risk, however many rows there are. */
-  const double run_risk = model.freedom > 0 && !are_shares ? RISK / 2 : 0;
   const double run_margin
-      = run_risk > 0 ? capsym_critical_value (run_risk, model.freedom) * sqrt (model.run_variance)
-                     : 0;
+      = model.freedom > 0 && !are_shares
+            ? capsym_critical_value (RUN_RISK, model.freedom) * sqrt (model.run_variance)
+            : 0;
 
   for (guint row = 0; row <= n_rows; row++)
     {
@@ -228,12 +230,11 @@ capsym_margins_estimate (GArray *const runs[CAPSYM_N_SIDES], guint n_rows, gbool
       if (sides[0].mean + sides[1].mean == 0)
         continue;
 
-      const double own
-          = row < n_rows ? get_own_margin (&model, sides,
-                                           (RISK - run_risk) * get_part_of_risk (&model, sides))
-            : are_shares
-                ? 0
-                : capsym_critical_value (RISK, 0) * sqrt (get_sampling_variance (&model, sides));
+      const double own = row < n_rows ? get_own_margin (&model, sides,
+                                                        ROW_RISK * get_part_of_risk (&model, sides))
+                         : are_shares ? 0
+                                      : capsym_critical_value (ROW_RISK, 0)
+                                            * sqrt (get_sampling_variance (&model, sides));
 
       estimates[row]
           = (CapsymEstimate){ { sides[0].mean, sides[1].mean },
