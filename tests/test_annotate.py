@@ -140,6 +140,28 @@ def test_any_machine_decodes_both_architectures(target, code, expected):
                                                        list_instructions(annotate("f", "--asm")[0])))
 
 
+def test_inlined_calls_are_brief_in_text():
+    Path("prog.cpp").write_text("""\
+namespace n { template <class T> struct Box { __attribute__((always_inline)) T operator<(T) {
+  __asm__ volatile("often: nop");
+  __asm__ volatile("seldom: nop");
+  return 0; } }; }
+int main() { return n::Box<unsigned>() < 1; }
+""")
+    machine.need("g++")
+    tools.run("g++", "-O1", "-g", "-Wl,--build-id", "prog.cpp", "-o", "prog")
+    elf = tools.Elf("prog")
+    tools.run("strip", "-N", "often", "-N", "seldom", "prog")
+    with syscap.Writer("c.syscap") as out:
+        elf.map(out, 1, 10)
+        for label in ["often"] * 199 + ["seldom"]:
+            out.sample(5, 10, [elf[label]])
+    tools.capsym("bundle", "c.syscap")
+    for options, lines in ([], [2]), (["--min-percent=0"], [2, 3]):
+        assert re.findall("↳ (.*)", tools.capsym("annotate", *options, "c.syscap", "main").stdout) == [
+            f"n::Box::operator< at prog.cpp:{line}" for line in lines]
+
+
 def edit_source():
     Path("src/prog.c").write_text(SOURCE.replace("VERSION", "edited"))
     os.utime("src/prog.c", (2**31, 2**31))
@@ -192,12 +214,12 @@ def test_root_embeds_only_what_the_owner_may_read(private, mode):
 
 def test_excerpts_stay_with_their_build():
     for version in "first", "second":
-        write(build(f"-Wl,--build-id=0x{version.encode().hex()}", version=version), "--embed=source,code",
+        write(build("-Wl,--build-id=uuid", version=version), "--embed=source,code",
               capture=f"{version}.syscap")
     tools.capsym("bundle", "--embed=source,code", "second.syscap")
     assert [len(copies) for name, copies in syscap.Capture("second.syscap").files().items()
             if name.startswith("__embedded")] == [1] * 4
-    write(build("-Wl,--build-id=0x33", version="third"), capture="third.syscap")
+    write(build("-Wl,--build-id=uuid", version="third"), capture="third.syscap")
     tools.capsym("bundle", "first.syscap")
     tools.capsym("merge", "-o", "c.syscap", "first.syscap", "second.syscap", "third.syscap")
     assert sorted(re.findall(r"/\* (\w+)", texts(each)) for each in annotate("work", "--asm")) == [

@@ -7,6 +7,7 @@
 
 #define SHARE_WIDTH 6
 #define NUMBER_WIDTH 6
+#define DEFAULT_MIN_PERCENT 1
 
 static double
 get_percent (guint64 part, guint64 whole)
@@ -23,14 +24,52 @@ print_share (guint64 weight, guint64 whole)
     printf ("%*s ", SHARE_WIDTH, "");
 }
 
+/* The length of `operator()`, `operator<` or `operator new` at @name. */
+static gssize
+measure_operator (const char *name)
+{
+  const char *end = name + strlen ("operator");
+
+  end += g_str_has_prefix (end, "()") ? strlen ("()") : strcspn (end, *end == ' ' ? "(<" : "( ");
+  return end - name;
+}
+
+/* A C++ name without its return type, template arguments and parameters, which can fill a screen.
+ */
+static char *
+dup_brief_name (const char *name)
+{
+  GString *brief = g_string_new (NULL);
+  guint depth = 0;
+
+  for (const char *at = name; *at != '\0'; at++)
+    if (depth == 0 && g_str_has_prefix (at, "operator"))
+      return g_string_free (g_string_append_len (brief, at, measure_operator (at)), FALSE);
+    else if (*at == '<' || *at == '(')
+      depth++;
+    else if (depth > 0)
+      depth -= *at == '>' || *at == ')';
+    else if (*at == ' ' && strchr (at, '(') == NULL)
+      break;
+    else if (*at == ' ')
+      g_string_truncate (brief, 0);
+    else
+      g_string_append_c (brief, *at);
+  return g_string_free (brief, FALSE);
+}
+
 /* Such as "helper at util.h:12". */
 static void
 print_position (CapsymEntry *entry, gboolean with_name)
 {
   const char *file = capsym_entry_get_file (entry);
+  const char *name = capsym_entry_get_name (entry);
+  g_autofree char *brief = strstr (name, "::") != NULL && strchr (name, '(') != NULL
+                               ? dup_brief_name (name)
+                               : g_strdup (name);
 
   if (with_name)
-    printf (_ ("%s at "), capsym_entry_get_name (entry));
+    printf (_ ("%s at "), brief);
   printf ("%s:%u", file != NULL ? capsym_path_get_name (file) : "?", capsym_entry_get_line (entry));
 }
 
@@ -75,7 +114,8 @@ print_row (CapsymAnnotationRow *row, CapsymEntry *function, CapsymAnnotationView
 }
 
 static void
-print_text (CapsymProfile *profile, CapsymAnnotation *annotation, CapsymAnnotationView view)
+print_text (CapsymProfile *profile, CapsymAnnotation *annotation, CapsymAnnotationView view,
+            double min_percent)
 {
   CapsymEntry *function = capsym_annotation_get_entry (annotation);
   const guint64 whole = capsym_annotation_get_profile_total (annotation);
@@ -94,8 +134,13 @@ print_text (CapsymProfile *profile, CapsymAnnotation *annotation, CapsymAnnotati
           CAPSYM_PADDED (SHARE_WIDTH, _ ("Total")));
   for (guint i = 0; i < rows->len; i++)
     {
-      const char *file = capsym_entry_get_file (capsym_annotation_row_get_entry (rows->pdata[i]));
+      CapsymEntry *entry = capsym_annotation_row_get_entry (rows->pdata[i]);
+      const char *file = capsym_entry_get_file (entry);
 
+      if (view == CAPSYM_ANNOTATION_SOURCE && capsym_annotation_row_get_depth (rows->pdata[i]) > 0
+          && get_percent (capsym_entry_get_total (entry), capsym_entry_get_total (function))
+                 < min_percent)
+        continue;
       if (view == CAPSYM_ANNOTATION_SOURCE && capsym_annotation_row_get_depth (rows->pdata[i]) == 0
           && file != NULL && g_strcmp0 (file, shown_file) != 0)
         printf ("%*s%s\n", 2 * (SHARE_WIDTH + 1), "", shown_file = file);
@@ -186,11 +231,14 @@ int
 capsym_cli_annotate (int argc, char **argv)
 {
   g_auto (GStrv) source_dirs = NULL;
+  double min_percent = DEFAULT_MIN_PERCENT;
   gboolean instructions = FALSE, json = FALSE;
   const GOptionEntry entries[] = {
     { "asm", 0, 0, G_OPTION_ARG_NONE, &instructions, N_ ("Show instructions") },
     { "source-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &source_dirs,
       N_ ("Look in DIR for source that the capture lacks; may be repeated"), N_ ("DIR") },
+    { "min-percent", 0, 0, G_OPTION_ARG_DOUBLE, &min_percent,
+      N_ ("Do not print inlined lines with a smaller total; by default 1"), N_ ("PERCENT") },
     { "json", 0, 0, G_OPTION_ARG_NONE, &json, N_ ("Print JSON") },
     G_OPTION_ENTRY_NULL,
   };
@@ -223,7 +271,7 @@ capsym_cli_annotate (int argc, char **argv)
       for (guint n = 0; warnings[n] != NULL; n++)
         capsym_cli_say ("%s", warnings[n]);
       if (!json)
-        print_text (profiles->pdata[0], annotations->pdata[i], view);
+        print_text (profiles->pdata[0], annotations->pdata[i], view, min_percent);
     }
 #if HAVE_JSON
   if (json)
