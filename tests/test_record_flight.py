@@ -120,6 +120,14 @@ def test_remembered_names_and_lines_are_those_that_bundling_finds():
     assert len(numbered()) > 1
 
 
+@pytest.mark.parametrize("name, first, magic", [("c.syscap.zst", "c.1.syscap.zst", b"\x28\xb5"),
+                                                ("c.gz", "c.1.gz", b"\x1f\x8b")])
+def test_rotated_files_are_compressed_if_the_name_says_so(name, first, magic):
+    machine.need("perf_event")
+    capsym("record", "--rotate=60", name, "--", build("prog", "HOT(hot) int main(void) { hot(); }"))
+    assert Path(first).read_bytes().startswith(magic) and count_ending(folded(first), "main;hot") > 50
+
+
 def test_only_its_own_files_are_deleted_and_none_is_replaced(start):
     machine.need("perf_event")
     for name in "c.syscap", "c.7.syscap":

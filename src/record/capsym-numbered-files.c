@@ -58,9 +58,26 @@ find_highest_number (const CapsymNumberedFiles *self)
   return highest;
 }
 
+/* The number goes before `.syscap`, or else before an ending that asks for compression. */
+static const char *
+find_tail (const char *path)
+{
+  const char *suffix = g_strrstr (path, SUFFIX);
+
+  if (suffix != NULL && strchr (suffix, '/') == NULL)
+    return suffix;
+  return strrchr (path, capsym_compression_of_name (path) != CAPSYM_COMPRESSION_NONE ? '.' : '\0');
+}
+
 CapsymNumberedFiles *
 capsym_numbered_files_new (const char *path, guint max_files, GError **error)
 {
+  if (capsym_path_is_standard_stream (path))
+    {
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+                           _ ("--keep and --rotate write files, not standard output"));
+      return NULL;
+    }
   if (*path == '\0' || g_file_test (path, G_FILE_TEST_IS_DIR))
     {
       capsym_set_errno_error (error, *path != '\0' ? EISDIR : ENOENT, _ ("Cannot write"), path);
@@ -68,8 +85,7 @@ capsym_numbered_files_new (const char *path, guint max_files, GError **error)
     }
 
   g_autoptr (CapsymNumberedFiles) self = g_new0 (CapsymNumberedFiles, 1);
-  const char *suffix = g_strrstr (path, SUFFIX);
-  const char *tail = suffix != NULL && strchr (suffix, '/') == NULL ? suffix : path + strlen (path);
+  const char *tail = find_tail (path);
 
   self->head = g_strdup_printf ("%.*s.", (int)(tail - path), path);
   self->tail = g_strdup (tail);
