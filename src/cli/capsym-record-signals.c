@@ -1,6 +1,7 @@
 #include "cli/capsym-record-signals-private.h"
 
 #include "cli/capsym-symbols-options-private.h"
+#include "cli/capsym-written-private.h"
 #include "record/capsym-recorder-private.h"
 #include "record/capsym-spawn-private.h"
 

@@ -54,7 +54,7 @@ capsym_cli_trim (int argc, char **argv)
   };
   g_auto (CapsymFilterOptions) filters = { 0 };
   g_autoptr (GOptionContext) context = capsym_filter_options_new_context (
-      &filters,
+      &filters, _ ("CAPTURE"),
       _ ("Writes a capture with only the samples and stack frames that the filters take,\nand only "
          "their processes, names and paths. All events stay unless --event names some."),
       entries);
