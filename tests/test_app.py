@@ -121,7 +121,8 @@ def test_the_form_sets_the_folder_the_sources_and_the_unwinding(start):
 
 def test_stacks_that_are_cut_short_get_a_hint(start):
     machine.need("x86-64")
-    tools.build("program", 'int main (void) { FOR_MS (300) { long n = 500000; '
+    # The stack frame is larger than what --unwind=fp copies.
+    tools.build("program", 'int main (void) { volatile char room[1024] = { 1 }; FOR_MS (300) { long n = 500000; '
                 '__asm__ volatile ("xor %%ebp, %%ebp; 1: dec %0; jnz 1b" : "+r" (n) : : "rbp"); } }',
                 "-fomit-frame-pointer")
     app = start()

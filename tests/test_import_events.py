@@ -133,7 +133,9 @@ def test_other_machines_files_have_perfs_totals():
         path = public_file(line.split("\t")[0])
         capsym("import", "-f", path, "-o", "out")
         if theirs := perf_script_totals(path):
-            assert (path.name, sorted(row for row in event_totals("out") if row[1])) == (path.name, theirs)
+            # Thread states come from switch records, which perf does not count as samples.
+            ours = [row for row in event_totals("out") if row[1] and row[0] not in ("running", "ready", "wait", "wall")]
+            assert (path.name, sorted(ours)) == (path.name, theirs)
             compared += 1
     assert compared > 0
 
