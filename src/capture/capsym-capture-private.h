@@ -52,6 +52,7 @@ struct _CapsymCapture
   GArray *block_offsets; /* guint64: frame boundaries, from the first frame to `frames_end` */
   GArray *symbol_ranges; /* CapsymRange of the file: the frames that bundling replaces */
   CapsymEmbedded *embedded;
+  GPtrArray *marks; /* NULL until they are listed; set once, by any thread */
 };
 
 /* The file is cut into blocks of whole frames, so that several threads can read it. */
@@ -74,6 +75,12 @@ typedef void (*CapsymFrameFunc) (const CapsymFrame *frame, gpointer user_data);
 gboolean capsym_capture_foreach_frame (const CapsymCapture *self, CapsymFrameFunc func,
                                        gpointer user_data, GCancellable *cancellable,
                                        GError **error);
+
+/* The part of a mark from @time on. */
+CapsymMark *capsym_mark_dup_from (CapsymMark *self, gint64 time);
+
+/* For sorting a GPtrArray of CapsymMark. */
+int capsym_mark_compare_times (gconstpointer a, gconstpointer b);
 
 gboolean capsym_capture_has_file (const CapsymCapture *self, const char *path);
 

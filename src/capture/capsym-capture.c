@@ -62,6 +62,7 @@ capsym_capture_finalize (GObject *object)
   g_array_unref (self->block_offsets);
   g_array_unref (self->symbol_ranges);
   capsym_embedded_free (self->embedded);
+  g_clear_pointer (&self->marks, g_ptr_array_unref);
   G_OBJECT_CLASS (capsym_capture_parent_class)->finalize (object);
 }
 

@@ -127,7 +127,7 @@ GPtrArray *capsym_capture_list_events (CapsymCapture *self);
  * @cancellable: (nullable): stops the work
  * @error: set if the file can no longer be read
  *
- * Reads through the file.
+ * The first call reads through the file.
  *
  * Returns: (transfer container) (element-type CapsymMark): the marks, earliest first, or %NULL on
  *   error

@@ -81,4 +81,27 @@ gint64 capsym_counter_get_time (CapsymCounter *self, guint index);
 CAPSYM_AVAILABLE_IN_0_2
 double capsym_counter_get_value (CapsymCounter *self, guint index);
 
+/**
+ * capsym_counter_get_level:
+ * @self: a counter
+ * @index: below the number of values
+ *
+ * Returns: what a graph shows for that value: the amount for each second if the counter is of a
+ *   disk's or the network's traffic, and otherwise the value
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+double capsym_counter_get_level (CapsymCounter *self, guint index);
+
+/**
+ * capsym_counter_is_notable:
+ * @self: a counter
+ *
+ * Returns: whether a timeline should show it: its level changes, and it is not of just one
+ *   processor or device
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+gboolean capsym_counter_is_notable (CapsymCounter *self);
+
 G_END_DECLS

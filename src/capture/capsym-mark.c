@@ -97,21 +97,57 @@ add_mark (const CapsymFrame *frame, gpointer marks)
   g_ptr_array_add (marks, mark);
 }
 
-static int
-compare_times (gconstpointer a, gconstpointer b)
+CapsymMark *
+capsym_mark_dup_from (CapsymMark *self, gint64 time)
+{
+  if (self->time >= time)
+    return g_object_ref (self);
+
+  CapsymMark *part = g_object_new (CAPSYM_TYPE_MARK, NULL);
+
+  part->time = time;
+  part->duration_ns = MAX (capsym_time_between (time, capsym_time_add (self->time, self->duration_ns)), 0);
+  part->pid = self->pid;
+  part->group = g_strdup (self->group);
+  part->name = g_strdup (self->name);
+  part->message = g_strdup (self->message);
+  return part;
+}
+
+int
+capsym_mark_compare_times (gconstpointer a, gconstpointer b)
 {
   return CAPSYM_COMPARE ((*(CapsymMark *const *)a)->time, (*(CapsymMark *const *)b)->time);
+}
+
+/* Each filter on marks needs them, so the capture keeps them. */
+static gboolean
+ensure_marks (CapsymCapture *self, GCancellable *cancellable, GError **error)
+{
+  if (g_atomic_pointer_get (&self->marks) != NULL)
+    return TRUE;
+
+  g_autoptr (GPtrArray) marks = g_ptr_array_new_with_free_func (g_object_unref);
+
+  if (self->n_frames[CAPSYM_FRAME_MARK] > 0
+      && !capsym_capture_foreach_frame (self, add_mark, marks, cancellable, error))
+    return FALSE;
+  g_ptr_array_sort (marks, capsym_mark_compare_times);
+  if (g_once_init_enter (&self->marks))
+    g_once_init_leave (&self->marks, g_steal_pointer (&marks));
+  return TRUE;
+}
+
+static gpointer
+ref_mark (gconstpointer mark, gpointer user_data)
+{
+  return g_object_ref ((gpointer)mark);
 }
 
 GPtrArray *
 capsym_capture_list_marks (CapsymCapture *self, GCancellable *cancellable, GError **error)
 {
   g_return_val_if_fail (CAPSYM_IS_CAPTURE (self), NULL);
-
-  g_autoptr (GPtrArray) marks = g_ptr_array_new_with_free_func (g_object_unref);
-
-  if (!capsym_capture_foreach_frame (self, add_mark, marks, cancellable, error))
-    return NULL;
-  g_ptr_array_sort (marks, compare_times);
-  return g_steal_pointer (&marks);
+  return ensure_marks (self, cancellable, error) ? g_ptr_array_copy (self->marks, ref_mark, NULL)
+                                                 : NULL;
 }

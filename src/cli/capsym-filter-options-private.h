@@ -8,6 +8,9 @@ typedef struct
   CapsymFilter *filter; /* without an event */
   GPtrArray *events;    /* the names that --event gave */
 
+  char *mark;
+  guint64 n_slowest;
+  gboolean has_focus;
 } CapsymFilterOptions;
 
 void capsym_filter_options_clear (CapsymFilterOptions *self);
@@ -26,3 +29,6 @@ GPtrArray *capsym_filter_options_open (const CapsymFilterOptions *self, const ch
 
 /* Says why @profile has nothing to show. */
 void capsym_cli_explain_empty (CapsymProfile *profile, const char *path);
+
+/* An empty @text leaves @ns as it is. */
+gboolean capsym_parse_seconds (const char *text, gint64 *ns);

@@ -53,6 +53,57 @@ on_comm (const char *option, const char *value, gpointer options, GError **error
 }
 
 static gboolean
+on_mark (const char *option, const char *value, gpointer data, GError **error)
+{
+  CapsymFilterOptions *options = data;
+
+  if (options->mark != NULL)
+    return refuse (error, option, value, _ ("one name"));
+  options->mark = g_strdup (value);
+  return TRUE;
+}
+
+static gboolean
+on_slowest (const char *option, const char *value, gpointer options, GError **error)
+{
+  return g_ascii_string_to_unsigned (value, 10, 1, G_MAXINT, &((CapsymFilterOptions *)options)->n_slowest, NULL)
+         || refuse (error, option, value, _ ("a number above 0"));
+}
+
+static gboolean
+on_focus (const char *option, const char *value, gpointer data, GError **error)
+{
+  CapsymFilterOptions *options = data;
+
+  if (options->has_focus)
+    return refuse (error, option, value, _ ("one name"));
+  options->has_focus = TRUE;
+  capsym_filter_set_focus (options->filter, value);
+  return TRUE;
+}
+
+static gboolean
+on_hide (const char *option, const char *value, gpointer options, GError **error)
+{
+  capsym_filter_add_hidden (get_filter (options), value);
+  return TRUE;
+}
+
+static gboolean
+on_parsed (GOptionContext *context, GOptionGroup *group, gpointer data, GError **error)
+{
+  const CapsymFilterOptions *options = data;
+
+  if (options->n_slowest > 0 && options->mark == NULL)
+    {
+      g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, _ ("--slowest needs --mark"));
+      return FALSE;
+    }
+  capsym_filter_set_mark (options->filter, options->mark, options->n_slowest);
+  return TRUE;
+}
+
+static gboolean
 on_inlines (const char *option, const char *value, gpointer options, GError **error)
 {
   capsym_filter_set_inlines (get_filter (options), TRUE);
@@ -80,9 +131,8 @@ on_event (const char *option, const char *value, gpointer options, GError **erro
          || refuse (error, option, value, _ ("names separated by commas"));
 }
 
-/* An empty @text leaves @ns as it is. */
-static gboolean
-parse_seconds (const char *text, gint64 *ns)
+gboolean
+capsym_parse_seconds (const char *text, gint64 *ns)
 {
   char *end;
   const double seconds = g_ascii_strtod (text, &end);
@@ -100,8 +150,8 @@ on_time (const char *option, const char *value, gpointer options, GError **error
   g_auto (GStrv) ends = g_strsplit (value, ",", -1);
   gint64 from_ns = G_MININT64, to_ns = G_MAXINT64;
 
-  if (g_strv_length (ends) != 2 || !parse_seconds (ends[0], &from_ns)
-      || !parse_seconds (ends[1], &to_ns) || from_ns >= to_ns)
+  if (g_strv_length (ends) != 2 || !capsym_parse_seconds (ends[0], &from_ns)
+      || !capsym_parse_seconds (ends[1], &to_ns) || from_ns >= to_ns)
     return refuse (error, option, value, _ ("a start and a later end in seconds, such as 1.5,3"));
   capsym_filter_set_time_range (get_filter (options), from_ns, to_ns);
   return TRUE;
@@ -124,6 +174,7 @@ void
 capsym_filter_options_clear (CapsymFilterOptions *self)
 {
   g_clear_object (&self->filter);
+  g_clear_pointer (&self->mark, g_free);
   g_clear_pointer (&self->events, g_ptr_array_unref);
 }
 
@@ -141,6 +192,13 @@ capsym_filter_options_new_context (CapsymFilterOptions *self, const char *parame
       N_ ("Take only processes or threads of this name; may be repeated"), N_ ("NAME") },
     { "time", 0, 0, G_OPTION_ARG_CALLBACK, on_time,
       N_ ("Take only these seconds of the recording; either end may be empty"), N_ ("FROM,TO") },
+    { "mark", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, on_mark,
+      N_ ("Take only the time inside marks of this name"), N_ ("NAME") },
+    { "slowest", 0, 0, G_OPTION_ARG_CALLBACK, on_slowest, N_ ("Take only the N longest of those marks"), N_ ("N") },
+    { "focus", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, on_focus,
+      N_ ("Take only stacks that have this function or module"), N_ ("NAME") },
+    { "hide", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, on_hide,
+      N_ ("Count this function or module for its callers; may be repeated"), N_ ("NAME") },
     { "inlines", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, on_inlines,
       N_ ("Show inlined calls as frames") },
     { "no-kernel", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, on_no_kernel,
@@ -157,6 +215,7 @@ capsym_filter_options_new_context (CapsymFilterOptions *self, const char *parame
 
   *self = (CapsymFilterOptions){ capsym_filter_new (), g_ptr_array_new_with_free_func (g_free) };
   g_option_group_set_translation_domain (group, GETTEXT_PACKAGE);
+  g_option_group_set_parse_hooks (group, NULL, on_parsed);
   g_option_group_add_entries (group, own_entries);
   g_option_group_add_entries (group, entries);
   g_option_context_set_main_group (context, group);

@@ -83,7 +83,7 @@ print_event (CapsymEvent *event)
 }
 
 static void
-print_overview (CapsymSymbolizer *symbolizer, const CapsymModuleStats *stats)
+print_overview (CapsymSymbolizer *symbolizer, const CapsymModuleStats *stats, guint n_counters)
 {
   CapsymCapture *capture = symbolizer->capture;
   const CapsymOrigin *origin = &capture->origin;
@@ -107,6 +107,9 @@ print_overview (CapsymSymbolizer *symbolizer, const CapsymModuleStats *stats)
   if (capture->n_frames[CAPSYM_FRAME_ALLOCATION] > 0)
     print_field (0, _ ("Memory"), _ ("%lu allocations and frees"),
                  (gulong)capture->n_frames[CAPSYM_FRAME_ALLOCATION]);
+  if (capture->n_frames[CAPSYM_FRAME_MARK] + capture->n_frames[CAPSYM_FRAME_LOG] + n_counters > 0)
+    print_field (0, _ ("Also"), _ ("marks: %lu, log messages: %lu, counters: %u"),
+                 (gulong)capture->n_frames[CAPSYM_FRAME_MARK], (gulong)capture->n_frames[CAPSYM_FRAME_LOG], n_counters);
   print_field (0, _ ("Frames"), _ ("%lu, %.1f%% named"), (gulong)stats->n_frames,
                get_percent (stats->n_named_frames, stats->n_frames));
 
@@ -157,9 +160,9 @@ print_module (const CapsymModuleCount *count, guint64 n_frames)
 }
 
 static void
-print_text (CapsymSymbolizer *symbolizer, const CapsymModuleStats *stats)
+print_text (CapsymSymbolizer *symbolizer, const CapsymModuleStats *stats, guint n_counters)
 {
-  print_overview (symbolizer, stats);
+  print_overview (symbolizer, stats, n_counters);
   if (stats->modules->len > 0)
     printf ("\n%*s %*s  %s\n", CAPSYM_PADDED (7, _ ("Frames")), CAPSYM_PADDED (7, _ ("Named")),
             _ ("Module"));
@@ -214,7 +217,7 @@ add_module (JsonBuilder *builder, const CapsymModuleCount *count)
 }
 
 static void
-print_json (CapsymProfile *profile, const CapsymModuleStats *stats, const GPtrArray *cut_warnings)
+print_json (CapsymProfile *profile, const CapsymModuleStats *stats, guint n_counters, const GPtrArray *cut_warnings)
 {
   CapsymCapture *capture = profile->symbolizer->capture;
   g_autoptr (JsonBuilder) builder = json_builder_new ();
@@ -226,6 +229,9 @@ print_json (CapsymProfile *profile, const CapsymModuleStats *stats, const GPtrAr
       &capsym_event_table_get (&capture->event_table, CAPSYM_EVENT_KEY_FIRST_ID)->stack_ends);
   capsym_json_add_recording (builder, profile, cut_warnings);
   capsym_json_add_number (builder, "allocations", capture->n_frames[CAPSYM_FRAME_ALLOCATION]);
+  capsym_json_add_number (builder, "marks", capture->n_frames[CAPSYM_FRAME_MARK]);
+  capsym_json_add_number (builder, "logs", capture->n_frames[CAPSYM_FRAME_LOG]);
+  capsym_json_add_number (builder, "counters", n_counters);
   capsym_json_add_number (builder, "frames", stats->n_frames);
   capsym_json_add_number (builder, "named_frames", stats->n_named_frames);
   capsym_json_add_number (builder, "duration_ns", MAX (capsym_capture_get_duration (capture), 0));
@@ -308,7 +314,10 @@ capsym_cli_info (int argc, char **argv)
   g_auto (CapsymModuleStats) stats = { 0 };
   if (symbolizer == NULL)
     return EXIT_FAILURE;
-  if (!capsym_module_stats_count (&stats, symbolizer, NULL, &error))
+
+  g_autoptr (GPtrArray) counters = capsym_capture_list_counters (symbolizer->capture, NULL, &error);
+
+  if (counters == NULL || !capsym_module_stats_count (&stats, symbolizer, NULL, &error))
     return capsym_cli_fail (error);
 
   g_autoptr (GPtrArray) cut_warnings = list_cut_warnings (symbolizer->capture);
@@ -318,9 +327,9 @@ capsym_cli_info (int argc, char **argv)
 
 #if HAVE_JSON
   if (json)
-    print_json (profile, &stats, cut_warnings);
+    print_json (profile, &stats, counters->len, cut_warnings);
 #endif
   if (!json)
-    print_text (symbolizer, &stats);
+    print_text (symbolizer, &stats, counters->len);
   return capsym_cli_finish_output ();
 }

@@ -23,7 +23,8 @@ void capsym_json_add_enum (JsonBuilder *builder, const char *name, GType type, i
 /* The member `stacks`. */
 void capsym_json_add_stack_ends (JsonBuilder *builder, const CapsymStackEnds *ends);
 
-/* What was recorded, and what the recording missed. @stack_warnings go after the profile's own. */
+/* What was recorded, and what the recording missed. @stack_warnings, if any, go after the
+ * profile's own. */
 void capsym_json_add_recording (JsonBuilder *builder, CapsymProfile *profile,
                                 const GPtrArray *stack_warnings);
 

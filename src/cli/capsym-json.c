@@ -74,7 +74,7 @@ capsym_json_add_recording (JsonBuilder *builder, CapsymProfile *profile,
   json_builder_begin_array (json_builder_set_member_name (builder, "warnings"));
   for (guint i = 0; warnings[i] != NULL; i++)
     json_builder_add_string_value (builder, warnings[i]);
-  for (guint i = 0; i < stack_warnings->len; i++)
+  for (guint i = 0; stack_warnings != NULL && i < stack_warnings->len; i++)
     json_builder_add_string_value (builder, stack_warnings->pdata[i]);
   json_builder_end_array (builder);
 }

@@ -20,6 +20,7 @@ typedef struct
   gboolean force;
   gboolean no_decode;
   gboolean no_runtimes;
+  gboolean no_marks;
   gboolean skips_counter[CAPSYM_COUNTER_NETWORK + 1];
   gboolean use_trace_fd;
   gboolean gtk;

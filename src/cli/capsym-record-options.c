@@ -134,6 +134,8 @@ new_context (CapsymRecordOptions *self, RawOptions *raw, CapsymSymbolsSource *sy
       N_ ("Leave resolving to “capsym bundle”") },
     { "no-runtimes", 0, 0, G_OPTION_ARG_NONE, &self->no_runtimes,
       N_ ("Do not get function names from language runtimes") },
+    { "no-marks", 0, 0, G_OPTION_ARG_NONE, &self->no_marks,
+      N_ ("Do not ask a GLib or GTK program for its marks") },
     { "no-cpu", 0, 0, G_OPTION_ARG_NONE, &self->skips_counter[CAPSYM_COUNTER_CPU],
       N_ ("Leave the processor counters out") },
     { "no-memory", 0, 0, G_OPTION_ARG_NONE, &self->skips_counter[CAPSYM_COUNTER_MEMORY],

@@ -5,7 +5,6 @@
 #include "cli/capsym-record-signals-private.h"
 #include "cli/capsym-symbols-options-private.h"
 #include "cli/capsym-written-private.h"
-#include "record/capsym-trace-source-private.h"
 
 #include <stdio.h>
 
@@ -108,7 +107,7 @@ set_up_recorder (Recording *self, const char *path)
   for (guint kind = 0; kind < G_N_ELEMENTS (options->skips_counter); kind++)
     if (!options->skips_counter[kind])
       add_source (recorder, capsym_counter_source_new (kind));
-  if (options->use_trace_fd || options->gtk || options->gjs)
+  if (options->use_trace_fd || options->gtk || options->gjs || (options->command != NULL && !options->no_marks))
     add_source (recorder, new_trace_source (options));
 
   CapsymRuntimesSource *runtimes = capsym_runtimes_source_new ();

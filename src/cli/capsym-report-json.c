@@ -78,17 +78,26 @@ add_column (JsonBuilder *builder, const CapsymReportColumn *column)
   capsym_json_add_stack_ends (builder, &ends);
 }
 
+JsonBuilder *
+capsym_report_begin_json (CapsymView view, const CapsymReportColumn *column,
+                          const CapsymFilter *filter, const GPtrArray *stack_warnings)
+{
+  JsonBuilder *builder = json_builder_begin_object (json_builder_new ());
+  g_autofree char *filters = capsym_filter_dup_text (filter);
+
+  capsym_json_add_string (builder, "by", capsym_view_get_name (view));
+  if (view != CAPSYM_VIEW_MARK)
+    add_column (builder, column);
+  capsym_json_add_string (builder, "filters", filters);
+  capsym_json_add_recording (builder, column->profile, stack_warnings);
+  return builder;
+}
+
 void
 capsym_report_print_json (const CapsymReport *self, const CapsymFilter *filter, int limit)
 {
-  g_autoptr (JsonBuilder) builder = json_builder_begin_object (json_builder_new ());
-  g_autofree char *filters = capsym_filter_dup_text (filter);
+  g_autoptr (JsonBuilder) builder = capsym_report_begin_json (self->view, capsym_report_get_column (self, 0), filter, self->stack_warnings);
 
-  capsym_json_add_string (builder, "by", capsym_view_get_name (self->view));
-  add_column (builder, capsym_report_get_column (self, 0));
-  capsym_json_add_string (builder, "filters", filters);
-  capsym_json_add_recording (builder, capsym_report_get_column (self, 0)->profile,
-                             self->stack_warnings);
   if (self->columns->len > 1)
     {
       json_builder_begin_array (json_builder_set_member_name (builder, "columns"));

@@ -12,6 +12,8 @@ typedef enum
   CAPSYM_VIEW_PROCESS = CAPSYM_GROUPING_PROCESS,
   CAPSYM_VIEW_THREAD = CAPSYM_GROUPING_THREAD,
   CAPSYM_VIEW_LINE = CAPSYM_GROUPING_LINE,
+  CAPSYM_VIEW_TIME, /* these two are no tables of entries, and print themselves */
+  CAPSYM_VIEW_MARK,
   CAPSYM_VIEW_TREE,
   CAPSYM_VIEW_CALLERS,
 } CapsymView;
@@ -103,3 +105,15 @@ void capsym_report_print_json (const CapsymReport *self, const CapsymFilter *fil
 
 /* As --by spells it. */
 const char *capsym_view_get_name (CapsymView view);
+
+/* These return the exit status. A @slice_ns of 0 lets capsym choose. */
+int capsym_report_print_slices (CapsymProfile *profile, const CapsymFilter *filter, gint64 slice_ns,
+                                int limit, gboolean json, const char *path);
+int capsym_report_print_marks (CapsymProfile *profile, const CapsymFilter *filter, int limit,
+                               gboolean json, const char *path);
+
+#if HAVE_JSON
+/* What the JSON of every view begins with. */
+JsonBuilder *capsym_report_begin_json (CapsymView view, const CapsymReportColumn *column,
+                                       const CapsymFilter *filter, const GPtrArray *stack_warnings);
+#endif

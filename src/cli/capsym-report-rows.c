@@ -4,7 +4,7 @@ const char *
 capsym_view_get_name (CapsymView view)
 {
   static const char *const names[]
-      = { "function", "module", "process", "thread", "line", "tree", "callers" };
+      = { "function", "module", "process", "thread", "line", "time", "mark", "tree", "callers" };
 
   return names[view];
 }

@@ -53,6 +53,28 @@ start_walk (const CapsymSampleTrimmer *self, const CapsymSample *sample)
                             capsym_symbolizer_get_kernel_range (self->symbolizer));
 }
 
+static gboolean
+has_focus (const CapsymSampleTrimmer *self, const CapsymSample *sample)
+{
+  CapsymStackWalk walk = start_walk (self, sample);
+  CapsymAddress address;
+  CapsymSymbolized found;
+
+  while (capsym_stack_walk_next (&walk, &address))
+    {
+      capsym_symbolizer_lookup (self->symbolizer, sample->pid, sample->time, address, &found);
+
+      const CapsymModule *module = found.function->module;
+
+      if (capsym_filter_is_focus (self->filter, found.function->name, module))
+        return TRUE;
+      for (const CapsymLine *line = self->filter->inlines ? found.line : NULL; line != NULL && line->caller != NULL; line = line->caller)
+        if (capsym_filter_is_focus (self->filter, line->inlined, module))
+          return TRUE;
+    }
+  return FALSE;
+}
+
 /* A stack is named as of its sample's start. If code was replaced during a wait, the wait's start
  * must not move past that. */
 static void
@@ -102,7 +124,7 @@ remove_hidden_frames (CapsymSampleTrimmer *self, CapsymSample *sample)
     {
       had_frames = TRUE;
       capsym_symbolizer_lookup (self->symbolizer, sample->pid, sample->time, address, &found);
-      if (capsym_filter_hides_module (self->filter, found.function->module))
+      if (capsym_filter_hides (self->filter, found.function->name, found.function->module))
         continue;
 
       /* The address after a marker is taken as exact, so a return address there steps back. */
@@ -136,7 +158,7 @@ capsym_sample_trimmer_take (CapsymSampleTrimmer *self, const CapsymSample *origi
 
   kept->process_name = capsym_process_get_name (kept->process, name_time);
   kept->thread_name = capsym_process_get_thread_name (kept->process, original->tid, name_time);
-  if (!takes_thread (self->filter, kept))
+  if (!takes_thread (self->filter, kept) || (self->filter->focus != NULL && !has_focus (self, original)))
     return FALSE;
   if (kept->sample.time != original->time)
     hold_back_start (self, original, kept);
@@ -144,7 +166,7 @@ capsym_sample_trimmer_take (CapsymSampleTrimmer *self, const CapsymSample *origi
     hold_back_end (original, kept);
 
   /* A thread's time counts even if it has no frames to show. */
-  return (self->filter->kernel && self->filter->native)
+  return !capsym_filter_hides_frames (self->filter)
          || remove_hidden_frames (self, &kept->sample)
          || original->event->spent != CAPSYM_SPENT_UNKNOWN;
 }

@@ -137,6 +137,10 @@ capsym_trimmer_trim (CapsymTrimmer *self, CapsymCapture *capture, CapsymFilter *
 
   g_autoptr (CapsymFilter) own_filter
       = filter != NULL ? capsym_filter_copy (filter) : capsym_filter_new ();
+
+  if (!capsym_filter_find_marks (own_filter, capture, error))
+    return FALSE;
+
   CapsymProgress progress = { on_progress, on_warning, self, cancellable };
   g_autofree char *summary
       = capsym_trim (&(CapsymTrimRequest){ capture, own_filter, self->events, self->keep_arguments,

@@ -23,18 +23,29 @@ typedef struct
 {
   const CapsymEntry *entry; /* NULL in the root */
   double costs[CAPSYM_N_SIDES];
-  double width;
+  guint64 own_width;
+  guint64 width;
   gboolean has_rise; /* in a function whose own change is significant */
   gboolean has_fall;
-  guint depth;
+  guint position; /* among the drawn ones */
   guint first_child; /* these two are 0 if there is none */
   guint next_sibling;
 } Frame;
+
+static double
+get_own_cost (const CapsymComparison *comparison, guint node, CapsymSide side)
+{
+  return g_array_index (comparison->nodes, CapsymComparedNode, node).sums[side] / comparison->runs[side]->len;
+}
 
 static void
 sum_frames (CapsymComparison *comparison, Frame *frames)
 {
   g_autoptr (GPtrArray) changes = capsym_comparison_list_by_row (comparison);
+  double whole = 0;
+
+  for (guint i = 1; i < comparison->nodes->len; i++)
+    whole += MAX (get_own_cost (comparison, i, 0), get_own_cost (comparison, i, 1));
 
   /* A node comes after its parent. */
   for (guint i = comparison->nodes->len; i-- > 1;)
@@ -46,14 +57,15 @@ sum_frames (CapsymComparison *comparison, Frame *frames)
 
       for (guint side = 0; side < CAPSYM_N_SIDES; side++)
         {
-          own[side] = node->sums[side] / comparison->runs[side]->len;
+          own[side] = get_own_cost (comparison, i, side);
           frame->costs[side] += own[side];
           parent->costs[side] += frame->costs[side];
         }
       if (MAX (own[0], own[1]) > 0 && capsym_change_is_significant (change))
         *(capsym_change_get_difference (change) > 0 ? &frame->has_rise : &frame->has_fall) = TRUE;
       frame->entry = comparison->entries->pdata[node->row];
-      frame->width += MAX (own[0], own[1]);
+      frame->own_width = whole > 0 ? (guint64)(MAX (own[0], own[1]) / whole * N_UNITS) : 0;
+      frame->width += frame->own_width;
       parent->width += frame->width;
       parent->has_rise |= frame->has_rise;
       parent->has_fall |= frame->has_fall;
@@ -67,20 +79,15 @@ compare_names (gconstpointer a, gconstpointer b, gpointer frames)
                  ((const Frame *)frames)[*(const guint *)b].entry->name);
 }
 
-/* Links the frames that are wide enough, by name. Returns the greatest depth. */
-static guint
+/* Links the frames that are wide enough, by name. */
+static void
 link_frames (const GArray *nodes, Frame *frames)
 {
   g_autoptr (GArray) order = g_array_new (FALSE, FALSE, sizeof (guint));
-  guint max_depth = 0;
 
   for (guint i = 1; i < nodes->len; i++)
     if (frames[i].width >= frames[0].width / CAPSYM_FLAME_FINEST_PART)
-      {
-        frames[i].depth = frames[g_array_index (nodes, CapsymComparedNode, i).parent].depth + 1;
-        max_depth = MAX (max_depth, frames[i].depth);
-        g_array_append_val (order, i);
-      }
+      g_array_append_val (order, i);
   g_array_sort_with_data (order, compare_names, frames);
   for (guint i = order->len; i-- > 0;)
     {
@@ -90,7 +97,6 @@ link_frames (const GArray *nodes, Frame *frames)
       frames[index].next_sibling = parent->first_child;
       parent->first_child = index;
     }
-  return max_depth;
 }
 
 /* The frame after @index in depth-first order, or 0. */
@@ -138,22 +144,45 @@ choose_colour (const Frame *frame, CapsymFlameFrame *drawn)
     drawn->keyword = "gone";
 }
 
-static gboolean
-add_frame (CapsymFlameGraph *graph, CapsymComparison *comparison, const Frame *frame, double scale,
-           GError **error)
+typedef struct
 {
+  CapsymComparison *comparison;
+  const Frame *frames;
+} Picture;
+
+static CapsymFlameFrame
+describe (const CapsymFlameNode *node, gpointer data)
+{
+  const Picture *picture = data;
+  const Frame *frame = &picture->frames[node->item];
   const CapsymEntry *entry = frame->entry;
-  g_autofree char *amounts = dup_amounts (comparison, frame);
   CapsymFlameFrame drawn = {
-    .name = entry != NULL ? entry->name : _ ("all"),
-    .module = frame->depth > 1 && entry != NULL ? capsym_path_get_name (entry->module) : NULL,
-    .amount = amounts,
-    .depth = frame->depth,
-    .weight = (guint64)(frame->width * scale),
+    g_strdup (entry != NULL ? entry->name : _ ("all")),
+    node->parent != 0 && entry != NULL ? g_strdup (capsym_path_get_name (entry->module)) : NULL,
+    dup_amounts (picture->comparison, frame),
   };
 
   choose_colour (frame, &drawn);
-  return capsym_flame_graph_add (graph, &drawn, error);
+  return drawn;
+}
+
+static GArray *
+list_nodes (const GArray *compared, Frame *frames)
+{
+  GArray *nodes = g_array_new (FALSE, FALSE, sizeof (CapsymFlameNode));
+  guint index = 0;
+
+  link_frames (compared, frames);
+  do
+    {
+      Frame *frame = &frames[index];
+      const Frame *parent = &frames[g_array_index (compared, CapsymComparedNode, index).parent];
+
+      frame->position = nodes->len;
+      g_array_append_vals (nodes, &(CapsymFlameNode){ parent->position, index, frame->own_width, frame->width }, 1);
+    }
+  while ((index = find_next (compared, frames, index)) != 0);
+  return nodes;
 }
 
 static GPtrArray *
@@ -195,22 +224,11 @@ capsym_comparison_write_svg (CapsymComparison *self, const char *path, GCancella
                                       { _ ("gone"), GONE_COLOUR },
                                       { _ ("within the noise"), UNCHANGED_COLOUR },
                                       { NULL } };
-  const double scale = frames[0].width > 0 ? N_UNITS / frames[0].width : 0;
   g_autofree char *amounts = dup_amounts (self, frames);
   g_autoptr (GPtrArray) description = list_description (self);
-  const CapsymFlameHead head = { self->metric.event->name,
-                                 amounts,
-                                 legend,
-                                 description,
-                                 (guint64)(frames[0].width * scale),
-                                 link_frames (self->nodes, frames) };
-  g_auto (CapsymFlameGraph) graph = { 0 };
-  guint index = 0;
+  g_autoptr (GArray) nodes = list_nodes (self->nodes, frames);
+  const CapsymFlameHead head = { self->metric.event->name, amounts, legend, description };
 
-  capsym_flame_graph_begin (&graph, file, &head);
-  do
-    if (!add_frame (&graph, self, &frames[index], scale, error))
-      return FALSE;
-  while ((index = find_next (self->nodes, frames, index)) != 0);
-  return capsym_flame_graph_end (&graph, error) && capsym_export_file_finish (file, error);
+  return capsym_flame_graph_write (file, &head, nodes, describe, &(Picture){ self, frames }, error)
+         && capsym_export_file_finish (file, error);
 }

@@ -4,7 +4,7 @@
 #include "export/capsym-export-private.h"
 
 /* A CapsymMetric for each event to write. */
-GArray *capsym_export_list_metrics (const CapsymExport *self, CapsymFormatEvents events);
+GArray *capsym_export_list_metrics (const CapsymExport *self, const CapsymFormatInfo *format);
 
 typedef struct
 {

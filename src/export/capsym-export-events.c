@@ -28,6 +28,20 @@ add_other_events (GArray *metrics, const CapsymProfile *profile)
 }
 
 static void
+add_waits (GArray *metrics, const CapsymProfile *profile)
+{
+  const GPtrArray *events = profile->symbolizer->capture->event_table.events;
+
+  for (guint i = 0; i < events->len; i++)
+    {
+      const CapsymMetric metric = { events->pdata[i], CAPSYM_WEIGHT_EVENTS };
+
+      if (metric.event->spent == CAPSYM_SPENT_BLOCKED && metric.event != profile->metric.event)
+        g_array_append_val (metrics, metric);
+    }
+}
+
+static void
 add_chosen_events (GArray *metrics, const GPtrArray *profiles)
 {
   g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
@@ -43,13 +57,15 @@ add_chosen_events (GArray *metrics, const GPtrArray *profiles)
 }
 
 GArray *
-capsym_export_list_metrics (const CapsymExport *self, CapsymFormatEvents events)
+capsym_export_list_metrics (const CapsymExport *self, const CapsymFormatInfo *format)
 {
   const CapsymFilter *filter = self->profile->filter;
   GArray *metrics = g_array_new (FALSE, FALSE, sizeof (CapsymMetric));
 
   g_array_append_val (metrics, self->profile->metric);
-  if (events == CAPSYM_EVENTS_ONE)
+  if (format->has_waits && filter->event == NULL)
+    add_waits (metrics, self->profile);
+  if (format->events == CAPSYM_EVENTS_ONE)
     return metrics;
   if (filter->event == NULL)
     add_other_events (metrics, self->profile);
@@ -58,7 +74,7 @@ capsym_export_list_metrics (const CapsymExport *self, CapsymFormatEvents events)
 
   /* Events that stand side by side are each in their own unit, even at a constant period. */
   if (filter->weight != CAPSYM_WEIGHT_SAMPLES
-      && (metrics->len > 1 || events == CAPSYM_EVENTS_FILES))
+      && (metrics->len > 1 || format->events == CAPSYM_EVENTS_FILES))
     for (guint i = 0; i < metrics->len; i++)
       {
         CapsymMetric *metric = &g_array_index (metrics, CapsymMetric, i);

@@ -49,6 +49,8 @@ typedef struct
   gboolean is_gzipped;
   gboolean ignores_callers; /* so cut stacks do it no harm */
   gboolean ignores_inlines; /* inlined calls never become stack frames */
+  gboolean has_inlines; /* they always do */
+  gboolean has_waits; /* beside the default event */
 } CapsymFormatInfo;
 
 /* NULL past the last format. */
@@ -57,6 +59,7 @@ const CapsymFormatInfo *capsym_format_get_info (CapsymFormat format);
 gboolean capsym_export_run (CapsymExport *self, CapsymFormat format, GError **error);
 
 gboolean capsym_write_callgrind (CapsymExport *export, GError **error);
+gboolean capsym_write_firefox (CapsymExport *export, GError **error);
 gboolean capsym_write_folded (CapsymExport *export, GError **error);
 gboolean capsym_write_gmon (CapsymExport *export, GError **error);
 gboolean capsym_write_perf_map (CapsymExport *export, GError **error);

@@ -29,6 +29,10 @@ static const CapsymFormatInfo formats[] = {
   = { "perf-map", "", capsym_write_perf_map,
       CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_BIAS | CAPSYM_DETAIL_THREAD, CAPSYM_EVENTS_MIXED,
       .is_folder = TRUE, .ignores_callers = TRUE, .ignores_inlines = TRUE },
+  [CAPSYM_FORMAT_FIREFOX]
+  = { "firefox", "*.json.gz", capsym_write_firefox,
+      CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_LINE | CAPSYM_DETAIL_PROCESS | CAPSYM_DETAIL_SAMPLES,
+      .is_gzipped = TRUE, .has_inlines = TRUE, .has_waits = TRUE },
 };
 
 const CapsymFormatInfo *
@@ -42,7 +46,7 @@ capsym_export_run (CapsymExport *self, CapsymFormat format, GError **error)
 {
   const CapsymFormatInfo *info = &formats[format];
   g_autoptr (CapsymFilter) filter = capsym_filter_copy (self->profile->filter);
-  g_autoptr (GArray) metrics = capsym_export_list_metrics (self, info->events);
+  g_autoptr (GArray) metrics = capsym_export_list_metrics (self, info);
   g_autoptr (CapsymExportFile) file = NULL;
 
   self->symbolizer = self->profile->symbolizer;
@@ -61,7 +65,7 @@ capsym_export_run (CapsymExport *self, CapsymFormat format, GError **error)
              == NULL)
     return FALSE;
 
-  filter->inlines &= !info->ignores_inlines;
+  filter->inlines = (filter->inlines || info->has_inlines) && !info->ignores_inlines;
   g_autoptr (CapsymStacks) stacks = capsym_stacks_new_for_metrics (
       self->symbolizer, filter, metrics, info->detail, self->cancellable, error);
   if (stacks == NULL)

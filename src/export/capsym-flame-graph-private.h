@@ -4,7 +4,7 @@
 
 #include "export/capsym-export-file-private.h"
 
-/* Frames with less than this part of the whole are left out: about a twentieth of a pixel. */
+/* Frames with less than this part of the whole are merged: about a twentieth of a pixel. */
 #define CAPSYM_FLAME_FINEST_PART 20000
 
 typedef struct
@@ -18,40 +18,32 @@ typedef struct
   const char *name;
   const char *amount;
   const CapsymLegendItem *legend; /* ends with a NULL label */
-  const GPtrArray *description;   /* lines */
-  guint64 total;
-  guint max_depth;
+  GPtrArray *description; /* lines, to which one may be added */
 } CapsymFlameHead;
 
 typedef struct
 {
-  const char *name;
-  const char *module;  /* or NULL */
-  const char *amount;  /* for the tooltip */
-  const char *keyword; /* its class */
-  guint colour;
-  guint depth;
-  guint64 weight;
-} CapsymFlameFrame;
+  guint parent; /* 0 in the root, which is the first */
+  guint item;   /* for the describing function */
+  guint64 self_weight;
+  guint64 weight; /* may include children that are not listed */
+} CapsymFlameNode;
 
+/* It owns its texts. */
 typedef struct
 {
-  CapsymExportFile *file;
-  GString *text;
-  guint64 *starts; /* where the next frame of each row starts */
-  guint64 total;
-  guint max_depth;
-} CapsymFlameGraph;
+  char *name;
+  char *module;        /* or NULL */
+  char *amount;        /* for the tooltip */
+  const char *keyword; /* its class */
+  guint colour;
+} CapsymFlameFrame;
 
-void capsym_flame_graph_begin (CapsymFlameGraph *self, CapsymExportFile *file,
-                               const CapsymFlameHead *head);
+typedef CapsymFlameFrame (*CapsymFlameDescribeFunc) (const CapsymFlameNode *node, gpointer user_data);
 
-/* Takes the frames in depth-first order. */
-gboolean capsym_flame_graph_add (CapsymFlameGraph *self, const CapsymFlameFrame *frame,
-                                 GError **error);
-gboolean capsym_flame_graph_end (CapsymFlameGraph *self, GError **error);
-
-void capsym_flame_graph_clear (CapsymFlameGraph *self);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CapsymFlameGraph, capsym_flame_graph_clear)
+/* @nodes are in depth-first order. The narrowest are merged until the file is under 5 MB. */
+gboolean capsym_flame_graph_write (CapsymExportFile *file, const CapsymFlameHead *head,
+                                   const GArray *nodes, CapsymFlameDescribeFunc describe,
+                                   gpointer user_data, GError **error);
 
 guint capsym_colour_mix (const guint8 from[3], const guint8 to[3], guint part_of_255);

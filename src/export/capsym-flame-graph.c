@@ -1,12 +1,13 @@
 #include "export/capsym-flame-graph-private.h"
 
+#include "base/capsym-sort-private.h"
 #include "export/capsym-export-events-private.h"
 #include "export/flame-graph-script.h"
 
 #define WIDTH 1200
 #define GRAPH_WIDTH (0.98 * WIDTH)
 #define ROW_HEIGHT 17
-#define HEAD_HEIGHT 60
+#define BAR_HEIGHT 56 /* the heading, the legend and the controls */
 #define FOOT_HEIGHT 28
 #define CHARACTER_WIDTH 7.25
 
@@ -16,6 +17,12 @@
 #define MAX_LINES_PER_ITEM 3
 #define MAX_DESCRIPTION_ITEMS 12
 #define MAX_NAME_WIDTH 420
+
+/* The rest of 5 MB is for the description and the script. */
+#define MAX_FRAMES_SIZE 4500000
+#define MAX_MERGED_SIZE 400
+#define MAX_TOOLTIP_CHARACTERS 4000
+#define MERGED_COLOUR 0xebe8e3
 
 #define STYLE                                                                                      \
   "text{font:12px 'DejaVu Sans Mono',Menlo,Consolas,monospace;fill:#1c1c1c}"                       \
@@ -102,7 +109,7 @@ append_item (GString *text, const char *item, guint y)
 static guint
 append_description (GString *text, const GPtrArray *items)
 {
-  guint y = HEAD_HEIGHT - 8;
+  guint y = BAR_HEIGHT;
 
   g_string_append (text, "<desc>");
   for (guint i = 0; i < items->len; i++)
@@ -116,47 +123,46 @@ append_description (GString *text, const GPtrArray *items)
   return y + 12;
 }
 
-void
-capsym_flame_graph_begin (CapsymFlameGraph *self, CapsymExportFile *file,
-                          const CapsymFlameHead *head)
+/* What becomes of a node. */
+typedef struct
 {
-  g_autoptr (GString) description = g_string_new (NULL);
-  const guint top = append_description (description, head->description);
-  const guint height = top + (head->max_depth + 1) * ROW_HEIGHT + FOOT_HEIGHT;
-  g_autofree char *name = dup_label (head->name, MAX_NAME_WIDTH);
-  GString *text = g_string_new (NULL);
+  CapsymFlameFrame frame; /* its name is NULL if it is merged */
+  guint depth;
+  guint64 merged_weight; /* of its children that are not drawn */
+  guint64 next_start;    /* of its next child */
+} Box;
 
-  *self = (CapsymFlameGraph){ file, text, g_new0 (guint64, head->max_depth + 2), head->total,
-                              head->max_depth };
-  append_markup (text,
-                 "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-                 "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" viewBox=\"0 "
-                 "0 %d %u\">\n"
-                 "<style>%s</style>\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
-                 "<text id=\"heading\" x=\"12\" y=\"24\">%s: %s</text>\n",
-                 WIDTH, height, WIDTH, height, STYLE, name, head->amount);
-  append_legend (text, head->legend);
-  g_string_append (text, description->str);
-  append_markup (text,
-                 "<svg id=\"controls\" x=\"99%%\" overflow=\"visible\" display=\"none\">"
-                 "<text id=\"reset\" y=\"50\" text-anchor=\"end\">%s</text><text id=\"found\" "
-                 "x=\"-228\" y=\"24\" text-anchor=\"end\"/>"
-                 "<foreignObject x=\"-220\" y=\"8\" width=\"220\" height=\"28\">"
-                 "<input xmlns=\"http://www.w3.org/1999/xhtml\" id=\"search\" type=\"search\" "
-                 "placeholder=\"%s\"/></foreignObject></svg>\n"
-                 "<text id=\"status\" x=\"12\" y=\"%u\"/>\n",
-                 _ ("Reset zoom"), _ ("Search"), height - 10);
-  g_string_append_printf (
-      text,
-      "<svg id=\"frames\" x=\"1%%\" y=\"%u\" width=\"98%%\" data-character-width=\"" G_STRINGIFY (CHARACTER_WIDTH) "\">\n", top);
+typedef struct
+{
+  const CapsymFlameNode *nodes;
+  GArray *boxes;
+  GString *text;
+  guint max_depth;
+  guint64 widest_merged; /* 0 if only what is under CAPSYM_FLAME_FINEST_PART is */
+} Graph;
+
+static Box *
+get_box (const Graph *self, guint node)
+{
+  return &g_array_index (self->boxes, Box, node);
 }
 
-gboolean
-capsym_flame_graph_add (CapsymFlameGraph *self, const CapsymFlameFrame *frame, GError **error)
+static void
+clear_box (gpointer data)
 {
-  const guint64 start = self->starts[frame->depth];
-  const double total = (double)MAX (self->total, 1), part = (double)frame->weight / total;
+  Box *box = data;
+
+  g_free (box->frame.name);
+  g_free (box->frame.module);
+  g_free (box->frame.amount);
+}
+
+static void
+append_frame (const Graph *self, const CapsymFlameFrame *frame, guint depth, guint64 start, guint64 weight)
+{
+  const double total = (double)MAX (self->nodes[0].weight, 1), part = (double)weight / total;
   g_autofree char *label = dup_label (frame->name, part * GRAPH_WIDTH);
+  g_autofree char *name = dup_label (frame->name, MAX_TOOLTIP_CHARACTERS * CHARACTER_WIDTH);
   char x[G_ASCII_DTOSTR_BUF_SIZE], width[G_ASCII_DTOSTR_BUF_SIZE];
 
   append_markup (self->text,
@@ -166,29 +172,164 @@ capsym_flame_graph_add (CapsymFlameGraph *self, const CapsymFlameFrame *frame, G
                  "<rect width=\"100%%\" height=\"100%%\" fill=\"#%06x\"/><text x=\"4\" "
                  "y=\"12\">%s</text></svg>\n",
                  frame->keyword, g_ascii_formatd (x, sizeof x, "%.4f", 100 * (double)start / total),
-                 (self->max_depth - frame->depth) * ROW_HEIGHT,
-                 g_ascii_formatd (width, sizeof width, "%.4f", 100 * part), ROW_HEIGHT - 1, start,
-                 frame->weight, frame->name, frame->module != NULL ? frame->module : "",
+                 depth * ROW_HEIGHT, g_ascii_formatd (width, sizeof width, "%.4f", 100 * part),
+                 ROW_HEIGHT - 1, start, weight, name, frame->module != NULL ? frame->module : "",
                  frame->module != NULL ? "\n" : "", frame->amount, frame->colour, label);
-  self->starts[frame->depth + 1] = start;
-  capsym_weight_add (&self->starts[frame->depth], frame->weight);
-  return capsym_export_file_write (self->file, self->text, error);
+}
+
+/* Widest first, and of equal ones the outermost, so a parent comes before its children. */
+static GArray *
+list_by_width (const Graph *self)
+{
+  GArray *order = g_array_new (FALSE, FALSE, sizeof (CapsymSortItem));
+
+  for (guint i = 0; i < self->boxes->len; i++)
+    {
+      get_box (self, i)->depth = i > 0 ? get_box (self, self->nodes[i].parent)->depth + 1 : 0;
+      g_array_append_vals (order, &(CapsymSortItem){ get_box (self, i)->depth, i }, 1);
+    }
+
+  CapsymSortItem *items = (CapsymSortItem *)order->data;
+
+  capsym_sort_items (items, order->len);
+  for (guint i = 0; i < order->len; i++)
+    items[i].key = ~self->nodes[items[i].value].weight;
+  capsym_sort_items (items, order->len);
+  return order;
+}
+
+static void
+choose_frames (Graph *self, CapsymFlameDescribeFunc describe, gpointer user_data)
+{
+  g_autoptr (GArray) order = list_by_width (self);
+  gsize size = 0;
+
+  for (guint i = 0; i < order->len; i++)
+    {
+      const guint index = g_array_index (order, CapsymSortItem, i).value;
+      const CapsymFlameNode *node = &self->nodes[index];
+      Box *box = get_box (self, index), *parent = get_box (self, node->parent);
+
+      if (size > MAX_FRAMES_SIZE)
+        {
+          self->widest_merged = node->weight;
+          return;
+        }
+      box->frame = describe (node, user_data);
+      box->merged_weight = node->weight - MIN (node->self_weight, node->weight);
+      append_frame (self, &box->frame, box->depth, self->nodes[0].weight, node->weight);
+      size += self->text->len + (box->merged_weight > 0 ? MAX_MERGED_SIZE : 0);
+      g_string_truncate (self->text, 0);
+      self->max_depth = MAX (self->max_depth, box->depth);
+      if (index == 0 || parent->merged_weight == 0)
+        continue;
+      parent->merged_weight -= MIN (node->weight, parent->merged_weight);
+      size -= parent->merged_weight == 0 ? MAX_MERGED_SIZE : 0;
+    }
+}
+
+static void
+describe_merging (Graph *self, GPtrArray *description)
+{
+  const double part = (double)self->widest_merged / (double)MAX (self->nodes[0].weight, 1);
+  gboolean has_merged = FALSE;
+
+  for (guint i = 0; i < self->boxes->len; i++)
+    if (get_box (self, i)->merged_weight > 0)
+      {
+        has_merged = TRUE;
+        self->max_depth = MAX (self->max_depth, get_box (self, i)->depth + 1);
+      }
+  if (has_merged)
+    g_ptr_array_insert (description, 0,
+        g_strdup_printf (_ ("To keep this file small, frames of up to %.3f%% are merged into “%s”, where search does not find them."),
+                         100 * MAX (part, 1.0 / CAPSYM_FLAME_FINEST_PART), _ ("(narrow frames)")));
+}
+
+/* Returns its height. */
+static guint
+append_head (const Graph *self, const CapsymFlameHead *head)
+{
+  g_autoptr (GString) description = g_string_new (NULL);
+  const guint top = append_description (description, head->description);
+  const guint height = top + (self->max_depth + 1) * ROW_HEIGHT + FOOT_HEIGHT;
+
+  append_markup (self->text,
+                 "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+                 "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" viewBox=\"0 "
+                 "0 %d %u\">\n"
+                 "<style>%s</style>\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+                 WIDTH, height, WIDTH, height, STYLE);
+  g_string_append (self->text, description->str);
+  g_string_append_printf (
+      self->text,
+      "<svg id=\"frames\" x=\"1%%\" y=\"%u\" width=\"98%%\" data-character-width=\"" G_STRINGIFY (CHARACTER_WIDTH) "\">\n", top);
+  return height;
+}
+
+/* The two bars come after the frames, since the script keeps them in view above those. */
+static void
+append_bars (GString *text, const CapsymFlameHead *head, guint height)
+{
+  g_autofree char *name = dup_label (head->name, MAX_NAME_WIDTH);
+
+  append_markup (text,
+                 "</svg>\n<svg id=\"top\"><rect width=\"100%%\" height=\"%d\" fill=\"#fff\"/>"
+                 "<text id=\"heading\" x=\"12\" y=\"24\">%s: %s</text>\n", BAR_HEIGHT, name, head->amount);
+  append_legend (text, head->legend);
+  append_markup (text,
+                 "<svg id=\"controls\" x=\"99%%\" overflow=\"visible\" display=\"none\">"
+                 "<text id=\"reset\" y=\"50\" text-anchor=\"end\">%s</text><text id=\"found\" "
+                 "x=\"-228\" y=\"24\" text-anchor=\"end\"/>"
+                 "<foreignObject x=\"-220\" y=\"8\" width=\"220\" height=\"28\">"
+                 "<input xmlns=\"http://www.w3.org/1999/xhtml\" id=\"search\" type=\"search\" "
+                 "placeholder=\"%s\"/></foreignObject></svg></svg>\n"
+                 "<svg id=\"bottom\" y=\"%u\" height=\"%d\"><rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>"
+                 "<text id=\"status\" x=\"12\" y=\"18\"/></svg>\n",
+                 _ ("Reset zoom"), _ ("Search by regular expression"), height - FOOT_HEIGHT, FOOT_HEIGHT);
+  g_string_append (text, "<script><![CDATA[\n" FLAME_GRAPH_SCRIPT "]]></script>\n</svg>\n");
+}
+
+/* What is merged of its children stands first among them. */
+static void
+append_box (const Graph *self, guint index)
+{
+  const CapsymFlameNode *node = &self->nodes[index];
+  Box *box = get_box (self, index), *parent = get_box (self, node->parent);
+  const guint64 start = index > 0 ? parent->next_start : 0;
+
+  append_frame (self, &box->frame, box->depth, start, node->weight);
+  capsym_weight_add (&parent->next_start, node->weight);
+  box->next_start = start;
+  capsym_weight_add (&box->next_start, box->merged_weight);
+  if (box->merged_weight == 0)
+    return;
+
+  g_autofree char *share = g_strdup_printf ("%.2f%%", 100 * (double)box->merged_weight / (double)self->nodes[0].weight);
+
+  append_frame (self, &(CapsymFlameFrame){ (char *)_ ("(narrow frames)"), NULL, share, "merged", MERGED_COLOUR },
+                box->depth + 1, start, box->merged_weight);
 }
 
 gboolean
-capsym_flame_graph_end (CapsymFlameGraph *self, GError **error)
+capsym_flame_graph_write (CapsymExportFile *file, const CapsymFlameHead *head, const GArray *nodes,
+                          CapsymFlameDescribeFunc describe, gpointer user_data, GError **error)
 {
-  g_string_append (self->text,
-                   "</svg>\n<script><![CDATA[\n" FLAME_GRAPH_SCRIPT "]]></script>\n</svg>\n");
-  return capsym_export_file_write (self->file, self->text, error);
-}
+  g_autoptr (GArray) boxes = g_array_set_size (g_array_new (FALSE, TRUE, sizeof (Box)), nodes->len);
+  g_autoptr (GString) text = g_string_new (NULL);
+  Graph self = { (const CapsymFlameNode *)nodes->data, boxes, text };
 
-void
-capsym_flame_graph_clear (CapsymFlameGraph *self)
-{
-  if (self->text != NULL)
-    g_string_free (self->text, TRUE);
-  g_free (self->starts);
+  g_array_set_clear_func (boxes, clear_box);
+  choose_frames (&self, describe, user_data);
+  describe_merging (&self, head->description);
+
+  const guint height = append_head (&self, head);
+
+  for (guint i = 0; i < nodes->len; i++)
+    if (get_box (&self, i)->frame.name != NULL)
+      append_box (&self, i);
+  append_bars (text, head, height);
+  return capsym_export_file_write (file, text, error);
 }
 
 guint

@@ -22,10 +22,18 @@ static const Palette palettes[] = {
   [CAPSYM_KIND_PROCESS] = { "process", N_ ("process"), { 220, 220, 226 }, { 220, 220, 226 } },
 };
 
-static gboolean
-add_frame (CapsymFlameGraph *graph, const CapsymStacks *stacks, const CapsymNode *node,
-           GError **error)
+typedef struct
 {
+  const CapsymStacks *stacks;
+  const GArray *tree;
+} Picture;
+
+static CapsymFlameFrame
+describe (const CapsymFlameNode *drawn, gpointer data)
+{
+  const Picture *picture = data;
+  const CapsymStacks *stacks = picture->stacks;
+  const CapsymNode *node = capsym_tree_get (picture->tree, drawn->item);
   const CapsymProfileFunction *function
       = node->depth > 1 ? capsym_stacks_get_function (stacks, node->item) : NULL;
   const char *name = function != NULL   ? function->name
@@ -33,22 +41,15 @@ add_frame (CapsymFlameGraph *graph, const CapsymStacks *stacks, const CapsymNode
                                         : _ ("all");
   const Palette *palette = &palettes[function != NULL ? capsym_kind_of_module (function->module)
                                                       : CAPSYM_KIND_PROCESS];
-  g_autofree char *module
-      = function != NULL ? capsym_text_dup_printable (capsym_module_get_name (function->module))
-                         : NULL;
   g_autofree char *amount = capsym_metric_dup_amount (&stacks->metric, node->total_weight);
-  g_autofree char *with_share = g_strdup_printf (
-      "%s, %.2f%%", amount, 100 * ((double)node->total_weight / (double)MAX (stacks->total, 1)));
-  const CapsymFlameFrame frame
-      = { name,
-          module,
-          with_share,
-          palette->keyword,
-          capsym_colour_mix (palette->from, palette->to, g_str_hash (name) * 2654435761U >> 24),
-          node->depth,
-          node->total_weight };
 
-  return capsym_flame_graph_add (graph, &frame, error);
+  return (CapsymFlameFrame){
+    g_strdup (name),
+    function != NULL ? capsym_text_dup_printable (capsym_module_get_name (function->module)) : NULL,
+    g_strdup_printf ("%s, %.2f%%", amount, 100 * ((double)node->total_weight / (double)MAX (stacks->total, 1))),
+    palette->keyword,
+    capsym_colour_mix (palette->from, palette->to, g_str_hash (name) * 2654435761U >> 24),
+  };
 }
 
 static void
@@ -92,15 +93,14 @@ capsym_write_svg (CapsymExport *export, GError **error)
   g_autofree char *amount = dup_heading_amount (stacks);
   g_autoptr (GPtrArray) description = capsym_export_list_description (export);
   CapsymLegendItem legend[G_N_ELEMENTS (palettes) + 1] = { 0 };
-  CapsymFlameHead head = { name, amount, legend, description, stacks->total };
-  g_auto (CapsymFlameGraph) graph = { 0 };
+  g_autoptr (GArray) nodes = g_array_sized_new (FALSE, FALSE, sizeof (CapsymFlameNode), tree->len);
 
   fill_legend (legend, stacks);
   for (guint i = 0; i < tree->len; i++)
-    head.max_depth = MAX (head.max_depth, capsym_tree_get (tree, i)->depth);
-  capsym_flame_graph_begin (&graph, export->file, &head);
-  for (guint i = 0; i < tree->len; i++)
-    if (!add_frame (&graph, stacks, capsym_tree_get (tree, i), error))
-      return FALSE;
-  return capsym_flame_graph_end (&graph, error);
+    {
+      const CapsymNode *node = capsym_tree_get (tree, i);
+
+      g_array_append_vals (nodes, &(CapsymFlameNode){ node->parent, i, node->self_weight, node->total_weight }, 1);
+    }
+  return capsym_flame_graph_write (export->file, &(CapsymFlameHead){ name, amount, legend, description }, nodes, describe, &(Picture){ stacks, tree }, error);
 }

@@ -34,19 +34,29 @@ function zoom(target) {
     const end = Math.min(frame.start + frame.weight - target.start, target.weight) / target.weight;
     frame.element.style.display = end > start ? "" : "none";
     if (!(end > start)) continue;
-    frame.element.classList.toggle("outer", frame.y > target.y);
+    frame.element.classList.toggle("outer", frame.y < target.y);
     frame.element.setAttribute("x", 100 * start + "%");
     frame.element.setAttribute("width", 100 * (end - start) + "%");
     frame.label.textContent = fit(frame.lines[0], (end - start) * pixels);
   }
 }
 
+// A name such as "operator[" is no regular expression, and is still found as it is.
+function compile(text) {
+  try {
+    return new RegExp(text, "i");
+  } catch {
+    return null;
+  }
+}
+
 // Frames are in depth-first order, so a match inside a counted one starts before that one's end.
 function highlight() {
-  const wanted = search.value.toLowerCase();
+  const wanted = search.value, pattern = compile(wanted);
   let weight = 0, countedUntil = 0;
   for (const frame of frames) {
-    const matches = wanted !== "" && frame !== frames[0] && frame.lines[0].toLowerCase().includes(wanted);
+    const matches = wanted !== "" && frame !== frames[0] && !frame.element.classList.contains("merged")
+      && (frame.lines[0].toLowerCase().includes(wanted.toLowerCase()) || pattern?.test(frame.lines[0]) === true);
     frame.element.classList.toggle("match", matches);
     if (matches && frame.start >= countedUntil) {
       weight += frame.weight;
@@ -56,6 +66,13 @@ function highlight() {
   found.textContent = wanted === "" ? "" : (100 * weight / (frames[0].weight || 1)).toFixed(1) + "%";
 }
 
+function keepBarsInView() {
+  const bottom = document.getElementById("bottom");
+  const end = Math.min(window.scrollY + window.innerHeight, root.height.baseVal.value);
+  document.getElementById("top").setAttribute("y", window.scrollY);
+  bottom.setAttribute("y", end - bottom.height.baseVal.value);
+}
+
 const frameOf = event => byElement.get(event.target.closest("svg"));
 graph.addEventListener("click", event => frameOf(event) && zoom(frameOf(event)));
 graph.addEventListener("mouseover", event => status.textContent = frameOf(event)?.lines.join("  ·  ") ?? "");
@@ -63,6 +80,8 @@ graph.addEventListener("mouseout", () => status.textContent = "");
 reset.addEventListener("click", () => zoom(frames[0]));
 search.addEventListener("input", highlight);
 window.addEventListener("resize", () => zoom(zoomed));
+window.addEventListener("resize", keepBarsInView);
+window.addEventListener("scroll", keepBarsInView);
 window.addEventListener("keydown", event => {
   if (event.key === "Escape") {
     search.value = "";
@@ -78,3 +97,4 @@ root.removeAttribute("viewBox");
 root.setAttribute("width", "100%");
 document.getElementById("controls").removeAttribute("display");
 zoom(zoomed);
+keepBarsInView();

@@ -23,7 +23,8 @@ G_DECLARE_FINAL_TYPE (CapsymAnnotationRow, capsym_annotation_row, CAPSYM, ANNOTA
  * @self: a row
  *
  * Returns: (transfer none): the function, inlined or not, that it is in, with the row's file, line
- * and weights Since: 0.2
+ * and weights
+ * Since: 0.2
  */
 CAPSYM_AVAILABLE_IN_0_2
 CapsymEntry *capsym_annotation_row_get_entry (CapsymAnnotationRow *self);

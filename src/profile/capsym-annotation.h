@@ -49,7 +49,8 @@ G_DECLARE_FINAL_TYPE (CapsymAnnotation, capsym_annotation, CAPSYM, ANNOTATION, G
  * as that function.
  *
  * Returns: (transfer container) (element-type CapsymAnnotation): one for each function that
- * matches, greatest self weight first, or %NULL on error Since: 0.2
+ * matches, greatest self weight first, or %NULL on error
+ * Since: 0.2
  */
 CAPSYM_AVAILABLE_IN_0_2
 GPtrArray *capsym_profile_annotate (CapsymProfile *self, const char *function,
@@ -61,7 +62,8 @@ GPtrArray *capsym_profile_annotate (CapsymProfile *self, const char *function,
  * @self: an annotation
  *
  * Returns: (transfer none): the function and its weights; its self weight includes what was inlined
- * into it Since: 0.2
+ * into it
+ * Since: 0.2
  */
 CAPSYM_AVAILABLE_IN_0_2
 CapsymEntry *capsym_annotation_get_entry (CapsymAnnotation *self);
@@ -83,7 +85,8 @@ guint64 capsym_annotation_get_profile_total (CapsymAnnotation *self);
  * Where the capture lacks the text or the code, only sampled lines or addresses have rows.
  *
  * Returns: (transfer container) (element-type CapsymAnnotationRow): the rows, in the order to show
- * them Since: 0.2
+ * them
+ * Since: 0.2
  */
 CAPSYM_AVAILABLE_IN_0_2
 GPtrArray *capsym_annotation_list_rows (CapsymAnnotation *self);

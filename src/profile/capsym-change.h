@@ -36,7 +36,8 @@ G_DECLARE_FINAL_TYPE (CapsymChange, capsym_change, CAPSYM, CHANGE, GObject)
  * @self: a change
  *
  * Returns: (transfer none): what changed, as the last run that has it calls it; without weights,
- * pid or tid Since: 0.2
+ * pid or tid
+ * Since: 0.2
  */
 CAPSYM_AVAILABLE_IN_0_2
 CapsymEntry *capsym_change_get_entry (CapsymChange *self);
@@ -47,7 +48,8 @@ CapsymEntry *capsym_change_get_entry (CapsymChange *self);
  * @side: which cost
  *
  * Returns: the mean self weight of that side's runs, or with %CAPSYM_COMPARISON_SHARES their mean
- * share in percent Since: 0.2
+ * share in percent
+ * Since: 0.2
  */
 CAPSYM_AVAILABLE_IN_0_2
 double capsym_change_get_cost (CapsymChange *self, CapsymSide side);

@@ -46,18 +46,22 @@ compare_frames (gconstpointer a, gconstpointer b)
 }
 
 static void
+append_frame (const CapsymStackCombiner *combiner, GArray *frames, const char *name,
+              CapsymLocation location)
+{
+  const CapsymModule *module = location.function->module;
+
+  if (!capsym_filter_hides (combiner->filter, name, module))
+    g_array_append_vals (frames, &(Frame){ { name, module }, location, frames->len }, 1);
+}
+
+static void
 append_frames (const CapsymStackCombiner *combiner, GArray *frames, CapsymLocation location)
 {
-  const CapsymFunction *function = location.function;
-
-  if (capsym_filter_hides_module (combiner->filter, function->module))
-    return;
   for (; combiner->filter->inlines && location.line != NULL && location.line->caller != NULL;
        location.line = location.line->caller)
-    g_array_append_vals (
-        frames, &(Frame){ { location.line->inlined, function->module }, location, frames->len }, 1);
-  g_array_append_vals (frames,
-                       &(Frame){ { function->name, function->module }, location, frames->len }, 1);
+    append_frame (combiner, frames, location.line->inlined, location);
+  append_frame (combiner, frames, location.function->name, location);
 }
 
 static GArray *
@@ -117,6 +121,7 @@ capsym_combine_frames (CapsymStackCombiner *combiner)
 
   g_array_sort (frames, compare_frames);
   combiner->frame_ids = g_new (guint32, frames->len);
+  combiner->is_focus = g_new (gboolean, frames->len);
   for (guint i = 0; i < frames->len; i++)
     {
       const Frame *frame = &g_array_index (frames, Frame, i);
@@ -133,5 +138,6 @@ capsym_combine_frames (CapsymStackCombiner *combiner)
         g_array_append_vals (distinct, &(CapsymStackFrame){ frame->location, functions->len - 1 },
                              1);
       combiner->frame_ids[frame->index] = distinct->len - 1;
+      combiner->is_focus[frame->index] = capsym_filter_is_focus (combiner->filter, frame->function.name, frame->function.module);
     }
 }

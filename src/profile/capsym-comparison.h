@@ -106,7 +106,8 @@ CapsymWeight capsym_comparison_get_weight (CapsymComparison *self);
  * @self: a comparison
  *
  * Returns: (transfer container) (element-type CapsymChange): the rows that have a self weight in
- * any run, largest difference first Since: 0.2
+ * any run, largest difference first
+ * Since: 0.2
  */
 CAPSYM_AVAILABLE_IN_0_2
 GPtrArray *capsym_comparison_list_changes (CapsymComparison *self);
@@ -127,7 +128,8 @@ CapsymChange *capsym_comparison_get_total (CapsymComparison *self);
  * @cost: one of its numbers
  *
  * Returns: (transfer full): the number with the unit that suits the total, such as "12.5 ms" or
- * "3.20%"; a count has none Since: 0.2
+ * "3.20%"; a count has none
+ * Since: 0.2
  */
 CAPSYM_AVAILABLE_IN_0_2
 char *capsym_comparison_format_cost (CapsymComparison *self, double cost);
@@ -137,7 +139,8 @@ char *capsym_comparison_format_cost (CapsymComparison *self, double cost);
  * @self: a comparison
  *
  * Returns: (transfer full): a line for the user that says what is compared, and which noise the
- * margins allow for Since: 0.2
+ * margins allow for
+ * Since: 0.2
  */
 CAPSYM_AVAILABLE_IN_0_2
 char *capsym_comparison_dup_method (CapsymComparison *self);

@@ -2,6 +2,7 @@
 
 #include "base/capsym-text-private.h"
 #include "profile/capsym-entry-private.h"
+#include "profile/capsym-lookup-private.h"
 
 G_DEFINE_FINAL_TYPE (CapsymFilter, capsym_filter, G_TYPE_OBJECT)
 
@@ -11,6 +12,7 @@ capsym_filter_init (CapsymFilter *self)
   self->pids = g_array_new (FALSE, FALSE, sizeof (gint32));
   self->tids = g_array_new (FALSE, FALSE, sizeof (gint32));
   self->comms = g_ptr_array_new_with_free_func (g_free);
+  self->hidden = g_ptr_array_new_null_terminated (1, g_free, TRUE);
   self->from_ns = G_MININT64;
   self->to_ns = G_MAXINT64;
   self->kernel = TRUE;
@@ -25,7 +27,11 @@ capsym_filter_finalize (GObject *object)
   g_array_unref (self->pids);
   g_array_unref (self->tids);
   g_ptr_array_unref (self->comms);
+  g_ptr_array_unref (self->hidden);
+  g_clear_pointer (&self->mark_spans, g_array_unref);
   g_free (self->event);
+  g_free (self->mark);
+  g_free (self->focus);
   G_OBJECT_CLASS (capsym_filter_parent_class)->finalize (object);
 }
 
@@ -42,22 +48,44 @@ capsym_filter_new (void)
 }
 
 CapsymFilter *
+capsym_filter_copy_for_all_samples (const CapsymFilter *self)
+{
+  CapsymFilter *copy = capsym_filter_new ();
+
+  for (guint i = 0; i < self->hidden->len; i++)
+    capsym_filter_add_hidden (copy, self->hidden->pdata[i]);
+  copy->inlines = self->inlines;
+  copy->kernel = self->kernel;
+  copy->native = self->native;
+  copy->weight = self->weight;
+  copy->event = g_strdup (self->event);
+  return copy;
+}
+
+gboolean
+capsym_filter_shows_same_frames (const CapsymFilter *self, const CapsymFilter *other)
+{
+  return self->inlines == other->inlines && self->kernel == other->kernel
+         && self->native == other->native
+         && g_strv_equal ((const char *const *)self->hidden->pdata,
+                          (const char *const *)other->hidden->pdata);
+}
+
+CapsymFilter *
 capsym_filter_copy (const CapsymFilter *self)
 {
   g_return_val_if_fail (self != NULL, NULL);
 
-  CapsymFilter *copy = capsym_filter_new ();
+  CapsymFilter *copy = capsym_filter_copy_for_all_samples (self);
 
   g_array_append_vals (copy->pids, self->pids->data, self->pids->len);
   g_array_append_vals (copy->tids, self->tids->data, self->tids->len);
   for (guint i = 0; i < self->comms->len; i++)
     capsym_filter_add_comm (copy, self->comms->pdata[i]);
   capsym_filter_set_time_range (copy, self->from_ns, self->to_ns);
-  copy->inlines = self->inlines;
-  copy->kernel = self->kernel;
-  copy->native = self->native;
-  copy->weight = self->weight;
-  copy->event = g_strdup (self->event);
+  capsym_filter_set_mark (copy, self->mark, self->n_slowest);
+  capsym_filter_set_focus (copy, self->focus);
+  copy->mark_spans = self->mark_spans != NULL ? g_array_ref (self->mark_spans) : NULL;
   return copy;
 }
 
@@ -90,6 +118,35 @@ capsym_filter_set_time_range (CapsymFilter *self, gint64 from_ns, gint64 to_ns)
   self->to_ns = to_ns;
 }
 
+static void
+set_printable (char **field, const char *text)
+{
+  g_free (*field);
+  *field = text != NULL ? capsym_text_dup_printable (text) : NULL;
+}
+
+void
+capsym_filter_set_mark (CapsymFilter *self, const char *name, guint n_slowest)
+{
+  g_return_if_fail (CAPSYM_IS_FILTER (self));
+  set_printable (&self->mark, name);
+  self->n_slowest = name != NULL ? n_slowest : 0;
+}
+
+void
+capsym_filter_set_focus (CapsymFilter *self, const char *name)
+{
+  g_return_if_fail (CAPSYM_IS_FILTER (self));
+  set_printable (&self->focus, name);
+}
+
+void
+capsym_filter_add_hidden (CapsymFilter *self, const char *name)
+{
+  g_return_if_fail (CAPSYM_IS_FILTER (self) && name != NULL);
+  g_ptr_array_add (self->hidden, capsym_text_dup_printable (name));
+}
+
 void
 capsym_filter_set_inlines (CapsymFilter *self, gboolean inlines)
 {
@@ -101,14 +158,14 @@ void
 capsym_filter_set_kernel (CapsymFilter *self, gboolean kernel)
 {
   g_return_if_fail (CAPSYM_IS_FILTER (self));
-  self->kernel = kernel;
+  self->kernel = kernel != FALSE;
 }
 
 void
 capsym_filter_set_native (CapsymFilter *self, gboolean native)
 {
   g_return_if_fail (CAPSYM_IS_FILTER (self));
-  self->native = native;
+  self->native = native != FALSE;
 }
 
 void
@@ -148,44 +205,43 @@ capsym_filter_takes_thread (const CapsymFilter *self, gint32 pid, gint32 tid,
   return takes_name && takes_id (self->pids, pid) && takes_id (self->tids, tid);
 }
 
-/* Stand-ins such as `(cut)` are of no known kind, and always stay. */
-gboolean
-capsym_filter_hides_module (const CapsymFilter *self, const CapsymModule *module)
+/* Between parentheses, `*` is C++'s pointer and no pattern. */
+static gboolean
+is_named_by (const char *given, const char *name, const CapsymModule *module)
 {
+  if (strchr (given, '(') != NULL)
+    return g_str_equal (name, given);
+  return capsym_name_matches (name, given) || g_str_equal (module->path, given)
+         || capsym_name_matches (capsym_path_get_name (module->path), given);
+}
+
+gboolean
+capsym_filter_hides (const CapsymFilter *self, const char *name, const CapsymModule *module)
+{
+  /* Stand-ins such as `(cut)` are of no known kind, and always stay. */
+  if (module->kind == CAPSYM_MODULE_UNKNOWN)
+    return FALSE;
+  for (guint i = 0; i < self->hidden->len; i++)
+    if (is_named_by (self->hidden->pdata[i], name, module))
+      return TRUE;
   if (capsym_kind_of_module (module) == CAPSYM_KIND_KERNEL)
     return !self->kernel || !self->native;
-  return !self->native && module->kind != CAPSYM_MODULE_JIT
-         && module->kind != CAPSYM_MODULE_UNKNOWN;
-}
-
-/* How much of @weight lies in the first @ns of a span of @duration_ns. */
-static guint64
-weigh_until (guint64 weight, guint64 duration_ns, gint64 ns)
-{
-  if (ns <= 0 || (guint64)ns >= duration_ns)
-    return ns <= 0 ? 0 : weight;
-  return MIN ((guint64)((double)weight / (double)duration_ns * (double)ns + 0.5), weight);
+  return !self->native && module->kind != CAPSYM_MODULE_JIT;
 }
 
 gboolean
-capsym_filter_clip (const CapsymFilter *self, gint64 begin_time, CapsymSample *sample)
+capsym_filter_is_focus (const CapsymFilter *self, const char *name, const CapsymModule *module)
 {
-  if (self->from_ns == G_MININT64 && self->to_ns == G_MAXINT64)
-    return TRUE;
+  return self->focus != NULL && is_named_by (self->focus, name, module);
+}
 
-  const guint64 duration_ns = MAX (sample->duration_ns, 1);
-  const gint64 start_ns = capsym_time_between (begin_time, sample->time);
-  const gint64 from_ns = MAX (capsym_time_between (start_ns, self->from_ns), 0);
-  const gint64 to_ns
-      = self->to_ns == G_MAXINT64 ? G_MAXINT64 : capsym_time_between (start_ns, self->to_ns);
+static void
+append_name (GString *text, const char *option, const char *name)
+{
+  g_autofree char *quoted = name != NULL ? g_shell_quote (name) : NULL;
 
-  if (to_ns <= from_ns || from_ns >= (gint64)duration_ns)
-    return FALSE;
-  sample->weight = weigh_until (sample->weight, duration_ns, to_ns)
-                   - weigh_until (sample->weight, duration_ns, from_ns);
-  sample->time = capsym_time_add (sample->time, from_ns);
-  sample->duration_ns = MIN (sample->duration_ns, (guint64)to_ns) - from_ns;
-  return TRUE;
+  if (quoted != NULL)
+    g_string_append_printf (text, " %s %s", option, quoted);
 }
 
 static void
@@ -215,16 +271,18 @@ capsym_filter_dup_text (const CapsymFilter *self)
   append_ids (text, " --pid ", self->pids);
   append_ids (text, " --tid ", self->tids);
   for (guint i = 0; i < self->comms->len; i++)
-    {
-      g_autofree char *quoted = g_shell_quote (self->comms->pdata[i]);
-
-      g_string_append_printf (text, " --comm %s", quoted);
-    }
+    append_name (text, "--comm", self->comms->pdata[i]);
   if (self->from_ns != G_MININT64 || self->to_ns != G_MAXINT64)
     {
       append_seconds (g_string_append (text, " --time "), self->from_ns);
       append_seconds (g_string_append_c (text, ','), self->to_ns);
     }
+  append_name (text, "--mark", self->mark);
+  if (self->n_slowest > 0)
+    g_string_append_printf (text, " --slowest %u", self->n_slowest);
+  append_name (text, "--focus", self->focus);
+  for (guint i = 0; i < self->hidden->len; i++)
+    append_name (text, "--hide", self->hidden->pdata[i]);
   if (self->inlines)
     g_string_append (text, " --inlines");
   if (!self->kernel)

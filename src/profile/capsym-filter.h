@@ -92,6 +92,46 @@ CAPSYM_AVAILABLE_IN_0_1
 void capsym_filter_set_time_range (CapsymFilter *self, gint64 from_ns, gint64 to_ns);
 
 /**
+ * capsym_filter_set_mark:
+ * @self: a filter
+ * @name: (nullable): the name of marks, alone or as `GROUP/NAME`; %NULL for no such condition
+ * @n_slowest: how many of them count, the longest first; or 0 for all
+ *
+ * Takes the stacks of each mark's process during that mark. Only marks in the filter's processes
+ * and range of time count.
+ *
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+void capsym_filter_set_mark (CapsymFilter *self, const char *name, guint n_slowest);
+
+/**
+ * capsym_filter_set_focus:
+ * @self: a filter
+ * @name: (nullable): a function, or a module's file name or path; %NULL for no such condition
+ *
+ * Takes the stacks that have such a frame. A name without parentheses may leave C++ parameters out,
+ * and may have `*` and `?`.
+ *
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+void capsym_filter_set_focus (CapsymFilter *self, const char *name);
+
+/**
+ * capsym_filter_add_hidden:
+ * @self: a filter
+ * @name: as for capsym_filter_set_focus()
+ *
+ * Leaves such frames out, so that their own cost counts for their callers. Stacks that have no
+ * other frames are left out.
+ *
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+void capsym_filter_add_hidden (CapsymFilter *self, const char *name);
+
+/**
  * capsym_filter_set_inlines:
  * @self: a filter
  * @inlines: whether inlined calls become frames of their own

@@ -23,6 +23,21 @@ capsym_metric_weigh (const CapsymMetric *self, const CapsymSample *sample)
   return self->weight == CAPSYM_WEIGHT_SAMPLES ? sample->weight > 0 : sample->weight;
 }
 
+/* Cuts @part, whose weight is in this metric, to the times that @filter takes. FALSE if nothing is
+ * left. A sample that is merely counted keeps its whole count. */
+static inline gboolean
+capsym_metric_clip (const CapsymMetric *self, const CapsymFilter *filter, gint64 begin_time,
+                    CapsymSample *part)
+{
+  const guint64 weight = part->weight;
+
+  if (capsym_filter_chooses_times (filter) && !capsym_filter_clip (filter, begin_time, part))
+    return FALSE;
+  if (self->weight == CAPSYM_WEIGHT_SAMPLES)
+    part->weight = weight;
+  return part->weight > 0;
+}
+
 /* Such as "12 samples", "1.25 s" or "12 page-faults". */
 char *capsym_metric_dup_amount (const CapsymMetric *self, guint64 amount);
 

@@ -10,6 +10,9 @@
 #include "profile/capsym-totals-private.h"
 #include "profile/capsym-wait-stack-private.h"
 
+/* What the call tree needs. */
+#define KEPT_DETAIL (CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_PROCESS)
+
 G_DEFINE_FINAL_TYPE (CapsymProfile, capsym_profile, G_TYPE_OBJECT)
 
 static void
@@ -29,6 +32,7 @@ capsym_profile_finalize (GObject *object)
   g_clear_pointer (&self->tree.other_entries, g_ptr_array_unref);
   g_clear_pointer (&self->tree.nodes, g_array_unref);
   g_clear_pointer (&self->tree.stacks, capsym_stacks_free);
+  g_clear_pointer (&self->kept, capsym_stacks_free);
   g_clear_pointer (&self->symbolizer, capsym_symbolizer_unref);
   g_clear_object (&self->filter);
   G_OBJECT_CLASS (capsym_profile_parent_class)->finalize (object);
@@ -49,7 +53,7 @@ create (CapsymSymbolizer *symbolizer, CapsymFilter *filter, GError **error)
 
   self->symbolizer = capsym_symbolizer_ref (symbolizer);
   self->filter = filter != NULL ? capsym_filter_copy (filter) : capsym_filter_new ();
-  return capsym_metric_init (&self->metric, self->filter, symbolizer->capture, error)
+  return capsym_metric_init (&self->metric, self->filter, symbolizer->capture, error) && capsym_filter_find_marks (self->filter, symbolizer->capture, error)
              ? g_steal_pointer (&self)
              : NULL;
 }
@@ -68,7 +72,27 @@ CapsymProfile *
 capsym_profile_refilter (CapsymProfile *self, CapsymFilter *filter, GError **error)
 {
   g_return_val_if_fail (CAPSYM_IS_PROFILE (self), NULL);
-  return create (self->symbolizer, filter, error);
+
+  CapsymProfile *other = create (self->symbolizer, filter, error);
+
+  if (other != NULL && self->kept != NULL && other->metric.event == self->metric.event
+      && other->metric.weight == self->metric.weight
+      && capsym_filter_shows_same_frames (other->filter, self->filter))
+    other->kept = capsym_stacks_share (self->kept);
+  return other;
+}
+
+gboolean
+capsym_profile_keep_samples (CapsymProfile *self, GCancellable *cancellable, GError **error)
+{
+  g_return_val_if_fail (CAPSYM_IS_PROFILE (self), FALSE);
+
+  g_autoptr (CapsymFilter) filter = capsym_filter_copy_for_all_samples (self->filter);
+
+  if (self->kept == NULL)
+    self->kept = capsym_stacks_new (self->symbolizer, filter, KEPT_DETAIL | CAPSYM_DETAIL_SAMPLES,
+                                    cancellable, error);
+  return self->kept != NULL;
 }
 
 gboolean
@@ -149,7 +173,9 @@ capsym_profile_read_stacks (CapsymProfile *self, CapsymStackDetail detail,
                             GCancellable *cancellable, GError **error)
 {
   CapsymStacks *stacks
-      = capsym_stacks_new (self->symbolizer, self->filter, detail, cancellable, error);
+      = self->kept != NULL && (detail & ~KEPT_DETAIL) == 0
+            ? capsym_stacks_narrow (self->kept, self->filter, self->symbolizer->capture->begin_time)
+            : capsym_stacks_new (self->symbolizer, self->filter, detail, cancellable, error);
 
   if (stacks != NULL && g_once_init_enter (&self->stack_ends))
     {

@@ -17,6 +17,7 @@ G_BEGIN_DECLS
  * @CAPSYM_FORMAT_PPROF: for `pprof`
  * @CAPSYM_FORMAT_GMON: a folder with a histogram for each sampled file, for `gprof`
  * @CAPSYM_FORMAT_PERF_MAP: a folder with a `perf-PID.map` for each process
+ * @CAPSYM_FORMAT_FIREFOX: compressed JSON for Firefox Profiler. Since: 0.2
  *
  * What capsym_profile_export() writes.
  *
@@ -30,6 +31,7 @@ typedef enum
   CAPSYM_FORMAT_PPROF,
   CAPSYM_FORMAT_GMON,
   CAPSYM_FORMAT_PERF_MAP,
+  CAPSYM_FORMAT_FIREFOX,
 } CapsymFormat;
 
 /**
@@ -60,7 +62,8 @@ typedef enum
  * CapsymProfile:
  *
  * One event of a capture with its names, from the capture alone: totals, a call tree, processes and
- * exports. Only capsym_profile_read_tree() changes it, and otherwise any thread may use it.
+ * exports. Only capsym_profile_keep_samples() and capsym_profile_read_tree() change it, and
+ * otherwise any thread may use it.
  *
  * The nodes of the tree are numbers. Node 0 is the root, whose total is the whole profile's; its
  * children are processes, those of one name together, and below them are functions. Children are
@@ -93,7 +96,7 @@ CapsymProfile *capsym_profile_new (CapsymCapture *capture, CapsymFilter *filter,
  * capsym_profile_open: (constructor)
  * @capture: a capture
  * @filter: (nullable): the stacks to take, which is copied; %NULL takes all
- * @error: set if the capture lacks the filter's event or weight
+ * @error: set if the capture lacks the filter's event, weight or mark
  *
  * Reads the capture's processes and symbols, but no stacks. A capture without symbols is no error:
  * its functions are placeholders.
@@ -122,6 +125,23 @@ CAPSYM_AVAILABLE_IN_0_2
 CapsymProfile *capsym_profile_refilter (CapsymProfile *self, CapsymFilter *filter, GError **error);
 
 /**
+ * capsym_profile_keep_samples:
+ * @self: a profile
+ * @cancellable: (nullable): stops the work
+ * @error: set if the capture can no longer be read
+ *
+ * Reads all samples of its event into memory, at 32 bytes each beside their distinct stacks. Its
+ * tree and its totals by function or module are then made from those. So are those of a profile
+ * that is refiltered from it with other times, marks, threads or another focus.
+ *
+ * Returns: whether they are kept
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+gboolean capsym_profile_keep_samples (CapsymProfile *self, GCancellable *cancellable,
+                                      GError **error);
+
+/**
  * capsym_profile_read_tree:
  * @self: a profile that has no tree yet
  * @callee: (nullable): a function's name, which may leave C++ parameters out or have `*` and `?`
@@ -134,7 +154,7 @@ CapsymProfile *capsym_profile_refilter (CapsymProfile *self, CapsymFilter *filte
  *
  * With @callee it is the tree of callers: the root's children are the functions that match, their
  * children are their callers, and so on. A stack counts once, from its innermost frame that
- * matches.
+ * matches, so `*` gives the bottom-up tree.
  *
  * Returns: whether the profile now has a tree
  * Since: 0.2

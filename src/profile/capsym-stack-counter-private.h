@@ -14,6 +14,8 @@ typedef struct
 
   CapsymInterner threads; /* each thread under each of its names, for each metric */
   GArray *thread_tasks;   /* guint32 by thread: its task, or G_MAXUINT32 if the filter drops it */
+  GArray *shown_threads;  /* CapsymTask by thread */
+  GArray *samples;        /* CapsymTimedSample, if the detail has them */
   CapsymInterner tasks;   /* CapsymTask */
   GStringChunk *names;    /* of the tasks */
   CapsymInterner stacks;  /* read them with capsym_stack_counter_get_stack() */

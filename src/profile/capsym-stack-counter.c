@@ -29,6 +29,8 @@ capsym_stack_counter_init (CapsymStackCounter *self, CapsymSymbolizer *symbolize
     .metrics = (const CapsymMetric *)metrics->data,
     .event_metrics = g_new (guint, table->events->len + 1),
     .thread_tasks = g_array_new (FALSE, FALSE, sizeof (guint32)),
+    .shown_threads = g_array_new (FALSE, FALSE, sizeof (CapsymTask)),
+    .samples = g_array_new (FALSE, FALSE, sizeof (CapsymTimedSample)),
     .names = g_string_chunk_new (1024),
     .rows = g_array_new (FALSE, FALSE, sizeof (CapsymTaskStack)),
     .words = g_array_new (FALSE, FALSE, sizeof (guint32)),
@@ -52,6 +54,8 @@ capsym_stack_counter_clear (CapsymStackCounter *self)
   capsym_interner_clear (&self->pairs);
   g_free (self->event_metrics);
   g_array_unref (self->thread_tasks);
+  g_array_unref (self->shown_threads);
+  g_clear_pointer (&self->samples, g_array_unref);
   g_array_unref (self->rows);
   g_array_unref (self->words);
   g_string_chunk_free (self->names);
@@ -63,28 +67,27 @@ add_task (CapsymStackCounter *self, const Thread *thread)
   g_autofree char *process_name = capsym_dup_shown_name (thread->process_name, thread->pid);
   g_autofree char *thread_name = capsym_dup_shown_name (thread->thread_name, thread->pid);
 
+  CapsymTask task = { g_string_chunk_insert_const (self->names, process_name),
+                      g_string_chunk_insert_const (self->names, thread_name), thread->pid,
+                      thread->tid, thread->metric };
+
+  g_array_append_val (self->shown_threads, task);
   if (!capsym_filter_takes_thread (self->filter, thread->pid, thread->tid, process_name,
                                    thread_name))
     return LEFT_OUT;
-
-  CapsymTask task
-      = { g_string_chunk_insert_const (
-              self->names, self->namer.detail & CAPSYM_DETAIL_PROCESS ? process_name : ""),
-          "" };
-  if ((self->namer.detail & CAPSYM_DETAIL_THREAD) == CAPSYM_DETAIL_THREAD)
-    task = (CapsymTask){ task.process_name, g_string_chunk_insert_const (self->names, thread_name),
-                         thread->pid, thread->tid };
-  task.metric = thread->metric;
+  if ((self->namer.detail & CAPSYM_DETAIL_THREAD) != CAPSYM_DETAIL_THREAD)
+    task = (CapsymTask){ self->namer.detail & CAPSYM_DETAIL_PROCESS ? task.process_name : "", "",
+                         .metric = thread->metric };
   return capsym_interner_add (&self->tasks, &task, sizeof task);
 }
 
 static guint32
-find_task (CapsymStackCounter *self, const CapsymSample *sample, guint metric)
+find_thread (CapsymStackCounter *self, const CapsymSample *sample, guint metric)
 {
   const CapsymProcess *process
       = capsym_process_table_find (self->namer.symbolizer->processes, sample->pid, sample->time);
   const gboolean needs_thread_name
-      = self->filter->comms->len > 0
+      = self->filter->comms->len > 0 || self->namer.detail & CAPSYM_DETAIL_SAMPLES
         || (self->namer.detail & CAPSYM_DETAIL_THREAD) == CAPSYM_DETAIL_THREAD;
   Thread thread = { .pid = sample->pid, .tid = sample->tid, .metric = metric };
 
@@ -100,25 +103,7 @@ find_task (CapsymStackCounter *self, const CapsymSample *sample, guint metric)
 
   if (id == self->thread_tasks->len)
     g_array_append_vals (self->thread_tasks, &(guint32){ add_task (self, &thread) }, 1);
-  return g_array_index (self->thread_tasks, guint32, id);
-}
-
-/* What @sample adds to @metric in the filter's range of time. */
-static guint64
-weigh (const CapsymStackCounter *self, const CapsymMetric *metric, const CapsymSample *sample)
-{
-  const CapsymFilter *filter = self->filter;
-  const guint64 weight = capsym_metric_weigh (metric, sample);
-
-  if (filter->from_ns == G_MININT64 && filter->to_ns == G_MAXINT64)
-    return weight;
-
-  CapsymSample part = *sample;
-
-  part.weight = weight;
-  if (!capsym_filter_clip (filter, self->namer.symbolizer->capture->begin_time, &part))
-    return 0;
-  return metric->weight == CAPSYM_WEIGHT_SAMPLES ? weight : part.weight;
+  return id;
 }
 
 /* Puts the word with each sample's stack end before the locations in its key. */
@@ -148,7 +133,8 @@ static void
 add_samples (CapsymStackCounter *self, const CapsymSample *samples, guint n_samples,
              gboolean for_wall)
 {
-  guint64 weights[CAPSYM_SAMPLE_BATCH_SIZE];
+  const gint64 begin_time = self->namer.symbolizer->capture->begin_time;
+  CapsymTimedSample parts[CAPSYM_SAMPLE_BATCH_SIZE];
   CapsymSample taken[CAPSYM_SAMPLE_BATCH_SIZE];
   CapsymInternerKey keys[CAPSYM_SAMPLE_BATCH_SIZE];
   guint32 pairs[CAPSYM_SAMPLE_BATCH_SIZE][2];
@@ -157,10 +143,18 @@ add_samples (CapsymStackCounter *self, const CapsymSample *samples, guint n_samp
   for (const CapsymSample *sample = samples; sample < samples + n_samples; sample++)
     {
       const guint metric = for_wall ? self->wall_metric : self->event_metrics[sample->event->index];
+      CapsymSample part = *sample;
 
-      if (metric != NO_METRIC
-          && (weights[n_taken] = weigh (self, &self->metrics[metric], sample)) > 0
-          && (pairs[n_taken][0] = find_task (self, sample, metric)) != LEFT_OUT)
+      if (metric == NO_METRIC)
+        continue;
+      part.weight = capsym_metric_weigh (&self->metrics[metric], sample);
+      if (!capsym_metric_clip (&self->metrics[metric], self->filter, begin_time, &part))
+        continue;
+
+      const guint32 thread = find_thread (self, sample, metric);
+
+      parts[n_taken] = (CapsymTimedSample){ part.time, part.weight, part.duration_ns, .thread = thread };
+      if ((pairs[n_taken][0] = g_array_index (self->thread_tasks, guint32, thread)) != LEFT_OUT)
         taken[n_taken++] = *sample;
     }
   if (n_taken == 0)
@@ -185,10 +179,13 @@ add_samples (CapsymStackCounter *self, const CapsymSample *samples, guint n_samp
   for (guint i = 0; i < n_taken; i++)
     {
       CapsymTaskStack *row = &g_array_index (self->rows, CapsymTaskStack, keys[i].id);
-      capsym_weight_add (&row->weight, weights[i]);
+      capsym_weight_add (&row->weight, parts[i].weight);
       row->count++;
-      row->squares += (double)weights[i] * (double)weights[i];
+      row->squares += (double)parts[i].weight * (double)parts[i].weight;
+      parts[i].row = keys[i].id;
     }
+  if (self->namer.detail & CAPSYM_DETAIL_SAMPLES)
+    g_array_append_vals (self->samples, parts, n_taken);
 }
 
 void

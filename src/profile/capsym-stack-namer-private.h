@@ -13,6 +13,7 @@ typedef enum
   CAPSYM_DETAIL_BIAS = 1 << 3,    /* where each module was loaded */
   CAPSYM_DETAIL_PROCESS = 1 << 4, /* its name */
   CAPSYM_DETAIL_THREAD = 1 << 5 | CAPSYM_DETAIL_PROCESS,
+  CAPSYM_DETAIL_SAMPLES = 1 << 6, /* each is listed, with its time and thread; needs the process */
 } CapsymStackDetail;
 
 /* What an address of a stack was. A field that the detail leaves out is NULL or 0. */

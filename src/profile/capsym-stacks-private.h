@@ -54,6 +54,19 @@ typedef struct
   double squares; /* the sum of the squares of their weights, which gives the sampling error */
 } CapsymTaskStack;
 
+/* One sample, as far as the filter takes it. */
+typedef struct
+{
+  gint64 time;
+  guint64 weight;
+  guint64 duration_ns : 56;
+  CapsymStackEnd end : 3;
+  CapsymTimeSpent spent : 3;
+  guint lacks_user_stack : 1; /* of a wait */
+  guint32 row;
+  guint32 thread;
+} CapsymTimedSample;
+
 /* Weights of the event `wait`. */
 typedef struct
 {
@@ -73,6 +86,11 @@ typedef struct
   GArray *tasks;     /* by process name, pid, tid, thread name and metric */
   GArray *stacks;    /* by their frames */
   GArray *rows;      /* by task and stack */
+
+  /* These two are empty without CAPSYM_DETAIL_SAMPLES. */
+  GArray *threads; /* CapsymTask with all that tells them apart, sorted as `tasks` */
+  GArray *samples; /* CapsymTimedSample, in no order */
+
   GPtrArray *storage;
 } CapsymStacks;
 
@@ -88,6 +106,31 @@ CapsymStacks *capsym_stacks_new_for_metrics (CapsymSymbolizer *symbolizer,
                                              GError **error);
 void capsym_stacks_free (CapsymStacks *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymStacks, capsym_stacks_free)
+
+/* Another handle on the same arrays. */
+CapsymStacks *capsym_stacks_share (const CapsymStacks *self);
+
+/* What reading the capture with @filter would give, but without samples. @self has all samples of
+ * one metric, with their modules and with the frames that @filter shows. */
+CapsymStacks *capsym_stacks_narrow (const CapsymStacks *self, const CapsymFilter *filter,
+                                    gint64 begin_time);
+
+/* Puts `samples` in the order of time. */
+void capsym_stacks_sort_samples (const CapsymStacks *self);
+
+/* Adds @sample to the totals of @self, which has @metric. */
+static inline void
+capsym_stacks_add_to_totals (CapsymStacks *self, const CapsymTimedSample *sample, guint metric)
+{
+  if (sample->spent == CAPSYM_SPENT_BLOCKED)
+    capsym_weight_add (&self->waits.all, sample->weight);
+  if (sample->lacks_user_stack)
+    capsym_weight_add (&self->waits.without_user_stack, sample->weight);
+  if (metric != 0)
+    return;
+  capsym_weight_add (&self->total, sample->weight);
+  capsym_weight_add (&self->ends.by_end[sample->end], sample->weight);
+}
 
 /* The order of `stacks`. */
 int capsym_stack_compare (gconstpointer a, gconstpointer b);
@@ -123,6 +166,18 @@ static inline const CapsymTaskStack *
 capsym_stacks_get_row (const CapsymStacks *self, guint index)
 {
   return &g_array_index (self->rows, CapsymTaskStack, index);
+}
+
+static inline const CapsymTimedSample *
+capsym_stacks_get_sample (const CapsymStacks *self, guint index)
+{
+  return &g_array_index (self->samples, CapsymTimedSample, index);
+}
+
+static inline const CapsymTask *
+capsym_stacks_get_thread (const CapsymStacks *self, guint index)
+{
+  return &g_array_index (self->threads, CapsymTask, index);
 }
 
 static inline const CapsymMetric *

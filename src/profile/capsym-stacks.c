@@ -4,9 +4,6 @@
 #include "base/capsym-jobs-private.h"
 #include "profile/capsym-wait-stack-private.h"
 
-#define LEFT_OUT G_MAXUINT32
-#define PREFETCH_DISTANCE 8
-
 static gsize
 count_words (const CapsymCounterResult *part)
 {
@@ -51,24 +48,31 @@ translate_stacks (guint index, guint worker, gpointer data)
     {
       const CapsymCountedStack own = capsym_stack_counter_get_stack (&part->counter, id);
       const guint n_hidden = capsym_wait_stack_count_hidden (&part->counter, &own);
-      const guint32 *start = next;
+      guint32 *start = next;
 
+      /* These are indices in `frame_ids` at first. */
       if (own.end == CAPSYM_STACK_END_CUT)
-        *next++ = combiner->frame_ids[combiner->cut_frame];
+        *next++ = combiner->cut_frame;
 
       const guint32 *outermost = next;
+      gboolean is_taken = combiner->filter->focus == NULL;
 
       for (guint i = own.depth; i-- > n_hidden;)
         for (guint frame = part->first_frames[own.locations[i] + 1];
              frame-- > part->first_frames[own.locations[i]];)
-          *next++ = combiner->frame_ids[frame];
+          *next++ = frame;
       if (needs_leaf (combiner, &own, next > outermost))
-        *next++ = combiner->frame_ids[combiner->leaf_frames[own.spent]];
-      part->stack_ids[id] = LEFT_OUT;
+        *next++ = combiner->leaf_frames[own.spent];
+      for (guint32 *frame = start; frame < next; frame++)
+        {
+          is_taken = is_taken || combiner->is_focus[*frame];
+          *frame = combiner->frame_ids[*frame];
+        }
+      part->stack_ids[id] = CAPSYM_STACK_LEFT_OUT;
       g_array_append_vals (part->stacks, &(CapsymStack){ start, next - start }, 1);
 
       /* A stack is left out if the filter took all of its frames. */
-      if (next > outermost || own.depth == 0)
+      if (is_taken && (next > outermost || own.depth == 0))
         g_array_append_vals (part->order, &(CapsymSortItem){ .value = id }, 1);
     }
   if (combiner->detail & CAPSYM_DETAIL_PROCESS)
@@ -108,155 +112,14 @@ combine_stacks (const CapsymStackCombiner *combiner)
         return;
 
       const CapsymStack *own = peek_stack (least, 0);
-      __builtin_prefetch (peek_stack (least, 2 * PREFETCH_DISTANCE));
-      capsym_stack_prefetch (peek_stack (least, PREFETCH_DISTANCE));
+      __builtin_prefetch (peek_stack (least, 2 * CAPSYM_PREFETCH_DISTANCE));
+      capsym_stack_prefetch (peek_stack (least, CAPSYM_PREFETCH_DISTANCE));
       if (stacks->len == 0
           || capsym_stack_compare (own, capsym_stacks_get_stack (combiner->result, stacks->len - 1))
                  != 0)
         g_array_append_vals (stacks, own, 1);
       least->stack_ids[peek_id (least, 0)] = stacks->len - 1;
       least->n_taken++;
-    }
-}
-
-static void
-add_to_totals (CapsymStacks *self, const CapsymCounterResult *part, const CapsymTaskStack *row,
-               guint metric)
-{
-  const CapsymCountedStack stack = capsym_stack_counter_get_stack (&part->counter, row->stack);
-
-  capsym_wait_totals_add (&self->waits, &part->counter, &stack, row->weight);
-  if (metric != 0)
-    return;
-  capsym_weight_add (&self->total, row->weight);
-  capsym_weight_add (&self->ends.by_end[stack.end], row->weight);
-}
-
-/* Without tasks only sums are asked for, so the counters' stacks need no sorting or joining. */
-static void
-append_stacks (const CapsymStackCombiner *combiner)
-{
-  CapsymStacks *self = combiner->result;
-
-  for (const CapsymCounterResult *part = combiner->parts;
-       part < combiner->parts + combiner->n_parts; part++)
-    for (guint i = 0; i < part->order->len; i++)
-      {
-        const CapsymStack *own = peek_stack (part, i);
-        const CapsymTaskStack *row
-            = &g_array_index (part->counter.rows, CapsymTaskStack, peek_id (part, i));
-
-        g_array_append_vals (self->stacks,
-                             &(CapsymStack){ own->frames, own->depth, row->weight, row->count }, 1);
-        add_to_totals (self, part, row, 0);
-      }
-}
-
-typedef struct
-{
-  CapsymTask task;
-  guint32 *id;
-} OwnTask;
-
-static int
-compare_tasks (gconstpointer a, gconstpointer b)
-{
-  const CapsymTask *left = a, *right = b;
-  const int order = strcmp (left->process_name, right->process_name);
-  const int thread_order = strcmp (left->thread_name, right->thread_name);
-
-  return order != 0                ? order
-         : left->pid != right->pid ? CAPSYM_COMPARE (left->pid, right->pid)
-         : left->tid != right->tid ? CAPSYM_COMPARE (left->tid, right->tid)
-         : thread_order != 0       ? thread_order
-                                   : CAPSYM_COMPARE (left->metric, right->metric);
-}
-
-static char *
-keep_string (CapsymStacks *self, const char *string)
-{
-  g_ptr_array_add (self->storage, g_strdup (string));
-  return self->storage->pdata[self->storage->len - 1];
-}
-
-static void
-combine_tasks (const CapsymStackCombiner *combiner)
-{
-  CapsymStacks *self = combiner->result;
-  g_autoptr (GArray) all = g_array_new (FALSE, FALSE, sizeof (OwnTask));
-
-  for (CapsymCounterResult *part = combiner->parts; part < combiner->parts + combiner->n_parts;
-       part++)
-    {
-      const CapsymInterner *tasks = &part->counter.tasks;
-
-      part->task_ids = g_new (guint32, tasks->n_keys);
-      for (guint i = 0; i < tasks->n_keys; i++)
-        g_array_append_vals (
-            all,
-            &(OwnTask){ *(const CapsymTask *)capsym_interner_get (tasks, i), &part->task_ids[i] },
-            1);
-    }
-  g_array_sort (all, compare_tasks);
-  for (guint i = 0; i < all->len; i++)
-    {
-      const OwnTask *own = &g_array_index (all, OwnTask, i);
-      const CapsymTask *task = &own->task;
-
-      if (i == 0 || compare_tasks (own - 1, own) != 0)
-        g_array_append_vals (self->tasks,
-                             &(CapsymTask){ keep_string (self, task->process_name),
-                                            keep_string (self, task->thread_name), task->pid,
-                                            task->tid, task->metric },
-                             1);
-      *own->id = self->tasks->len - 1;
-    }
-}
-
-static void
-combine_rows (const CapsymStackCombiner *combiner)
-{
-  CapsymStacks *self = combiner->result;
-  g_autoptr (GArray) order = g_array_new (FALSE, FALSE, sizeof (CapsymSortItem));
-
-  for (guint index = 0; index < combiner->n_parts; index++)
-    for (guint i = 0; i < combiner->parts[index].counter.rows->len; i++)
-      {
-        const CapsymCounterResult *part = &combiner->parts[index];
-        const CapsymTaskStack *row = &g_array_index (part->counter.rows, CapsymTaskStack, i);
-        const CapsymSortItem item
-            = { (guint64)part->task_ids[row->task] << 32 | part->stack_ids[row->stack], i, index };
-
-        if (part->stack_ids[row->stack] != LEFT_OUT)
-          g_array_append_val (order, item);
-      }
-  capsym_sort_items ((CapsymSortItem *)order->data, order->len);
-  for (guint i = 0; i < order->len; i++)
-    {
-      const CapsymSortItem *item = &g_array_index (order, CapsymSortItem, i);
-      const CapsymTaskStack *own = &g_array_index (combiner->parts[item->extra].counter.rows,
-                                                   CapsymTaskStack, item->value);
-
-      const CapsymSortItem *later = item + MIN (2 * PREFETCH_DISTANCE, order->len - 1 - i);
-
-      __builtin_prefetch (&g_array_index (combiner->parts[later->extra].counter.rows,
-                                          CapsymTaskStack, later->value));
-      if (i == 0 || item[-1].key != item->key)
-        g_array_append_vals (self->rows, &(CapsymTaskStack){ item->key >> 32, (guint32)item->key },
-                             1);
-      CapsymTaskStack *row = &g_array_index (self->rows, CapsymTaskStack, self->rows->len - 1);
-      row->count += own->count;
-      row->squares += own->squares;
-      capsym_weight_add (&row->weight, own->weight);
-
-      const guint metric = capsym_stacks_get_row_metric (self, row);
-
-      add_to_totals (self, &combiner->parts[item->extra], own, metric);
-      if (metric != 0)
-        continue;
-      g_array_index (self->stacks, CapsymStack, row->stack).count += own->count;
-      capsym_weight_add (&g_array_index (self->stacks, CapsymStack, row->stack).weight,
-                         own->weight);
     }
 }
 
@@ -279,9 +142,12 @@ clear_combining (CapsymStackCombiner *combiner)
       g_free (part->first_frames);
       g_free (part->stack_ids);
       g_free (part->task_ids);
+      g_free (part->thread_ids);
+      g_free (part->row_ids);
     }
   g_free (combiner->parts);
   g_free (combiner->frame_ids);
+  g_free (combiner->is_focus);
 }
 
 CapsymStacks *
@@ -318,6 +184,8 @@ capsym_stacks_new_for_metrics (CapsymSymbolizer *symbolizer, const CapsymFilter 
   self->tasks = g_array_new (FALSE, FALSE, sizeof (CapsymTask));
   self->stacks = g_array_new (FALSE, FALSE, sizeof (CapsymStack));
   self->rows = g_array_new (FALSE, FALSE, sizeof (CapsymTaskStack));
+  self->threads = g_array_new (FALSE, FALSE, sizeof (CapsymTask));
+  self->samples = g_array_new (FALSE, FALSE, sizeof (CapsymTimedSample));
   self->storage = g_ptr_array_new_with_free_func (g_free);
   for (guint i = 0; i < n_parts; i++)
     capsym_stack_counter_init (&combiner.parts[i].counter, symbolizer, filter, metrics, detail);
@@ -330,16 +198,26 @@ capsym_stacks_new_for_metrics (CapsymSymbolizer *symbolizer, const CapsymFilter 
       capsym_combine_frames (&combiner);
       capsym_jobs_run (n_parts, n_parts, translate_stacks, &combiner, NULL);
       if (detail & CAPSYM_DETAIL_PROCESS)
-        {
-          combine_stacks (&combiner);
-          combine_tasks (&combiner);
-          combine_rows (&combiner);
-        }
-      else
-        append_stacks (&combiner);
+        combine_stacks (&combiner);
+      capsym_combine_rows (&combiner);
     }
   clear_combining (&combiner);
   return is_read ? g_steal_pointer (&self) : NULL;
+}
+
+CapsymStacks *
+capsym_stacks_share (const CapsymStacks *self)
+{
+  g_array_ref (self->metrics);
+  g_array_ref (self->functions);
+  g_array_ref (self->frames);
+  g_array_ref (self->tasks);
+  g_array_ref (self->stacks);
+  g_array_ref (self->rows);
+  g_array_ref (self->threads);
+  g_array_ref (self->samples);
+  g_ptr_array_ref (self->storage);
+  return g_memdup2 (self, sizeof *self);
 }
 
 void
@@ -351,6 +229,8 @@ capsym_stacks_free (CapsymStacks *self)
   g_array_unref (self->tasks);
   g_array_unref (self->stacks);
   g_array_unref (self->rows);
+  g_array_unref (self->threads);
+  g_array_unref (self->samples);
   g_ptr_array_unref (self->storage);
   g_free (self);
 }

@@ -1,5 +1,7 @@
 #include "profile/capsym-tree-private.h"
 
+#include "base/capsym-sort-private.h"
+
 /* Takes paths in sorted order. The nodes from the root to `open` may still get children. */
 typedef struct
 {
@@ -110,6 +112,8 @@ capsym_tree_new_of_callers (const CapsymStacks *stacks, const gboolean *is_wante
                             guint64 min_weight)
 {
   g_autoptr (GArray) paths = g_array_new (FALSE, FALSE, sizeof (CapsymStack));
+  g_autoptr (GArray) order = g_array_new (FALSE, FALSE, sizeof (CapsymSortItem));
+  const CapsymStack *previous = NULL;
   g_autoptr (GPtrArray) storage = g_ptr_array_new_with_free_func (g_free);
   Builder builder = begin (min_weight);
 
@@ -127,13 +131,16 @@ capsym_tree_new_of_callers (const CapsymStacks *stacks, const gboolean *is_wante
       for (guint j = 0; j < depth; j++)
         reversed[j] = stack->frames[depth - 1 - j];
       g_ptr_array_add (storage, reversed);
+      g_array_append_vals (order, &(CapsymSortItem){ .value = paths->len }, 1);
       g_array_append_vals (paths, &(CapsymStack){ reversed, depth, stack->weight }, 1);
     }
-  g_array_sort (paths, capsym_stack_compare);
-  for (guint i = 0; i < paths->len; i++)
+  capsym_stacks_sort_order ((const CapsymStack *)paths->data, stacks->frames->len, order);
+  for (guint i = 0; i < order->len; i++)
     {
-      const CapsymStack *path = &g_array_index (paths, CapsymStack, i);
-      add_path (&builder, 0, i > 0 ? path - 1 : NULL, path, path->weight);
+      const CapsymStack *path = &g_array_index (paths, CapsymStack, g_array_index (order, CapsymSortItem, i).value);
+
+      add_path (&builder, 0, previous, path, path->weight);
+      previous = path;
     }
   return finish (&builder);
 }

@@ -8,9 +8,9 @@
 guint capsym_wait_stack_count_hidden (const CapsymStackCounter *counter,
                                       const CapsymCountedStack *stack);
 
-/* Adds the @weight that @stack has in a profile to @totals, if it is a wait's. */
-void capsym_wait_totals_add (CapsymWaitTotals *totals, const CapsymStackCounter *counter,
-                             const CapsymCountedStack *stack, guint64 weight);
+/* Whether @stack is a wait's, and the recorder could not get its user frames. */
+gboolean capsym_wait_stack_lacks_user_stack (const CapsymStackCounter *counter,
+                                             const CapsymCountedStack *stack);
 
 /* The share of waits that have no user stack, and why. NULL if it is too small to matter. */
 char *capsym_wait_totals_dup_warning (const CapsymWaitTotals *totals);

@@ -79,18 +79,13 @@ capsym_wait_stack_count_hidden (const CapsymStackCounter *counter, const CapsymC
   return count;
 }
 
-void
-capsym_wait_totals_add (CapsymWaitTotals *totals, const CapsymStackCounter *counter,
-                        const CapsymCountedStack *stack, guint64 weight)
+gboolean
+capsym_wait_stack_lacks_user_stack (const CapsymStackCounter *counter,
+                                    const CapsymCountedStack *stack)
 {
-  if (stack->spent != CAPSYM_SPENT_BLOCKED)
-    return;
-
   /* A kernel thread's stack is whole without user frames. */
-  capsym_weight_add (&totals->all, weight);
-  if (stack->end == CAPSYM_STACK_END_UNKNOWN
-      && count_kernel_locations (counter, stack) == stack->depth)
-    capsym_weight_add (&totals->without_user_stack, weight);
+  return stack->spent == CAPSYM_SPENT_BLOCKED && stack->end == CAPSYM_STACK_END_UNKNOWN
+         && count_kernel_locations (counter, stack) == stack->depth;
 }
 
 char *

@@ -70,7 +70,9 @@ run_child (const CapsymSpawn *spawn, int socket_fd, const sigset_t *mask,
 
   for (guint i = 0; i < spawn->fds->len; i++)
     fcntl (g_array_index (spawn->fds, int, i), F_SETFD, 0);
-  if (spawn->prints_to_stderr && dup2 (STDERR_FILENO, STDOUT_FILENO) < 0)
+  if (spawn->output_fd >= 0)
+    dup2 (spawn->output_fd, STDERR_FILENO);
+  if ((spawn->prints_to_stderr || spawn->output_fd >= 0) && dup2 (STDERR_FILENO, STDOUT_FILENO) < 0)
     close (STDOUT_FILENO);
   failure.is_about_folder = spawn->folder != NULL && chdir (spawn->folder) != 0;
   if (!failure.is_about_folder)

@@ -263,7 +263,8 @@ guint64 capsym_recorder_get_n_samples (CapsymRecorder *self);
  * @self: a recorder
  *
  * Returns: the bytes written so far or, while a flight recorder runs, those of its samples in
- * memory Since: 0.1
+ * memory
+ * Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1
 guint64 capsym_recorder_get_size (CapsymRecorder *self);

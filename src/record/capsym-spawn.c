@@ -8,6 +8,7 @@ static void
 capsym_spawn_init (CapsymSpawn *self)
 {
   self->environment = g_get_environ ();
+  self->output_fd = -1;
   sigemptyset (&self->ignored_signals);
   self->fds = g_array_new (FALSE, FALSE, sizeof (int));
   g_array_set_clear_func (self->fds, (GDestroyNotify)capsym_close);
@@ -20,6 +21,7 @@ capsym_spawn_finalize (GObject *object)
 
   g_strfreev (self->argv);
   g_strfreev (self->environment);
+  capsym_close (&self->output_fd);
   g_free (self->folder);
   g_array_unref (self->fds);
   G_OBJECT_CLASS (capsym_spawn_parent_class)->finalize (object);
@@ -58,14 +60,29 @@ capsym_spawn_setenv (CapsymSpawn *self, const char *variable, const char *value)
 }
 
 int
-capsym_spawn_pass_fd (CapsymSpawn *self, int fd)
+capsym_spawn_pass_fd_from (CapsymSpawn *self, int fd, int least)
 {
-  g_return_val_if_fail (CAPSYM_IS_SPAWN (self) && fd >= 0, -1);
-
-  const int own_fd = fcntl (fd, F_DUPFD_CLOEXEC, 3);
+  const int own_fd = fcntl (fd, F_DUPFD_CLOEXEC, least);
   if (own_fd >= 0)
     g_array_append_val (self->fds, own_fd);
   return own_fd;
+}
+
+int
+capsym_spawn_pass_fd (CapsymSpawn *self, int fd)
+{
+  g_return_val_if_fail (CAPSYM_IS_SPAWN (self) && fd >= 0, -1);
+  return capsym_spawn_pass_fd_from (self, fd, 3);
+}
+
+gboolean
+capsym_spawn_set_output (CapsymSpawn *self, int fd)
+{
+  g_return_val_if_fail (CAPSYM_IS_SPAWN (self) && fd >= 0, FALSE);
+
+  capsym_close (&self->output_fd);
+  self->output_fd = fcntl (fd, F_DUPFD_CLOEXEC, 3);
+  return self->output_fd >= 0;
 }
 
 void

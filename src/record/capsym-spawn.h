@@ -61,4 +61,15 @@ void capsym_spawn_setenv (CapsymSpawn *self, const char *variable, const char *v
 CAPSYM_AVAILABLE_IN_0_1
 int capsym_spawn_pass_fd (CapsymSpawn *self, int fd);
 
+/**
+ * capsym_spawn_set_output:
+ * @self: a command
+ * @fd: where its standard output and standard error go; it is duplicated until @self is freed
+ *
+ * Returns: %FALSE with `errno` set if it cannot be duplicated
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+gboolean capsym_spawn_set_output (CapsymSpawn *self, int fd);
+
 G_END_DECLS

@@ -1,14 +1,17 @@
-#include "record/capsym-trace-source-private.h"
+#include "record/capsym-trace-source.h"
 
 #include "base/capsym-io-private.h"
 #include "capture/capsym-frame-copier-private.h"
 #include "capture/capsym-frame-reader-private.h"
+#include "perf/live/capsym-fd-limit-private.h"
 #include "record/capsym-collectors-private.h"
+#include "record/capsym-spawn-private.h"
 #include "record/capsym-timer-private.h"
 
 #include <sys/mman.h>
 
 #define DRAIN_INTERVAL_MS 25
+#define HIGH_FD 750
 
 typedef struct
 {
@@ -44,9 +47,9 @@ set_writer (CapsymSource *source, CapsymWriter *writer)
 
 /* @fd is negative, with errno, if it could not be made. */
 static void
-pass_fd (CapsymTraceSource *self, CapsymSpawn *spawn, const char *variable, int fd)
+pass_fd (CapsymTraceSource *self, CapsymSpawn *spawn, const char *variable, int fd, int least)
 {
-  const int number = fd >= 0 ? capsym_spawn_pass_fd (spawn, fd) : -1;
+  const int number = fd >= 0 ? capsym_spawn_pass_fd_from (spawn, fd, least) : -1;
   if (number < 0)
     {
       self->errno_value = errno;
@@ -67,10 +70,14 @@ modify_spawn (CapsymSource *source, CapsymSpawn *spawn)
     {
       TraceFile *file = &g_array_index (self->files, TraceFile, i);
       file->fd = memfd_create (file->variable, MFD_CLOEXEC);
-      pass_fd (self, spawn, file->variable, file->fd);
+      pass_fd (self, spawn, file->variable, file->fd, 3);
     }
   self->collectors = capsym_collectors_new (self->writer, &control_fd);
-  pass_fd (self, spawn, CAPSYM_CONTROL_VARIABLE, control_fd);
+
+  /* A descendant may get the variable but not the descriptor, as from Python's subprocess. With a
+   * low number it would then send its request to a socket of its own. */
+  pass_fd (self, spawn, CAPSYM_CONTROL_VARIABLE, control_fd,
+           (int)MIN (capsym_fd_limit_get_original ().rlim_cur * 3 / 4, HIGH_FD));
 }
 
 static void
@@ -228,12 +235,14 @@ capsym_trace_source_init (CapsymTraceSource *self)
 CapsymTraceSource *
 capsym_trace_source_new (void)
 {
-  return g_object_new (capsym_trace_source_get_type (), NULL);
+  return g_object_new (CAPSYM_TYPE_TRACE_SOURCE, NULL);
 }
 
 void
 capsym_trace_source_add_file (CapsymTraceSource *self, const char *variable)
 {
+  g_return_if_fail (CAPSYM_IS_TRACE_SOURCE (self) && variable != NULL);
+
   const TraceFile file = { g_strdup (variable), -1 };
   g_array_append_val (self->files, file);
 }

@@ -7,6 +7,7 @@ folder_headers = files(
   'capsym-source.h',
   'capsym-spawn.h',
   'capsym-symbols-source.h',
+  'capsym-trace-source.h',
 )
 lib_sources += files(
   'capsym-child.c',
