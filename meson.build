@@ -56,6 +56,8 @@ have_jvmti = javac.found() and cc.has_header('jvmticmlr.h', prefix: '#include <j
 
 module_dir = get_option('prefix') / get_option('libdir') / 'capsym'
 sysprof_module_name = 'capsym-sysprof-preload'
+system_helper = 'capsym-system-helper'
+system_helper_dir = get_option('prefix') / get_option('libexecdir')
 
 config = configuration_data()
 config.set_quoted('PACKAGE_VERSION', meson.project_version())
@@ -63,6 +65,8 @@ config.set_quoted('GETTEXT_PACKAGE', 'capsym')
 config.set_quoted('LOCALEDIR', get_option('prefix') / get_option('localedir'))
 config.set_quoted('MODULE_DIR', module_dir)
 config.set_quoted('SYSPROF_MODULE', sysprof_module_name + '.so')
+config.set_quoted('SYSTEM_HELPER', system_helper)
+config.set_quoted('SYSTEM_HELPER_DIR', system_helper_dir)
 config.set10('HAVE_CAPSTONE', capstone_dep.found())
 config.set10('HAVE_DEBUGINFOD', debuginfod_dep.found())
 config.set10('HAVE_DEMANGLE', iberty_dep.found())

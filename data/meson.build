@@ -33,5 +33,11 @@ foreach file : [
   )
 endforeach
 
+configure_file(
+  input: app_id + '.policy.in',
+  output: app_id + '.policy',
+  configuration: {'helper': system_helper_dir / system_helper},
+  install_dir: datadir / 'polkit-1/actions',
+)
 install_data(app_id + '.svg', install_dir: datadir / 'icons/hicolor/scalable/apps')
 install_data(app_id + '-symbolic.svg', install_dir: datadir / 'icons/hicolor/symbolic/apps')

@@ -13,3 +13,10 @@
 #define CAPSYM_RESOURCE(name) "/org/capsym/Profiler/" name
 
 #define CAPSYM_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline gboolean
+capsym_is_same_function (CapsymEntry *left, CapsymEntry *right)
+{
+  return g_str_equal (capsym_entry_get_name (left), capsym_entry_get_name (right))
+         && g_str_equal (capsym_entry_get_module (left), capsym_entry_get_module (right));
+}

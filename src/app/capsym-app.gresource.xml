@@ -1,11 +1,14 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/org/capsym/Profiler">
+    <file>capsym-banner.ui</file>
+    <file>capsym-compare-page.ui</file>
     <file>capsym-flame-page.ui</file>
     <file>capsym-functions-page.ui</file>
     <file>capsym-process-picker.ui</file>
     <file>capsym-progress-page.ui</file>
     <file>capsym-record-page.ui</file>
+    <file>capsym-source-pane.ui</file>
     <file>capsym-symbols-page.ui</file>
     <file>capsym-viewer.ui</file>
     <file>capsym-window.ui</file>

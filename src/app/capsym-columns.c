@@ -2,6 +2,8 @@
 
 #include "app/capsym-wording-private.h"
 
+#define MODULE_WIDTH 150
+
 static guint64
 get_weight (CapsymEntry *entry, CapsymColumn column)
 {
@@ -12,11 +14,8 @@ get_weight (CapsymEntry *entry, CapsymColumn column)
 static const char *
 get_text (CapsymEntry *entry, CapsymColumn column)
 {
-  const char *module = capsym_entry_get_module (entry);
-
-  if (column == CAPSYM_COLUMN_NAME)
-    return capsym_entry_get_name (entry);
-  return *module == '/' ? strrchr (module, '/') + 1 : module;
+  return column == CAPSYM_COLUMN_NAME ? capsym_entry_get_name (entry)
+                                      : capsym_get_module_name (entry);
 }
 
 static gboolean
@@ -37,81 +36,204 @@ compare (gconstpointer a, gconstpointer b, gpointer data)
              : g_ascii_strcasecmp (get_text (left, column), get_text (right, column));
 }
 
-static CapsymColumn
-get_column (GObject *factory)
+void
+capsym_cell_set_item (GtkWidget *cell, GtkListItem *item)
 {
-  return GPOINTER_TO_UINT (g_object_get_data (factory, "column"));
+  g_object_set_data (G_OBJECT (cell), "item", item);
 }
 
 static void
-on_setup (GObject *factory, GtkListItem *item)
+on_setup (GObject *factory, GtkListItem *item, gpointer data)
 {
+  const CapsymCellStyle style = GPOINTER_TO_UINT (data);
   GtkWidget *label = gtk_label_new (NULL);
 
-  if (is_weight (get_column (factory)))
-    {
-      g_object_set (label, "xalign", 1.0, "width-chars", 6, NULL);
-      gtk_widget_add_css_class (label, "numeric");
-    }
+  if (style == CAPSYM_CELL_NUMBER)
+    g_object_set (label, "xalign", 1.0, "width-chars", 6, NULL);
   else
     /* With no width of its own, a long name cannot push the other columns out of view. */
     g_object_set (label, "xalign", 0.0, "ellipsize", PANGO_ELLIPSIZE_END, "max-width-chars", 1,
                   NULL);
-  if (get_column (factory) == CAPSYM_COLUMN_MODULE)
-    gtk_widget_add_css_class (label, "dim-label");
+  if (style != CAPSYM_CELL_NAME)
+    gtk_widget_add_css_class (label, style == CAPSYM_CELL_NUMBER ? "numeric"
+                                     : style == CAPSYM_CELL_CODE ? "monospace"
+                                                                 : "dim-label");
+  capsym_cell_set_item (label, item);
   gtk_list_item_set_child (item, label);
 }
 
 static void
-on_bind (GObject *factory, GtkListItem *item, CapsymProfile *profile)
+on_bind (GObject *factory, GtkListItem *item, GtkColumnView *table)
 {
-  const CapsymColumn column = get_column (factory);
-  CapsymEntry *entry = gtk_list_item_get_item (item);
-  g_autofree char *text = NULL;
+  const CapsymCellFunc func = g_object_get_data (factory, "func");
   g_autofree char *tooltip = NULL;
+  g_autofree char *text = func (table, gtk_list_item_get_item (item), &tooltip);
 
-  if (is_weight (column))
-    {
-      text = capsym_dup_percent (get_weight (entry, column),
-                                 capsym_profile_get_node_total (profile, 0));
-      tooltip = capsym_dup_share (profile, get_weight (entry, column));
-    }
-  else
-    {
-      text = capsym_dup_shortened (get_text (entry, column));
-      tooltip = capsym_dup_shortened (
-          column == CAPSYM_COLUMN_NAME ? text : capsym_entry_get_module (entry));
-    }
   g_object_set (gtk_list_item_get_child (item), "label", text, "tooltip-text", tooltip, NULL);
 }
 
 GtkColumnViewColumn *
-capsym_add_column (GtkColumnView *table, CapsymColumn column, const char *title,
-                   CapsymProfile *profile)
+capsym_add_text_column (GtkColumnView *table, const char *title, CapsymCellStyle style,
+                        CapsymCellFunc func)
 {
   GtkListItemFactory *factory = gtk_signal_list_item_factory_new ();
-  g_autoptr (GtkCustomSorter) sorter
-      = gtk_custom_sorter_new (compare, GUINT_TO_POINTER (column), NULL);
 
-  g_object_set_data (G_OBJECT (factory), "column", GUINT_TO_POINTER (column));
-  g_signal_connect (factory, "setup", G_CALLBACK (on_setup), NULL);
-  g_signal_connect_object (factory, "bind", G_CALLBACK (on_bind), profile, 0);
+  g_object_set_data (G_OBJECT (factory), "func", func);
+  g_signal_connect (factory, "setup", G_CALLBACK (on_setup), GUINT_TO_POINTER (style));
+  g_signal_connect_object (factory, "bind", G_CALLBACK (on_bind), table, 0);
 
   g_autoptr (GtkColumnViewColumn) added = gtk_column_view_column_new (title, factory);
-  gtk_column_view_column_set_sorter (added, GTK_SORTER (sorter));
-  gtk_column_view_column_set_expand (added, column == CAPSYM_COLUMN_NAME);
+
+  gtk_column_view_column_set_expand (added, style == CAPSYM_CELL_NAME || style == CAPSYM_CELL_CODE);
+  gtk_column_view_column_set_fixed_width (added, style == CAPSYM_CELL_MODULE ? MODULE_WIDTH : -1);
   gtk_column_view_append_column (table, added);
   return added;
 }
 
+void
+capsym_table_set_profile (GtkColumnView *table, CapsymProfile *profile)
+{
+  g_object_set_data_full (G_OBJECT (table), "profile", g_object_ref (profile), g_object_unref);
+}
+
+char *
+capsym_table_dup_percent (GtkColumnView *table, guint64 weight, char **tooltip)
+{
+  CapsymProfile *profile = g_object_get_data (G_OBJECT (table), "profile");
+
+  *tooltip = capsym_dup_share (profile, weight);
+  return capsym_dup_percent (weight, capsym_profile_get_total (profile));
+}
+
+static char *
+dup_self (GtkColumnView *table, gpointer entry, char **tooltip)
+{
+  return capsym_table_dup_percent (table, capsym_entry_get_self (entry), tooltip);
+}
+
+static char *
+dup_total (GtkColumnView *table, gpointer entry, char **tooltip)
+{
+  return capsym_table_dup_percent (table, capsym_entry_get_total (entry), tooltip);
+}
+
+static char *
+dup_name (GtkColumnView *table, gpointer entry, char **tooltip)
+{
+  *tooltip = capsym_dup_shortened (capsym_entry_get_name (entry));
+  return g_strdup (*tooltip);
+}
+
+static char *
+dup_module (GtkColumnView *table, gpointer entry, char **tooltip)
+{
+  *tooltip = capsym_dup_shortened (capsym_entry_get_module (entry));
+  return capsym_dup_shortened (capsym_get_module_name (entry));
+}
+
+GtkColumnViewColumn *
+capsym_add_column (GtkColumnView *table, CapsymColumn column, const char *title)
+{
+  static const CapsymCellFunc funcs[] = { dup_self, dup_total, dup_name, dup_module };
+  g_autoptr (GtkCustomSorter) sorter
+      = gtk_custom_sorter_new (compare, GUINT_TO_POINTER (column), NULL);
+  GtkColumnViewColumn *added
+      = capsym_add_text_column (table, title,
+                                is_weight (column)             ? CAPSYM_CELL_NUMBER
+                                : column == CAPSYM_COLUMN_NAME ? CAPSYM_CELL_NAME
+                                                               : CAPSYM_CELL_MODULE,
+                                funcs[column]);
+
+  gtk_column_view_column_set_sorter (added, GTK_SORTER (sorter));
+  return added;
+}
+
 GtkSingleSelection *
-capsym_set_table_model (GtkColumnView *table, GListModel *entries, GtkFilter *filter)
+capsym_set_table_model (GtkColumnView *table, GListModel *items, GtkFilter *filter)
 {
   GtkSortListModel *sorted
-      = gtk_sort_list_model_new (entries, g_object_ref (gtk_column_view_get_sorter (table)));
+      = gtk_sort_list_model_new (items, g_object_ref (gtk_column_view_get_sorter (table)));
   g_autoptr (GtkSingleSelection) selection = gtk_single_selection_new (
       G_LIST_MODEL (gtk_filter_list_model_new (G_LIST_MODEL (sorted), filter)));
 
   gtk_column_view_set_model (table, GTK_SELECTION_MODEL (selection));
   return selection;
+}
+
+static void
+share_selection (GtkColumnView *table)
+{
+  CapsymEntry *(*get_entry) (gpointer) = g_object_get_data (G_OBJECT (table), "get-entry");
+  GtkSelectionModel *selection = gtk_column_view_get_model (table);
+  gpointer item = selection != NULL
+                      ? gtk_single_selection_get_selected_item (GTK_SINGLE_SELECTION (selection))
+                      : NULL;
+
+  if (item != NULL && gtk_widget_get_mapped (GTK_WIDGET (table)))
+    capsym_scope_select (g_object_get_data (G_OBJECT (table), "scope"), get_entry (item));
+}
+
+static void
+on_secondary_click (GtkColumnView *table, int n_presses, double x, double y)
+{
+  GtkListItem *item = NULL;
+
+  /* The click may be on the cell's padding, or on a part of its content. */
+  for (GtkWidget *widget = gtk_widget_pick (GTK_WIDGET (table), x, y, GTK_PICK_DEFAULT);
+       widget != NULL && widget != GTK_WIDGET (table) && item == NULL;
+       widget = gtk_widget_get_parent (widget))
+    if (gtk_widget_get_first_child (widget) != NULL)
+      item = g_object_get_data (G_OBJECT (gtk_widget_get_first_child (widget)), "item");
+  if (item == NULL)
+    return;
+  gtk_selection_model_select_item (gtk_column_view_get_model (table),
+                                   gtk_list_item_get_position (item), TRUE);
+  share_selection (table);
+  capsym_scope_show_menu (g_object_get_data (G_OBJECT (table), "scope"), GTK_WIDGET (table), x, y);
+}
+
+void
+capsym_table_share_selection (GtkColumnView *table, CapsymScope *scope,
+                              CapsymEntry *(*get_entry) (gpointer item))
+{
+  GtkGesture *click = gtk_gesture_click_new ();
+
+  g_object_set_data_full (G_OBJECT (table), "scope", g_object_ref (scope), g_object_unref);
+  g_object_set_data (G_OBJECT (table), "get-entry", get_entry);
+  g_signal_connect_object (gtk_column_view_get_model (table), "notify::selected-item",
+                           G_CALLBACK (share_selection), table, G_CONNECT_SWAPPED);
+  g_signal_connect (table, "map", G_CALLBACK (share_selection), NULL);
+  gtk_gesture_single_set_button (GTK_GESTURE_SINGLE (click), GDK_BUTTON_SECONDARY);
+  g_signal_connect_swapped (click, "pressed", G_CALLBACK (on_secondary_click), table);
+  gtk_widget_add_controller (GTK_WIDGET (table), GTK_EVENT_CONTROLLER (click));
+}
+
+/* GTK 4.8 offers scrolling and the focus only through the table's list. */
+static GtkWidget *
+get_list (GtkColumnView *table)
+{
+  return gtk_widget_get_last_child (GTK_WIDGET (table));
+}
+
+void
+capsym_table_show_row (GtkColumnView *table, guint position, gboolean should_focus)
+{
+  if (position >= g_list_model_get_n_items (G_LIST_MODEL (gtk_column_view_get_model (table))))
+    return;
+  gtk_widget_activate_action (get_list (table), "list.scroll-to-item", "u", position);
+  if (should_focus)
+    gtk_widget_child_focus (get_list (table), GTK_DIR_TAB_FORWARD);
+}
+
+gboolean
+capsym_table_grab_focus (GtkColumnView *table)
+{
+  return gtk_widget_grab_focus (get_list (table));
+}
+
+void
+capsym_store_fill (GListStore *store, const GPtrArray *items)
+{
+  g_list_store_splice (store, 0, g_list_model_get_n_items (G_LIST_MODEL (store)), items->pdata,
+                       items->len);
 }

@@ -14,3 +14,6 @@ void capsym_chooser_show (GtkFileChooser *chooser, gpointer widget, CapsymChosen
 
 /* Shows @message so that a command in it can be copied. */
 void capsym_show_error (gpointer widget, const char *heading, const char *message);
+
+/* Shows a program's @text, scrolled to its end. */
+void capsym_show_output (gpointer widget, const char *heading, const char *text);

@@ -17,10 +17,10 @@ struct _CapsymDocument
   gboolean is_unsaved; /* closing would lose a recording or newly bundled symbols */
 
   CapsymCapture *capture;
-  GPtrArray *events; /* CapsymEvent: the shown one, and all that have samples */
-  CapsymProfile *profile;
-  GListStore *functions; /* CapsymEntry */
-  GPtrArray *modules;    /* CapsymModuleInfo */
+  GPtrArray *events;    /* CapsymEvent: the default one, and all that have samples */
+  CapsymCapture *saved; /* the same under its new name, after Save As */
+  CapsymFilter *filter;
+  CapsymProfile *profile; /* with that filter, and its tree */
 };
 
 /* These jobs give a new document. @path is a capture or a perf.data file. */
@@ -28,15 +28,17 @@ CapsymJob *capsym_document_new_open_job (const char *path);
 CapsymJob *capsym_document_new_draft_job (CapsymDraft *draft);
 CapsymJob *capsym_document_new_bundle_job (CapsymDocument *self, const char *debug_folder);
 
-/* Gives a profile of @event, for capsym_document_set_profile(). */
-CapsymJob *capsym_document_new_event_job (CapsymDocument *self, CapsymEvent *event);
-void capsym_document_set_profile (CapsymDocument *self, CapsymProfile *profile);
+/* Makes @profile ready to be a document's. */
+gboolean capsym_document_read_tree (CapsymProfile *profile, GCancellable *cancellable,
+                                    GError **error);
 
+/* This job gives the capture that it wrote, for capsym_document_set_saved(). */
 CapsymJob *capsym_document_new_save_job (CapsymDocument *self, const char *path);
+
 CapsymJob *capsym_document_new_export_job (CapsymDocument *self, const char *path,
                                            CapsymFormat format);
 
-void capsym_document_set_saved (CapsymDocument *self, const char *path);
+void capsym_document_set_saved (CapsymDocument *self, const char *path, CapsymCapture *capture);
 void capsym_document_drop_draft (CapsymDocument *self);
 
 /* The document's name, with its extension replaced by @suffix. */

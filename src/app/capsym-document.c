@@ -17,8 +17,8 @@ capsym_document_finalize (GObject *object)
   g_clear_object (&self->capture);
   g_clear_pointer (&self->events, g_ptr_array_unref);
   g_clear_object (&self->profile);
-  g_clear_object (&self->functions);
-  g_clear_pointer (&self->modules, g_ptr_array_unref);
+  g_clear_object (&self->saved);
+  g_clear_object (&self->filter);
   G_OBJECT_CLASS (capsym_document_parent_class)->finalize (object);
 }
 
@@ -31,6 +31,7 @@ capsym_document_class_init (CapsymDocumentClass *klass)
 static void
 capsym_document_init (CapsymDocument *self)
 {
+  self->filter = capsym_filter_new ();
 }
 
 static const char *
@@ -49,19 +50,15 @@ warn_if_incomplete (CapsymDocument *self, CapsymJob *job)
   for (guint i = 0; warnings[i] != NULL; i++)
     if (has_symbols || warnings[i + 1] != NULL)
       capsym_job_warn (job, warnings[i]);
-  if (!has_symbols && self->modules->len > 0)
-    capsym_job_warn (job, _ ("This capture has no symbols; the Symbols page can bundle them"));
+  if (!has_symbols && capsym_profile_get_total (self->profile) > 0)
+    capsym_job_warn (job, _ ("This capture has no symbols"));
 }
 
-void
-capsym_document_set_profile (CapsymDocument *self, CapsymProfile *profile)
+gboolean
+capsym_document_read_tree (CapsymProfile *profile, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (GPtrArray) functions = capsym_profile_list_functions (profile);
-
-  g_set_object (&self->profile, profile);
-  g_clear_object (&self->functions);
-  self->functions = g_list_store_new (CAPSYM_TYPE_ENTRY);
-  g_list_store_splice (self->functions, 0, 0, functions->pdata, functions->len);
+  return capsym_profile_keep_samples (profile, cancellable, error)
+         && capsym_profile_read_tree (profile, NULL, 0, cancellable, error);
 }
 
 static GPtrArray *
@@ -92,17 +89,10 @@ load (CapsymJob *job, const char *original, CapsymDraft *draft, gboolean is_unsa
       == NULL)
     return NULL;
   capsym_job_set_progress (job, _ ("Building the call tree"), -1);
-  g_autoptr (CapsymProfile) profile
-      = capsym_profile_new (self->capture, NULL, job->cancellable, error);
-  if (profile == NULL)
+  self->profile = capsym_profile_open (self->capture, NULL, error);
+  if (self->profile == NULL || !capsym_document_read_tree (self->profile, job->cancellable, error))
     return NULL;
-  capsym_document_set_profile (self, profile);
-  self->events = list_events (profile);
-  capsym_job_set_progress (job, _ ("Counting the named frames"), -1);
-  if ((self->modules = capsym_profile_list_modules (self->profile, job->cancellable, error))
-      == NULL)
-    return NULL;
-
+  self->events = list_events (self->profile);
   warn_if_incomplete (self, job);
   return g_steal_pointer (&self);
 }
@@ -266,32 +256,6 @@ capsym_document_new_bundle_job (CapsymDocument *self, const char *debug_folder)
 }
 
 static gpointer
-run_read_event (CapsymJob *job, GError **error)
-{
-  g_autoptr (CapsymFilter) filter = capsym_filter_new ();
-
-  /* With the default event left unnamed, exports hold all events as they did at first. */
-  if (job->event != job->document->events->pdata[0])
-    capsym_filter_set_event (filter, capsym_event_get_name (job->event));
-
-  g_autoptr (CapsymProfile) profile
-      = capsym_profile_refilter (job->document->profile, filter, error);
-
-  return profile != NULL && capsym_profile_read_tree (profile, NULL, 0, job->cancellable, error)
-             ? g_steal_pointer (&profile)
-             : NULL;
-}
-
-CapsymJob *
-capsym_document_new_event_job (CapsymDocument *self, CapsymEvent *event)
-{
-  CapsymJob *job = new_job (self, _ ("Building the Call Tree"), run_read_event, NULL);
-
-  job->event = event;
-  return job;
-}
-
-static gpointer
 run_save (CapsymJob *job, GError **error)
 {
   /* Never save over a perf.data file, which holds more than the capture made from it. */
@@ -301,7 +265,7 @@ run_save (CapsymJob *job, GError **error)
         _ ("A capture cannot take the place of a perf.data file; choose another name"));
   else if (capsym_capture_save (job->document->capture, job->path, CAPSYM_OUTPUT_REPLACE,
                                 job->cancellable, error))
-    return g_object_ref (job->document);
+    return capsym_capture_open (job->path, NULL, error);
   return NULL;
 }
 
@@ -314,14 +278,25 @@ capsym_document_new_save_job (CapsymDocument *self, const char *path)
 static gpointer
 run_export (CapsymJob *job, GError **error)
 {
+  const CapsymDocument *self = job->document;
+
   if (is_perf_data (job->path))
-    g_set_error_literal (
-        error, G_IO_ERROR, G_IO_ERROR_EXISTS,
-        _ ("An export cannot take the place of a perf.data file; choose another name"));
-  else if (capsym_profile_export (job->document->profile, job->format, job->path, job->cancellable,
-                                  error))
-    return g_object_ref (job->document);
-  return NULL;
+    {
+      g_set_error_literal (
+          error, G_IO_ERROR, G_IO_ERROR_EXISTS,
+          _ ("An export cannot take the place of a perf.data file; choose another name"));
+      return NULL;
+    }
+
+  /* An export names its capture. */
+  g_autoptr (CapsymProfile) profile = self->saved != NULL
+                                          ? capsym_profile_open (self->saved, job->filter, error)
+                                          : g_object_ref (job->profile);
+
+  return profile != NULL
+                 && capsym_profile_export (profile, job->format, job->path, job->cancellable, error)
+             ? g_steal_pointer (&profile)
+             : NULL;
 }
 
 CapsymJob *
@@ -330,6 +305,8 @@ capsym_document_new_export_job (CapsymDocument *self, const char *path, CapsymFo
   CapsymJob *job = new_job (self, _ ("Exporting"), run_export, path);
 
   job->format = format;
+  job->profile = g_object_ref (self->profile);
+  job->filter = g_object_ref (self->filter);
   return job;
 }
 
@@ -343,7 +320,7 @@ capsym_document_drop_draft (CapsymDocument *self)
 }
 
 void
-capsym_document_set_saved (CapsymDocument *self, const char *path)
+capsym_document_set_saved (CapsymDocument *self, const char *path, CapsymCapture *capture)
 {
   g_autoptr (GFile) saved = g_file_new_for_path (path);
   g_autoptr (GFile) previous = g_file_new_for_path (get_capture_path (self));
@@ -352,6 +329,7 @@ capsym_document_set_saved (CapsymDocument *self, const char *path)
   if (g_file_equal (saved, previous))
     g_clear_object (&self->draft);
   capsym_document_drop_draft (self);
+  g_set_object (&self->saved, capture);
   g_free (self->original);
   g_free (self->name);
   self->original = g_strdup (path);

@@ -1,5 +1,5 @@
 /* A profile's call tree as boxes, the root at the top. It emits `changed` when the selection or the
- * zoom does. */
+ * zoom does, and `menu` with a point when the selected box is clicked for its menu. */
 #pragma once
 
 #include "app/capsym-flame-layout-private.h"
@@ -24,7 +24,7 @@ struct _CapsymFlameGraph
   GtkAdjustment *vadjustment;
 };
 
-/* Called once. */
+/* Stays zoomed to the same call, as far as @profile has it. */
 void capsym_flame_graph_set_profile (CapsymFlameGraph *self, CapsymProfile *profile);
 
 /* @matches may be NULL. */

@@ -26,6 +26,17 @@ capsym_flame_graph_get_layout (CapsymFlameGraph *self)
 }
 
 static void
+update_adjustment (CapsymFlameGraph *self, int height)
+{
+  const double row = self->row_height;
+
+  gtk_adjustment_configure (
+      self->vadjustment, gtk_adjustment_get_value (self->vadjustment), 0,
+      MAX (capsym_flame_layout_get_n_rows (capsym_flame_graph_get_layout (self)) * row, height),
+      row, height * 0.9, height);
+}
+
+static void
 notify_selection_changed (CapsymFlameGraph *self)
 {
   g_autofree char *name = capsym_dup_node_name (self->profile, self->selected);
@@ -35,6 +46,10 @@ notify_selection_changed (CapsymFlameGraph *self)
 
   gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
                                   description, -1);
+
+  /* If the scrollbar came or went only while the graph is allocated, GTK would not draw it. */
+  if (self->layout_width > 0)
+    update_adjustment (self, gtk_widget_get_height (GTK_WIDGET (self)));
   self->should_reveal = TRUE;
   gtk_widget_queue_allocate (GTK_WIDGET (self));
   gtk_widget_queue_draw (GTK_WIDGET (self));
@@ -79,11 +94,39 @@ capsym_flame_graph_select (CapsymFlameGraph *self, guint node)
   notify_selection_changed (self);
 }
 
+/* The node of @profile with the longest part of the zoomed node's path. */
+static guint
+find_same_call (const CapsymFlameGraph *self, CapsymProfile *profile)
+{
+  g_autoptr (GPtrArray) path = g_ptr_array_new ();
+  guint found = 0;
+
+  for (guint node = self->zoomed; node != 0;
+       node = capsym_profile_get_node_parent (self->profile, node))
+    g_ptr_array_add (path, capsym_profile_get_node_entry (self->profile, node));
+  for (guint i = path->len; i-- > 0;)
+    {
+      guint child = capsym_profile_get_node_first_child (profile, found);
+
+      while (child != 0
+             && !capsym_is_same_function (capsym_profile_get_node_entry (profile, child),
+                                          path->pdata[i]))
+        child = capsym_profile_get_node_next_sibling (profile, child);
+      if (child == 0)
+        break;
+      found = child;
+    }
+  return found;
+}
+
 void
 capsym_flame_graph_set_profile (CapsymFlameGraph *self, CapsymProfile *profile)
 {
-  self->profile = g_object_ref (profile);
-  capsym_flame_graph_zoom (self, 0);
+  const guint node = find_same_call (self, profile);
+
+  capsym_flame_graph_set_matches (self, NULL);
+  g_set_object (&self->profile, profile);
+  capsym_flame_graph_zoom (self, node);
 }
 
 void
@@ -111,9 +154,7 @@ capsym_flame_graph_size_allocate (GtkWidget *widget, int width, int height, int 
       = self->should_reveal ? capsym_flame_layout_find (layout, self->selected) : NULL;
   const double row = self->row_height;
 
-  gtk_adjustment_configure (self->vadjustment, gtk_adjustment_get_value (self->vadjustment), 0,
-                            MAX (capsym_flame_layout_get_n_rows (layout) * row, height), row,
-                            height * 0.9, height);
+  update_adjustment (self, height);
   if (box != NULL)
     gtk_adjustment_clamp_page (self->vadjustment, box->depth * row, (box->depth + 2) * row);
   self->should_reveal = FALSE;
@@ -168,6 +209,8 @@ capsym_flame_graph_class_init (CapsymFlameGraphClass *klass)
   g_object_class_override_property (object_class, PROP_VSCROLL_POLICY, "vscroll-policy");
   changed_signal = g_signal_new ("changed", CAPSYM_TYPE_FLAME_GRAPH, G_SIGNAL_RUN_LAST, 0, NULL,
                                  NULL, NULL, G_TYPE_NONE, 0);
+  g_signal_new ("menu", CAPSYM_TYPE_FLAME_GRAPH, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                G_TYPE_NONE, 2, G_TYPE_DOUBLE, G_TYPE_DOUBLE);
   gtk_widget_class_set_css_name (widget_class, "flamegraph");
   gtk_widget_class_set_accessible_role (widget_class, GTK_ACCESSIBLE_ROLE_IMG);
 }

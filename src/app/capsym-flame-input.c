@@ -22,6 +22,18 @@ on_click (CapsymFlameGraph *self, int n_presses, double x, double y)
     capsym_flame_graph_zoom (self, box->node);
 }
 
+static void
+on_secondary_click (CapsymFlameGraph *self, int n_presses, double x, double y)
+{
+  const CapsymBox *box = pick (self, x, y);
+
+  if (box == NULL)
+    return;
+  gtk_widget_grab_focus (GTK_WIDGET (self));
+  capsym_flame_graph_select (self, box->node);
+  g_signal_emit_by_name (self, "menu", x, y);
+}
+
 static gboolean
 on_query_tooltip (CapsymFlameGraph *self, int x, int y, gboolean is_keyboard, GtkTooltip *tooltip)
 {
@@ -77,13 +89,6 @@ find_neighbour (CapsymFlameGraph *self, int step)
 static gboolean
 on_key (CapsymFlameGraph *self, guint key, guint keycode, GdkModifierType state)
 {
-  if ((state & GDK_CONTROL_MASK) != 0 && key == GDK_KEY_c)
-    {
-      gdk_clipboard_set_text (
-          gtk_widget_get_clipboard (GTK_WIDGET (self)),
-          capsym_entry_get_name (capsym_profile_get_node_entry (self->profile, self->selected)));
-      return GDK_EVENT_STOP;
-    }
   if ((state & (GDK_CONTROL_MASK | GDK_ALT_MASK)) != 0)
     return GDK_EVENT_PROPAGATE;
 
@@ -127,8 +132,12 @@ void
 capsym_flame_graph_add_input (CapsymFlameGraph *self)
 {
   GtkEventController *click = GTK_EVENT_CONTROLLER (gtk_gesture_click_new ());
+  GtkGesture *secondary = gtk_gesture_click_new ();
   GtkEventController *keys = gtk_event_controller_key_new ();
 
+  gtk_gesture_single_set_button (GTK_GESTURE_SINGLE (secondary), GDK_BUTTON_SECONDARY);
+  g_signal_connect_swapped (secondary, "pressed", G_CALLBACK (on_secondary_click), self);
+  gtk_widget_add_controller (GTK_WIDGET (self), GTK_EVENT_CONTROLLER (secondary));
   g_signal_connect_swapped (click, "released", G_CALLBACK (on_click), self);
   g_signal_connect_swapped (keys, "key-pressed", G_CALLBACK (on_key), self);
   g_signal_connect (self, "query-tooltip", G_CALLBACK (on_query_tooltip), NULL);

@@ -18,8 +18,9 @@ struct _CapsymFlamePage
   GtkLabel *name;
   GtkLabel *share;
 
+  CapsymScope *scope;
   GCancellable *searching;
-  CapsymMatches *found;
+  GArray *found; /* the nodes that match */
   guint n_visited;
   gboolean should_select_match; /* Enter was pressed before the search had finished */
 };
@@ -38,6 +39,14 @@ on_graph_changed (CapsymFlamePage *self)
   gtk_label_set_text (self->share, share);
   gtk_widget_set_sensitive (self->zoom_out, graph->zoomed != 0);
   gtk_widget_set_sensitive (self->show_all, graph->zoomed != 0);
+  capsym_scope_select (self->scope,
+                       capsym_profile_get_node_entry (graph->profile, graph->selected));
+}
+
+static void
+on_graph_menu (CapsymFlamePage *self, double x, double y)
+{
+  capsym_scope_show_menu (self->scope, GTK_WIDGET (self->graph), x, y);
 }
 
 static void
@@ -57,7 +66,7 @@ on_show_all (CapsymFlamePage *self)
 static void
 on_next_match (CapsymFlamePage *self)
 {
-  const GArray *nodes = self->found != NULL ? self->found->nodes : NULL;
+  const GArray *nodes = self->found;
 
   self->should_select_match = nodes == NULL && self->searching != NULL;
   if (nodes != NULL && nodes->len > 0)
@@ -69,20 +78,16 @@ on_next_match (CapsymFlamePage *self)
 }
 
 static void
-on_found (GObject *profile, GAsyncResult *result, gpointer user_data)
+on_found (gpointer owner, gpointer result, const GError *error)
 {
-  /* The page may be gone if the search was cancelled. */
-  CapsymMatches *found = capsym_search_finish (result);
-  if (found == NULL)
-    return;
-
-  CapsymFlamePage *self = user_data;
-  g_autofree char *percent = capsym_dup_percent (
-      found->weight, capsym_profile_get_node_total (CAPSYM_PROFILE (profile), 0));
+  CapsymFlamePage *self = owner;
+  const CapsymMatches *found = result;
+  g_autofree char *percent
+      = capsym_dup_percent (found->weight, capsym_profile_get_total (self->graph->profile));
   /* Translators: the share of the profile that a search found, such as 12.5% */
   g_autofree char *text = g_strdup_printf (_ ("%s matched"), percent);
 
-  self->found = found;
+  self->found = g_array_ref (found->nodes);
   gtk_label_set_text (self->matches, found->nodes->len > 0 ? text : _ ("No matches"));
   capsym_flame_graph_set_matches (self->graph, found->entries);
   if (self->should_select_match)
@@ -92,9 +97,8 @@ on_found (GObject *profile, GAsyncResult *result, gpointer user_data)
 static void
 clear_search (CapsymFlamePage *self)
 {
-  g_cancellable_cancel (self->searching);
-  g_clear_object (&self->searching);
-  g_clear_pointer (&self->found, capsym_matches_free);
+  capsym_work_cancel (&self->searching);
+  g_clear_pointer (&self->found, g_array_unref);
   self->n_visited = 0;
   self->should_select_match = FALSE;
 }
@@ -102,6 +106,7 @@ clear_search (CapsymFlamePage *self)
 static void
 on_search_changed (CapsymFlamePage *self)
 {
+  static const CapsymWork work = { capsym_search_tree, capsym_matches_free, on_found };
   const char *query = gtk_editable_get_text (self->search);
 
   clear_search (self);
@@ -109,10 +114,8 @@ on_search_changed (CapsymFlamePage *self)
   if (*query == '\0')
     capsym_flame_graph_set_matches (self->graph, NULL);
   else
-    {
-      self->searching = g_cancellable_new ();
-      capsym_search_async (self->graph->profile, query, self->searching, on_found, self);
-    }
+    capsym_work_start (&self->searching, &work,
+                       &(CapsymWorkInput){ self->graph->profile, .text = (char *)query }, self);
 }
 
 static void
@@ -137,11 +140,22 @@ capsym_flame_page_search (CapsymFlamePage *self)
 }
 
 void
-capsym_flame_page_set_document (CapsymFlamePage *self, CapsymDocument *document)
+capsym_flame_page_show (GtkWidget *page, CapsymScope *scope)
 {
-  capsym_flame_graph_set_profile (self->graph, document->profile);
-  gtk_widget_hide (capsym_profile_get_node_total (document->profile, 0) == 0 ? self->content
-                                                                             : self->empty);
+  CapsymFlamePage *self = CAPSYM_FLAME_PAGE (page);
+  CapsymProfile *profile = scope->document->profile;
+  const gboolean is_empty = capsym_profile_get_total (profile) == 0;
+
+  g_set_object (&self->scope, scope);
+  capsym_flame_graph_set_profile (self->graph, profile);
+  on_search_changed (self);
+  gtk_widget_set_visible (self->content, !is_empty);
+  gtk_widget_set_visible (self->empty, is_empty);
+  adw_status_page_set_description (
+      ADW_STATUS_PAGE (self->empty),
+      capsym_event_get_n_samples (capsym_profile_get_event (profile)) > 0
+          ? _ ("No stack passes the filters")
+          : _ ("Call stacks were not sampled, or the programs were idle or ended at once"));
 }
 
 static gboolean
@@ -155,6 +169,7 @@ static void
 capsym_flame_page_dispose (GObject *object)
 {
   clear_search (CAPSYM_FLAME_PAGE (object));
+  g_clear_object (&CAPSYM_FLAME_PAGE (object)->scope);
   G_OBJECT_CLASS (capsym_flame_page_parent_class)->dispose (object);
 }
 
@@ -179,6 +194,7 @@ capsym_flame_page_class_init (CapsymFlamePageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, CapsymFlamePage, name);
   gtk_widget_class_bind_template_child (widget_class, CapsymFlamePage, share);
   gtk_widget_class_bind_template_callback (widget_class, on_graph_changed);
+  gtk_widget_class_bind_template_callback (widget_class, on_graph_menu);
   gtk_widget_class_bind_template_callback (widget_class, on_zoom_out);
   gtk_widget_class_bind_template_callback (widget_class, on_show_all);
   gtk_widget_class_bind_template_callback (widget_class, on_next_match);

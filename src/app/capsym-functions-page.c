@@ -1,6 +1,7 @@
 #include "app/capsym-functions-page-private.h"
 
 #include "app/capsym-columns-private.h"
+#include "app/capsym-search-private.h"
 
 /* Below this width the callers go under the table, and the modules are left out. */
 #define NARROW_WIDTH 760
@@ -20,6 +21,7 @@ struct _CapsymFunctionsPage
   GtkColumnViewColumn *module_column;
   GtkSingleSelection *selection;
   GtkCustomFilter *filter;
+  GListStore *store;
   GListStore *caller_store;
   GListStore *callee_store;
   GCancellable *listing;
@@ -28,86 +30,58 @@ struct _CapsymFunctionsPage
 
 G_DEFINE_FINAL_TYPE (CapsymFunctionsPage, capsym_functions_page, GTK_TYPE_WIDGET)
 
-static void
-fill (GListStore *store, const GPtrArray *entries)
+static gpointer
+list_neighbours (const CapsymWorkInput *input, GCancellable *cancellable, GError **error)
 {
-  g_list_store_splice (store, 0, g_list_model_get_n_items (G_LIST_MODEL (store)), entries->pdata,
-                       entries->len);
-}
-
-static void
-list_in_thread (GTask *task, gpointer profile, gpointer function, GCancellable *cancellable)
-{
-  if (g_task_return_error_if_cancelled (task))
-    return;
-
   GPtrArray *lists = g_ptr_array_new_with_free_func ((GDestroyNotify)g_ptr_array_unref);
-  g_ptr_array_add (lists, capsym_profile_list_callers (profile, function));
-  g_ptr_array_add (lists, capsym_profile_list_callees (profile, function));
-  g_task_return_pointer (task, lists, (GDestroyNotify)g_ptr_array_unref);
+
+  g_ptr_array_add (lists, capsym_profile_list_callers (input->profile, input->entry));
+  g_ptr_array_add (lists, capsym_profile_list_callees (input->profile, input->entry));
+  return lists;
 }
 
 static void
-on_listed (GObject *profile, GAsyncResult *result, gpointer user_data)
+on_listed (gpointer owner, gpointer result, const GError *error)
 {
-  /* The page may be gone if the listing was cancelled. */
-  g_autoptr (GPtrArray) lists = g_task_propagate_pointer (G_TASK (result), NULL);
-  if (lists == NULL)
-    return;
+  const CapsymFunctionsPage *self = owner;
+  const GPtrArray *lists = result;
 
-  CapsymFunctionsPage *self = user_data;
-  fill (self->caller_store, lists->pdata[0]);
-  fill (self->callee_store, lists->pdata[1]);
+  capsym_store_fill (self->caller_store, lists->pdata[0]);
+  capsym_store_fill (self->callee_store, lists->pdata[1]);
 }
 
 static void
 on_selected (CapsymFunctionsPage *self)
 {
+  static const CapsymWork work = { list_neighbours, (GDestroyNotify)g_ptr_array_unref, on_listed };
   CapsymEntry *function = gtk_single_selection_get_selected_item (self->selection);
 
-  g_cancellable_cancel (self->listing);
-  g_clear_object (&self->listing);
+  capsym_work_cancel (&self->listing);
   g_list_store_remove_all (self->caller_store);
   g_list_store_remove_all (self->callee_store);
-  if (function == NULL)
-    return;
-
-  self->listing = g_cancellable_new ();
-  g_autoptr (GTask) task = g_task_new (self->profile, self->listing, on_listed, self);
-  g_task_set_task_data (task, g_object_ref (function), g_object_unref);
-  g_task_run_in_thread (task, list_in_thread);
-}
-
-static void
-show_row (CapsymFunctionsPage *self, guint position, gboolean should_focus)
-{
-  /* GTK 4.8 offers this only as an action of the table's list. */
-  GtkWidget *list = gtk_widget_get_last_child (GTK_WIDGET (self->table));
-
-  if (position >= g_list_model_get_n_items (G_LIST_MODEL (self->selection)))
-    return;
-  gtk_widget_activate_action (list, "list.scroll-to-item", "u", position);
-  if (should_focus)
-    gtk_widget_child_focus (list, GTK_DIR_TAB_FORWARD);
+  if (function != NULL)
+    capsym_work_start (&self->listing, &work,
+                       &(CapsymWorkInput){ self->profile, .entry = function }, self);
 }
 
 static gboolean
 is_match (gpointer entry, gpointer query)
 {
-  return strcasestr (capsym_entry_get_name (entry), query) != NULL
-         || strcasestr (capsym_entry_get_module (entry), query) != NULL;
+  return capsym_query_matches (query, capsym_entry_get_name (entry))
+         || capsym_query_matches (query, capsym_entry_get_module (entry));
 }
 
 static void
 on_search_changed (CapsymFunctionsPage *self)
 {
-  const char *query = gtk_editable_get_text (self->search);
+  const char *text = gtk_editable_get_text (self->search);
 
-  if (*query != '\0')
-    gtk_custom_filter_set_filter_func (self->filter, is_match, g_strdup (query), g_free);
+  if (*text != '\0')
+    gtk_custom_filter_set_filter_func (self->filter, is_match, capsym_query_new (text),
+                                       (GDestroyNotify)capsym_query_free);
   else
     gtk_custom_filter_set_filter_func (self->filter, NULL, NULL, NULL);
-  show_row (self, gtk_single_selection_get_selected (self->selection), FALSE);
+  capsym_table_show_row (self->table, gtk_single_selection_get_selected (self->selection), FALSE);
 }
 
 static void
@@ -124,31 +98,39 @@ on_stop_search (CapsymFunctionsPage *self)
 }
 
 static void
-on_neighbour_activated (CapsymFunctionsPage *self, guint position, GtkColumnView *view)
+select_function (CapsymFunctionsPage *self, CapsymEntry *wanted, gboolean should_focus)
 {
-  g_autoptr (CapsymEntry) wanted
-      = g_list_model_get_item (G_LIST_MODEL (gtk_column_view_get_model (view)), position);
   GListModel *functions = G_LIST_MODEL (self->selection);
 
-  gtk_editable_set_text (self->search, "");
   for (guint i = 0; i < g_list_model_get_n_items (functions); i++)
     {
       g_autoptr (CapsymEntry) entry = g_list_model_get_item (functions, i);
-      if (g_str_equal (capsym_entry_get_name (entry), capsym_entry_get_name (wanted))
-          && g_str_equal (capsym_entry_get_module (entry), capsym_entry_get_module (wanted)))
+
+      if (capsym_is_same_function (entry, wanted))
         {
           gtk_single_selection_set_selected (self->selection, i);
-          show_row (self, i, TRUE);
+          capsym_table_show_row (self->table, i, should_focus);
           return;
         }
     }
 }
 
 static void
+on_neighbour_activated (CapsymFunctionsPage *self, guint position, GtkColumnView *view)
+{
+  g_autoptr (CapsymEntry) wanted
+      = g_list_model_get_item (G_LIST_MODEL (gtk_column_view_get_model (view)), position);
+
+  gtk_editable_set_text (self->search, "");
+  on_search_changed (self);
+  select_function (self, wanted, TRUE);
+}
+
+static void
 on_sorted (CapsymFunctionsPage *self)
 {
   gtk_single_selection_set_selected (self->selection, 0);
-  show_row (self, 0, FALSE);
+  capsym_table_show_row (self->table, 0, FALSE);
 }
 
 static GListStore *
@@ -156,37 +138,56 @@ set_up_neighbours (CapsymFunctionsPage *self, GtkColumnView *view, const char *t
 {
   GListStore *store = g_list_store_new (CAPSYM_TYPE_ENTRY);
 
-  capsym_add_column (view, CAPSYM_COLUMN_TOTAL, _ ("Total"), self->profile);
-  capsym_add_column (view, CAPSYM_COLUMN_NAME, title, self->profile);
+  capsym_add_column (view, CAPSYM_COLUMN_TOTAL, _ ("Total"));
+  capsym_add_column (view, CAPSYM_COLUMN_NAME, title);
   gtk_single_selection_set_autoselect (capsym_set_table_model (view, G_LIST_MODEL (store), NULL),
                                        FALSE);
   return store;
 }
 
-void
-capsym_functions_page_set_document (CapsymFunctionsPage *self, CapsymDocument *document)
+static CapsymEntry *
+get_entry (gpointer item)
 {
-  CapsymProfile *profile = self->profile = g_object_ref (document->profile);
-  GtkColumnViewColumn *first
-      = capsym_add_column (self->table, CAPSYM_COLUMN_SELF, _ ("Self"), profile);
+  return item;
+}
 
-  capsym_add_column (self->table, CAPSYM_COLUMN_TOTAL, _ ("Total"), profile);
-  capsym_add_column (self->table, CAPSYM_COLUMN_NAME, _ ("Function"), profile);
-  self->module_column
-      = capsym_add_column (self->table, CAPSYM_COLUMN_MODULE, _ ("Module"), profile);
-  gtk_column_view_column_set_fixed_width (self->module_column, MODULE_WIDTH);
+static void
+set_up_tables (CapsymFunctionsPage *self, CapsymScope *scope)
+{
+  GtkColumnViewColumn *first = capsym_add_column (self->table, CAPSYM_COLUMN_SELF, _ ("Self"));
+
+  capsym_add_column (self->table, CAPSYM_COLUMN_TOTAL, _ ("Total"));
+  capsym_add_column (self->table, CAPSYM_COLUMN_NAME, _ ("Function"));
+  self->module_column = capsym_add_column (self->table, CAPSYM_COLUMN_MODULE, _ ("Module"));
   gtk_column_view_sort_by_column (self->table, first, GTK_SORT_ASCENDING);
   self->caller_store = set_up_neighbours (self, self->callers, _ ("Callers"));
   self->callee_store = set_up_neighbours (self, self->callees, _ ("Callees"));
 
   self->filter = gtk_custom_filter_new (NULL, NULL, NULL);
-  self->selection = capsym_set_table_model (
-      self->table, g_object_ref (G_LIST_MODEL (document->functions)), GTK_FILTER (self->filter));
+  self->store = g_list_store_new (CAPSYM_TYPE_ENTRY);
+  self->selection
+      = capsym_set_table_model (self->table, G_LIST_MODEL (self->store), GTK_FILTER (self->filter));
+  capsym_table_share_selection (self->table, scope, get_entry);
   g_signal_connect_object (self->selection, "notify::selected-item", G_CALLBACK (on_selected), self,
                            G_CONNECT_SWAPPED);
   g_signal_connect_object (gtk_column_view_get_sorter (self->table), "changed",
                            G_CALLBACK (on_sorted), self, G_CONNECT_SWAPPED | G_CONNECT_AFTER);
-  on_selected (self);
+}
+
+void
+capsym_functions_page_show (GtkWidget *page, CapsymScope *scope)
+{
+  CapsymFunctionsPage *self = CAPSYM_FUNCTIONS_PAGE (page);
+  g_autoptr (GPtrArray) functions = capsym_profile_list_functions (scope->document->profile);
+
+  if (self->store == NULL)
+    set_up_tables (self, scope);
+  g_set_object (&self->profile, scope->document->profile);
+  capsym_table_set_profile (self->table, self->profile);
+  capsym_table_set_profile (self->callers, self->profile);
+  capsym_table_set_profile (self->callees, self->profile);
+  capsym_store_fill (self->store, functions);
+  on_sorted (self);
 }
 
 void
@@ -199,8 +200,7 @@ capsym_functions_page_search (CapsymFunctionsPage *self)
 static gboolean
 capsym_functions_page_grab_focus (GtkWidget *widget)
 {
-  return gtk_widget_grab_focus (
-      gtk_widget_get_last_child (GTK_WIDGET (CAPSYM_FUNCTIONS_PAGE (widget)->table)));
+  return capsym_table_grab_focus (CAPSYM_FUNCTIONS_PAGE (widget)->table);
 }
 
 static GtkOrientation
@@ -247,7 +247,7 @@ capsym_functions_page_size_allocate (GtkWidget *widget, int width, int height, i
 
   gtk_widget_measure (self->paned, GTK_ORIENTATION_HORIZONTAL, -1, &minimum, NULL, NULL, NULL);
   gtk_widget_allocate (self->paned, MAX (width, minimum), height, baseline, NULL);
-  if (self->orientation_source == 0
+  if (self->orientation_source == 0 && self->store != NULL
       && get_wanted_orientation (self)
              != gtk_orientable_get_orientation (GTK_ORIENTABLE (self->paned)))
     self->orientation_source = g_idle_add (update_orientation, self);
@@ -258,10 +258,9 @@ capsym_functions_page_dispose (GObject *object)
 {
   CapsymFunctionsPage *self = CAPSYM_FUNCTIONS_PAGE (object);
 
-  if (self->paned != NULL)
+  if (self->paned != NULL && self->selection != NULL)
     g_signal_handlers_disconnect_by_data (self->selection, self);
-  g_cancellable_cancel (self->listing);
-  g_clear_object (&self->listing);
+  capsym_work_cancel (&self->listing);
   g_clear_handle_id (&self->orientation_source, g_source_remove);
   g_clear_pointer (&self->paned, gtk_widget_unparent);
   g_clear_object (&self->profile);

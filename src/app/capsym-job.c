@@ -16,6 +16,11 @@ capsym_job_finalize (GObject *object)
   g_clear_object (&self->draft);
   g_clear_object (&self->document);
   g_free (self->path);
+  g_clear_object (&self->profile);
+  g_clear_object (&self->filter);
+  g_clear_object (&self->output);
+  g_free (self->settings);
+  g_object_unref (self->stopping);
   g_mutex_clear (&self->mutex);
   g_free (self->activity);
   g_ptr_array_unref (self->warnings);
@@ -33,6 +38,7 @@ capsym_job_init (CapsymJob *self)
 {
   g_mutex_init (&self->mutex);
   self->cancellable = g_cancellable_new ();
+  self->stopping = g_cancellable_new ();
   self->fraction = -1;
   self->warnings = g_ptr_array_new_null_terminated (1, g_free, TRUE);
 }
@@ -101,6 +107,35 @@ capsym_job_dup_progress (CapsymJob *self, double *fraction)
 
   *fraction = self->fraction;
   return g_strdup (self->activity != NULL ? self->activity : "");
+}
+
+CapsymRecordingState
+capsym_job_get_recording (CapsymJob *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  CapsymRecorder *recorder = self->recorder;
+
+  if (recorder == NULL || self->elsewhere.duration_ns > 0)
+    return self->elsewhere;
+  return (CapsymRecordingState){ capsym_recorder_is_recording (recorder),
+                                 capsym_recorder_get_duration (recorder),
+                                 capsym_recorder_get_n_samples (recorder),
+                                 capsym_recorder_get_size (recorder) };
+}
+
+void
+capsym_job_set_recording (CapsymJob *self, const CapsymRecordingState *state)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+
+  self->elsewhere = *state;
+}
+
+void
+capsym_job_stop_recording (CapsymJob *self)
+{
+  capsym_recorder_stop (self->recorder);
+  g_cancellable_cancel (self->stopping);
 }
 
 void

@@ -23,12 +23,12 @@ struct _CapsymProgressPage
 G_DEFINE_FINAL_TYPE (CapsymProgressPage, capsym_progress_page, ADW_TYPE_BIN)
 
 static void
-show_recording (CapsymProgressPage *self, CapsymRecorder *recorder)
+show_recording (CapsymProgressPage *self, const CapsymRecordingState *state)
 {
-  const int seconds = (int)(capsym_recorder_get_duration (recorder) / 1000 / G_USEC_PER_SEC);
+  const int seconds = (int)(state->duration_ns / 1000 / G_USEC_PER_SEC);
   g_autofree char *time = g_strdup_printf ("%02d∶%02d", seconds / 60, seconds % 60);
-  g_autofree char *samples = capsym_dup_samples (capsym_recorder_get_n_samples (recorder));
-  g_autofree char *size = g_format_size (capsym_recorder_get_size (recorder));
+  g_autofree char *samples = capsym_dup_samples (state->n_samples);
+  g_autofree char *size = g_format_size (state->size);
   g_autofree char *status = g_strjoin (" · ", samples, size, NULL);
 
   gtk_label_set_text (self->title, _ ("Recording"));
@@ -39,8 +39,7 @@ show_recording (CapsymProgressPage *self, CapsymRecorder *recorder)
 static void
 show_progress (CapsymProgressPage *self, CapsymJob *job)
 {
-  const gboolean has_recorded
-      = job->recorder != NULL && capsym_recorder_get_duration (job->recorder) > 0;
+  const gboolean has_recorded = capsym_job_get_recording (job).duration_ns > 0;
   double fraction;
   g_autofree char *activity = capsym_job_dup_progress (job, &fraction);
 
@@ -59,13 +58,13 @@ static gboolean
 update (gpointer data)
 {
   CapsymProgressPage *self = data;
-  CapsymRecorder *recorder = self->job->recorder;
-  const gboolean is_recording = recorder != NULL && capsym_recorder_is_recording (recorder);
+  const CapsymRecordingState state = capsym_job_get_recording (self->job);
+  const gboolean is_recording = state.is_recording;
   const gboolean was_recording = gtk_widget_get_visible (self->stop_button);
   g_autofree char *warnings = capsym_job_dup_warnings (self->job);
 
   if (is_recording)
-    show_recording (self, recorder);
+    show_recording (self, &state);
   else
     show_progress (self, self->job);
   if (warnings != NULL && !g_str_equal (warnings, gtk_label_get_text (self->warnings)))
@@ -101,7 +100,7 @@ static void
 on_stop (CapsymProgressPage *self)
 {
   if (self->job != NULL && self->job->recorder != NULL)
-    capsym_recorder_stop (self->job->recorder);
+    capsym_job_stop_recording (self->job);
 }
 
 static void

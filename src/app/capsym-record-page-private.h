@@ -8,5 +8,8 @@ G_DECLARE_FINAL_TYPE (CapsymRecordPage, capsym_record_page, CAPSYM, RECORD_PAGE,
 
 gboolean capsym_record_page_is_ready (CapsymRecordPage *self);
 
-/* A job that records into its draft. */
+/* A job that records into its draft. The form's settings are remembered for the next start. */
 CapsymJob *capsym_record_page_new_job (CapsymRecordPage *self, GError **error);
+
+/* Changes the setting `waits` or `unwinding` as the banner advises. */
+void capsym_record_page_follow_advice (CapsymRecordPage *self, const char *key);

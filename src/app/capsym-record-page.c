@@ -1,20 +1,14 @@
 #include "app/capsym-record-page-private.h"
 
 #include "app/capsym-dialogs-private.h"
-#include "app/capsym-draft-private.h"
 #include "app/capsym-drafts-group-private.h"
 #include "app/capsym-process-picker-private.h"
+#include "app/capsym-record-job-private.h"
 
-/* In the order of the form's list. */
-typedef enum
-{
-  TARGET_COMMAND,
-  TARGET_PROCESS,
-  TARGET_SYSTEM,
-} Target;
-
-static const CapsymUnwind unwind_methods[]
-    = { CAPSYM_UNWIND_AUTO, CAPSYM_UNWIND_FP, CAPSYM_UNWIND_DWARF };
+/* Each is the id of a field, and its key in the settings. */
+static const char *const keys[]
+    = { "target", "command",   "folder",    "sampler", "waits",  "marks", "symbols", "excerpts",
+        "events", "frequency", "unwinding", "cpu",     "memory", "disk",  "network" };
 
 struct _CapsymRecordPage
 {
@@ -25,38 +19,39 @@ struct _CapsymRecordPage
   GtkEditable *command;
   GtkEditable *folder;
   AdwActionRow *process;
-  GtkSwitch *sampler;
-  GtkSwitch *waits;
-  GtkSwitch *symbols;
-  AdwComboRow *unwinding; /* in the order of `unwind_methods` */
-  GtkSwitch *cpu;
-  GtkSwitch *memory;
-  GtkSwitch *disk;
-  GtkSwitch *network;
+  GtkWidget *marks_row;
 
   gint32 pid;
 };
 
 G_DEFINE_FINAL_TYPE (CapsymRecordPage, capsym_record_page, ADW_TYPE_BIN)
 
+static gpointer
+get_field (CapsymRecordPage *self, const char *key)
+{
+  return gtk_widget_get_template_child (GTK_WIDGET (self), CAPSYM_TYPE_RECORD_PAGE, key);
+}
+
 gboolean
 capsym_record_page_is_ready (CapsymRecordPage *self)
 {
-  const Target target = adw_combo_row_get_selected (self->target);
+  const CapsymTarget target = adw_combo_row_get_selected (self->target);
   const char *command = gtk_editable_get_text (self->command);
 
-  return target == TARGET_SYSTEM
-         || (target == TARGET_PROCESS ? self->pid > 0 : command[strspn (command, " \t")] != '\0');
+  return target == CAPSYM_TARGET_SYSTEM
+         || (target == CAPSYM_TARGET_PROCESS ? self->pid > 0
+                                             : command[strspn (command, " \t")] != '\0');
 }
 
 static void
 update (CapsymRecordPage *self)
 {
-  const Target target = adw_combo_row_get_selected (self->target);
+  const CapsymTarget target = adw_combo_row_get_selected (self->target);
 
-  gtk_widget_set_visible (GTK_WIDGET (self->command), target == TARGET_COMMAND);
-  gtk_widget_set_visible (GTK_WIDGET (self->folder), target == TARGET_COMMAND);
-  gtk_widget_set_visible (GTK_WIDGET (self->process), target == TARGET_PROCESS);
+  gtk_widget_set_visible (GTK_WIDGET (self->command), target == CAPSYM_TARGET_COMMAND);
+  gtk_widget_set_visible (GTK_WIDGET (self->folder), target == CAPSYM_TARGET_COMMAND);
+  gtk_widget_set_visible (GTK_WIDGET (self->process), target == CAPSYM_TARGET_PROCESS);
+  gtk_widget_set_visible (self->marks_row, target == CAPSYM_TARGET_COMMAND);
   g_object_notify (G_OBJECT (self), "ready");
 }
 
@@ -69,7 +64,7 @@ on_entry_activated (GtkWidget *self)
 static void
 set_folder (CapsymRecordPage *self, const char *path)
 {
-  /* A path that is not UTF-8 becomes a URI, which new_spawn() reads back. */
+  /* A path that is not UTF-8 becomes a URI, which the job reads back. */
   g_autoptr (GFile) file = g_file_new_for_path (path);
   g_autofree char *text = g_file_get_parse_name (file);
 
@@ -110,124 +105,93 @@ on_choose_process (CapsymRecordPage *self)
   gtk_window_present (picker);
 }
 
-/* As make does, uses a shell only if the line needs one, since the shell would be profiled too. */
-static CapsymSpawn *
-new_spawn (CapsymRecordPage *self, char **words)
+static GKeyFile *
+read_form (CapsymRecordPage *self)
 {
-  const char *line = gtk_editable_get_text (self->command);
-  const char *folder = gtk_editable_get_text (self->folder);
-  const char *const through_shell[] = { "/bin/sh", "-c", line, NULL };
-  const gboolean needs_shell
-      = strpbrk (line, "|&;<>()$`*?[~") != NULL || strchr (words[0], '=') != NULL;
-  CapsymSpawn *spawn = capsym_spawn_new (needs_shell ? through_shell : (const char *const *)words);
+  GKeyFile *settings = g_key_file_new ();
 
-  if (*folder != '\0')
+  for (gsize i = 0; i < G_N_ELEMENTS (keys); i++)
     {
-      g_autoptr (GFile) file = g_file_parse_name (folder);
-      const char *path = g_file_peek_path (file);
-      capsym_spawn_set_folder (spawn, path != NULL ? path : folder);
+      gpointer field = get_field (self, keys[i]);
+
+      if (GTK_IS_SWITCH (field))
+        g_key_file_set_boolean (settings, CAPSYM_SETTINGS_GROUP, keys[i],
+                                gtk_switch_get_active (field));
+      else if (ADW_IS_COMBO_ROW (field))
+        g_key_file_set_uint64 (settings, CAPSYM_SETTINGS_GROUP, keys[i],
+                               adw_combo_row_get_selected (field));
+      else
+        g_key_file_set_string (settings, CAPSYM_SETTINGS_GROUP, keys[i],
+                               gtk_editable_get_text (field));
     }
-  return spawn;
-}
-
-static void
-add_source (CapsymJob *job, gpointer source)
-{
-  capsym_job_watch (job, source);
-  capsym_recorder_add_source (job->recorder, source);
-  g_object_unref (source);
-}
-
-static void
-add_sources (CapsymRecordPage *self, CapsymJob *job)
-{
-  GtkSwitch *const counters[] = {
-    [CAPSYM_COUNTER_CPU] = self->cpu,
-    [CAPSYM_COUNTER_MEMORY] = self->memory,
-    [CAPSYM_COUNTER_DISK] = self->disk,
-    [CAPSYM_COUNTER_NETWORK] = self->network,
-  };
-
-  add_source (job, capsym_process_source_new ());
-  if (gtk_switch_get_active (self->sampler))
-    {
-      job->sampler = g_object_new (CAPSYM_TYPE_SAMPLER_SOURCE, "unwind",
-                                   unwind_methods[adw_combo_row_get_selected (self->unwinding)],
-                                   "waits", gtk_switch_get_active (self->waits), NULL);
-      add_source (job, job->sampler);
-      add_source (job, capsym_runtimes_source_new ());
-    }
-  for (CapsymCounterKind kind = 0; kind < G_N_ELEMENTS (counters); kind++)
-    if (gtk_switch_get_active (counters[kind]))
-      add_source (job, capsym_counter_source_new (kind));
-
-  /* The symbols source is added even with decoding off: it then stores the sampled kernel symbols,
-   * which a later bundling could not get. */
-  add_source (job, g_object_new (CAPSYM_TYPE_SYMBOLS_SOURCE, "decode",
-                                 gtk_switch_get_active (self->symbols), NULL));
+  return settings;
 }
 
 static char *
-dup_file_name (CapsymRecordPage *self, char **words)
+dup_settings_path (void)
 {
-  g_autoptr (GDateTime) now = g_date_time_new_now_local ();
-  g_autofree char *time = g_date_time_format (now, "%Y%m%d-%H%M%S");
-
-  if (adw_combo_row_get_selected (self->target) == TARGET_PROCESS)
-    return g_strdup_printf ("pid%d-%s.syscap", self->pid, time);
-  if (words == NULL)
-    return g_strdup_printf ("system-%s.syscap", time);
-
-  while (words[1] != NULL && strchr (words[0], '=') != NULL)
-    words++;
-  g_autofree char *program = g_path_get_basename (words[0]);
-  g_strcanon (program, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-", '_');
-  return g_strdup_printf ("%.40s-%s.syscap", program, time);
+  return g_build_filename (g_get_user_config_dir (), "capsym", "recording.ini", NULL);
 }
 
-static gpointer
-record (CapsymJob *job, GError **error)
+static void
+recall_form (CapsymRecordPage *self)
 {
-  if (!capsym_recorder_run (job->recorder, job->cancellable, error))
-    return NULL;
+  g_autoptr (GKeyFile) settings = g_key_file_new ();
+  g_autofree char *path = dup_settings_path ();
 
-  const char *saved_path = capsym_recorder_get_saved_path (job->recorder);
-  if (!g_str_equal (saved_path, capsym_draft_get_path (job->draft)))
+  if (!g_key_file_load_from_file (settings, path, G_KEY_FILE_NONE, NULL))
+    return;
+  for (gsize i = 0; i < G_N_ELEMENTS (keys); i++)
     {
-      g_autofree char *shown = g_filename_display_name (saved_path);
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                   _ ("The recording’s file was removed or replaced, so it is saved as “%s”"),
-                   shown);
-      return NULL;
+      gpointer field = get_field (self, keys[i]);
+      g_autofree char *text
+          = g_key_file_get_string (settings, CAPSYM_SETTINGS_GROUP, keys[i], NULL);
+      guint64 index;
+
+      if (text == NULL)
+        continue;
+      if (GTK_IS_SWITCH (field))
+        gtk_switch_set_active (field, capsym_settings_get_switch (settings, keys[i]));
+      else if (!ADW_IS_COMBO_ROW (field))
+        gtk_editable_set_text (field, text);
+      else if (g_ascii_string_to_unsigned (
+                   g_strstrip (text), 10, 0,
+                   g_list_model_get_n_items (adw_combo_row_get_model (field)) - 1, &index, NULL))
+        adw_combo_row_set_selected (field, index);
     }
-  return g_object_ref (job->draft);
+  gtk_spin_button_update (get_field (self, "frequency"));
+}
+
+/* A command line may hold a secret. Settings that cannot be saved are only forgotten. */
+static void
+remember (GKeyFile *settings)
+{
+  g_autofree char *path = dup_settings_path (), *folder = g_path_get_dirname (path);
+  g_autofree char *text = g_key_file_to_data (settings, NULL, NULL);
+
+  g_mkdir_with_parents (folder, 0700);
+  g_file_set_contents_full (path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
 }
 
 CapsymJob *
 capsym_record_page_new_job (CapsymRecordPage *self, GError **error)
 {
-  const Target target = adw_combo_row_get_selected (self->target);
-  g_autoptr (CapsymJob) job = capsym_job_new (_ ("Starting to Record"), record);
-  g_auto (GStrv) words = NULL;
+  gtk_spin_button_update (get_field (self, "frequency"));
 
-  if (target == TARGET_COMMAND
-      && !g_shell_parse_argv (gtk_editable_get_text (self->command), NULL, &words, error))
-    return NULL;
+  g_autoptr (GKeyFile) settings = read_form (self);
 
-  g_autofree char *name = dup_file_name (self, words);
-  if ((job->draft = capsym_draft_new (name, error)) == NULL)
-    return NULL;
+  remember (settings);
+  return capsym_record_job_new (settings, adw_combo_row_get_selected (self->target), self->pid,
+                                error);
+}
 
-  job->recorder = capsym_recorder_new (capsym_draft_get_path (job->draft), CAPSYM_OUTPUT_NONE);
-  if (target == TARGET_COMMAND)
-    {
-      g_autoptr (CapsymSpawn) spawn = new_spawn (self, words);
-      capsym_recorder_set_command (job->recorder, spawn);
-    }
-  else if (target == TARGET_PROCESS)
-    capsym_recorder_add_pid (job->recorder, self->pid);
-  add_sources (self, job);
-  return g_steal_pointer (&job);
+void
+capsym_record_page_follow_advice (CapsymRecordPage *self, const char *key)
+{
+  if (g_str_equal (key, "waits"))
+    gtk_switch_set_active (get_field (self, key), TRUE);
+  else if (g_str_equal (key, "unwinding"))
+    adw_combo_row_set_selected (get_field (self, key), 0);
 }
 
 static void
@@ -241,7 +205,7 @@ static gboolean
 capsym_record_page_grab_focus (GtkWidget *widget)
 {
   CapsymRecordPage *self = CAPSYM_RECORD_PAGE (widget);
-  const gboolean has_command = adw_combo_row_get_selected (self->target) == TARGET_COMMAND;
+  const gboolean has_command = adw_combo_row_get_selected (self->target) == CAPSYM_TARGET_COMMAND;
 
   return gtk_widget_grab_focus (has_command ? GTK_WIDGET (self->command)
                                             : GTK_WIDGET (self->target));
@@ -269,18 +233,10 @@ capsym_record_page_class_init (CapsymRecordPageClass *klass)
   gtk_widget_class_set_template_from_resource (widget_class,
                                                CAPSYM_RESOURCE ("capsym-record-page.ui"));
   gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, drafts);
-  gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, target);
-  gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, command);
-  gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, folder);
   gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, process);
-  gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, sampler);
-  gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, waits);
-  gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, symbols);
-  gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, unwinding);
-  gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, cpu);
-  gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, memory);
-  gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, disk);
-  gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, network);
+  gtk_widget_class_bind_template_child (widget_class, CapsymRecordPage, marks_row);
+  for (gsize i = 0; i < G_N_ELEMENTS (keys); i++)
+    gtk_widget_class_bind_template_child_full (widget_class, keys[i], FALSE, 0);
   gtk_widget_class_bind_template_callback (widget_class, update);
   gtk_widget_class_bind_template_callback (widget_class, on_entry_activated);
   gtk_widget_class_bind_template_callback (widget_class, on_choose_folder);
@@ -293,6 +249,10 @@ capsym_record_page_init (CapsymRecordPage *self)
   g_autofree char *folder = g_get_current_dir ();
 
   gtk_widget_init_template (GTK_WIDGET (self));
+  self->target = get_field (self, "target");
+  self->command = get_field (self, "command");
+  self->folder = get_field (self, "folder");
   set_folder (self, folder);
+  recall_form (self);
   update (self);
 }

@@ -1,8 +1,15 @@
-/* Finds the functions and processes of a call tree whose names hold some text, on another thread.
- */
+/* Finds functions and processes by a regular expression, or by a part of their names. */
 #pragma once
 
-#include "app/capsym-app-private.h"
+#include "app/capsym-work-private.h"
+
+typedef struct _CapsymQuery CapsymQuery;
+
+CapsymQuery *capsym_query_new (const char *text);
+void capsym_query_free (CapsymQuery *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymQuery, capsym_query_free)
+
+gboolean capsym_query_matches (const CapsymQuery *self, const char *name);
 
 typedef struct
 {
@@ -11,10 +18,8 @@ typedef struct
   guint64 weight;      /* of the stacks with a match, each counted once */
 } CapsymMatches;
 
-void capsym_matches_free (CapsymMatches *self);
+void capsym_matches_free (gpointer self);
 
-void capsym_search_async (CapsymProfile *profile, const char *query, GCancellable *cancellable,
-                          GAsyncReadyCallback callback, gpointer user_data);
-
-/* NULL if it was cancelled. */
-CapsymMatches *capsym_search_finish (GAsyncResult *result);
+/* Work that gives the CapsymMatches for `text` in the tree of `profile`. */
+gpointer capsym_search_tree (const CapsymWorkInput *input, GCancellable *cancellable,
+                             GError **error);

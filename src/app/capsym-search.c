@@ -1,8 +1,41 @@
 #include "app/capsym-search-private.h"
 
-void
-capsym_matches_free (CapsymMatches *self)
+struct _CapsymQuery
 {
+  char *text;
+  GRegex *regex; /* NULL for a text such as `operator[`, which is still found as it is */
+};
+
+CapsymQuery *
+capsym_query_new (const char *text)
+{
+  const gboolean is_plain = strpbrk (text, "\\^$.|?*+([{") == NULL;
+  const CapsymQuery self
+      = { g_strdup (text), is_plain ? NULL : g_regex_new (text, G_REGEX_CASELESS, 0, NULL) };
+
+  return g_memdup2 (&self, sizeof self);
+}
+
+void
+capsym_query_free (CapsymQuery *self)
+{
+  g_clear_pointer (&self->regex, g_regex_unref);
+  g_free (self->text);
+  g_free (self);
+}
+
+gboolean
+capsym_query_matches (const CapsymQuery *self, const char *name)
+{
+  return strcasestr (name, self->text) != NULL
+         || (self->regex != NULL && g_regex_match (self->regex, name, 0, NULL));
+}
+
+void
+capsym_matches_free (gpointer data)
+{
+  CapsymMatches *self = data;
+
   g_hash_table_unref (self->entries);
   g_array_unref (self->nodes);
   g_free (self);
@@ -25,15 +58,17 @@ compare_weights (gconstpointer a, gconstpointer b, gpointer profile)
 }
 
 static void
-add_if_matching (CapsymMatches *self, const char *query, CapsymEntry *entry)
+add_if_matching (CapsymMatches *self, const CapsymQuery *query, CapsymEntry *entry)
 {
-  if (strcasestr (capsym_entry_get_name (entry), query) != NULL)
+  if (capsym_query_matches (query, capsym_entry_get_name (entry)))
     g_hash_table_add (self->entries, entry);
 }
 
-static void
-search_in_thread (GTask *task, gpointer profile, gpointer query, GCancellable *cancellable)
+gpointer
+capsym_search_tree (const CapsymWorkInput *input, GCancellable *cancellable, GError **error)
 {
+  CapsymProfile *profile = input->profile;
+  g_autoptr (CapsymQuery) query = capsym_query_new (input->text);
   g_autoptr (GPtrArray) functions = capsym_profile_list_functions (profile);
   CapsymMatches *self = g_new0 (CapsymMatches, 1);
   const guint first_process = capsym_profile_get_node_first_child (profile, 0);
@@ -60,21 +95,5 @@ search_in_thread (GTask *task, gpointer profile, gpointer query, GCancellable *c
       node = child != 0 ? child : skip_subtree (profile, node);
     }
   g_array_sort_with_data (self->nodes, compare_weights, profile);
-  g_task_return_pointer (task, self, (GDestroyNotify)capsym_matches_free);
-}
-
-void
-capsym_search_async (CapsymProfile *profile, const char *query, GCancellable *cancellable,
-                     GAsyncReadyCallback callback, gpointer user_data)
-{
-  g_autoptr (GTask) task = g_task_new (profile, cancellable, callback, user_data);
-
-  g_task_set_task_data (task, g_strdup (query), g_free);
-  g_task_run_in_thread (task, search_in_thread);
-}
-
-CapsymMatches *
-capsym_search_finish (GAsyncResult *result)
-{
-  return g_task_propagate_pointer (G_TASK (result), NULL);
+  return self;
 }

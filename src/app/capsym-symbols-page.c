@@ -1,6 +1,7 @@
 #include "app/capsym-symbols-page-private.h"
 
 #include "app/capsym-wording-private.h"
+#include "app/capsym-work-private.h"
 
 /* A whole system has thousands of modules, and each row costs the window's thread some time. */
 #define MODULES_PER_STEP 40
@@ -14,6 +15,9 @@ struct _CapsymSymbolsPage
   AdwPreferencesGroup *modules;
   GtkWidget *more_button;
 
+  AdwActionRow *stacks;
+  gboolean has_symbols;
+  GCancellable *listing;
   GPtrArray *infos;
   guint n_shown;
   guint64 n_frames;
@@ -193,12 +197,24 @@ dup_stack_ends (CapsymProfile *profile)
   return g_string_free (text, FALSE);
 }
 
-void
-capsym_symbols_page_set_document (CapsymSymbolsPage *self, CapsymDocument *document)
+static gpointer
+list_modules (const CapsymWorkInput *input, GCancellable *cancellable, GError **error)
 {
+  return capsym_profile_list_modules (input->profile, cancellable, error);
+}
+
+static void
+on_listed (gpointer owner, gpointer infos, const GError *error)
+{
+  CapsymSymbolsPage *self = owner;
   guint64 n_named_frames = 0;
 
-  self->infos = g_ptr_array_ref (document->modules);
+  if (error != NULL)
+    {
+      adw_action_row_set_subtitle (self->named, error->message);
+      return;
+    }
+  self->infos = g_ptr_array_ref (infos);
   for (guint i = 0; i < self->infos->len; i++)
     {
       self->n_frames += capsym_module_info_get_n_frames (self->infos->pdata[i]);
@@ -211,22 +227,45 @@ capsym_symbols_page_set_document (CapsymSymbolsPage *self, CapsymDocument *docum
   /* Translators: a percentage */
   g_autofree char *title = g_strdup_printf (_ ("%s of Frames Named"), percent);
   /* Translators: two numbers */
-  g_autofree char *subtitle = g_strdup_printf (_ ("%s of %s"), named, all);
+  g_autofree char *subtitle = g_strdup_printf (_ ("%s of %s stack frames have a name"), named, all);
 
-  g_object_set (self->named, "title",
-                capsym_profile_has_symbols (document->profile) ? title : _ ("No Symbols Embedded"),
+  g_object_set (self->named, "title", self->has_symbols ? title : _ ("No Symbols Embedded"),
                 "subtitle", subtitle, NULL);
-  add_overview (self, document->capture);
-  add_fact (self, _ ("Stacks"), dup_stack_ends (document->profile));
   add_modules (self);
   gtk_widget_set_visible (GTK_WIDGET (self->modules), self->infos->len > 0);
 }
 
-static void
-capsym_symbols_page_finalize (GObject *object)
+void
+capsym_symbols_page_show (GtkWidget *page, CapsymScope *scope)
 {
+  static const CapsymWork work = { list_modules, (GDestroyNotify)g_ptr_array_unref, on_listed };
+  CapsymSymbolsPage *self = CAPSYM_SYMBOLS_PAGE (page);
+  CapsymProfile *profile = scope->document->profile;
+  g_autofree char *stack_ends = dup_stack_ends (profile);
+
+  /* Only the stacks depend on the filter. */
+  if (self->stacks == NULL)
+    {
+      self->has_symbols = capsym_profile_has_symbols (profile);
+      adw_preferences_row_set_title (ADW_PREFERENCES_ROW (self->named),
+                                     _ ("Counting the named frames"));
+      gtk_widget_hide (GTK_WIDGET (self->modules));
+      add_fact (self, _ ("Command"), capsym_profile_dup_command_line (profile));
+      add_overview (self, scope->document->capture);
+      self->stacks = capsym_new_text_row (_ ("Stacks"), NULL);
+      adw_preferences_group_add (self->overview, GTK_WIDGET (self->stacks));
+      capsym_work_start (&self->listing, &work, &(CapsymWorkInput){ profile }, self);
+    }
+  adw_action_row_set_subtitle (self->stacks, stack_ends != NULL ? stack_ends : "");
+  gtk_widget_set_visible (GTK_WIDGET (self->stacks), stack_ends != NULL);
+}
+
+static void
+capsym_symbols_page_dispose (GObject *object)
+{
+  capsym_work_cancel (&CAPSYM_SYMBOLS_PAGE (object)->listing);
   g_clear_pointer (&CAPSYM_SYMBOLS_PAGE (object)->infos, g_ptr_array_unref);
-  G_OBJECT_CLASS (capsym_symbols_page_parent_class)->finalize (object);
+  G_OBJECT_CLASS (capsym_symbols_page_parent_class)->dispose (object);
 }
 
 static void
@@ -234,7 +273,7 @@ capsym_symbols_page_class_init (CapsymSymbolsPageClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
-  G_OBJECT_CLASS (klass)->finalize = capsym_symbols_page_finalize;
+  G_OBJECT_CLASS (klass)->dispose = capsym_symbols_page_dispose;
   gtk_widget_class_set_template_from_resource (widget_class,
                                                CAPSYM_RESOURCE ("capsym-symbols-page.ui"));
   gtk_widget_class_bind_template_child (widget_class, CapsymSymbolsPage, named);

@@ -1,17 +1,17 @@
-/* The three pages that show one document, under any warnings about it. */
+/* The views of one document: the timeline, the pages and the source pane, under any warnings. */
 #pragma once
 
-#include "app/capsym-document-private.h"
+#include "app/capsym-banner-private.h"
 
 #define CAPSYM_TYPE_VIEWER (capsym_viewer_get_type ())
 G_DECLARE_FINAL_TYPE (CapsymViewer, capsym_viewer, CAPSYM, VIEWER, AdwBin)
 
-/* @warnings may be NULL. */
-GtkWidget *capsym_viewer_new (CapsymDocument *document, const char *warnings);
+/* @warnings and @recorded are the banner's. */
+GtkWidget *capsym_viewer_new (CapsymScope *scope, const char *warnings, CapsymRecorded recorded);
 
-/* With the warnings and the page that @other shows. */
-GtkWidget *capsym_viewer_new_like (CapsymViewer *other, CapsymDocument *document);
-
-/* `flame`, `functions` or `symbols`. */
+/* `flame`, `functions`, `top-down`, `bottom-up`, `symbols` or `changes`. */
 void capsym_viewer_show_page (CapsymViewer *self, const char *name);
 void capsym_viewer_search (CapsymViewer *self);
+
+/* Shows what changed since the capture at @path. */
+void capsym_viewer_compare (CapsymViewer *self, const char *path);

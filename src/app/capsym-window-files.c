@@ -1,4 +1,4 @@
-/* The window's actions on files: open, recover, save, export and bundle again. */
+/* The window's actions on files: open, recover, save, export, compare and bundle again. */
 #include "app/capsym-window-private.h"
 
 #include "app/capsym-dialogs-private.h"
@@ -12,6 +12,7 @@ run_here_or_in_new_window (CapsymWindow *self, CapsymJob *job)
       self = capsym_window_new (gtk_window_get_application (GTK_WINDOW (self)));
       gtk_window_present (GTK_WINDOW (self));
     }
+  self->recorded = 0;
   capsym_window_run (self, job, _ ("Could Not Open the File"), capsym_window_show_document);
 }
 
@@ -96,7 +97,7 @@ new_output_chooser (CapsymWindow *self, const char *title, const char *accept_la
 static void
 on_saved (CapsymWindow *self, CapsymJob *job, gpointer outcome)
 {
-  capsym_document_set_saved (self->document, job->path);
+  capsym_document_set_saved (self->document, job->path, outcome);
   capsym_window_toast (self, _ ("Saved as “%s”"), self->document->name);
 }
 
@@ -142,6 +143,7 @@ static const Export exports[] = {
   { "folded", CAPSYM_FORMAT_FOLDED, ".folded" },
   { "callgrind", CAPSYM_FORMAT_CALLGRIND, ".callgrind" },
   { "pprof", CAPSYM_FORMAT_PPROF, ".pb.gz" },
+  { "firefox", CAPSYM_FORMAT_FIREFOX, ".json.gz" },
   { "gmon", CAPSYM_FORMAT_GMON, NULL },
   { "perf-map", CAPSYM_FORMAT_PERF_MAP, NULL },
 };
@@ -177,6 +179,7 @@ on_export (GSimpleAction *action, GVariant *name, gpointer self)
 static void
 on_bundled (CapsymWindow *self, CapsymJob *job, gpointer document)
 {
+  self->recorded &= CAPSYM_RECORDED_HERE;
   capsym_document_drop_draft (self->document);
   capsym_window_show_document (self, job, document);
   capsym_viewer_show_page (CAPSYM_VIEWER (adw_bin_get_child (self->viewer_bin)), "symbols");
@@ -210,13 +213,31 @@ on_bundle_with_folder (GSimpleAction *action, GVariant *parameter, gpointer self
                        self, on_debug_folder_chosen);
 }
 
+static void
+on_other_chosen (gpointer data, const char *path, GtkFileChooser *chooser)
+{
+  CapsymWindow *self = data;
+
+  if (path != NULL && capsym_window_is_viewing (self))
+    capsym_viewer_compare (CAPSYM_VIEWER (adw_bin_get_child (self->viewer_bin)), path);
+}
+
+static void
+on_compare (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  capsym_chooser_show (capsym_chooser_new (self, _ ("Choose the Old Capture"),
+                                           GTK_FILE_CHOOSER_ACTION_OPEN, _ ("C_ompare")),
+                       self, on_other_chosen);
+}
+
 void
 capsym_window_add_file_actions (CapsymWindow *self)
 {
   static const GActionEntry actions[] = {
-    { "open", on_open },     { "recover", on_recover, "ay" },
-    { "save", on_save },     { "export", on_export, "s" },
-    { "bundle", on_bundle }, { "bundle-with-folder", on_bundle_with_folder },
+    { "open", on_open },       { "recover", on_recover, "ay" },
+    { "save", on_save },       { "export", on_export, "s" },
+    { "bundle", on_bundle },   { "bundle-with-folder", on_bundle_with_folder },
+    { "compare", on_compare },
   };
   GtkDropTarget *drop = gtk_drop_target_new (GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
 

@@ -77,8 +77,8 @@ end_job (CapsymWindow *self)
   if (recorder != NULL && self->pending == CAPSYM_PENDING_CLOSE)
     ask_about_recording (self);
   else if (recorder != NULL && self->pending == CAPSYM_PENDING_KEEP_AND_CLOSE
-           && capsym_recorder_is_recording (recorder))
-    capsym_recorder_stop (recorder);
+           && capsym_job_get_recording (self->job).is_recording)
+    capsym_job_stop_recording (self->job);
   else if (self->job->draft == NULL || recorder != NULL || self->pending != CAPSYM_PENDING_CLOSE)
     g_cancellable_cancel (self->job->cancellable);
   /* Else a new recording is being opened, and the question about it follows. */
@@ -111,11 +111,15 @@ capsym_window_run_pending (CapsymWindow *self)
   else if (self->document != NULL)
     capsym_document_drop_draft (self->document);
 
-  if (self->pending == CAPSYM_PENDING_NEW_RECORDING)
+  if (self->pending < CAPSYM_PENDING_CLOSE)
     {
+      const gboolean should_record = self->pending == CAPSYM_PENDING_RECORD_AGAIN;
+
       self->pending = CAPSYM_PENDING_NONE;
       capsym_window_show_document (self, NULL, NULL);
       capsym_window_update (self);
+      if (should_record)
+        g_action_group_activate_action (G_ACTION_GROUP (self), "record", NULL);
     }
   else
     gtk_window_destroy (GTK_WINDOW (self));

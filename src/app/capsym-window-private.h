@@ -1,7 +1,8 @@
 /* A window shows its job while it has one, else its document, else the recording form. */
 #pragma once
 
-#include "app/capsym-document-private.h"
+#include "app/capsym-banner-private.h"
+#include "app/capsym-output-tail-private.h"
 #include "app/capsym-progress-page-private.h"
 #include "app/capsym-record-page-private.h"
 
@@ -14,6 +15,7 @@ typedef enum
 {
   CAPSYM_PENDING_NONE,
   CAPSYM_PENDING_NEW_RECORDING,
+  CAPSYM_PENDING_RECORD_AGAIN,
   CAPSYM_PENDING_CLOSE,
   CAPSYM_PENDING_DISCARD_AND_CLOSE,
   CAPSYM_PENDING_KEEP_AND_CLOSE,
@@ -29,6 +31,7 @@ struct _CapsymWindow
   GtkDropDown *event_chooser;
   GtkWidget *record_button;
   GtkWidget *save_button;
+  GtkWidget *again_button;
   AdwToastOverlay *toasts;
   GtkStack *pages;
   CapsymRecordPage *record_page;
@@ -36,6 +39,9 @@ struct _CapsymWindow
   AdwBin *viewer_bin;
 
   CapsymDocument *document;
+  CapsymScope *scope;       /* of the document */
+  CapsymRecorded recorded;  /* 0 if the document was not recorded in this window */
+  CapsymOutputTail *output; /* of the command that was */
   CapsymJob *job;
   const char *failure_heading;
   void (*on_job_done) (CapsymWindow *self, CapsymJob *job, gpointer outcome);
@@ -73,6 +79,9 @@ void capsym_window_toast (CapsymWindow *self, const char *format, ...) G_GNUC_PR
 void capsym_window_list_events (CapsymWindow *self);
 void capsym_window_update_event_chooser (CapsymWindow *self);
 void capsym_window_on_event_chosen (CapsymWindow *self);
+
+/* capsym-window-record.c */
+void capsym_window_add_record_actions (CapsymWindow *self);
 
 /* capsym-window-files.c */
 void capsym_window_add_file_actions (CapsymWindow *self);

@@ -4,8 +4,6 @@
 #include "app/capsym-viewer-private.h"
 #include "app/capsym-wording-private.h"
 
-#include <sys/wait.h>
-
 G_DEFINE_FINAL_TYPE (CapsymWindow, capsym_window, ADW_TYPE_APPLICATION_WINDOW)
 
 static void
@@ -36,18 +34,24 @@ void
 capsym_window_update (CapsymWindow *self)
 {
   static const char *const document_actions[]
-      = { "new-recording", "save", "export", "bundle", "bundle-with-folder", "search", "page" };
+      = { "new-recording", "save", "compare", "bundle", "bundle-with-folder", "search", "page" };
   const gboolean is_viewing = capsym_window_is_viewing (self);
   const gboolean is_empty = self->job == NULL && self->document == NULL;
+  const gboolean can_repeat = is_viewing && self->recorded != 0;
   GtkWidget *page = is_viewing ? GTK_WIDGET (self->viewer_bin)
                     : is_empty ? GTK_WIDGET (self->record_page)
                                : GTK_WIDGET (self->progress_page);
 
   for (gsize i = 0; i < G_N_ELEMENTS (document_actions); i++)
     enable (self, document_actions[i], is_viewing);
+
+  /* An export must be of what the filters say. */
+  enable (self, "export", is_viewing && !self->scope->is_updating && self->scope->problem == NULL);
+  enable (self, "record-again", can_repeat);
   enable (self, "record",
           is_empty ? capsym_record_page_is_ready (self->record_page)
-                   : self->job != NULL && self->job->recorder != NULL);
+                   : can_repeat || (self->job != NULL && self->job->recorder != NULL));
+  gtk_widget_set_visible (self->again_button, can_repeat);
   gtk_widget_set_visible (self->new_button, is_viewing);
   gtk_widget_set_visible (self->save_button, is_viewing && self->document->draft != NULL);
   gtk_widget_set_visible (self->open_button, is_empty);
@@ -78,15 +82,33 @@ capsym_window_toast (CapsymWindow *self, const char *format, ...)
   adw_toast_overlay_add_toast (self->toasts, adw_toast_new (markup));
 }
 
+/* Takes @scope, which may be NULL. */
+static void
+set_scope (CapsymWindow *self, CapsymScope *scope)
+{
+  if (self->scope != NULL)
+    g_signal_handlers_disconnect_by_data (self->scope, self);
+  g_clear_object (&self->scope);
+  self->scope = scope;
+  if (scope == NULL)
+    return;
+  g_signal_connect_swapped (scope, "changed", G_CALLBACK (capsym_window_update), self);
+  g_signal_connect_swapped (scope, "updated", G_CALLBACK (capsym_window_update), self);
+}
+
 void
 capsym_window_show_document (CapsymWindow *self, CapsymJob *job, gpointer document)
 {
   g_autofree char *warnings = job != NULL ? capsym_job_dup_warnings (job) : NULL;
 
   g_set_object (&self->document, document);
+  set_scope (self, document != NULL ? capsym_scope_new (document) : NULL);
+  if (document == NULL)
+    self->recorded = 0;
   capsym_window_list_events (self);
   adw_bin_set_child (self->viewer_bin,
-                     document != NULL ? capsym_viewer_new (document, warnings) : NULL);
+                     document != NULL ? capsym_viewer_new (self->scope, warnings, self->recorded)
+                                      : NULL);
 }
 
 static void
@@ -105,8 +127,7 @@ on_job_finished (GObject *source, GAsyncResult *result, gpointer user_data)
     }
 
   /* What was recorded before a failure is still worth having. */
-  if (outcome != NULL
-      || (job->recorder != NULL && capsym_recorder_get_duration (job->recorder) > 0))
+  if (outcome != NULL || capsym_job_get_recording (job).duration_ns > 0)
     self->on_job_done (self, job, outcome);
 
   /* Released now, so that the form can offer a draft that did not open. */
@@ -127,68 +148,6 @@ capsym_window_run (CapsymWindow *self, CapsymJob *job, const char *failure_headi
   capsym_job_start (job, on_job_finished, g_object_ref (self));
   capsym_progress_page_set_job (self->progress_page, job);
   capsym_window_update (self);
-}
-
-static void
-warn_of_command_status (CapsymJob *job)
-{
-  g_autofree char *message = NULL;
-  int status;
-
-  if (!capsym_recorder_get_command_status (job->recorder, &status) || status == 0)
-    return;
-  message = WIFSIGNALED (status)
-                ? g_strdup_printf (_ ("The command was ended by a signal: %s"),
-                                   g_strsignal (WTERMSIG (status)))
-                : g_strdup_printf (_ ("The command exited with status %d"), WEXITSTATUS (status));
-  capsym_job_warn (job, message);
-}
-
-static void
-on_recorded (CapsymWindow *self, CapsymJob *job, gpointer outcome)
-{
-  if (self->pending == CAPSYM_PENDING_DISCARD_AND_CLOSE)
-    capsym_draft_discard (job->draft);
-  else if (self->pending == CAPSYM_PENDING_KEEP_AND_CLOSE)
-    capsym_draft_print_path (job->draft);
-  else
-    {
-      warn_of_command_status (job);
-
-      CapsymJob *opening = capsym_document_new_draft_job (job->draft);
-      g_autofree char *warnings = capsym_job_dup_warnings (job);
-      g_auto (GStrv) lines = g_strsplit (warnings != NULL ? warnings : "", "\n", -1);
-      for (guint i = 0; lines[i] != NULL; i++)
-        capsym_job_warn (opening, lines[i]);
-      capsym_window_run (self, opening, _ ("Could Not Open the Recording"),
-                         capsym_window_show_document);
-    }
-}
-
-static void
-on_record (GSimpleAction *action, GVariant *parameter, gpointer user_data)
-{
-  CapsymWindow *self = user_data;
-  g_autoptr (GError) error = NULL;
-
-  if (self->job != NULL)
-    {
-      capsym_recorder_stop (self->job->recorder);
-      return;
-    }
-
-  CapsymJob *job = capsym_record_page_new_job (self->record_page, &error);
-  if (job != NULL)
-    capsym_window_run (self, job, _ ("Could Not Record"), on_recorded);
-  else
-    capsym_show_error (self, _ ("Could Not Record"), error->message);
-}
-
-static void
-on_new_recording (GSimpleAction *action, GVariant *parameter, gpointer self)
-{
-  CAPSYM_WINDOW (self)->pending = CAPSYM_PENDING_NEW_RECORDING;
-  capsym_window_run_pending (self);
 }
 
 static void
@@ -224,6 +183,8 @@ capsym_window_abandon (CapsymWindow *self)
 static void
 capsym_window_dispose (GObject *object)
 {
+  set_scope (CAPSYM_WINDOW (object), NULL);
+  g_clear_object (&CAPSYM_WINDOW (object)->output);
   g_clear_object (&CAPSYM_WINDOW (object)->document);
   g_clear_weak_pointer (&CAPSYM_WINDOW (object)->question);
   G_OBJECT_CLASS (capsym_window_parent_class)->dispose (object);
@@ -245,6 +206,7 @@ capsym_window_class_init (CapsymWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, CapsymWindow, open_button);
   gtk_widget_class_bind_template_child (widget_class, CapsymWindow, record_button);
   gtk_widget_class_bind_template_child (widget_class, CapsymWindow, save_button);
+  gtk_widget_class_bind_template_child (widget_class, CapsymWindow, again_button);
   gtk_widget_class_bind_template_child (widget_class, CapsymWindow, toasts);
   gtk_widget_class_bind_template_child (widget_class, CapsymWindow, pages);
   gtk_widget_class_bind_template_child (widget_class, CapsymWindow, record_page);
@@ -259,14 +221,13 @@ static void
 capsym_window_init (CapsymWindow *self)
 {
   static const GActionEntry actions[] = {
-    { "record", on_record },
-    { "new-recording", on_new_recording },
     { "search", on_search },
     { "page", on_page, "s" },
   };
 
   g_action_map_add_action_entries (G_ACTION_MAP (self), actions, G_N_ELEMENTS (actions), self);
   capsym_window_add_file_actions (self);
+  capsym_window_add_record_actions (self);
   gtk_widget_init_template (GTK_WIDGET (self));
   capsym_window_update (self);
   gtk_widget_grab_focus (GTK_WIDGET (self->record_page));

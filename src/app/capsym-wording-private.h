@@ -15,6 +15,12 @@ char *capsym_dup_amount (CapsymProfile *profile, guint64 weight);
 /* The same with its percentage: `120 samples (12.0%)`. */
 char *capsym_dup_share (CapsymProfile *profile, guint64 weight);
 
+char *capsym_dup_duration (gint64 ns);
+
+/* Such as `200.000 ms from 1.400 s`. */
+char *capsym_dup_range (gint64 from_ns, gint64 to_ns);
+
+const char *capsym_get_module_name (CapsymEntry *entry);
 char *capsym_dup_node_name (CapsymProfile *profile, guint node);
 
 /* The start of @text, short enough to lay out at once: a name may be of any length. */

@@ -68,10 +68,33 @@ char *
 capsym_dup_share (CapsymProfile *profile, guint64 weight)
 {
   g_autofree char *amount = capsym_dup_amount (profile, weight);
-  g_autofree char *percent
-      = capsym_dup_percent (weight, capsym_profile_get_node_total (profile, 0));
+  g_autofree char *percent = capsym_dup_percent (weight, capsym_profile_get_total (profile));
 
   return g_strdup_printf ("%s (%s)", amount, percent);
+}
+
+char *
+capsym_dup_duration (gint64 ns)
+{
+  return ABS (ns) >= 1000000000 ? g_strdup_printf (_ ("%.3f s"), (double)ns / 1e9)
+                                : g_strdup_printf (_ ("%.3f ms"), (double)ns / 1e6);
+}
+
+char *
+capsym_dup_range (gint64 from_ns, gint64 to_ns)
+{
+  g_autofree char *length = capsym_dup_duration (to_ns - from_ns);
+
+  /* Translators: a length of time, and the second at which it starts */
+  return g_strdup_printf (_ ("%s from %.3f s"), length, (double)from_ns / 1e9);
+}
+
+const char *
+capsym_get_module_name (CapsymEntry *entry)
+{
+  const char *module = capsym_entry_get_module (entry);
+
+  return *module == '/' ? strrchr (module, '/') + 1 : module;
 }
 
 char *

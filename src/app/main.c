@@ -92,7 +92,11 @@ on_startup (GtkApplication *app)
     { "win.search", "<Control>f" },
     { "win.page::flame", "<Alt>1" },
     { "win.page::functions", "<Alt>2" },
-    { "win.page::symbols", "<Alt>3" },
+    { "win.page::top-down", "<Alt>3" },
+    { "win.page::bottom-up", "<Alt>4" },
+    { "win.page::symbols", "<Alt>5" },
+    { "win.page::changes", "<Alt>6" },
+    { "win.compare", "<Control>d" },
   };
 
   g_action_map_add_action_entries (G_ACTION_MAP (app), actions, G_N_ELEMENTS (actions), app);

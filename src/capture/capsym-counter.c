@@ -99,7 +99,8 @@ has_traffic (const CapsymCounter *self)
   return g_str_equal (self->category, "Network") || g_str_equal (self->category, "Disk");
 }
 
-/* Sysprof's network counters are sums from the start, and its disk counters since the last value. */
+/* Sysprof's network counters are sums from the start, and its disk counters since the last value.
+ */
 double
 capsym_counter_get_level (CapsymCounter *self, guint index)
 {
@@ -113,9 +114,11 @@ capsym_counter_get_level (CapsymCounter *self, guint index)
   if (index == 0)
     return 0;
 
-  const gint64 ns = capsym_time_between (capsym_counter_get_time (self, index - 1), capsym_counter_get_time (self, index));
+  const gint64 ns = capsym_time_between (capsym_counter_get_time (self, index - 1),
+                                         capsym_counter_get_time (self, index));
 
-  return (value - (is_network ? capsym_counter_get_value (self, index - 1) : 0)) * CAPSYM_NS_PER_SECOND / (double)MAX (ns, 1);
+  return (value - (is_network ? capsym_counter_get_value (self, index - 1) : 0))
+         * CAPSYM_NS_PER_SECOND / (double)MAX (ns, 1);
 }
 
 gboolean
@@ -124,7 +127,8 @@ capsym_counter_is_notable (CapsymCounter *self)
   g_return_val_if_fail (CAPSYM_IS_COUNTER (self), FALSE);
 
   if ((g_str_has_prefix (self->category, "CPU ") && strstr (self->name, "CPU ") != NULL)
-      || (has_traffic (self) && g_str_has_suffix (self->name, ")") && !g_str_has_suffix (self->name, "(Combined)")))
+      || (has_traffic (self) && g_str_has_suffix (self->name, ")")
+          && !g_str_has_suffix (self->name, "(Combined)")))
     return FALSE;
   for (guint i = 1; i < self->values->len; i++)
     if (capsym_counter_get_level (self, i) != capsym_counter_get_level (self, 0))
@@ -218,7 +222,8 @@ capsym_capture_list_counters (CapsymCapture *self, GCancellable *cancellable, GE
   g_autoptr (GPtrArray) counters = g_ptr_array_new_with_free_func (g_object_unref);
   CounterList list = { self->swap, by_id, counters };
 
-  if (self->n_frames[CAPSYM_FRAME_COUNTER_DEFINE] > 0 && !capsym_capture_foreach_frame (self, read_frame, &list, cancellable, error))
+  if (self->n_frames[CAPSYM_FRAME_COUNTER_DEFINE] > 0
+      && !capsym_capture_foreach_frame (self, read_frame, &list, cancellable, error))
     return NULL;
   for (guint i = 0; i < counters->len; i++)
     g_array_sort (((CapsymCounter *)counters->pdata[i])->values, compare_times);

@@ -106,7 +106,8 @@ capsym_mark_dup_from (CapsymMark *self, gint64 time)
   CapsymMark *part = g_object_new (CAPSYM_TYPE_MARK, NULL);
 
   part->time = time;
-  part->duration_ns = MAX (capsym_time_between (time, capsym_time_add (self->time, self->duration_ns)), 0);
+  part->duration_ns
+      = MAX (capsym_time_between (time, capsym_time_add (self->time, self->duration_ns)), 0);
   part->pid = self->pid;
   part->group = g_strdup (self->group);
   part->name = g_strdup (self->name);

@@ -66,7 +66,8 @@ on_mark (const char *option, const char *value, gpointer data, GError **error)
 static gboolean
 on_slowest (const char *option, const char *value, gpointer options, GError **error)
 {
-  return g_ascii_string_to_unsigned (value, 10, 1, G_MAXINT, &((CapsymFilterOptions *)options)->n_slowest, NULL)
+  return g_ascii_string_to_unsigned (value, 10, 1, G_MAXINT,
+                                     &((CapsymFilterOptions *)options)->n_slowest, NULL)
          || refuse (error, option, value, _ ("a number above 0"));
 }
 
@@ -96,7 +97,8 @@ on_parsed (GOptionContext *context, GOptionGroup *group, gpointer data, GError *
 
   if (options->n_slowest > 0 && options->mark == NULL)
     {
-      g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, _ ("--slowest needs --mark"));
+      g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
+                           _ ("--slowest needs --mark"));
       return FALSE;
     }
   capsym_filter_set_mark (options->filter, options->mark, options->n_slowest);
@@ -194,7 +196,8 @@ capsym_filter_options_new_context (CapsymFilterOptions *self, const char *parame
       N_ ("Take only these seconds of the recording; either end may be empty"), N_ ("FROM,TO") },
     { "mark", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, on_mark,
       N_ ("Take only the time inside marks of this name"), N_ ("NAME") },
-    { "slowest", 0, 0, G_OPTION_ARG_CALLBACK, on_slowest, N_ ("Take only the N longest of those marks"), N_ ("N") },
+    { "slowest", 0, 0, G_OPTION_ARG_CALLBACK, on_slowest,
+      N_ ("Take only the N longest of those marks"), N_ ("N") },
     { "focus", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, on_focus,
       N_ ("Take only stacks that have this function or module"), N_ ("NAME") },
     { "hide", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, on_hide,

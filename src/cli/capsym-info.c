@@ -109,7 +109,8 @@ print_overview (CapsymSymbolizer *symbolizer, const CapsymModuleStats *stats, gu
                  (gulong)capture->n_frames[CAPSYM_FRAME_ALLOCATION]);
   if (capture->n_frames[CAPSYM_FRAME_MARK] + capture->n_frames[CAPSYM_FRAME_LOG] + n_counters > 0)
     print_field (0, _ ("Also"), _ ("marks: %lu, log messages: %lu, counters: %u"),
-                 (gulong)capture->n_frames[CAPSYM_FRAME_MARK], (gulong)capture->n_frames[CAPSYM_FRAME_LOG], n_counters);
+                 (gulong)capture->n_frames[CAPSYM_FRAME_MARK],
+                 (gulong)capture->n_frames[CAPSYM_FRAME_LOG], n_counters);
   print_field (0, _ ("Frames"), _ ("%lu, %.1f%% named"), (gulong)stats->n_frames,
                get_percent (stats->n_named_frames, stats->n_frames));
 
@@ -217,7 +218,8 @@ add_module (JsonBuilder *builder, const CapsymModuleCount *count)
 }
 
 static void
-print_json (CapsymProfile *profile, const CapsymModuleStats *stats, guint n_counters, const GPtrArray *cut_warnings)
+print_json (CapsymProfile *profile, const CapsymModuleStats *stats, guint n_counters,
+            const GPtrArray *cut_warnings)
 {
   CapsymCapture *capture = profile->symbolizer->capture;
   g_autoptr (JsonBuilder) builder = json_builder_new ();

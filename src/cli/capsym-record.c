@@ -107,7 +107,8 @@ set_up_recorder (Recording *self, const char *path)
   for (guint kind = 0; kind < G_N_ELEMENTS (options->skips_counter); kind++)
     if (!options->skips_counter[kind])
       add_source (recorder, capsym_counter_source_new (kind));
-  if (options->use_trace_fd || options->gtk || options->gjs || (options->command != NULL && !options->no_marks))
+  if (options->use_trace_fd || options->gtk || options->gjs
+      || (options->command != NULL && !options->no_marks))
     add_source (recorder, new_trace_source (options));
 
   CapsymRuntimesSource *runtimes = capsym_runtimes_source_new ();

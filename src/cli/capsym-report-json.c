@@ -96,7 +96,8 @@ capsym_report_begin_json (CapsymView view, const CapsymReportColumn *column,
 void
 capsym_report_print_json (const CapsymReport *self, const CapsymFilter *filter, int limit)
 {
-  g_autoptr (JsonBuilder) builder = capsym_report_begin_json (self->view, capsym_report_get_column (self, 0), filter, self->stack_warnings);
+  g_autoptr (JsonBuilder) builder = capsym_report_begin_json (
+      self->view, capsym_report_get_column (self, 0), filter, self->stack_warnings);
 
   if (self->columns->len > 1)
     {

@@ -43,9 +43,12 @@ dup_cells (CapsymProfile *profile, CapsymMarkSeries *series)
 static void
 print_text (CapsymProfile *profile, const GPtrArray *all, int limit)
 {
-  const char *const titles[] = { _ ("Count"), _ ("Total"), _ ("Mean"), _ ("Worst"), _ ("Worst at"), _ ("Mark"), NULL };
+  const char *const titles[]
+      = { _ ("Count"), _ ("Total"), _ ("Mean"), _ ("Worst"), _ ("Worst at"), _ ("Mark"), NULL };
   CapsymScreen screen = capsym_screen_open ();
-  const guint n_lines = MIN (all->len, limit > 0 ? (guint)limit : limit < 0 ? screen.table_rows : G_MAXUINT);
+  const guint n_lines = MIN (all->len, limit > 0   ? (guint)limit
+                                       : limit < 0 ? screen.table_rows
+                                                   : G_MAXUINT);
   g_autoptr (GPtrArray) rows = g_ptr_array_new_with_free_func ((GDestroyNotify)g_strfreev);
   guint widths[N_FIGURES] = { 0 };
 
@@ -74,7 +77,8 @@ print_text (CapsymProfile *profile, const GPtrArray *all, int limit)
 static void
 print_json (CapsymProfile *profile, const CapsymFilter *filter, const GPtrArray *all, int limit)
 {
-  g_autoptr (JsonBuilder) builder = capsym_report_begin_json (CAPSYM_VIEW_MARK, &(CapsymReportColumn){ profile }, filter, NULL);
+  g_autoptr (JsonBuilder) builder
+      = capsym_report_begin_json (CAPSYM_VIEW_MARK, &(CapsymReportColumn){ profile }, filter, NULL);
   CapsymJsonList list = capsym_json_list_begin (builder, "rows");
 
   for (guint i = 0; i < all->len && (limit <= 0 || i < (guint)limit); i++)
@@ -105,11 +109,14 @@ capsym_report_print_marks (CapsymProfile *profile, const CapsymFilter *filter, i
   if (all == NULL)
     return capsym_cli_fail (error);
   if (all->len > 0)
-    capsym_cli_say (_ ("“--mark NAME --slowest 10” shows the stacks inside the longest of one kind"));
+    capsym_cli_say (
+        _ ("“--mark NAME --slowest 10” shows the stacks inside the longest of one kind"));
   else if (*filters != '\0')
     capsym_cli_say (_ ("No mark of “%s” passes the filters"), path);
   else
-    capsym_cli_say (_ ("“%s” has no marks; they come from a launched program that writes them, as GTK 4 does"), path);
+    capsym_cli_say (
+        _ ("“%s” has no marks; they come from a launched program that writes them, as GTK 4 does"),
+        path);
 
 #if HAVE_JSON
   if (json)

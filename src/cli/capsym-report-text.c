@@ -89,7 +89,8 @@ is_time (const Table *self, guint column)
 {
   CapsymProfile *profile = capsym_report_get_column (self->report, column)->profile;
 
-  return self->screen->columns != G_MAXUINT && capsym_profile_get_weight (profile) == CAPSYM_WEIGHT_EVENTS
+  return self->screen->columns != G_MAXUINT
+         && capsym_profile_get_weight (profile) == CAPSYM_WEIGHT_EVENTS
          && capsym_event_get_unit (capsym_profile_get_event (profile)) == CAPSYM_UNIT_NANOSECONDS;
 }
 
@@ -126,7 +127,8 @@ put_state_times (Table *self, const CapsymStateTimes *times)
     {
       g_autofree char *text = dup_seconds (times->ns[state]);
 
-      capsym_screen_put_right (self->screen, text, self->state_width, times->ns[state] == 0 ? CAPSYM_FAINT : NULL);
+      capsym_screen_put_right (self->screen, text, self->state_width,
+                               times->ns[state] == 0 ? CAPSYM_FAINT : NULL);
       capsym_screen_move_to (self->screen, self->screen->used + 2);
     }
 }
@@ -166,8 +168,9 @@ print_row (Table *self, const CapsymReportRow *row)
   if (report->state_times != NULL)
     put_state_times (self, capsym_report_get_state_times (report, row));
   if (self->screen->has_bars)
-    capsym_screen_put_bar (self->screen,
-             get_part (report, 0, get_amount (report, capsym_report_get_cell (report, row, 0))));
+    capsym_screen_put_bar (
+        self->screen,
+        get_part (report, 0, get_amount (report, capsym_report_get_cell (report, row, 0))));
   capsym_screen_put_left (self->screen, context, self->context_width, CAPSYM_FAINT);
   put_indent (self, row->depth);
   capsym_screen_put (self->screen, capsym_entry_get_name (row->entry), get_colour (row->entry));
@@ -202,15 +205,18 @@ print_heading (Table *self)
       if (has_self (view))
         capsym_screen_put_right (self->screen, _ ("Self"), 7, CAPSYM_BOLD);
       capsym_screen_put_right (self->screen, _ ("Total"), 7, CAPSYM_BOLD);
-      capsym_screen_put_right (self->screen, get_amount_title (self, i), self->amount_widths[i], CAPSYM_BOLD);
+      capsym_screen_put_right (self->screen, get_amount_title (self, i), self->amount_widths[i],
+                               CAPSYM_BOLD);
       capsym_screen_move_to (self->screen, self->screen->used + 2);
     }
   for (guint state = 0; self->report->state_times != NULL && state < CAPSYM_N_STATES; state++)
     {
-      capsym_screen_put_right (self->screen, get_state_title (state), self->state_width, CAPSYM_BOLD);
+      capsym_screen_put_right (self->screen, get_state_title (state), self->state_width,
+                               CAPSYM_BOLD);
       capsym_screen_move_to (self->screen, self->screen->used + 2);
     }
-  capsym_screen_move_to (self->screen, self->screen->used + (self->screen->has_bars ? CAPSYM_BAR_WIDTH + 2 : 0));
+  capsym_screen_move_to (self->screen,
+                         self->screen->used + (self->screen->has_bars ? CAPSYM_BAR_WIDTH + 2 : 0));
   capsym_screen_put_left (self->screen, get_title (view, TRUE), self->context_width, CAPSYM_BOLD);
   capsym_screen_put (self->screen, get_title (view, FALSE), CAPSYM_BOLD);
   capsym_screen_end_row (self->screen);
@@ -243,7 +249,9 @@ choose_widths (Table *self, guint n_lines)
     {
       g_autofree char *total = dup_amount (self, i, capsym_report_get_column (report, i)->total);
 
-      self->amount_widths[i] = 2 + MAX (capsym_screen_measure (total), capsym_screen_measure (get_amount_title (self, i)));
+      self->amount_widths[i] = 2
+                               + MAX (capsym_screen_measure (total),
+                                      capsym_screen_measure (get_amount_title (self, i)));
     }
   if (report->state_times != NULL)
     self->state_width = measure_states (report->state_times);
@@ -255,7 +263,8 @@ choose_widths (Table *self, guint n_lines)
           = dup_context (report, g_array_index (report->rows, CapsymReportRow, i).entry);
       self->context_width = MAX (self->context_width, capsym_screen_measure (context));
     }
-  self->context_width = MIN (self->context_width, MIN (self->screen->columns / 5, MAX_MODULE_WIDTH));
+  self->context_width
+      = MIN (self->context_width, MIN (self->screen->columns / 5, MAX_MODULE_WIDTH));
 }
 
 void
@@ -265,9 +274,12 @@ capsym_report_print_text (const CapsymReport *self, int limit)
   g_autofree guint *amount_widths = g_new (guint, self->columns->len);
   Table table = { self, &screen, amount_widths };
   const guint fitting = self->view < CAPSYM_VIEW_TREE ? screen.table_rows : G_MAXUINT;
-  const guint n_lines = MIN (self->rows->len, limit > 0 ? (guint)limit : limit < 0 ? fitting : G_MAXUINT);
+  const guint n_lines = MIN (self->rows->len, limit > 0   ? (guint)limit
+                                              : limit < 0 ? fitting
+                                                          : G_MAXUINT);
 
-  screen.has_bars &= self->view < CAPSYM_VIEW_TREE && self->columns->len == 1 && self->state_times == NULL;
+  screen.has_bars
+      &= self->view < CAPSYM_VIEW_TREE && self->columns->len == 1 && self->state_times == NULL;
   choose_widths (&table, n_lines);
   print_heading (&table);
   for (guint i = 0; i < n_lines; i++)

@@ -11,7 +11,8 @@ static double
 get_rate (CapsymSlice *slice)
 {
   return (double)capsym_slice_get_weight (slice)
-         / (double)MAX (capsym_time_between (capsym_slice_get_from (slice), capsym_slice_get_to (slice)), 1);
+         / (double)MAX (
+             capsym_time_between (capsym_slice_get_from (slice), capsym_slice_get_to (slice)), 1);
 }
 
 /* As --time takes it. The end is rounded up, so that the last sample is inside. */
@@ -20,11 +21,15 @@ dup_range (CapsymSlice *slice, int n_decimals)
 {
   char format[8], from[G_ASCII_DTOSTR_BUF_SIZE], to[G_ASCII_DTOSTR_BUF_SIZE];
   const gint64 unit_ns = n_decimals == 3 ? CAPSYM_NS_PER_MS : n_decimals == 6 ? 1000 : 1;
-  const gint64 to_ns = capsym_time_add (capsym_slice_get_to (slice), unit_ns - 1) / unit_ns * unit_ns;
+  const gint64 to_ns
+      = capsym_time_add (capsym_slice_get_to (slice), unit_ns - 1) / unit_ns * unit_ns;
 
   g_snprintf (format, sizeof format, "%%.%df", n_decimals);
-  return g_strjoin (",", g_ascii_formatd (from, sizeof from, format, (double)capsym_slice_get_from (slice) / CAPSYM_NS_PER_SECOND),
-                    g_ascii_formatd (to, sizeof to, format, (double)to_ns / CAPSYM_NS_PER_SECOND), NULL);
+  return g_strjoin (",",
+                    g_ascii_formatd (from, sizeof from, format,
+                                     (double)capsym_slice_get_from (slice) / CAPSYM_NS_PER_SECOND),
+                    g_ascii_formatd (to, sizeof to, format, (double)to_ns / CAPSYM_NS_PER_SECOND),
+                    NULL);
 }
 
 static double
@@ -49,7 +54,8 @@ dup_remark (CapsymSlice *slice)
     return g_strdup_printf ("▲ %s", _ (remarks[remark]));
   /* Translators: a remark such as “busier than usual”, a percentage, and a function */
   return g_strdup_printf (_ ("▲ %s: %.0f%% in %s"), _ (remarks[remark]),
-                          get_percent (slice, capsym_entry_get_total (unusual)), capsym_entry_get_name (unusual));
+                          get_percent (slice, capsym_entry_get_total (unusual)),
+                          capsym_entry_get_name (unusual));
 }
 
 typedef struct
@@ -68,13 +74,16 @@ print_slice (Table *self, CapsymSlice *slice)
   CapsymScreen *screen = &self->screen;
   CapsymEntry *heaviest = capsym_slice_get_heaviest (slice);
   g_autofree char *range = dup_range (slice, self->n_decimals), *remark = dup_remark (slice);
-  g_autofree char *amount = capsym_profile_format_weight (self->profile, capsym_slice_get_weight (slice));
+  g_autofree char *amount
+      = capsym_profile_format_weight (self->profile, capsym_slice_get_weight (slice));
 
   capsym_screen_put_right (screen, range, self->range_width, remark != NULL ? REMARK_STYLE : NULL);
-  capsym_screen_put_right (screen, amount, self->amount_width, heaviest == NULL ? CAPSYM_FAINT : NULL);
+  capsym_screen_put_right (screen, amount, self->amount_width,
+                           heaviest == NULL ? CAPSYM_FAINT : NULL);
   if (heaviest != NULL)
     {
-      g_autofree char *share = g_strdup_printf ("%.0f%%", get_percent (slice, capsym_entry_get_self (heaviest)));
+      g_autofree char *share
+          = g_strdup_printf ("%.0f%%", get_percent (slice, capsym_entry_get_self (heaviest)));
 
       capsym_screen_move_to (screen, screen->used + 2);
       capsym_screen_put_bar (screen, get_rate (slice) / self->peak_rate);
@@ -93,13 +102,17 @@ print_slice (Table *self, CapsymSlice *slice)
 static void
 print_text (CapsymProfile *profile, const GPtrArray *slices, gint64 slice_ns)
 {
-  Table table = { profile, capsym_screen_open (), slice_ns % CAPSYM_NS_PER_MS == 0 ? 3 : slice_ns % 1000 == 0 ? 6 : 9,
+  Table table = { profile, capsym_screen_open (),
+                  slice_ns % CAPSYM_NS_PER_MS == 0 ? 3
+                  : slice_ns % 1000 == 0           ? 6
+                                                   : 9,
                   capsym_screen_measure (_ ("Seconds")), 2 + capsym_screen_measure (_ ("Amount")) };
 
   for (guint i = 0; i < slices->len; i++)
     {
       g_autofree char *range = dup_range (slices->pdata[i], table.n_decimals);
-      g_autofree char *amount = capsym_profile_format_weight (profile, capsym_slice_get_weight (slices->pdata[i]));
+      g_autofree char *amount
+          = capsym_profile_format_weight (profile, capsym_slice_get_weight (slices->pdata[i]));
 
       table.range_width = MAX (table.range_width, capsym_screen_measure (range));
       table.amount_width = MAX (table.amount_width, 2 + capsym_screen_measure (amount));
@@ -137,7 +150,8 @@ add_function (JsonBuilder *builder, const char *name, CapsymEntry *entry)
 static void
 print_json (const CapsymReportColumn *column, const CapsymFilter *filter, const GPtrArray *slices)
 {
-  g_autoptr (JsonBuilder) builder = capsym_report_begin_json (CAPSYM_VIEW_TIME, column, filter, NULL);
+  g_autoptr (JsonBuilder) builder
+      = capsym_report_begin_json (CAPSYM_VIEW_TIME, column, filter, NULL);
   CapsymJsonList list = capsym_json_list_begin (builder, "rows");
 
   for (guint i = 0; i < slices->len; i++)
@@ -149,7 +163,8 @@ print_json (const CapsymReportColumn *column, const CapsymFilter *filter, const 
       capsym_json_add_number (builder, "total", capsym_slice_get_weight (slice));
       add_function (builder, "heaviest", capsym_slice_get_heaviest (slice));
       if (capsym_slice_get_remark (slice) != CAPSYM_REMARK_NONE)
-        capsym_json_add_enum (builder, "remark", CAPSYM_TYPE_REMARK, capsym_slice_get_remark (slice));
+        capsym_json_add_enum (builder, "remark", CAPSYM_TYPE_REMARK,
+                              capsym_slice_get_remark (slice));
       add_function (builder, "unusual", capsym_slice_get_unusual (slice));
       capsym_json_list_print_item (&list);
     }

@@ -29,7 +29,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Options, clear_options)
 
 /* Returns the exit status. */
 static int
-check_options (const Options *options, guint n_events, CapsymView *view, double *min_percent, gint64 *slice_ns)
+check_options (const Options *options, guint n_events, CapsymView *view, double *min_percent,
+               gint64 *slice_ns)
 {
   char *end = NULL;
 
@@ -43,13 +44,16 @@ check_options (const Options *options, guint n_events, CapsymView *view, double 
   while (options->by != NULL && !g_str_equal (options->by, capsym_view_get_name (*view)))
     if (++*view > CAPSYM_VIEW_MARK)
       return capsym_cli_fail_usage (
-          _ ("--by takes function, module, process, thread, line, time or mark, not “%s”"), options->by);
+          _ ("--by takes function, module, process, thread, line, time or mark, not “%s”"),
+          options->by);
   if ((*view == CAPSYM_VIEW_TIME || *view == CAPSYM_VIEW_MARK) && n_events > 1)
     return capsym_cli_fail_usage (_ ("--by %s shows only one event"), options->by);
   if (options->slice != NULL && *view != CAPSYM_VIEW_TIME)
     return capsym_cli_fail_usage (_ ("--slice needs --by time"));
-  if (options->slice != NULL && (!capsym_parse_seconds (options->slice, slice_ns) || *slice_ns == 0))
-    return capsym_cli_fail_usage (_ ("--slice takes seconds above 0, such as 0.1, not “%s”"), options->slice);
+  if (options->slice != NULL
+      && (!capsym_parse_seconds (options->slice, slice_ns) || *slice_ns == 0))
+    return capsym_cli_fail_usage (_ ("--slice takes seconds above 0, such as 0.1, not “%s”"),
+                                  options->slice);
 
   *min_percent = options->min_percent != NULL ? g_ascii_strtod (options->min_percent, &end)
                  : *view == CAPSYM_VIEW_TREE && !options->json ? TREE_MIN_PERCENT
@@ -78,7 +82,8 @@ capsym_cli_report (int argc, char **argv)
   g_auto (Options) options = { .limit = -1 };
   const GOptionEntry entries[] = {
     { "by", 0, 0, G_OPTION_ARG_STRING, &options.by,
-      N_ ("Group by function (the default), module, process, thread, line, time or mark"), N_ ("WHAT") },
+      N_ ("Group by function (the default), module, process, thread, line, time or mark"),
+      N_ ("WHAT") },
     { "slice", 0, 0, G_OPTION_ARG_STRING, &options.slice,
       N_ ("With --by time, make all slices this long"), N_ ("SECONDS") },
     { "tree", 0, 0, G_OPTION_ARG_NONE, &options.tree, N_ ("Show the call tree") },
@@ -102,19 +107,23 @@ capsym_cli_report (int argc, char **argv)
   gint64 slice_ns = 0;
 
   if (!capsym_cli_parse (context, &argc, &argv, 1, 1)
-      || check_options (&options, filters.events->len, &view, &min_percent, &slice_ns) != EXIT_SUCCESS)
+      || check_options (&options, filters.events->len, &view, &min_percent, &slice_ns)
+             != EXIT_SUCCESS)
     return CAPSYM_EXIT_USAGE;
 
-  g_autoptr (GPtrArray) profiles = capsym_filter_options_open (&filters, argv[1], view == CAPSYM_VIEW_MARK);
+  g_autoptr (GPtrArray) profiles
+      = capsym_filter_options_open (&filters, argv[1], view == CAPSYM_VIEW_MARK);
   g_auto (CapsymReport) report = { 0 };
   gboolean has_weight = FALSE;
 
   if (profiles == NULL)
     return EXIT_FAILURE;
   if (view == CAPSYM_VIEW_TIME)
-    return capsym_report_print_slices (profiles->pdata[0], filters.filter, slice_ns, options.limit, options.json, argv[1]);
+    return capsym_report_print_slices (profiles->pdata[0], filters.filter, slice_ns, options.limit,
+                                       options.json, argv[1]);
   if (view == CAPSYM_VIEW_MARK)
-    return capsym_report_print_marks (profiles->pdata[0], filters.filter, options.limit, options.json, argv[1]);
+    return capsym_report_print_marks (profiles->pdata[0], filters.filter, options.limit,
+                                      options.json, argv[1]);
 
   const gboolean shows_states
       = view == CAPSYM_VIEW_THREAD && filters.events->len == 0 && has_waits (profiles->pdata[0]);

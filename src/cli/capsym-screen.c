@@ -112,7 +112,8 @@ capsym_screen_put_bar (CapsymScreen *self, double part)
 
   for (guint i = 0; i < length / 8; i++)
     g_string_append (bar, "█");
-  capsym_screen_put_left (self, g_string_append (bar, eighths[length % 8])->str, CAPSYM_BAR_WIDTH, "33");
+  capsym_screen_put_left (self, g_string_append (bar, eighths[length % 8])->str, CAPSYM_BAR_WIDTH,
+                          "33");
 }
 
 void

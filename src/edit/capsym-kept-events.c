@@ -86,7 +86,8 @@ capsym_kept_events_write (const CapsymKeptEvents *self, CapsymWriter *writer)
 {
   /* The kernel's count is of the whole recording, and says nothing of a part. */
   const CapsymFilter *filter = self->request->filter;
-  const gboolean keeps_all_samples = !capsym_filter_chooses_samples (filter) && !capsym_filter_hides_frames (filter);
+  const gboolean keeps_all_samples
+      = !capsym_filter_chooses_samples (filter) && !capsym_filter_hides_frames (filter);
 
   for (guint id = 0; id < self->by_id->len; id++)
     {

@@ -68,7 +68,8 @@ has_focus (const CapsymSampleTrimmer *self, const CapsymSample *sample)
 
       if (capsym_filter_is_focus (self->filter, found.function->name, module))
         return TRUE;
-      for (const CapsymLine *line = self->filter->inlines ? found.line : NULL; line != NULL && line->caller != NULL; line = line->caller)
+      for (const CapsymLine *line = self->filter->inlines ? found.line : NULL;
+           line != NULL && line->caller != NULL; line = line->caller)
         if (capsym_filter_is_focus (self->filter, line->inlined, module))
           return TRUE;
     }
@@ -158,7 +159,8 @@ capsym_sample_trimmer_take (CapsymSampleTrimmer *self, const CapsymSample *origi
 
   kept->process_name = capsym_process_get_name (kept->process, name_time);
   kept->thread_name = capsym_process_get_thread_name (kept->process, original->tid, name_time);
-  if (!takes_thread (self->filter, kept) || (self->filter->focus != NULL && !has_focus (self, original)))
+  if (!takes_thread (self->filter, kept)
+      || (self->filter->focus != NULL && !has_focus (self, original)))
     return FALSE;
   if (kept->sample.time != original->time)
     hold_back_start (self, original, kept);
@@ -166,7 +168,6 @@ capsym_sample_trimmer_take (CapsymSampleTrimmer *self, const CapsymSample *origi
     hold_back_end (original, kept);
 
   /* A thread's time counts even if it has no frames to show. */
-  return !capsym_filter_hides_frames (self->filter)
-         || remove_hidden_frames (self, &kept->sample)
+  return !capsym_filter_hides_frames (self->filter) || remove_hidden_frames (self, &kept->sample)
          || original->event->spent != CAPSYM_SPENT_UNKNOWN;
 }

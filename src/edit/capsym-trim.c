@@ -113,7 +113,8 @@ keeps_mark (const Trim *self, const CapsymFrame *frame)
 {
   const CapsymFilter *filter = self->request->filter;
   CapsymSample span
-      = { .time = frame->time, .pid = frame->pid,
+      = { .time = frame->time,
+          .pid = frame->pid,
           .duration_ns = CLAMP (frame->mark.duration_ns, 0, (gint64)CAPSYM_MAX_SAMPLE_WEIGHT) };
 
   return capsym_filter_clip (filter, self->request->capture->begin_time, &span)

@@ -27,7 +27,7 @@ typedef struct
   guint64 width;
   gboolean has_rise; /* in a function whose own change is significant */
   gboolean has_fall;
-  guint position; /* among the drawn ones */
+  guint position;    /* among the drawn ones */
   guint first_child; /* these two are 0 if there is none */
   guint next_sibling;
 } Frame;
@@ -35,7 +35,8 @@ typedef struct
 static double
 get_own_cost (const CapsymComparison *comparison, guint node, CapsymSide side)
 {
-  return g_array_index (comparison->nodes, CapsymComparedNode, node).sums[side] / comparison->runs[side]->len;
+  return g_array_index (comparison->nodes, CapsymComparedNode, node).sums[side]
+         / comparison->runs[side]->len;
 }
 
 static void
@@ -179,7 +180,8 @@ list_nodes (const GArray *compared, Frame *frames)
       const Frame *parent = &frames[g_array_index (compared, CapsymComparedNode, index).parent];
 
       frame->position = nodes->len;
-      g_array_append_vals (nodes, &(CapsymFlameNode){ parent->position, index, frame->own_width, frame->width }, 1);
+      g_array_append_vals (
+          nodes, &(CapsymFlameNode){ parent->position, index, frame->own_width, frame->width }, 1);
     }
   while ((index = find_next (compared, frames, index)) != 0);
   return nodes;

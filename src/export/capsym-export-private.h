@@ -49,8 +49,8 @@ typedef struct
   gboolean is_gzipped;
   gboolean ignores_callers; /* so cut stacks do it no harm */
   gboolean ignores_inlines; /* inlined calls never become stack frames */
-  gboolean has_inlines; /* they always do */
-  gboolean has_waits; /* beside the default event */
+  gboolean has_inlines;     /* they always do */
+  gboolean has_waits;       /* beside the default event */
 } CapsymFormatInfo;
 
 /* NULL past the last format. */

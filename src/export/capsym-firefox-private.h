@@ -21,13 +21,15 @@ typedef struct
 } CapsymFirefox;
 
 /* Writes the column @name with @value for each `i` below @count, through the function @add. */
-#define CAPSYM_FIREFOX_COLUMN(json, name, add, count, value) \
-  G_STMT_START { \
-    capsym_json_stream_open (json, name, '['); \
-    for (guint i = 0; i < (count); i++) \
-      add (json, NULL, value); \
-    capsym_json_stream_close (json, ']'); \
-  } G_STMT_END
+#define CAPSYM_FIREFOX_COLUMN(json, name, add, count, value)                                       \
+  G_STMT_START                                                                                     \
+  {                                                                                                \
+    capsym_json_stream_open (json, name, '[');                                                     \
+    for (guint i = 0; i < (count); i++)                                                            \
+      add (json, NULL, value);                                                                     \
+    capsym_json_stream_close (json, ']');                                                          \
+  }                                                                                                \
+  G_STMT_END
 
 /* capsym-firefox-tables.c. @text must outlive @self. */
 guint capsym_firefox_intern (CapsymFirefox *self, const char *text);

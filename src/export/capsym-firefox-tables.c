@@ -76,7 +76,8 @@ write_libraries (CapsymJsonStream *json, const GPtrArray *modules)
       capsym_json_stream_add_string (json, "debugName", capsym_module_get_name (module));
       capsym_json_stream_add_string (json, "path", module->path);
       capsym_json_stream_add_string (json, "debugPath", module->path);
-      capsym_json_stream_add_string (json, "arch", module->architecture != NULL ? module->architecture : "");
+      capsym_json_stream_add_string (json, "arch",
+                                     module->architecture != NULL ? module->architecture : "");
       capsym_json_stream_add (json, NULL, "\"breakpadId\":\"\",\"codeId\":null");
       capsym_json_stream_close (json, '}');
     }
@@ -88,7 +89,8 @@ write_resources (CapsymFirefox *self, const GPtrArray *modules)
 {
   open_table (self->json, "resourceTable", modules->len);
   CAPSYM_FIREFOX_COLUMN (self->json, "lib", capsym_json_stream_add_integer, modules->len, i);
-  CAPSYM_FIREFOX_COLUMN (self->json, "name", capsym_json_stream_add_integer, modules->len, capsym_firefox_intern (self, capsym_module_get_name (modules->pdata[i])));
+  CAPSYM_FIREFOX_COLUMN (self->json, "name", capsym_json_stream_add_integer, modules->len,
+                         capsym_firefox_intern (self, capsym_module_get_name (modules->pdata[i])));
   capsym_json_stream_add_repeated (self->json, "host", "null", modules->len);
   capsym_json_stream_add_repeated (self->json, "type", LIBRARY_RESOURCE, modules->len);
   capsym_json_stream_close (self->json, '}');
@@ -113,18 +115,24 @@ find_files (const CapsymStacks *stacks)
 static void
 write_functions (CapsymFirefox *self, const Numbering *modules, const char *const *files)
 {
-  const CapsymProfileFunction *functions = (const CapsymProfileFunction *)self->stacks->functions->data;
+  const CapsymProfileFunction *functions
+      = (const CapsymProfileFunction *)self->stacks->functions->data;
   const guint count = self->stacks->functions->len;
   g_auto (Numbering) sources = { g_ptr_array_new (), g_hash_table_new (g_str_hash, g_str_equal) };
   CapsymJsonStream *json = self->json;
 
   open_table (json, "funcTable", count);
-  CAPSYM_FIREFOX_COLUMN (json, "name", capsym_json_stream_add_integer, count, capsym_firefox_intern (self, functions[i].name));
-  CAPSYM_FIREFOX_COLUMN (json, "resource", capsym_json_stream_add_integer, count, number_module (modules, functions[i].module));
-  CAPSYM_FIREFOX_COLUMN (json, "source", add_optional, count, files[i] != NULL ? (gint64)number (sources.items, sources.ids, files[i], files[i]) : NONE);
+  CAPSYM_FIREFOX_COLUMN (json, "name", capsym_json_stream_add_integer, count,
+                         capsym_firefox_intern (self, functions[i].name));
+  CAPSYM_FIREFOX_COLUMN (json, "resource", capsym_json_stream_add_integer, count,
+                         number_module (modules, functions[i].module));
+  CAPSYM_FIREFOX_COLUMN (
+      json, "source", add_optional, count,
+      files[i] != NULL ? (gint64)number (sources.items, sources.ids, files[i], files[i]) : NONE);
   capsym_json_stream_open (json, "isJS", '[');
   for (guint i = 0; i < count; i++)
-    capsym_json_stream_add (json, NULL, functions[i].module->kind == CAPSYM_MODULE_JIT ? "true" : "false");
+    capsym_json_stream_add (json, NULL,
+                            functions[i].module->kind == CAPSYM_MODULE_JIT ? "true" : "false");
   capsym_json_stream_close (json, ']');
   capsym_json_stream_add_repeated (json, "relevantForJS", "false", count);
   capsym_json_stream_add_repeated (json, "lineNumber", "null", count);
@@ -132,7 +140,8 @@ write_functions (CapsymFirefox *self, const Numbering *modules, const char *cons
   capsym_json_stream_close (json, '}');
 
   open_table (json, "sources", sources.items->len);
-  CAPSYM_FIREFOX_COLUMN (json, "filename", capsym_json_stream_add_integer, sources.items->len, capsym_firefox_intern (self, sources.items->pdata[i]));
+  CAPSYM_FIREFOX_COLUMN (json, "filename", capsym_json_stream_add_integer, sources.items->len,
+                         capsym_firefox_intern (self, sources.items->pdata[i]));
   capsym_json_stream_add_repeated (json, "id", "null", sources.items->len);
   capsym_json_stream_add_repeated (json, "startLine", "1", sources.items->len);
   capsym_json_stream_add_repeated (json, "startColumn", "1", sources.items->len);
@@ -156,7 +165,10 @@ get_line (const CapsymStackFrame *frame, const char *const *files)
 {
   const CapsymLine *line = frame->location.line;
 
-  return line != NULL && line->line != 0 && line->file != NULL && g_str_equal (line->file, files[frame->function]) ? (gint64)line->line : NONE;
+  return line != NULL && line->line != 0 && line->file != NULL
+                 && g_str_equal (line->file, files[frame->function])
+             ? (gint64)line->line
+             : NONE;
 }
 
 static void
@@ -169,10 +181,14 @@ write_frames (CapsymFirefox *self, const Numbering *modules, const char *const *
 
   open_table (json, "frameTable", count);
   CAPSYM_FIREFOX_COLUMN (json, "func", capsym_json_stream_add_integer, count, frames[i].function);
-  CAPSYM_FIREFOX_COLUMN (json, "category", capsym_json_stream_add_integer, count, capsym_kind_of_module (frames[i].location.function->module));
-  CAPSYM_FIREFOX_COLUMN (json, "inlineDepth", capsym_json_stream_add_integer, count, count_inlined_calls (frames[i].location.line));
+  CAPSYM_FIREFOX_COLUMN (json, "category", capsym_json_stream_add_integer, count,
+                         capsym_kind_of_module (frames[i].location.function->module));
+  CAPSYM_FIREFOX_COLUMN (json, "inlineDepth", capsym_json_stream_add_integer, count,
+                         count_inlined_calls (frames[i].location.line));
   CAPSYM_FIREFOX_COLUMN (json, "line", add_optional, count, get_line (&frames[i], files));
-  CAPSYM_FIREFOX_COLUMN (json, "nativeSymbol", capsym_json_stream_add_integer, count, number (symbols.items, symbols.ids, frames[i].location.function, frames[i].location.function));
+  CAPSYM_FIREFOX_COLUMN (json, "nativeSymbol", capsym_json_stream_add_integer, count,
+                         number (symbols.items, symbols.ids, frames[i].location.function,
+                                 frames[i].location.function));
   capsym_json_stream_add_repeated (json, "address", "-1", count);
   capsym_json_stream_add_repeated (json, "subcategory", "0", count);
   capsym_json_stream_add_repeated (json, "innerWindowID", "0", count);
@@ -183,14 +199,18 @@ write_frames (CapsymFirefox *self, const Numbering *modules, const char *const *
   const CapsymFunction *const *functions = (const CapsymFunction *const *)symbols.items->pdata;
 
   open_table (json, "nativeSymbols", symbols.items->len);
-  CAPSYM_FIREFOX_COLUMN (json, "name", capsym_json_stream_add_integer, symbols.items->len, capsym_firefox_intern (self, functions[i]->name));
-  CAPSYM_FIREFOX_COLUMN (json, "libIndex", capsym_json_stream_add_integer, symbols.items->len, number_module (modules, functions[i]->module));
-  CAPSYM_FIREFOX_COLUMN (json, "address", capsym_json_stream_add_integer, symbols.items->len, (guint32)functions[i]->offset);
+  CAPSYM_FIREFOX_COLUMN (json, "name", capsym_json_stream_add_integer, symbols.items->len,
+                         capsym_firefox_intern (self, functions[i]->name));
+  CAPSYM_FIREFOX_COLUMN (json, "libIndex", capsym_json_stream_add_integer, symbols.items->len,
+                         number_module (modules, functions[i]->module));
+  CAPSYM_FIREFOX_COLUMN (json, "address", capsym_json_stream_add_integer, symbols.items->len,
+                         (guint32)functions[i]->offset);
   capsym_json_stream_add_repeated (json, "functionSize", "null", symbols.items->len);
   capsym_json_stream_close (json, '}');
 }
 
-/* The stacks are sorted, so each adds only the frames that it does not share with the one before. */
+/* The stacks are sorted, so each adds only the frames that it does not share with the one before.
+ */
 static guint
 write_stack_column (CapsymFirefox *self, gboolean of_prefixes)
 {
@@ -205,7 +225,8 @@ write_stack_column (CapsymFirefox *self, gboolean of_prefixes)
       g_array_set_size (path, i > 0 ? capsym_stack_count_shared (stack - 1, stack) : 0);
       for (; path->len < stack->depth; count++)
         {
-          const gint64 prefix = path->len > 0 ? (gint64)g_array_index (path, guint, path->len - 1) : NONE;
+          const gint64 prefix
+              = path->len > 0 ? (gint64)g_array_index (path, guint, path->len - 1) : NONE;
 
           add_optional (self->json, NULL, of_prefixes ? prefix : stack->frames[path->len]);
           g_array_append_val (path, count);
@@ -234,6 +255,7 @@ capsym_firefox_write_tables (CapsymFirefox *self)
   write_stack_column (self, FALSE);
   capsym_json_stream_add_integer (self->json, "length", write_stack_column (self, TRUE));
   capsym_json_stream_close (self->json, '}');
-  CAPSYM_FIREFOX_COLUMN (self->json, "stringArray", capsym_json_stream_add_string, self->strings->len, self->strings->pdata[i]);
+  CAPSYM_FIREFOX_COLUMN (self->json, "stringArray", capsym_json_stream_add_string,
+                         self->strings->len, self->strings->pdata[i]);
   capsym_json_stream_close (self->json, '}');
 }

@@ -1,7 +1,8 @@
 /* Each thread's samples and markers. */
 #include "export/capsym-firefox-private.h"
 
-/* A sample there has no duration, so a long one is cut into pieces, at most so many in the whole. */
+/* A sample there has no duration, so a long one is cut into pieces, at most so many in the whole.
+ */
 #define N_PIECES 1000
 #define MIN_WAIT_NS CAPSYM_NS_PER_MS
 
@@ -29,7 +30,8 @@ clear_thread (gpointer data)
 static Thread *
 add_thread (GArray *threads, const CapsymTask *task)
 {
-  const Thread thread = { task, g_array_new (FALSE, FALSE, sizeof (CapsymTimedSample)), g_ptr_array_new (), g_ptr_array_new () };
+  const Thread thread = { task, g_array_new (FALSE, FALSE, sizeof (CapsymTimedSample)),
+                          g_ptr_array_new (), g_ptr_array_new () };
 
   g_array_append_val (threads, thread);
   return &g_array_index (threads, Thread, threads->len - 1);
@@ -38,9 +40,13 @@ add_thread (GArray *threads, const CapsymTask *task)
 static void
 add_pieces (const CapsymFirefox *self, Thread *thread, const CapsymTimedSample *whole)
 {
-  const CapsymSample sample = { whole->time, .weight = whole->weight, .duration_ns = whole->duration_ns };
-  const gint64 step_ns = MAX (MAX (self->duration_ns, (gint64)whole->duration_ns) / N_PIECES, CAPSYM_NS_PER_MS);
-  const gint64 n_pieces = self->stacks->metric.weight == CAPSYM_WEIGHT_SAMPLES ? 1 : MAX ((gint64)whole->duration_ns / step_ns, 1);
+  const CapsymSample sample
+      = { whole->time, .weight = whole->weight, .duration_ns = whole->duration_ns };
+  const gint64 step_ns
+      = MAX (MAX (self->duration_ns, (gint64)whole->duration_ns) / N_PIECES, CAPSYM_NS_PER_MS);
+  const gint64 n_pieces = self->stacks->metric.weight == CAPSYM_WEIGHT_SAMPLES
+                              ? 1
+                              : MAX ((gint64)whole->duration_ns / step_ns, 1);
   guint64 taken = 0;
 
   for (gint64 i = 0; i < n_pieces; i++)
@@ -48,7 +54,11 @@ add_pieces (const CapsymFirefox *self, Thread *thread, const CapsymTimedSample *
       CapsymTimedSample piece = *whole;
 
       piece.time = capsym_time_add (whole->time, i * step_ns);
-      piece.weight = (i + 1 < n_pieces ? capsym_sample_weigh_before (&sample, capsym_time_add (piece.time, step_ns)) : whole->weight) - taken;
+      piece.weight
+          = (i + 1 < n_pieces
+                 ? capsym_sample_weigh_before (&sample, capsym_time_add (piece.time, step_ns))
+                 : whole->weight)
+            - taken;
       taken += piece.weight;
       g_array_append_val (thread->samples, piece);
     }
@@ -58,7 +68,8 @@ add_pieces (const CapsymFirefox *self, Thread *thread, const CapsymTimedSample *
 static gboolean
 is_one_long_wait (const CapsymTimedSample *sample)
 {
-  return sample->duration_ns >= MIN_WAIT_NS && sample->weight >= (guint64)sample->duration_ns / 10 * 9;
+  return sample->duration_ns >= MIN_WAIT_NS
+         && sample->weight >= (guint64)sample->duration_ns / 10 * 9;
 }
 
 /* The stacks' threads differ by name and event too, and those of one tid are together. */
@@ -81,8 +92,10 @@ add_samples (const CapsymFirefox *self, GArray *threads)
       if (!is_sampled[i])
         continue;
 
-      const gboolean is_same_process = last != NULL && last->pid == task->pid && g_str_equal (last->process_name, task->process_name);
-      const guint n_programs = GPOINTER_TO_UINT (g_hash_table_lookup (generations, pid)) + !is_same_process;
+      const gboolean is_same_process = last != NULL && last->pid == task->pid
+                                       && g_str_equal (last->process_name, task->process_name);
+      const guint n_programs
+          = GPOINTER_TO_UINT (g_hash_table_lookup (generations, pid)) + !is_same_process;
 
       g_hash_table_insert (generations, pid, GUINT_TO_POINTER (n_programs));
       if (!is_same_process || last->tid != task->tid)
@@ -130,16 +143,20 @@ add_marks (GArray *threads, const GPtrArray *marks)
     {
       gpointer index = GUINT_TO_POINTER (n_sampled);
 
-      if (!g_hash_table_lookup_extended (by_pid, GINT_TO_POINTER (capsym_mark_get_pid (marks->pdata[i])), NULL, &index) && threads->len == n_sampled)
+      if (!g_hash_table_lookup_extended (
+              by_pid, GINT_TO_POINTER (capsym_mark_get_pid (marks->pdata[i])), NULL, &index)
+          && threads->len == n_sampled)
         add_thread (threads, &no_task);
-      g_ptr_array_add (g_array_index (threads, Thread, GPOINTER_TO_UINT (index)).marks, marks->pdata[i]);
+      g_ptr_array_add (g_array_index (threads, Thread, GPOINTER_TO_UINT (index)).marks,
+                       marks->pdata[i]);
     }
 }
 
 static double
 get_ms (const CapsymFirefox *self, gint64 time, gint64 later_ns)
 {
-  return ((double)capsym_time_between (self->begin_time, time) + (double)later_ns) / CAPSYM_NS_PER_MS;
+  return ((double)capsym_time_between (self->begin_time, time) + (double)later_ns)
+         / CAPSYM_NS_PER_MS;
 }
 
 static guint
@@ -151,7 +168,8 @@ get_stack_id (const CapsymFirefox *self, const CapsymTimedSample *sample)
 static int
 compare_times (gconstpointer a, gconstpointer b)
 {
-  return CAPSYM_COMPARE (((const CapsymTimedSample *)a)->time, ((const CapsymTimedSample *)b)->time);
+  return CAPSYM_COMPARE (((const CapsymTimedSample *)a)->time,
+                         ((const CapsymTimedSample *)b)->time);
 }
 
 static void
@@ -160,24 +178,34 @@ write_samples (const CapsymFirefox *self, GArray *all)
   const CapsymMetric *metric = &self->stacks->metric;
   const CapsymTimedSample *samples = (const CapsymTimedSample *)all->data;
   const gboolean is_counted = metric->weight == CAPSYM_WEIGHT_SAMPLES;
-  const gboolean is_time = metric->event->unit == CAPSYM_UNIT_NANOSECONDS && metric->event->has_weights;
+  const gboolean is_time
+      = metric->event->unit == CAPSYM_UNIT_NANOSECONDS && metric->event->has_weights;
   const double ns_per_weight = is_counted ? (double)metric->event->period : 1;
   CapsymJsonStream *json = self->json;
 
   g_array_sort (all, compare_times);
   capsym_json_stream_open (json, "samples", '{');
   capsym_json_stream_add_integer (json, "length", all->len);
-  CAPSYM_FIREFOX_COLUMN (json, "stack", capsym_json_stream_add_integer, all->len, get_stack_id (self, &samples[i]));
-  CAPSYM_FIREFOX_COLUMN (json, "time", capsym_json_stream_add_double, all->len, get_ms (self, samples[i].time, 0));
-  capsym_json_stream_add_string (json, "weightType", metric->weight == CAPSYM_WEIGHT_BYTES ? "bytes" : is_time && !is_counted ? "tracing-ms" : "samples");
+  CAPSYM_FIREFOX_COLUMN (json, "stack", capsym_json_stream_add_integer, all->len,
+                         get_stack_id (self, &samples[i]));
+  CAPSYM_FIREFOX_COLUMN (json, "time", capsym_json_stream_add_double, all->len,
+                         get_ms (self, samples[i].time, 0));
+  capsym_json_stream_add_string (json, "weightType",
+                                 metric->weight == CAPSYM_WEIGHT_BYTES ? "bytes"
+                                 : is_time && !is_counted              ? "tracing-ms"
+                                                                       : "samples");
   if (is_counted)
     capsym_json_stream_add (json, "weight", "null");
   else
-    CAPSYM_FIREFOX_COLUMN (json, "weight", capsym_json_stream_add_double, all->len, (double)samples[i].weight / (is_time ? CAPSYM_NS_PER_MS : 1));
+    CAPSYM_FIREFOX_COLUMN (json, "weight", capsym_json_stream_add_double, all->len,
+                           (double)samples[i].weight / (is_time ? CAPSYM_NS_PER_MS : 1));
 
   /* The height of the thread's graph. */
   if (is_time && ns_per_weight > 0)
-    CAPSYM_FIREFOX_COLUMN (json, "threadCPUDelta", capsym_json_stream_add_double, all->len, samples[i].spent <= CAPSYM_SPENT_RUNNING ? (double)samples[i].weight * ns_per_weight / 1000 : 0);
+    CAPSYM_FIREFOX_COLUMN (json, "threadCPUDelta", capsym_json_stream_add_double, all->len,
+                           samples[i].spent <= CAPSYM_SPENT_RUNNING
+                               ? (double)samples[i].weight * ns_per_weight / 1000
+                               : 0);
   capsym_json_stream_close (json, '}');
 }
 
@@ -191,8 +219,10 @@ write_marker_data (const CapsymFirefox *self, const Thread *thread)
     {
       capsym_json_stream_open (json, NULL, '{');
       capsym_json_stream_add_string (json, "type", "Mark");
-      capsym_json_stream_add_string (json, "group", capsym_mark_get_group (thread->marks->pdata[i]));
-      capsym_json_stream_add_string (json, "message", capsym_mark_get_message (thread->marks->pdata[i]));
+      capsym_json_stream_add_string (json, "group",
+                                     capsym_mark_get_group (thread->marks->pdata[i]));
+      capsym_json_stream_add_string (json, "message",
+                                     capsym_mark_get_message (thread->marks->pdata[i]));
       capsym_json_stream_close (json, '}');
     }
   for (guint i = 0; i < thread->waits->len; i++)
@@ -229,24 +259,31 @@ write_markers (CapsymFirefox *self, const Thread *thread)
     {
       CapsymMark *mark = thread->marks->pdata[i];
 
-      markers[i] = (Marker){ capsym_firefox_intern (self, capsym_mark_get_name (mark)), CAPSYM_FIREFOX_MARK_CATEGORY, capsym_mark_get_time (mark), MAX (capsym_mark_get_duration (mark), 0) };
+      markers[i] = (Marker){ capsym_firefox_intern (self, capsym_mark_get_name (mark)),
+                             CAPSYM_FIREFOX_MARK_CATEGORY, capsym_mark_get_time (mark),
+                             MAX (capsym_mark_get_duration (mark), 0) };
     }
   for (guint i = n_marks; i < count; i++)
     {
       const CapsymTimedSample *wait = thread->waits->pdata[i - n_marks];
 
-      markers[i] = (Marker){ capsym_firefox_intern (self, _ ("Blocked")), CAPSYM_FIREFOX_WAIT_CATEGORY, wait->time, wait->duration_ns };
+      markers[i] = (Marker){ capsym_firefox_intern (self, _ ("Blocked")),
+                             CAPSYM_FIREFOX_WAIT_CATEGORY, wait->time, wait->duration_ns };
     }
 
   capsym_json_stream_open (json, "markers", '{');
   capsym_json_stream_add_integer (json, "length", count);
   CAPSYM_FIREFOX_COLUMN (json, "name", capsym_json_stream_add_integer, count, markers[i].name);
-  CAPSYM_FIREFOX_COLUMN (json, "category", capsym_json_stream_add_integer, count, markers[i].category);
-  CAPSYM_FIREFOX_COLUMN (json, "startTime", capsym_json_stream_add_double, count, get_ms (self, markers[i].time, 0));
-  CAPSYM_FIREFOX_COLUMN (json, "endTime", capsym_json_stream_add_double, count, get_ms (self, markers[i].time, markers[i].duration_ns));
+  CAPSYM_FIREFOX_COLUMN (json, "category", capsym_json_stream_add_integer, count,
+                         markers[i].category);
+  CAPSYM_FIREFOX_COLUMN (json, "startTime", capsym_json_stream_add_double, count,
+                         get_ms (self, markers[i].time, 0));
+  CAPSYM_FIREFOX_COLUMN (json, "endTime", capsym_json_stream_add_double, count,
+                         get_ms (self, markers[i].time, markers[i].duration_ns));
 
   /* 0 is an instant, and 1 an interval. */
-  CAPSYM_FIREFOX_COLUMN (json, "phase", capsym_json_stream_add_integer, count, markers[i].duration_ns > 0);
+  CAPSYM_FIREFOX_COLUMN (json, "phase", capsym_json_stream_add_integer, count,
+                         markers[i].duration_ns > 0);
   write_marker_data (self, thread);
   capsym_json_stream_close (json, '}');
 }
@@ -255,7 +292,8 @@ write_markers (CapsymFirefox *self, const Thread *thread)
 static char *
 dup_id (const Thread *thread, gint32 id)
 {
-  return thread->generation > 0 ? g_strdup_printf ("%d.%u", id, thread->generation) : g_strdup_printf ("%d", id);
+  return thread->generation > 0 ? g_strdup_printf ("%d.%u", id, thread->generation)
+                                : g_strdup_printf ("%d", id);
 }
 
 static void
@@ -267,13 +305,16 @@ write_thread (CapsymFirefox *self, const Thread *thread)
 
   capsym_json_stream_open (json, NULL, '{');
   capsym_json_stream_add_string (json, "name", task != &no_task ? task->thread_name : _ ("Marks"));
-  capsym_json_stream_add_string (json, "processName", task != &no_task ? task->process_name : _ ("Marks"));
+  capsym_json_stream_add_string (json, "processName",
+                                 task != &no_task ? task->process_name : _ ("Marks"));
   capsym_json_stream_add_string (json, "pid", pid);
   capsym_json_stream_add_string (json, "tid", tid);
   capsym_json_stream_add (json, "isMainThread", task->pid == task->tid ? "true" : "false");
-  capsym_json_stream_add (json, NULL,
-                          "\"processType\":\"default\",\"processStartupTime\":0,\"processShutdownTime\":null,"
-                          "\"registerTime\":0,\"unregisterTime\":null,\"pausedRanges\":[],\"showMarkersInTimeline\":true");
+  capsym_json_stream_add (
+      json, NULL,
+      "\"processType\":\"default\",\"processStartupTime\":0,\"processShutdownTime\":null,"
+      "\"registerTime\":0,\"unregisterTime\":null,\"pausedRanges\":[],\"showMarkersInTimeline\":"
+      "true");
   write_samples (self, thread->samples);
   write_markers (self, thread);
   capsym_json_stream_close (json, '}');

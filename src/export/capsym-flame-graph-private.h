@@ -18,7 +18,7 @@ typedef struct
   const char *name;
   const char *amount;
   const CapsymLegendItem *legend; /* ends with a NULL label */
-  GPtrArray *description; /* lines, to which one may be added */
+  GPtrArray *description;         /* lines, to which one may be added */
 } CapsymFlameHead;
 
 typedef struct
@@ -39,7 +39,8 @@ typedef struct
   guint colour;
 } CapsymFlameFrame;
 
-typedef CapsymFlameFrame (*CapsymFlameDescribeFunc) (const CapsymFlameNode *node, gpointer user_data);
+typedef CapsymFlameFrame (*CapsymFlameDescribeFunc) (const CapsymFlameNode *node,
+                                                     gpointer user_data);
 
 /* @nodes are in depth-first order. The narrowest are merged until the file is under 5 MB. */
 gboolean capsym_flame_graph_write (CapsymExportFile *file, const CapsymFlameHead *head,

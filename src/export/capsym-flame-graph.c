@@ -158,7 +158,8 @@ clear_box (gpointer data)
 }
 
 static void
-append_frame (const Graph *self, const CapsymFlameFrame *frame, guint depth, guint64 start, guint64 weight)
+append_frame (const Graph *self, const CapsymFlameFrame *frame, guint depth, guint64 start,
+              guint64 weight)
 {
   const double total = (double)MAX (self->nodes[0].weight, 1), part = (double)weight / total;
   g_autofree char *label = dup_label (frame->name, part * GRAPH_WIDTH);
@@ -242,8 +243,10 @@ describe_merging (Graph *self, GPtrArray *description)
       }
   if (has_merged)
     g_ptr_array_insert (description, 0,
-        g_strdup_printf (_ ("To keep this file small, frames of up to %.3f%% are merged into “%s”, where search does not find them."),
-                         100 * MAX (part, 1.0 / CAPSYM_FLAME_FINEST_PART), _ ("(narrow frames)")));
+                        g_strdup_printf (_ ("To keep this file small, frames of up to %.3f%% are "
+                                            "merged into “%s”, where search does not find them."),
+                                         100 * MAX (part, 1.0 / CAPSYM_FLAME_FINEST_PART),
+                                         _ ("(narrow frames)")));
 }
 
 /* Returns its height. */
@@ -275,7 +278,8 @@ append_bars (GString *text, const CapsymFlameHead *head, guint height)
 
   append_markup (text,
                  "</svg>\n<svg id=\"top\"><rect width=\"100%%\" height=\"%d\" fill=\"#fff\"/>"
-                 "<text id=\"heading\" x=\"12\" y=\"24\">%s: %s</text>\n", BAR_HEIGHT, name, head->amount);
+                 "<text id=\"heading\" x=\"12\" y=\"24\">%s: %s</text>\n",
+                 BAR_HEIGHT, name, head->amount);
   append_legend (text, head->legend);
   append_markup (text,
                  "<svg id=\"controls\" x=\"99%%\" overflow=\"visible\" display=\"none\">"
@@ -284,9 +288,11 @@ append_bars (GString *text, const CapsymFlameHead *head, guint height)
                  "<foreignObject x=\"-220\" y=\"8\" width=\"220\" height=\"28\">"
                  "<input xmlns=\"http://www.w3.org/1999/xhtml\" id=\"search\" type=\"search\" "
                  "placeholder=\"%s\"/></foreignObject></svg></svg>\n"
-                 "<svg id=\"bottom\" y=\"%u\" height=\"%d\"><rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>"
+                 "<svg id=\"bottom\" y=\"%u\" height=\"%d\"><rect width=\"100%%\" height=\"100%%\" "
+                 "fill=\"#fff\"/>"
                  "<text id=\"status\" x=\"12\" y=\"18\"/></svg>\n",
-                 _ ("Reset zoom"), _ ("Search by regular expression"), height - FOOT_HEIGHT, FOOT_HEIGHT);
+                 _ ("Reset zoom"), _ ("Search by regular expression"), height - FOOT_HEIGHT,
+                 FOOT_HEIGHT);
   g_string_append (text, "<script><![CDATA[\n" FLAME_GRAPH_SCRIPT "]]></script>\n</svg>\n");
 }
 
@@ -305,10 +311,13 @@ append_box (const Graph *self, guint index)
   if (box->merged_weight == 0)
     return;
 
-  g_autofree char *share = g_strdup_printf ("%.2f%%", 100 * (double)box->merged_weight / (double)self->nodes[0].weight);
+  g_autofree char *share = g_strdup_printf ("%.2f%%", 100 * (double)box->merged_weight
+                                                          / (double)self->nodes[0].weight);
 
-  append_frame (self, &(CapsymFlameFrame){ (char *)_ ("(narrow frames)"), NULL, share, "merged", MERGED_COLOUR },
-                box->depth + 1, start, box->merged_weight);
+  append_frame (
+      self,
+      &(CapsymFlameFrame){ (char *)_ ("(narrow frames)"), NULL, share, "merged", MERGED_COLOUR },
+      box->depth + 1, start, box->merged_weight);
 }
 
 gboolean

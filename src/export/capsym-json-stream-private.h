@@ -1,4 +1,5 @@
-/* Writes JSON as it goes. A tree of a million samples, as JSON-GLib builds, would take gigabytes. */
+/* Writes JSON as it goes. A tree of a million samples, as JSON-GLib builds, would take gigabytes.
+ */
 #pragma once
 
 #include "export/capsym-export-file-private.h"

@@ -74,11 +74,13 @@ capsym_json_stream_add_double (CapsymJsonStream *self, const char *name, double 
 {
   char text[G_ASCII_DTOSTR_BUF_SIZE];
 
-  capsym_json_stream_add (self, name, g_ascii_formatd (text, sizeof text, "%.15g", isfinite (number) ? number : 0));
+  capsym_json_stream_add (
+      self, name, g_ascii_formatd (text, sizeof text, "%.15g", isfinite (number) ? number : 0));
 }
 
 void
-capsym_json_stream_add_repeated (CapsymJsonStream *self, const char *name, const char *json, guint count)
+capsym_json_stream_add_repeated (CapsymJsonStream *self, const char *name, const char *json,
+                                 guint count)
 {
   capsym_json_stream_open (self, name, '[');
   for (guint i = 0; i < count; i++)

@@ -46,7 +46,8 @@ describe (const CapsymFlameNode *drawn, gpointer data)
   return (CapsymFlameFrame){
     g_strdup (name),
     function != NULL ? capsym_text_dup_printable (capsym_module_get_name (function->module)) : NULL,
-    g_strdup_printf ("%s, %.2f%%", amount, 100 * ((double)node->total_weight / (double)MAX (stacks->total, 1))),
+    g_strdup_printf ("%s, %.2f%%", amount,
+                     100 * ((double)node->total_weight / (double)MAX (stacks->total, 1))),
     palette->keyword,
     capsym_colour_mix (palette->from, palette->to, g_str_hash (name) * 2654435761U >> 24),
   };
@@ -100,7 +101,10 @@ capsym_write_svg (CapsymExport *export, GError **error)
     {
       const CapsymNode *node = capsym_tree_get (tree, i);
 
-      g_array_append_vals (nodes, &(CapsymFlameNode){ node->parent, i, node->self_weight, node->total_weight }, 1);
+      g_array_append_vals (
+          nodes, &(CapsymFlameNode){ node->parent, i, node->self_weight, node->total_weight }, 1);
     }
-  return capsym_flame_graph_write (export->file, &(CapsymFlameHead){ name, amount, legend, description }, nodes, describe, &(Picture){ stacks, tree }, error);
+  return capsym_flame_graph_write (export->file,
+                                   &(CapsymFlameHead){ name, amount, legend, description }, nodes,
+                                   describe, &(Picture){ stacks, tree }, error);
 }

@@ -138,6 +138,7 @@ capsym_combine_frames (CapsymStackCombiner *combiner)
         g_array_append_vals (distinct, &(CapsymStackFrame){ frame->location, functions->len - 1 },
                              1);
       combiner->frame_ids[frame->index] = distinct->len - 1;
-      combiner->is_focus[frame->index] = capsym_filter_is_focus (combiner->filter, frame->function.name, frame->function.module);
+      combiner->is_focus[frame->index]
+          = capsym_filter_is_focus (combiner->filter, frame->function.name, frame->function.module);
     }
 }

@@ -9,8 +9,11 @@ describe_row (const CapsymCounterResult *part, const CapsymTaskStack *row)
 {
   const CapsymCountedStack stack = capsym_stack_counter_get_stack (&part->counter, row->stack);
 
-  return (CapsymTimedSample){ .weight = row->weight, .end = stack.end, .spent = stack.spent,
-    .lacks_user_stack = capsym_wait_stack_lacks_user_stack (&part->counter, &stack) };
+  return (CapsymTimedSample){ .weight = row->weight,
+                              .end = stack.end,
+                              .spent = stack.spent,
+                              .lacks_user_stack
+                              = capsym_wait_stack_lacks_user_stack (&part->counter, &stack) };
 }
 
 static void
@@ -111,9 +114,11 @@ combine_tasks (const CapsymStackCombiner *combiner)
       const CapsymStackCounter *counter = &part->counter;
 
       if (counter->tasks.n_keys > 0)
-        part->task_ids = add_own_tasks (tasks, capsym_interner_get (&counter->tasks, 0), counter->tasks.n_keys);
+        part->task_ids = add_own_tasks (tasks, capsym_interner_get (&counter->tasks, 0),
+                                        counter->tasks.n_keys);
       if (counter->samples->len > 0)
-        part->thread_ids = add_own_tasks (threads, (const CapsymTask *)counter->shown_threads->data, counter->shown_threads->len);
+        part->thread_ids = add_own_tasks (threads, (const CapsymTask *)counter->shown_threads->data,
+                                          counter->shown_threads->len);
     }
   number_tasks (combiner->result, tasks, combiner->result->tasks);
   number_tasks (combiner->result, threads, combiner->result->threads);

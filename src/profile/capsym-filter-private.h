@@ -77,8 +77,8 @@ gboolean capsym_filter_is_focus (const CapsymFilter *self, const char *name,
 
 /* The rest is in capsym-filter-time.c. */
 
-/* The CapsymMark that pass the conditions on processes, times and marks, earliest first. One that began
- * before the recording counts from its start: GTK gives some a start of 0. */
+/* The CapsymMark that pass the conditions on processes, times and marks, earliest first. One that
+ * began before the recording counts from its start: GTK gives some a start of 0. */
 GPtrArray *capsym_filter_list_marks (const CapsymFilter *self, CapsymCapture *capture,
                                      GCancellable *cancellable, GError **error);
 

@@ -126,7 +126,8 @@ capsym_sample_weigh_before (const CapsymSample *sample, gint64 time)
               sample->weight);
 }
 
-/* The first of @spans that is of @pid and ends after @time, or else of a later pid, or their end. */
+/* The first of @spans that is of @pid and ends after @time, or else of a later pid, or their end.
+ */
 static const CapsymMarkSpan *
 find_span (const GArray *spans, gint32 pid, gint64 time)
 {

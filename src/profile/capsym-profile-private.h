@@ -21,7 +21,7 @@ struct _CapsymProfile
   CapsymSymbolizer *symbolizer;
   CapsymFilter *filter;
   CapsymMetric metric;
-  CapsymStacks *kept; /* all samples of its event, after capsym_profile_keep_samples() */
+  CapsymStacks *kept;          /* all samples of its event, after capsym_profile_keep_samples() */
   CapsymProfileTree tree;      /* zeros until it is read */
   CapsymStackEnds *stack_ends; /* NULL until the stacks are read; set once, by any thread */
   CapsymWaitTotals waits;      /* set with `stack_ends` */

@@ -53,7 +53,8 @@ create (CapsymSymbolizer *symbolizer, CapsymFilter *filter, GError **error)
 
   self->symbolizer = capsym_symbolizer_ref (symbolizer);
   self->filter = filter != NULL ? capsym_filter_copy (filter) : capsym_filter_new ();
-  return capsym_metric_init (&self->metric, self->filter, symbolizer->capture, error) && capsym_filter_find_marks (self->filter, symbolizer->capture, error)
+  return capsym_metric_init (&self->metric, self->filter, symbolizer->capture, error)
+                 && capsym_filter_find_marks (self->filter, symbolizer->capture, error)
              ? g_steal_pointer (&self)
              : NULL;
 }

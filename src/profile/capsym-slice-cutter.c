@@ -41,8 +41,10 @@ static gint64
 choose_short_length (const CapsymEvent *event, double whole_ns)
 {
   /* The nearest round period, since 999 Hz stands for a millisecond. */
-  const double frequency = event->frequency != 0 ? 1.02 * (double)event->frequency : USUAL_FREQUENCY;
-  const double least_ns = MAX (MIN_PERIODS * CAPSYM_NS_PER_SECOND / frequency, whole_ns / (CAPSYM_MAX_SLICES - 2));
+  const double frequency
+      = event->frequency != 0 ? 1.02 * (double)event->frequency : USUAL_FREQUENCY;
+  const double least_ns
+      = MAX (MIN_PERIODS * CAPSYM_NS_PER_SECOND / frequency, whole_ns / (CAPSYM_MAX_SLICES - 2));
 
   return round_up (MAX (least_ns, MIN (whole_ns / N_SHORT_SLICES, MAX_SHORT_NS)));
 }
@@ -60,7 +62,8 @@ static int
 compare_rates (gconstpointer a, gconstpointer b)
 {
   const CapsymSliceFacts *left = a, *right = b;
-  const double left_rate = (double)left->weight / get_length (left), right_rate = (double)right->weight / get_length (right);
+  const double left_rate = (double)left->weight / get_length (left),
+               right_rate = (double)right->weight / get_length (right);
 
   return CAPSYM_COMPARE (left_rate, right_rate);
 }
@@ -72,9 +75,11 @@ add_remark (CapsymSliceFacts *slice, const CapsymSliceFacts *median)
   const double usual_weight = scale * (double)median->weight, usual_count = scale * median->count;
   const double weight = (double)slice->weight;
 
-  if (weight > BUSY_FACTOR * usual_weight && slice->count - usual_count > MIN_DEVIATIONS * sqrt (usual_count + 4))
+  if (weight > BUSY_FACTOR * usual_weight
+      && slice->count - usual_count > MIN_DEVIATIONS * sqrt (usual_count + 4))
     slice->remark = CAPSYM_REMARK_BUSIER;
-  else if (weight < usual_weight / QUIET_FACTOR && usual_count - slice->count > MIN_DEVIATIONS * sqrt (usual_count))
+  else if (weight < usual_weight / QUIET_FACTOR
+           && usual_count - slice->count > MIN_DEVIATIONS * sqrt (usual_count))
     slice->remark = CAPSYM_REMARK_QUIETER;
   else if (slice->unusual.total_weight > 0)
     slice->remark = CAPSYM_REMARK_DIFFERENT;
@@ -102,7 +107,8 @@ is_same_spike (const CapsymSliceFacts *left, const CapsymSliceFacts *right)
 {
   if (left->remark == CAPSYM_REMARK_NONE || right->remark == CAPSYM_REMARK_NONE)
     return FALSE;
-  if (left->unusual.total_weight > 0 && right->unusual.total_weight > 0 && left->unusual.group == right->unusual.group)
+  if (left->unusual.total_weight > 0 && right->unusual.total_weight > 0
+      && left->unusual.group == right->unusual.group)
     return TRUE;
   return left->remark == right->remark && left->remark != CAPSYM_REMARK_DIFFERENT;
 }
@@ -131,7 +137,8 @@ join_spikes (GArray *slices)
 static int
 compare_excess (gconstpointer a, gconstpointer b)
 {
-  return CAPSYM_COMPARE ((*(CapsymSliceFacts *const *)b)->excess, (*(CapsymSliceFacts *const *)a)->excess);
+  return CAPSYM_COMPARE ((*(CapsymSliceFacts *const *)b)->excess,
+                         (*(CapsymSliceFacts *const *)a)->excess);
 }
 
 static void
@@ -169,11 +176,16 @@ join_the_rest (GArray *slices, gint64 begin_time, gint64 length_ns)
 static CapsymSliceFacts
 find_whole (const CapsymStacks *stacks, const CapsymCapture *capture, const CapsymFilter *filter)
 {
-  const gint64 end = filter->to_ns != G_MAXINT64 ? capsym_time_add (capture->begin_time, filter->to_ns) : G_MAXINT64;
-  CapsymSliceFacts whole = { capsym_time_add (capture->begin_time, MAX (filter->from_ns, 0)), MIN (capture->end_time, end) };
+  const gint64 end = filter->to_ns != G_MAXINT64
+                         ? capsym_time_add (capture->begin_time, filter->to_ns)
+                         : G_MAXINT64;
+  CapsymSliceFacts whole = { capsym_time_add (capture->begin_time, MAX (filter->from_ns, 0)),
+                             MIN (capture->end_time, end) };
 
   whole.from = MIN (whole.from, capsym_stacks_get_sample (stacks, 0)->time);
-  whole.to = MAX (whole.to, capsym_time_add (capsym_stacks_get_sample (stacks, stacks->samples->len - 1)->time, 1));
+  whole.to = MAX (
+      whole.to,
+      capsym_time_add (capsym_stacks_get_sample (stacks, stacks->samples->len - 1)->time, 1));
   return whole;
 }
 
@@ -188,20 +200,24 @@ capsym_slices_cut (const CapsymStacks *stacks, const CapsymCapture *capture,
   capsym_stacks_sort_samples (stacks);
 
   const CapsymSliceFacts whole = find_whole (stacks, capture, filter);
-  const gint64 short_ns = length_ns != 0 ? length_ns : choose_short_length (stacks->metric.event, get_length (&whole));
+  const gint64 short_ns = length_ns != 0
+                              ? length_ns
+                              : choose_short_length (stacks->metric.event, get_length (&whole));
   CapsymSliceFacts slice = { .to = whole.from };
 
   do
     {
-      slice = (CapsymSliceFacts){ slice.to, MIN (find_end (slice.to, capture->begin_time, short_ns), whole.to) };
+      slice = (CapsymSliceFacts){ slice.to, MIN (find_end (slice.to, capture->begin_time, short_ns),
+                                                 whole.to) };
       g_array_append_val (slices, slice);
     }
   while (slice.to < whole.to && slices->len <= CAPSYM_MAX_SLICES);
   if (slices->len > CAPSYM_MAX_SLICES)
     {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                   _ ("That would be over %d slices; make them longer, or take less time with --time"),
-                   CAPSYM_MAX_SLICES);
+      g_set_error (
+          error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+          _ ("That would be over %d slices; make them longer, or take less time with --time"),
+          CAPSYM_MAX_SLICES);
       return NULL;
     }
 

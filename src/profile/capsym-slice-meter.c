@@ -64,7 +64,8 @@ is_unusual (const Meter *self, const Function *function, const CapsymSliceFacts 
 {
   const double total = (double)function->weight.total_weight, share = total / (double)slice->weight;
   const double observed = share * slice->count;
-  const double expected = (double)function->whole_total / (double)self->stacks->total * slice->count;
+  const double expected
+      = (double)function->whole_total / (double)self->stacks->total * slice->count;
   const double busy_share = total * get_ns_per_weight (&self->stacks->metric)
                             / (double)capsym_time_between (slice->from, slice->to);
 
@@ -117,19 +118,25 @@ measure (Meter *self, GPtrArray *open, CapsymSliceFacts *slice, gboolean is_last
   for (guint i = 0; i < open->len; i++)
     {
       const CapsymTimedSample *timed = open->pdata[i];
-      const CapsymSample sample = { timed->time, .weight = timed->weight, .duration_ns = timed->duration_ns };
-      const guint64 until_end = is_last ? sample.weight : capsym_sample_weigh_before (&sample, slice->to);
+      const CapsymSample sample
+          = { timed->time, .weight = timed->weight, .duration_ns = timed->duration_ns };
+      const guint64 until_end
+          = is_last ? sample.weight : capsym_sample_weigh_before (&sample, slice->to);
       const guint64 weight = until_end - capsym_sample_weigh_before (&sample, slice->from);
 
       if (until_end < sample.weight)
         open->pdata[n_kept++] = open->pdata[i];
       if (weight == 0)
         continue;
-      add_stack (self, capsym_stacks_get_stack (stacks, capsym_stacks_get_row (stacks, timed->row)->stack), weight);
+      add_stack (
+          self, capsym_stacks_get_stack (stacks, capsym_stacks_get_row (stacks, timed->row)->stack),
+          weight);
       capsym_weight_add (&slice->weight, weight);
 
       /* A thread's state is timed, not sampled. Each millisecond of it counts as a sample. */
-      squares += (double)weight * (double)(timed->spent != CAPSYM_SPENT_UNKNOWN ? MIN (weight, CAPSYM_NS_PER_MS) : weight);
+      squares += (double)weight
+                 * (double)(timed->spent != CAPSYM_SPENT_UNKNOWN ? MIN (weight, CAPSYM_NS_PER_MS)
+                                                                 : weight);
     }
   g_ptr_array_set_size (open, (int)n_kept);
   slice->count = squares > 0 ? (double)slice->weight * (double)slice->weight / squares : 0;
@@ -146,9 +153,12 @@ capsym_slices_measure (GArray *slices, const CapsymStacks *stacks)
   guint next = 0;
 
   for (guint i = 0; i < stacks->stacks->len; i++)
-    add_stack (&self, capsym_stacks_get_stack (stacks, i), capsym_stacks_get_stack (stacks, i)->weight);
+    add_stack (&self, capsym_stacks_get_stack (stacks, i),
+               capsym_stacks_get_stack (stacks, i)->weight);
   for (guint i = 0; i < stacks->functions->len; i++)
-    functions[i] = (Function){ .is_named = capsym_stacks_get_frame (stacks, i)->location.function->is_named, .whole_total = functions[i].weight.total_weight };
+    functions[i]
+        = (Function){ .is_named = capsym_stacks_get_frame (stacks, i)->location.function->is_named,
+                      .whole_total = functions[i].weight.total_weight };
   g_array_set_size (met, 0);
 
   for (guint i = 0; i < slices->len; i++)
@@ -156,7 +166,9 @@ capsym_slices_measure (GArray *slices, const CapsymStacks *stacks)
       CapsymSliceFacts *slice = &g_array_index (slices, CapsymSliceFacts, i);
       const gboolean is_last = i + 1 == slices->len;
 
-      for (; next < stacks->samples->len && (is_last || capsym_stacks_get_sample (stacks, next)->time < slice->to); next++)
+      for (; next < stacks->samples->len
+             && (is_last || capsym_stacks_get_sample (stacks, next)->time < slice->to);
+           next++)
         g_ptr_array_add (open, (gpointer)capsym_stacks_get_sample (stacks, next));
       measure (&self, open, slice, is_last);
     }

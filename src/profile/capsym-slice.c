@@ -87,7 +87,8 @@ new_entry (const CapsymStacks *stacks, const CapsymGroupWeight *weight)
 
   const CapsymProfileFunction *function = capsym_stacks_get_function (stacks, weight->group);
 
-  return capsym_entry_new (function->name, function->module, weight->self_weight, weight->total_weight);
+  return capsym_entry_new (function->name, function->module, weight->self_weight,
+                           weight->total_weight);
 }
 
 static CapsymSlice *
@@ -112,8 +113,10 @@ capsym_profile_list_slices (CapsymProfile *self, gint64 length_ns, GCancellable 
 
   const CapsymCapture *capture = self->symbolizer->capture;
   g_autoptr (CapsymStacks) stacks = capsym_profile_read_stacks (
-      self, CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_PROCESS | CAPSYM_DETAIL_SAMPLES, cancellable, error);
-  g_autoptr (GArray) slices = stacks != NULL ? capsym_slices_cut (stacks, capture, self->filter, length_ns, error) : NULL;
+      self, CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_PROCESS | CAPSYM_DETAIL_SAMPLES, cancellable,
+      error);
+  g_autoptr (GArray) slices
+      = stacks != NULL ? capsym_slices_cut (stacks, capture, self->filter, length_ns, error) : NULL;
 
   if (slices == NULL)
     return NULL;
@@ -121,6 +124,7 @@ capsym_profile_list_slices (CapsymProfile *self, gint64 length_ns, GCancellable 
   GPtrArray *list = g_ptr_array_new_full (slices->len, g_object_unref);
 
   for (guint i = 0; i < slices->len; i++)
-    g_ptr_array_add (list, new_slice (stacks, &g_array_index (slices, CapsymSliceFacts, i), capture->begin_time));
+    g_ptr_array_add (list, new_slice (stacks, &g_array_index (slices, CapsymSliceFacts, i),
+                                      capture->begin_time));
   return list;
 }

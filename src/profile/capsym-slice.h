@@ -37,7 +37,8 @@ typedef enum
 /**
  * CapsymSlice:
  *
- * A stretch of time of a #CapsymProfile. It never changes. Its entries have their weights within it.
+ * A stretch of time of a #CapsymProfile. It never changes. Its entries have their weights within
+ * it.
  *
  * Since: 0.2
  */

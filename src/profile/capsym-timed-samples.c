@@ -137,7 +137,8 @@ capsym_stacks_narrow (const CapsymStacks *self, const CapsymFilter *filter, gint
     if (sums[i].count > 0)
       {
         const CapsymTaskStack *old = capsym_stacks_get_row (self, i);
-        const CapsymTaskStack row = { old->task, new_ids[old->stack], sums[i].weight, sums[i].count, sums[i].squares };
+        const CapsymTaskStack row
+            = { old->task, new_ids[old->stack], sums[i].weight, sums[i].count, sums[i].squares };
         CapsymStack *stack = &g_array_index (narrow->stacks, CapsymStack, row.stack);
 
         g_array_append_val (narrow->rows, row);

@@ -97,7 +97,9 @@ GArray *
 capsym_timeline_list_rates (CapsymTimeline *self, guint thread, CapsymThreadState state,
                             gint64 from_ns, gint64 to_ns, guint n_slices)
 {
-  g_return_val_if_fail (CAPSYM_IS_TIMELINE (self) && thread < self->threads->len && state < N_STATES && from_ns < to_ns, NULL);
+  g_return_val_if_fail (CAPSYM_IS_TIMELINE (self) && thread < self->threads->len && state < N_STATES
+                            && from_ns < to_ns,
+                        NULL);
 
   const GArray *stretches = g_array_index (self->threads, Thread, thread).stretches[state];
   const double slices_per_ns = n_slices / (double)capsym_time_between (from_ns, to_ns);
@@ -115,7 +117,8 @@ capsym_timeline_list_rates (CapsymTimeline *self, guint thread, CapsymThreadStat
         g_array_index (rates, double, (guint)left) += stretch->weight * slices_per_ns;
       else
         for (guint slice = (guint)MAX (left, 0); slice < n_slices && slice < right; slice++)
-          g_array_index (rates, double, slice) += stretch->weight / stretch->duration_ns * (MIN (right, slice + 1) - MAX (left, slice));
+          g_array_index (rates, double, slice) += stretch->weight / stretch->duration_ns
+                                                  * (MIN (right, slice + 1) - MAX (left, slice));
     }
   return rates;
 }
@@ -132,7 +135,8 @@ static Thread *
 ensure_thread (Reader *reader, const CapsymSample *sample)
 {
   GArray *threads = reader->timeline->threads;
-  const guint id = capsym_interner_add (&reader->ids, (gint32[]){ sample->pid, sample->tid }, 2 * sizeof (gint32));
+  const guint id = capsym_interner_add (&reader->ids, (gint32[]){ sample->pid, sample->tid },
+                                        2 * sizeof (gint32));
 
   if (id == threads->len)
     {
@@ -155,15 +159,19 @@ add_samples (const CapsymSample *samples, guint n_samples, guint worker, gpointe
       if (!capsym_event_includes (reader->event, sample->event) || sample->weight == 0)
         continue;
 
-      const CapsymThreadState state = sample->event->spent == CAPSYM_SPENT_BLOCKED ? CAPSYM_THREAD_BLOCKED
-                                      : sample->event->spent == CAPSYM_SPENT_READY ? CAPSYM_THREAD_READY
-                                                                                   : CAPSYM_THREAD_RUNNING;
+      const CapsymThreadState state
+          = sample->event->spent == CAPSYM_SPENT_BLOCKED ? CAPSYM_THREAD_BLOCKED
+            : sample->event->spent == CAPSYM_SPENT_READY ? CAPSYM_THREAD_READY
+                                                         : CAPSYM_THREAD_RUNNING;
       Thread *thread = ensure_thread (reader, sample);
-      Stretch stretch = { capsym_time_between (reader->begin_time, sample->time), (float)sample->duration_ns, (float)sample->weight };
+      Stretch stretch = { capsym_time_between (reader->begin_time, sample->time),
+                          (float)sample->duration_ns, (float)sample->weight };
 
       /* A clock's sample stands for the period before it. */
       if (reader->timeline->is_time && sample->duration_ns == 0)
-        stretch = (Stretch){ capsym_time_between ((gint64)MIN (sample->weight, G_MAXINT64), stretch.from_ns), stretch.weight, stretch.weight };
+        stretch = (Stretch){ capsym_time_between ((gint64)MIN (sample->weight, G_MAXINT64),
+                                                  stretch.from_ns),
+                             stretch.weight, stretch.weight };
       g_array_append_val (thread->stretches[state], stretch);
       capsym_weight_add (&thread->weights[state], sample->weight);
       thread->last.time = MAX (thread->last.time, capsym_sample_get_last_time (sample));
@@ -174,7 +182,8 @@ static CapsymEntry *
 new_entry (CapsymProfile *profile, const Thread *thread)
 {
   const CapsymSample *last = &thread->last;
-  const CapsymProcess *process = capsym_process_table_find (profile->symbolizer->processes, last->pid, last->time);
+  const CapsymProcess *process
+      = capsym_process_table_find (profile->symbolizer->processes, last->pid, last->time);
   g_autofree char *name = capsym_profile_dup_thread_name (profile, last);
   CapsymEntry *entry = capsym_entry_new (name, NULL, thread->weights[CAPSYM_THREAD_RUNNING], 0);
 
@@ -182,14 +191,16 @@ new_entry (CapsymProfile *profile, const Thread *thread)
     capsym_weight_add (&entry->total_weight, thread->weights[state]);
   entry->pid = last->pid;
   entry->tid = last->tid;
-  entry->process_name = capsym_dup_shown_name (process != NULL ? capsym_process_get_name (process, last->time) : NULL, last->pid);
+  entry->process_name = capsym_dup_shown_name (
+      process != NULL ? capsym_process_get_name (process, last->time) : NULL, last->pid);
   return entry;
 }
 
 static int
 compare_running (gconstpointer a, gconstpointer b)
 {
-  return CAPSYM_COMPARE (((const Thread *)b)->weights[CAPSYM_THREAD_RUNNING], ((const Thread *)a)->weights[CAPSYM_THREAD_RUNNING]);
+  return CAPSYM_COMPARE (((const Thread *)b)->weights[CAPSYM_THREAD_RUNNING],
+                         ((const Thread *)a)->weights[CAPSYM_THREAD_RUNNING]);
 }
 
 CapsymTimeline *
@@ -205,7 +216,8 @@ capsym_profile_read_timeline (CapsymProfile *self, GCancellable *cancellable, GE
   timeline->has_waits = timeline->is_time && wall != NULL;
 
   Reader reader = { timeline, timeline->has_waits ? wall : event, capture->begin_time };
-  const gboolean is_read = capsym_capture_foreach_samples (capture, 1, add_samples, &reader, &(CapsymProgress){ .cancellable = cancellable }, error);
+  const gboolean is_read = capsym_capture_foreach_samples (
+      capture, 1, add_samples, &reader, &(CapsymProgress){ .cancellable = cancellable }, error);
 
   capsym_interner_clear (&reader.ids);
   if (!is_read)

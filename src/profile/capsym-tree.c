@@ -137,7 +137,8 @@ capsym_tree_new_of_callers (const CapsymStacks *stacks, const gboolean *is_wante
   capsym_stacks_sort_order ((const CapsymStack *)paths->data, stacks->frames->len, order);
   for (guint i = 0; i < order->len; i++)
     {
-      const CapsymStack *path = &g_array_index (paths, CapsymStack, g_array_index (order, CapsymSortItem, i).value);
+      const CapsymStack *path
+          = &g_array_index (paths, CapsymStack, g_array_index (order, CapsymSortItem, i).value);
 
       add_path (&builder, 0, previous, path, path->weight);
       previous = path;
