@@ -49,4 +49,10 @@ void capsym_cell_set_item (GtkWidget *cell, GtkListItem *item);
 void capsym_table_show_row (GtkColumnView *table, guint position, gboolean should_focus);
 gboolean capsym_table_grab_focus (GtkColumnView *table);
 
-void capsym_store_fill (GListStore *store, const GPtrArray *items);
+/* Call it before all rows change. They then appear over a few frames, so that the window does not
+ * pause, unless capsym_table_show_all_rows() is called. */
+void capsym_table_start_over (GtkColumnView *table);
+void capsym_table_show_all_rows (GtkColumnView *table);
+
+/* Starts over, with @items in the table's @store. */
+void capsym_table_fill (GtkColumnView *table, GListStore *store, const GPtrArray *items);

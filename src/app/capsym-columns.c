@@ -4,6 +4,10 @@
 
 #define MODULE_WIDTH 150
 
+/* GTK 4.8 makes widgets for this many rows, however few can be seen. */
+#define N_ROW_WIDGETS 210
+#define ROWS_PER_FRAME 20
+
 static guint64
 get_weight (CapsymEntry *entry, CapsymColumn column)
 {
@@ -42,6 +46,20 @@ capsym_cell_set_item (GtkWidget *cell, GtkListItem *item)
   g_object_set_data (G_OBJECT (cell), "item", item);
 }
 
+/* Setting a tooltip for each cell would ask the X server where the pointer is each time. */
+static gboolean
+on_query_tooltip (GtkWidget *cell, int x, int y, gboolean is_keyboard, GtkTooltip *tooltip, GObject *factory)
+{
+  const CapsymCellFunc func = g_object_get_data (factory, "func");
+  gpointer item = gtk_list_item_get_item (g_object_get_data (G_OBJECT (cell), "item"));
+  g_autofree char *text = NULL;
+
+  if (item != NULL)
+    g_free (func (GTK_COLUMN_VIEW (gtk_widget_get_ancestor (cell, GTK_TYPE_COLUMN_VIEW)), item, &text));
+  gtk_tooltip_set_text (tooltip, text);
+  return text != NULL;
+}
+
 static void
 on_setup (GObject *factory, GtkListItem *item, gpointer data)
 {
@@ -59,6 +77,8 @@ on_setup (GObject *factory, GtkListItem *item, gpointer data)
                                      : style == CAPSYM_CELL_CODE ? "monospace"
                                                                  : "dim-label");
   capsym_cell_set_item (label, item);
+  gtk_widget_set_has_tooltip (label, TRUE);
+  g_signal_connect_object (label, "query-tooltip", G_CALLBACK (on_query_tooltip), factory, 0);
   gtk_list_item_set_child (item, label);
 }
 
@@ -69,7 +89,7 @@ on_bind (GObject *factory, GtkListItem *item, GtkColumnView *table)
   g_autofree char *tooltip = NULL;
   g_autofree char *text = func (table, gtk_list_item_get_item (item), &tooltip);
 
-  g_object_set (gtk_list_item_get_child (item), "label", text, "tooltip-text", tooltip, NULL);
+  gtk_label_set_text (GTK_LABEL (gtk_list_item_get_child (item)), text);
 }
 
 GtkColumnViewColumn *
@@ -153,8 +173,8 @@ capsym_set_table_model (GtkColumnView *table, GListModel *items, GtkFilter *filt
 {
   GtkSortListModel *sorted
       = gtk_sort_list_model_new (items, g_object_ref (gtk_column_view_get_sorter (table)));
-  g_autoptr (GtkSingleSelection) selection = gtk_single_selection_new (
-      G_LIST_MODEL (gtk_filter_list_model_new (G_LIST_MODEL (sorted), filter)));
+  GtkSliceListModel *shown = gtk_slice_list_model_new (G_LIST_MODEL (gtk_filter_list_model_new (G_LIST_MODEL (sorted), filter)), 0, G_MAXINT);
+  g_autoptr (GtkSingleSelection) selection = gtk_single_selection_new (G_LIST_MODEL (shown));
 
   gtk_column_view_set_model (table, GTK_SELECTION_MODEL (selection));
   return selection;
@@ -215,6 +235,36 @@ get_list (GtkColumnView *table)
   return gtk_widget_get_last_child (GTK_WIDGET (table));
 }
 
+static GtkSliceListModel *
+get_shown (GtkColumnView *table)
+{
+  return GTK_SLICE_LIST_MODEL (gtk_single_selection_get_model (GTK_SINGLE_SELECTION (gtk_column_view_get_model (table))));
+}
+
+static gboolean
+show_more_rows (GtkWidget *table, GdkFrameClock *clock, gpointer user_data)
+{
+  GtkSliceListModel *shown = get_shown (GTK_COLUMN_VIEW (table));
+  const guint size = gtk_slice_list_model_get_size (shown);
+
+  gtk_slice_list_model_set_size (shown, size < N_ROW_WIDGETS ? size + ROWS_PER_FRAME : G_MAXINT);
+  return size < N_ROW_WIDGETS;
+}
+
+void
+capsym_table_start_over (GtkColumnView *table)
+{
+  if (gtk_slice_list_model_get_size (get_shown (table)) == G_MAXINT)
+    gtk_widget_add_tick_callback (GTK_WIDGET (table), show_more_rows, NULL, NULL);
+  gtk_slice_list_model_set_size (get_shown (table), 1);
+}
+
+void
+capsym_table_show_all_rows (GtkColumnView *table)
+{
+  gtk_slice_list_model_set_size (get_shown (table), G_MAXINT);
+}
+
 void
 capsym_table_show_row (GtkColumnView *table, guint position, gboolean should_focus)
 {
@@ -232,8 +282,8 @@ capsym_table_grab_focus (GtkColumnView *table)
 }
 
 void
-capsym_store_fill (GListStore *store, const GPtrArray *items)
+capsym_table_fill (GtkColumnView *table, GListStore *store, const GPtrArray *items)
 {
-  g_list_store_splice (store, 0, g_list_model_get_n_items (G_LIST_MODEL (store)), items->pdata,
-                       items->len);
+  capsym_table_start_over (table);
+  g_list_store_splice (store, 0, g_list_model_get_n_items (G_LIST_MODEL (store)), items->pdata, items->len);
 }

@@ -141,7 +141,7 @@ on_compared (gpointer owner, gpointer comparison, const GError *error)
   g_autoptr (GPtrArray) changes = capsym_comparison_list_changes (comparison);
 
   g_ptr_array_sort (changes, compare_significance);
-  capsym_store_fill (self->changes, changes);
+  capsym_table_fill (self->table, self->changes, changes);
 }
 
 void

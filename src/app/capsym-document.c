@@ -1,6 +1,7 @@
 #include "app/capsym-document-private.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -57,8 +58,14 @@ warn_if_incomplete (CapsymDocument *self, CapsymJob *job)
 gboolean
 capsym_document_read_tree (CapsymProfile *profile, GCancellable *cancellable, GError **error)
 {
-  return capsym_profile_keep_samples (profile, cancellable, error)
-         && capsym_profile_read_tree (profile, NULL, 0, cancellable, error);
+  const gboolean is_read = capsym_profile_keep_samples (profile, cancellable, error)
+         && capsym_profile_read_tree (profile, NULL, CAPSYM_MIN_TREE_PERCENT, cancellable, error);
+
+  /* glibc would keep the hundreds of megabytes that reading needed for a moment. */
+#ifdef __GLIBC__
+  malloc_trim (0);
+#endif
+  return is_read;
 }
 
 static GPtrArray *

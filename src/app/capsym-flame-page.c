@@ -88,7 +88,7 @@ on_found (gpointer owner, gpointer result, const GError *error)
   g_autofree char *text = g_strdup_printf (_ ("%s matched"), percent);
 
   self->found = g_array_ref (found->nodes);
-  gtk_label_set_text (self->matches, found->nodes->len > 0 ? text : _ ("No matches"));
+  gtk_label_set_text (self->matches, found->weight > 0 ? text : _ ("No matches"));
   capsym_flame_graph_set_matches (self->graph, found->entries);
   if (self->should_select_match)
     on_next_match (self);

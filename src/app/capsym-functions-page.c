@@ -46,8 +46,8 @@ on_listed (gpointer owner, gpointer result, const GError *error)
   const CapsymFunctionsPage *self = owner;
   const GPtrArray *lists = result;
 
-  capsym_store_fill (self->caller_store, lists->pdata[0]);
-  capsym_store_fill (self->callee_store, lists->pdata[1]);
+  capsym_table_fill (self->callers, self->caller_store, lists->pdata[0]);
+  capsym_table_fill (self->callees, self->callee_store, lists->pdata[1]);
 }
 
 static void
@@ -102,6 +102,7 @@ select_function (CapsymFunctionsPage *self, CapsymEntry *wanted, gboolean should
 {
   GListModel *functions = G_LIST_MODEL (self->selection);
 
+  capsym_table_show_all_rows (self->table);
   for (guint i = 0; i < g_list_model_get_n_items (functions); i++)
     {
       g_autoptr (CapsymEntry) entry = g_list_model_get_item (functions, i);
@@ -186,7 +187,7 @@ capsym_functions_page_show (GtkWidget *page, CapsymScope *scope)
   capsym_table_set_profile (self->table, self->profile);
   capsym_table_set_profile (self->callers, self->profile);
   capsym_table_set_profile (self->callees, self->profile);
-  capsym_store_fill (self->store, functions);
+  capsym_table_fill (self->table, self->store, functions);
   on_sorted (self);
 }
 

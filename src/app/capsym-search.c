@@ -88,12 +88,16 @@ capsym_search_tree (const CapsymWorkInput *input, GCancellable *cancellable, GEr
       const guint child = is_match ? 0 : capsym_profile_get_node_first_child (profile, node);
 
       if (is_match)
-        {
-          g_array_append_val (self->nodes, node);
-          self->weight += capsym_profile_get_node_total (profile, node);
-        }
+        g_array_append_val (self->nodes, node);
       node = child != 0 ? child : skip_subtree (profile, node);
     }
+
+  g_autoptr (GPtrArray) entries = g_ptr_array_new ();
+  g_autoptr (GList) keys = g_hash_table_get_keys (self->entries);
+
+  for (const GList *key = keys; key != NULL; key = key->next)
+    g_ptr_array_add (entries, key->data);
+  self->weight = capsym_profile_sum_stacks (profile, entries);
   g_array_sort_with_data (self->nodes, compare_weights, profile);
   return self;
 }

@@ -137,7 +137,8 @@ on_annotated (gpointer owner, gpointer annotation, const GError *error)
     if (get_total (rows->pdata[i]) > get_total (rows->pdata[hottest]))
       hottest = i;
   capsym_table_set_profile (self->table, self->scope->document->profile);
-  capsym_store_fill (self->rows, rows);
+  capsym_table_fill (self->table, self->rows, rows);
+  capsym_table_show_all_rows (self->table);
   gtk_selection_model_select_item (gtk_column_view_get_model (self->table), hottest, TRUE);
   capsym_table_show_row (self->table, MIN (hottest + ROWS_BELOW_HOTTEST, rows->len - 1), FALSE);
   set_note (self, note);

@@ -1,4 +1,5 @@
-/* A ruler above a row for each thread, kind of mark and counter. Its choices go into the scope. */
+/* A ruler above a row for each thread, kind of mark and counter. Its choices go into the scope. It
+ * emits `read` when it has got its rows. */
 #pragma once
 
 #include "app/capsym-scope-private.h"

@@ -93,6 +93,13 @@ on_key (CapsymTreePage *self, guint key, guint keycode, GdkModifierType state)
   return GDK_EVENT_STOP;
 }
 
+static gboolean
+on_query_tooltip (GtkWidget *cell, int x, int y, gboolean is_keyboard, GtkTooltip *tooltip)
+{
+  gtk_tooltip_set_text (tooltip, gtk_label_get_text (GTK_LABEL (gtk_widget_get_last_child (cell))));
+  return TRUE;
+}
+
 static void
 on_setup (CapsymTreePage *self, GtkListItem *item)
 {
@@ -109,6 +116,8 @@ on_setup (CapsymTreePage *self, GtkListItem *item)
                                 PANGO_ELLIPSIZE_END, "width-chars", NAME_CHARACTERS,
                                 "max-width-chars", NAME_CHARACTERS, NULL));
   capsym_cell_set_item (cell, item);
+  gtk_widget_set_has_tooltip (cell, TRUE);
+  g_signal_connect (cell, "query-tooltip", G_CALLBACK (on_query_tooltip), NULL);
   gtk_list_item_set_child (item, cell);
 }
 
@@ -120,7 +129,7 @@ on_bind (CapsymTreePage *self, GtkListItem *item)
   g_autofree char *name = capsym_dup_shortened (capsym_entry_get_name (row->entry));
 
   gtk_widget_set_margin_start (cell, INDENT * (int)MIN (row->depth, MAX_INDENTED_DEPTH));
-  g_object_set (gtk_widget_get_last_child (cell), "label", name, "tooltip-text", name, NULL);
+  gtk_label_set_text (GTK_LABEL (gtk_widget_get_last_child (cell)), name);
   update_arrow (item);
   g_hash_table_insert (self->cells, row, item);
 }
@@ -177,8 +186,7 @@ set_up_table (CapsymTreePage *self, CapsymScope *scope, gboolean is_bottom_up)
                                   is_bottom_up ? _ ("Bottom Up") : _ ("Top Down"), -1);
 
   self->model = g_object_new (CAPSYM_TYPE_TREE_MODEL, NULL);
-  self->selection = gtk_single_selection_new (G_LIST_MODEL (self->model));
-  gtk_column_view_set_model (self->table, GTK_SELECTION_MODEL (self->selection));
+  self->selection = capsym_set_table_model (self->table, G_LIST_MODEL (self->model), NULL);
   capsym_table_share_selection (self->table, scope, get_entry);
   g_signal_connect_swapped (self->table, "activate", G_CALLBACK (on_activated), self);
   gtk_event_controller_set_propagation_phase (keys, GTK_PHASE_CAPTURE);
@@ -192,8 +200,10 @@ show_profile (gpointer owner, gpointer profile, const GError *error)
 {
   CapsymTreePage *self = owner;
 
+  gtk_widget_set_opacity (GTK_WIDGET (self->table), 1);
   if (profile != NULL)
     capsym_table_set_profile (self->table, profile);
+  capsym_table_start_over (self->table);
   capsym_tree_model_set_profile (self->model, profile);
   gtk_single_selection_set_selected (self->selection, 0);
   capsym_table_show_row (self->table, 0, gtk_widget_get_focus_child (GTK_WIDGET (self)) != NULL);
@@ -215,7 +225,7 @@ read_callers (const CapsymWorkInput *input, GCancellable *cancellable, GError **
   g_autoptr (CapsymProfile) profile
       = capsym_profile_refilter (input->profile, input->filter, error);
 
-  return profile != NULL && capsym_profile_read_tree (profile, "*", 0, cancellable, error)
+  return profile != NULL && capsym_profile_read_tree (profile, "*", CAPSYM_MIN_TREE_PERCENT, cancellable, error)
              ? g_steal_pointer (&profile)
              : NULL;
 }
@@ -228,7 +238,7 @@ capsym_tree_page_show_bottom_up (GtkWidget *page, CapsymScope *scope)
 
   if (self->model == NULL)
     set_up_table (self, scope, TRUE);
-  capsym_tree_model_set_profile (self->model, NULL);
+  gtk_widget_set_opacity (GTK_WIDGET (self->table), 0.4);
   capsym_work_start (&self->reading, &work,
                      &(CapsymWorkInput){ scope->document->profile, scope->document->filter }, self);
 }
@@ -249,7 +259,6 @@ capsym_tree_page_dispose (GObject *object)
 static void
 capsym_tree_page_finalize (GObject *object)
 {
-  g_clear_object (&CAPSYM_TREE_PAGE (object)->selection);
   g_hash_table_unref (CAPSYM_TREE_PAGE (object)->cells);
   G_OBJECT_CLASS (capsym_tree_page_parent_class)->finalize (object);
 }

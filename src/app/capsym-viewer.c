@@ -119,6 +119,18 @@ capsym_viewer_compare (CapsymViewer *self, const char *path)
   update_page (self);
 }
 
+/* The timeline starts with room for its rows, within a third of the window. */
+static void
+on_timeline_read (CapsymViewer *self)
+{
+  int height, window_width, window_height;
+
+  gtk_widget_measure (GTK_WIDGET (self->timeline), GTK_ORIENTATION_VERTICAL, -1, NULL, &height, NULL, NULL);
+  gtk_window_get_default_size (GTK_WINDOW (gtk_widget_get_root (GTK_WIDGET (self))), &window_width, &window_height);
+  gtk_paned_set_position (self->rows, MIN (height, window_height / 3));
+  g_signal_handlers_disconnect_by_func (self->timeline, on_timeline_read, self);
+}
+
 static void
 on_zoom_in (CapsymViewer *self)
 {
@@ -303,6 +315,7 @@ capsym_viewer_new (CapsymScope *scope, const char *warnings, CapsymRecorded reco
   gtk_box_prepend (self->box, capsym_banner_new (scope, warnings, recorded));
   gtk_box_prepend (self->toolbar, capsym_filter_bar_new (scope));
   gtk_paned_set_start_child (self->rows, capsym_timeline_view_new_pane (scope, &self->timeline));
+  g_signal_connect_swapped (self->timeline, "read", G_CALLBACK (on_timeline_read), self);
   gtk_widget_hide (source);
   gtk_paned_set_end_child (self->columns, source);
   g_signal_connect_object (scope, "changed", G_CALLBACK (on_scope_changed), self,

@@ -14,8 +14,10 @@ on_open (GtkApplication *app, GFile **files, int n_files)
 {
   CapsymWindow *window = capsym_window_new (app);
 
+  /* The first file is read while the window appears. */
+  capsym_window_open (window, files[0]);
   gtk_window_present (GTK_WINDOW (window));
-  for (int i = 0; i < n_files; i++)
+  for (int i = 1; i < n_files; i++)
     capsym_window_open (window, files[i]);
 }
 

@@ -1,26 +1,23 @@
 /* Combines the counters' tasks, rows and samples, once their stacks have ids. */
 #include "profile/capsym-combine-private.h"
 
+#include "base/capsym-jobs-private.h"
 #include "profile/capsym-wait-stack-private.h"
 
-/* What all samples of the counter's @row have in common, with their whole weight. */
-static CapsymTimedSample
-describe_row (const CapsymCounterResult *part, const CapsymTaskStack *row)
+static gboolean
+lacks_user_stack (const CapsymCounterResult *part, guint row)
 {
-  const CapsymCountedStack stack = capsym_stack_counter_get_stack (&part->counter, row->stack);
+  const CapsymCountedStack stack = capsym_stack_counter_get_stack (&part->counter, g_array_index (part->counter.rows, CapsymTaskStack, row).stack);
 
-  return (CapsymTimedSample){ .weight = row->weight,
-                              .end = stack.end,
-                              .spent = stack.spent,
-                              .lacks_user_stack
-                              = capsym_wait_stack_lacks_user_stack (&part->counter, &stack) };
+  return capsym_wait_stack_lacks_user_stack (&part->counter, &stack);
 }
 
 static void
-add_to_totals (CapsymStacks *self, const CapsymCounterResult *part, const CapsymTaskStack *row,
-               guint metric)
+add_to_totals (CapsymStacks *self, const CapsymCounterResult *part, guint index, guint metric)
 {
-  const CapsymTimedSample sum = describe_row (part, row);
+  const CapsymTaskStack *row = &g_array_index (part->counter.rows, CapsymTaskStack, index);
+  const CapsymCountedStack stack = capsym_stack_counter_get_stack (&part->counter, row->stack);
+  const CapsymTimedSample sum = { .weight = row->weight, .end = stack.end, .spent = stack.spent, .lacks_user_stack = lacks_user_stack (part, index) };
 
   capsym_stacks_add_to_totals (self, &sum, metric);
 }
@@ -41,7 +38,7 @@ append_stacks (const CapsymStackCombiner *combiner)
 
         g_array_append_vals (self->stacks,
                              &(CapsymStack){ own->frames, own->depth, row->weight, row->count }, 1);
-        add_to_totals (self, part, row, 0);
+        add_to_totals (self, part, id, 0);
       }
 }
 
@@ -68,8 +65,8 @@ compare_tasks (gconstpointer a, gconstpointer b)
 static char *
 keep_string (CapsymStacks *self, const char *string)
 {
-  g_ptr_array_add (self->storage, g_strdup (string));
-  return self->storage->pdata[self->storage->len - 1];
+  g_ptr_array_add (self->strings, g_strdup (string));
+  return self->strings->pdata[self->strings->len - 1];
 }
 
 /* Returns the array that will have the result's id for each of @tasks. */
@@ -138,8 +135,12 @@ combine_rows (const CapsymStackCombiner *combiner)
         const CapsymSortItem item
             = { (guint64)part->task_ids[row->task] << 32 | part->stack_ids[row->stack], i, index };
 
-        if (part->stack_ids[row->stack] != CAPSYM_STACK_LEFT_OUT)
-          g_array_append_val (order, item);
+        if (part->row_ids != NULL)
+          part->row_ids[i] = CAPSYM_STACK_LEFT_OUT;
+        if (part->stack_ids[row->stack] == CAPSYM_STACK_LEFT_OUT)
+          continue;
+        g_array_append_val (order, item);
+        add_to_totals (self, part, i, capsym_stacks_get_task (self, part->task_ids[row->task])->metric);
       }
   capsym_sort_items ((CapsymSortItem *)order->data, order->len);
   for (guint i = 0; i < order->len; i++)
@@ -162,10 +163,7 @@ combine_rows (const CapsymStackCombiner *combiner)
       row->squares += own->squares;
       capsym_weight_add (&row->weight, own->weight);
 
-      const guint metric = capsym_stacks_get_row_metric (self, row);
-
-      add_to_totals (self, &combiner->parts[item->extra], own, metric);
-      if (metric != 0)
+      if (capsym_stacks_get_row_metric (self, row) != 0)
         continue;
       g_array_index (self->stacks, CapsymStack, row->stack).count += own->count;
       capsym_weight_add (&g_array_index (self->stacks, CapsymStack, row->stack).weight,
@@ -173,25 +171,40 @@ combine_rows (const CapsymStackCombiner *combiner)
     }
 }
 
+/* Gives a counter's samples the result's ids. */
 static void
-combine_samples (CapsymStacks *self, CapsymCounterResult *part)
+translate_samples (guint index, guint worker, gpointer parts)
 {
-  g_autoptr (GArray) samples = g_steal_pointer (&part->counter.samples);
+  const CapsymCounterResult *part = (const CapsymCounterResult *)parts + index;
+  CapsymTimedSample *samples = (CapsymTimedSample *)part->counter.samples->data;
+  guint n_kept = 0;
 
-  for (guint i = 0; i < samples->len; i++)
+  for (guint i = 0; i < part->counter.samples->len; i++)
     {
-      const CapsymTimedSample *own = &g_array_index (samples, CapsymTimedSample, i);
-      const CapsymTaskStack *row = &g_array_index (part->counter.rows, CapsymTaskStack, own->row);
-      CapsymTimedSample sample = describe_row (part, row);
+      CapsymTimedSample sample = samples[i];
 
-      if (part->stack_ids[row->stack] == CAPSYM_STACK_LEFT_OUT)
-        continue;
-      sample.time = own->time;
-      sample.weight = own->weight;
-      sample.duration_ns = own->duration_ns;
-      sample.row = part->row_ids[own->row];
-      sample.thread = part->thread_ids[own->thread];
-      g_array_append_val (self->samples, sample);
+      sample.lacks_user_stack = sample.spent == CAPSYM_SPENT_BLOCKED && lacks_user_stack (part, sample.row);
+      sample.row = part->row_ids[sample.row];
+      sample.thread = part->thread_ids[sample.thread];
+      if (sample.row != CAPSYM_STACK_LEFT_OUT)
+        samples[n_kept++] = sample;
+    }
+  g_array_set_size (part->counter.samples, n_kept);
+}
+
+static void
+combine_samples (const CapsymStackCombiner *combiner)
+{
+  CapsymStacks *self = combiner->result;
+
+  capsym_jobs_run (combiner->n_parts, combiner->n_parts, translate_samples, combiner->parts, NULL);
+  g_array_unref (self->samples);
+  self->samples = g_steal_pointer (&combiner->parts[0].counter.samples);
+  for (guint i = 1; i < combiner->n_parts; i++)
+    {
+      g_autoptr (GArray) samples = g_steal_pointer (&combiner->parts[i].counter.samples);
+
+      g_array_append_vals (self->samples, samples->data, samples->len);
     }
 }
 
@@ -209,6 +222,6 @@ capsym_combine_rows (const CapsymStackCombiner *combiner)
     combiner->parts[i].row_ids = g_new (guint32, combiner->parts[i].counter.rows->len);
   combine_tasks (combiner);
   combine_rows (combiner);
-  for (guint i = 0; has_samples && i < combiner->n_parts; i++)
-    combine_samples (combiner->result, &combiner->parts[i]);
+  if (has_samples)
+    combine_samples (combiner);
 }

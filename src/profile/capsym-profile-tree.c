@@ -109,6 +109,35 @@ capsym_profile_get_total (CapsymProfile *self)
   return self->tree.stacks->total;
 }
 
+guint64
+capsym_profile_sum_stacks (CapsymProfile *self, const GPtrArray *entries)
+{
+  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && has_node (self, 0) && entries != NULL, 0);
+
+  const CapsymStacks *stacks = self->tree.stacks;
+  g_autoptr (GHashTable) wanted = g_hash_table_new (NULL, NULL);
+  g_autofree guint8 *is_wanted = g_new (guint8, stacks->functions->len);
+  guint64 sum = 0;
+
+  for (guint i = 0; i < entries->len; i++)
+    g_hash_table_add (wanted, entries->pdata[i]);
+  for (guint i = 0; i < stacks->functions->len; i++)
+    is_wanted[i] = g_hash_table_contains (wanted, self->tree.function_entries[i]);
+
+  g_autofree guint8 *holds_one = capsym_stacks_find_holders (stacks, is_wanted);
+
+  for (guint i = 0; i < stacks->stacks->len; i++)
+    capsym_weight_add (&sum, holds_one[i] ? capsym_stacks_get_stack (stacks, i)->weight : 0);
+  for (guint i = 0; i < stacks->rows->len; i++)
+    {
+      const CapsymTaskStack *row = capsym_stacks_get_row (stacks, i);
+
+      if (!holds_one[row->stack] && g_hash_table_contains (wanted, self->tree.task_entries[row->task]))
+        capsym_weight_add (&sum, row->weight);
+    }
+  return sum;
+}
+
 guint
 capsym_profile_get_node_parent (CapsymProfile *self, guint node)
 {

@@ -90,9 +90,11 @@ capsym_profile_keep_samples (CapsymProfile *self, GCancellable *cancellable, GEr
 
   g_autoptr (CapsymFilter) filter = capsym_filter_copy_for_all_samples (self->filter);
 
-  if (self->kept == NULL)
-    self->kept = capsym_stacks_new (self->symbolizer, filter, KEPT_DETAIL | CAPSYM_DETAIL_SAMPLES,
-                                    cancellable, error);
+  if (self->kept != NULL)
+    return TRUE;
+  self->kept = capsym_stacks_new (self->symbolizer, filter, KEPT_DETAIL | CAPSYM_DETAIL_SAMPLES, cancellable, error);
+  if (self->kept != NULL)
+    capsym_stacks_compact (self->kept);
   return self->kept != NULL;
 }
 

@@ -192,6 +192,19 @@ CAPSYM_AVAILABLE_IN_0_2
 guint64 capsym_profile_get_total (CapsymProfile *self);
 
 /**
+ * capsym_profile_sum_stacks:
+ * @self: a profile that has a tree
+ * @entries: (element-type CapsymEntry): functions and processes, as its tree lends them
+ *
+ * Also counts the stacks whose nodes were left out of the tree.
+ *
+ * Returns: the weight of the stacks that hold any of @entries, each counted once
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+guint64 capsym_profile_sum_stacks (CapsymProfile *self, const GPtrArray *entries);
+
+/**
  * capsym_profile_get_event:
  * @self: a profile
  *

@@ -49,6 +49,9 @@ void capsym_stack_counter_init (CapsymStackCounter *self, CapsymSymbolizer *symb
                                 CapsymStackDetail detail);
 void capsym_stack_counter_clear (CapsymStackCounter *self);
 
+/* Frees what only adding needs. */
+void capsym_stack_counter_finish (CapsymStackCounter *self);
+
 /* Takes one batch. */
 void capsym_stack_counter_add (CapsymStackCounter *self, const CapsymSample *samples,
                                guint n_samples);

@@ -45,6 +45,13 @@ capsym_stack_counter_init (CapsymStackCounter *self, CapsymSymbolizer *symbolize
 }
 
 void
+capsym_stack_counter_finish (CapsymStackCounter *self)
+{
+  capsym_address_cache_clear (&self->namer.cache);
+  capsym_interner_clear (&self->pairs);
+}
+
+void
 capsym_stack_counter_clear (CapsymStackCounter *self)
 {
   capsym_stack_namer_clear (&self->namer);
@@ -154,7 +161,7 @@ add_samples (CapsymStackCounter *self, const CapsymSample *samples, guint n_samp
       const guint32 thread = find_thread (self, sample, metric);
 
       parts[n_taken]
-          = (CapsymTimedSample){ part.time, part.weight, part.duration_ns, .thread = thread };
+          = (CapsymTimedSample){ part.time, part.weight, part.duration_ns, sample->stack_end, sample->event->spent, .thread = thread };
       if ((pairs[n_taken][0] = g_array_index (self->thread_tasks, guint32, thread)) != LEFT_OUT)
         taken[n_taken++] = *sample;
     }

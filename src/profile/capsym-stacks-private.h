@@ -91,7 +91,8 @@ typedef struct
   GArray *threads; /* CapsymTask with all that tells them apart, sorted as `tasks` */
   GArray *samples; /* CapsymTimedSample, in no order */
 
-  GPtrArray *storage;
+  GPtrArray *words;   /* blocks with the frames of `stacks` */
+  GPtrArray *strings;
 } CapsymStacks;
 
 CapsymStacks *capsym_stacks_new (CapsymSymbolizer *symbolizer, const CapsymFilter *filter,
@@ -107,6 +108,9 @@ CapsymStacks *capsym_stacks_new_for_metrics (CapsymSymbolizer *symbolizer,
 void capsym_stacks_free (CapsymStacks *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymStacks, capsym_stacks_free)
 
+/* Puts the frames of `stacks` side by side in their order, which makes each later pass faster. */
+void capsym_stacks_compact (CapsymStacks *self);
+
 /* Another handle on the same arrays. */
 CapsymStacks *capsym_stacks_share (const CapsymStacks *self);
 
@@ -114,6 +118,9 @@ CapsymStacks *capsym_stacks_share (const CapsymStacks *self);
  * one metric, with their modules and with the frames that @filter shows. */
 CapsymStacks *capsym_stacks_narrow (const CapsymStacks *self, const CapsymFilter *filter,
                                     gint64 begin_time);
+
+/* For each stack, whether it has one of the frames for which @is_wanted is set. */
+guint8 *capsym_stacks_find_holders (const CapsymStacks *self, const guint8 *is_wanted);
 
 /* Puts `samples` in the order of time. */
 void capsym_stacks_sort_samples (const CapsymStacks *self);

@@ -136,7 +136,7 @@ clear_combining (CapsymStackCombiner *combiner)
        part++)
     {
       capsym_stack_counter_clear (&part->counter);
-      g_ptr_array_add (combiner->result->storage, part->words);
+      g_ptr_array_add (combiner->result->words, part->words);
       g_clear_pointer (&part->stacks, g_array_unref);
       g_clear_pointer (&part->order, g_array_unref);
       g_free (part->first_frames);
@@ -186,13 +186,16 @@ capsym_stacks_new_for_metrics (CapsymSymbolizer *symbolizer, const CapsymFilter 
   self->rows = g_array_new (FALSE, FALSE, sizeof (CapsymTaskStack));
   self->threads = g_array_new (FALSE, FALSE, sizeof (CapsymTask));
   self->samples = g_array_new (FALSE, FALSE, sizeof (CapsymTimedSample));
-  self->storage = g_ptr_array_new_with_free_func (g_free);
+  self->words = g_ptr_array_new_with_free_func (g_free);
+  self->strings = g_ptr_array_new_with_free_func (g_free);
   for (guint i = 0; i < n_parts; i++)
     capsym_stack_counter_init (&combiner.parts[i].counter, symbolizer, filter, metrics, detail);
 
   const gboolean is_read
       = capsym_capture_foreach_samples (symbolizer->capture, n_parts, count_samples, combiner.parts,
                                         &(CapsymProgress){ .cancellable = cancellable }, error);
+  for (guint i = 0; i < n_parts; i++)
+    capsym_stack_counter_finish (&combiner.parts[i].counter);
   if (is_read)
     {
       capsym_combine_frames (&combiner);
@@ -203,6 +206,43 @@ capsym_stacks_new_for_metrics (CapsymSymbolizer *symbolizer, const CapsymFilter 
     }
   clear_combining (&combiner);
   return is_read ? g_steal_pointer (&self) : NULL;
+}
+
+void
+capsym_stacks_compact (CapsymStacks *self)
+{
+  CapsymStack *stacks = (CapsymStack *)self->stacks->data;
+  gsize n_words = 1;
+
+  for (guint i = 0; i < self->stacks->len; i++)
+    n_words += stacks[i].depth;
+
+  guint32 *words = g_new (guint32, n_words), *next = words;
+
+  for (guint i = 0; i < self->stacks->len; i++)
+    {
+      capsym_stack_prefetch (&stacks[MIN (i + CAPSYM_PREFETCH_DISTANCE, self->stacks->len - 1)]);
+      stacks[i].frames = memcpy (next, stacks[i].frames, stacks[i].depth * sizeof *next);
+      next += stacks[i].depth;
+    }
+  g_ptr_array_set_size (self->words, 0);
+  g_ptr_array_add (self->words, words);
+}
+
+guint8 *
+capsym_stacks_find_holders (const CapsymStacks *self, const guint8 *is_wanted)
+{
+  guint8 *holds_one = g_new0 (guint8, self->stacks->len);
+
+  for (guint i = 0; i < self->stacks->len; i++)
+    {
+      const CapsymStack *stack = capsym_stacks_get_stack (self, i);
+
+      capsym_stack_prefetch (stack + MIN (CAPSYM_PREFETCH_DISTANCE, self->stacks->len - 1 - i));
+      for (guint depth = 0; depth < stack->depth; depth++)
+        holds_one[i] |= is_wanted[stack->frames[depth]];
+    }
+  return holds_one;
 }
 
 CapsymStacks *
@@ -216,7 +256,8 @@ capsym_stacks_share (const CapsymStacks *self)
   g_array_ref (self->rows);
   g_array_ref (self->threads);
   g_array_ref (self->samples);
-  g_ptr_array_ref (self->storage);
+  g_ptr_array_ref (self->words);
+  g_ptr_array_ref (self->strings);
   return g_memdup2 (self, sizeof *self);
 }
 
@@ -231,6 +272,7 @@ capsym_stacks_free (CapsymStacks *self)
   g_array_unref (self->rows);
   g_array_unref (self->threads);
   g_array_unref (self->samples);
-  g_ptr_array_unref (self->storage);
+  g_ptr_array_unref (self->words);
+  g_ptr_array_unref (self->strings);
   g_free (self);
 }

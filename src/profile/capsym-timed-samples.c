@@ -1,6 +1,9 @@
 /* What can be done with stacks that have their samples, without reading the capture again. */
 #include "profile/capsym-stacks-private.h"
 
+/* How many items ahead of a loop scattered memory is fetched. */
+#define AHEAD 24
+
 typedef struct
 {
   guint64 weight;
@@ -48,7 +51,6 @@ find_focused_stacks (const CapsymStacks *self, const CapsymFilter *filter)
     return NULL;
 
   g_autofree guint8 *is_focus = g_new (guint8, self->functions->len);
-  guint8 *has_focus = g_new0 (guint8, self->stacks->len);
 
   for (guint i = 0; i < self->functions->len; i++)
     {
@@ -56,15 +58,7 @@ find_focused_stacks (const CapsymStacks *self, const CapsymFilter *filter)
 
       is_focus[i] = capsym_filter_is_focus (filter, function->name, function->module);
     }
-  for (guint i = 0; i < self->stacks->len; i++)
-    {
-      const CapsymStack *stack = capsym_stacks_get_stack (self, i);
-
-      capsym_stack_prefetch (stack + MIN (8, self->stacks->len - 1 - i));
-      for (guint depth = 0; depth < stack->depth; depth++)
-        has_focus[i] |= is_focus[stack->frames[depth]];
-    }
-  return has_focus;
+  return capsym_stacks_find_holders (self, is_focus);
 }
 
 /* Returns the sums by row of @self, and adds to the totals of @narrow. */
@@ -82,6 +76,7 @@ sum_samples (const CapsymStacks *self, const CapsymFilter *filter, gint64 begin_
       CapsymSample part = { sample.time, capsym_stacks_get_thread (self, sample.thread)->pid,
                             .weight = sample.weight, .duration_ns = sample.duration_ns };
 
+      __builtin_prefetch (&sums[capsym_stacks_get_sample (self, MIN (i + AHEAD, self->samples->len - 1))->row]);
       if (!is_taken[sample.thread] || !capsym_metric_clip (&self->metric, filter, begin_time, &part)
           || (has_focus != NULL && !has_focus[capsym_stacks_get_row (self, sample.row)->stack]))
         continue;
@@ -94,13 +89,14 @@ sum_samples (const CapsymStacks *self, const CapsymFilter *filter, gint64 begin_
   return sums;
 }
 
+/* Room that is never used costs no memory, and the array is never moved. */
 static void
-empty (GArray **array)
+empty (GArray **array, guint room)
 {
   const guint element_size = g_array_get_element_size (*array);
 
   g_array_unref (*array);
-  *array = g_array_new (FALSE, FALSE, element_size);
+  *array = g_array_sized_new (FALSE, FALSE, element_size, room);
 }
 
 CapsymStacks *
@@ -108,15 +104,15 @@ capsym_stacks_narrow (const CapsymStacks *self, const CapsymFilter *filter, gint
 {
   CapsymStacks *narrow = capsym_stacks_share (self);
 
-  empty (&narrow->samples);
+  empty (&narrow->samples, 0);
   if (!capsym_filter_chooses_samples (filter))
     return narrow;
 
   narrow->total = 0;
   narrow->ends = (CapsymStackEnds){ 0 };
   narrow->waits = (CapsymWaitTotals){ 0 };
-  empty (&narrow->stacks);
-  empty (&narrow->rows);
+  empty (&narrow->stacks, self->stacks->len);
+  empty (&narrow->rows, self->rows->len);
 
   g_autofree Sums *sums = sum_samples (self, filter, begin_time, narrow);
   g_autofree guint32 *new_ids = g_new0 (guint32, self->stacks->len);
@@ -139,11 +135,17 @@ capsym_stacks_narrow (const CapsymStacks *self, const CapsymFilter *filter, gint
         const CapsymTaskStack *old = capsym_stacks_get_row (self, i);
         const CapsymTaskStack row
             = { old->task, new_ids[old->stack], sums[i].weight, sums[i].count, sums[i].squares };
-        CapsymStack *stack = &g_array_index (narrow->stacks, CapsymStack, row.stack);
 
         g_array_append_val (narrow->rows, row);
-        capsym_weight_add (&stack->weight, row.weight);
-        stack->count += row.count;
       }
+  for (guint i = 0; i < narrow->rows->len; i++)
+    {
+      const CapsymTaskStack *row = capsym_stacks_get_row (narrow, i);
+      CapsymStack *stack = &g_array_index (narrow->stacks, CapsymStack, row->stack);
+
+      __builtin_prefetch (capsym_stacks_get_stack (narrow, row[MIN (AHEAD, narrow->rows->len - 1 - i)].stack));
+      capsym_weight_add (&stack->weight, row->weight);
+      stack->count += row->count;
+    }
   return narrow;
 }

@@ -2,120 +2,140 @@
 
 #include "base/capsym-sort-private.h"
 
-/* Takes paths in sorted order. The nodes from the root to `open` may still get children. */
+/* The sorted paths, with how many frames each shares with the one before. */
 typedef struct
 {
-  GArray *nodes;
-  guint64 min_weight;
-  guint open;
-  GArray *last_children; /* guint by depth: of the open node there, or 0 */
-} Builder;
+  const guint32 *frames;
+  guint depth;
+  guint n_shared;
+  guint64 weight;
+} Path;
+
+/* A node whose children are being added. The paths from `next` to `end` are still to be taken. */
+typedef struct
+{
+  guint node;
+  guint last_child;
+  guint next;
+  guint end;
+} OpenNode;
 
 static CapsymNode *
-get_node (const Builder *self, guint node)
+get_node (GArray *nodes, guint node)
 {
-  return &g_array_index (self->nodes, CapsymNode, node);
-}
-
-static Builder
-begin (guint64 min_weight)
-{
-  Builder self = { g_array_new (FALSE, TRUE, sizeof (CapsymNode)), min_weight, 0,
-                   g_array_new (FALSE, TRUE, sizeof (guint)) };
-
-  g_array_set_size (self.nodes, 1);
-  g_array_set_size (self.last_children, 1);
-  return self;
-}
-
-static void
-close_down_to (Builder *self, guint depth)
-{
-  while (get_node (self, self->open)->depth > depth)
-    {
-      const guint index = self->open;
-      const CapsymNode *node = get_node (self, index);
-      guint *previous_sibling = &g_array_index (self->last_children, guint, node->depth - 1);
-
-      self->open = node->parent;
-      capsym_weight_add (&get_node (self, self->open)->total_weight, node->total_weight);
-      if (node->total_weight < self->min_weight)
-        {
-          g_array_set_size (self->nodes, index);
-          continue;
-        }
-      if (*previous_sibling != 0)
-        get_node (self, *previous_sibling)->next_sibling = index;
-      *previous_sibling = index;
-    }
-}
-
-static void
-open_child (Builder *self, guint item)
-{
-  const CapsymNode node
-      = { .parent = self->open, .depth = get_node (self, self->open)->depth + 1, .item = item };
-
-  self->open = g_array_append_val (self->nodes, node)->len - 1;
-  if (self->last_children->len <= node.depth)
-    g_array_set_size (self->last_children, node.depth + 1);
-  g_array_index (self->last_children, guint, node.depth) = 0;
-}
-
-/* The path goes on from the open node at @depth. @previous is the last one from there, or NULL. */
-static void
-add_path (Builder *self, guint depth, const CapsymStack *previous, const CapsymStack *path,
-          guint64 weight)
-{
-  const guint shared = previous != NULL ? capsym_stack_count_shared (previous, path) : 0;
-
-  close_down_to (self, depth + shared);
-  for (guint i = shared; i < path->depth; i++)
-    open_child (self, path->frames[i]);
-  capsym_weight_add (&get_node (self, self->open)->self_weight, weight);
-  capsym_weight_add (&get_node (self, self->open)->total_weight, weight);
+  return &g_array_index (nodes, CapsymNode, node);
 }
 
 static GArray *
-finish (Builder *self)
+new_nodes (void)
 {
-  close_down_to (self, 0);
-  g_array_unref (self->last_children);
-  return self->nodes;
+  return g_array_set_size (g_array_new (FALSE, TRUE, sizeof (CapsymNode)), 1);
+}
+
+static guint
+add_child (GArray *nodes, OpenNode *parent, guint item, guint64 weight)
+{
+  const CapsymNode node = { .parent = parent->node, .depth = get_node (nodes, parent->node)->depth + 1, .item = item, .total_weight = weight };
+
+  if (parent->last_child != 0)
+    get_node (nodes, parent->last_child)->next_sibling = nodes->len;
+  parent->last_child = nodes->len;
+  g_array_append_val (nodes, node);
+  return parent->last_child;
+}
+
+/* Adds @paths below @top. A node that is too light is never made, nor are the frames below it read. */
+static void
+add_paths (GArray *nodes, guint top, const GArray *paths, guint64 min_weight)
+{
+  const Path *all = (const Path *)paths->data;
+  g_autoptr (GArray) open = g_array_new (FALSE, FALSE, sizeof (OpenNode));
+
+  g_array_append_vals (open, &(OpenNode){ top, 0, 0, paths->len }, 1);
+  while (open->len > 0)
+    {
+      const guint depth = open->len - 1;
+      OpenNode *parent = &g_array_index (open, OpenNode, depth);
+      const guint first = parent->next;
+      guint64 weight = 0;
+
+      if (first == parent->end)
+        {
+          g_array_set_size (open, depth);
+          continue;
+        }
+      do
+        capsym_weight_add (&weight, all[parent->next++].weight);
+      while (parent->next < parent->end && all[parent->next].n_shared > depth);
+
+      if (all[first].depth == depth)
+        capsym_weight_add (&get_node (nodes, parent->node)->self_weight, weight);
+      else if (weight >= min_weight)
+        {
+          const OpenNode child = { add_child (nodes, parent, all[first].frames[depth], weight), 0, first, parent->next };
+
+          g_array_append_val (open, child);
+        }
+    }
+}
+
+/* Returns its weight, added to @total. */
+static guint64
+append_path (GArray *paths, const CapsymStack *previous, const CapsymStack *stack, guint64 weight, guint64 total)
+{
+  g_array_append_vals (paths, &(Path){ stack->frames, stack->depth, paths->len > 0 ? capsym_stack_count_shared (previous, stack) : 0, weight }, 1);
+  capsym_weight_add (&total, weight);
+  return total;
 }
 
 GArray *
 capsym_tree_new (const CapsymStacks *stacks, guint64 min_weight)
 {
-  Builder builder = begin (min_weight);
+  g_autoptr (GArray) paths = g_array_new (FALSE, FALSE, sizeof (Path));
+  GArray *nodes = new_nodes ();
   const CapsymStack *previous = NULL;
+  OpenNode root = { 0 };
+  guint64 weight = 0;
 
   for (guint i = 0; i < stacks->rows->len; i++)
     {
       const CapsymTaskStack *row = capsym_stacks_get_row (stacks, i);
       const CapsymStack *stack = capsym_stacks_get_stack (stacks, row->stack);
 
-      if (i == 0 || row[-1].task != row->task)
+      if (i + 16 < stacks->rows->len)
         {
-          close_down_to (&builder, 0);
-          open_child (&builder, row->task);
-          previous = NULL;
+          __builtin_prefetch (capsym_stacks_get_stack (stacks, row[16].stack));
+          capsym_stack_prefetch (capsym_stacks_get_stack (stacks, row[8].stack));
         }
-      add_path (&builder, 1, previous, stack, row->weight);
+      weight = append_path (paths, previous, stack, row->weight, weight);
       previous = stack;
+      if (i + 1 < stacks->rows->len && row[1].task == row->task)
+        continue;
+
+      if (weight >= min_weight)
+        add_paths (nodes, add_child (nodes, &root, row->task, weight), paths, min_weight);
+      capsym_weight_add (&get_node (nodes, 0)->total_weight, weight);
+      g_array_set_size (paths, 0);
+      weight = 0;
     }
-  return finish (&builder);
+  return nodes;
 }
 
 GArray *
-capsym_tree_new_of_callers (const CapsymStacks *stacks, const gboolean *is_wanted,
-                            guint64 min_weight)
+capsym_tree_new_of_callers (const CapsymStacks *stacks, const gboolean *is_wanted, guint64 min_weight)
 {
-  g_autoptr (GArray) paths = g_array_new (FALSE, FALSE, sizeof (CapsymStack));
+  g_autoptr (GArray) reversed = g_array_new (FALSE, FALSE, sizeof (CapsymStack));
   g_autoptr (GArray) order = g_array_new (FALSE, FALSE, sizeof (CapsymSortItem));
+  g_autoptr (GArray) paths = g_array_new (FALSE, FALSE, sizeof (Path));
+  GArray *nodes = new_nodes ();
   const CapsymStack *previous = NULL;
-  g_autoptr (GPtrArray) storage = g_ptr_array_new_with_free_func (g_free);
-  Builder builder = begin (min_weight);
+  gsize n_words = 0;
+
+  for (guint i = 0; i < stacks->stacks->len; i++)
+    n_words += capsym_stacks_get_stack (stacks, i)->depth;
+
+  g_autofree guint32 *words = g_new (guint32, n_words);
+  guint32 *next = words;
 
   for (guint i = 0; i < stacks->stacks->len; i++)
     {
@@ -126,22 +146,20 @@ capsym_tree_new_of_callers (const CapsymStacks *stacks, const gboolean *is_wante
         depth--;
       if (depth == 0)
         continue;
-
-      guint32 *reversed = g_new (guint32, depth);
-      for (guint j = 0; j < depth; j++)
-        reversed[j] = stack->frames[depth - 1 - j];
-      g_ptr_array_add (storage, reversed);
-      g_array_append_vals (order, &(CapsymSortItem){ .value = paths->len }, 1);
-      g_array_append_vals (paths, &(CapsymStack){ reversed, depth, stack->weight }, 1);
+      g_array_append_vals (order, &(CapsymSortItem){ .value = reversed->len }, 1);
+      g_array_append_vals (reversed, &(CapsymStack){ next, depth, stack->weight }, 1);
+      while (depth > 0)
+        *next++ = stack->frames[--depth];
     }
-  capsym_stacks_sort_order ((const CapsymStack *)paths->data, stacks->frames->len, order);
+  capsym_stacks_sort_order ((const CapsymStack *)reversed->data, stacks->frames->len, order);
   for (guint i = 0; i < order->len; i++)
     {
-      const CapsymStack *path
-          = &g_array_index (paths, CapsymStack, g_array_index (order, CapsymSortItem, i).value);
+      const CapsymStack *stack = &g_array_index (reversed, CapsymStack, g_array_index (order, CapsymSortItem, i).value);
+      CapsymNode *root = get_node (nodes, 0);
 
-      add_path (&builder, 0, previous, path, path->weight);
-      previous = path;
+      root->total_weight = append_path (paths, previous, stack, stack->weight, root->total_weight);
+      previous = stack;
     }
-  return finish (&builder);
+  add_paths (nodes, 0, paths, min_weight);
+  return nodes;
 }
