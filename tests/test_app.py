@@ -10,30 +10,10 @@ import pytest
 from support import machine, syscap, tools
 
 pytest.importorskip("gi")
-from support.desktop import App, Desktop  # noqa: E402
+from support.app_fixtures import SPIN, desktop, record, save_as, start  # noqa: E402, F401
 
-SPIN = "HOT (spin) int main (void) { spin (); return 0; }"
 ENDLESS = 'KEEP void spin (void) { BURN (120); } int main (void) { for (;;) { spin (); creat ("ran", 0600); } }'
 MARKUP = "<b>x&y"
-
-
-@pytest.fixture(scope="module")
-def desktop(tmp_path_factory):
-    with Desktop(tmp_path_factory.mktemp("bus")) as desktop:
-        yield desktop.open()
-
-
-@pytest.fixture
-def start(desktop):
-    apps = []
-
-    def start(*args, **options):
-        apps.append(App(desktop, *args, **options))
-        return apps[-1]
-
-    yield start
-    for app in apps:
-        app.end()
 
 
 def write_capture(path, program):
@@ -61,18 +41,6 @@ def known(program):
     tools.capsym("bundle", "known.syscap")
     program.unlink()
     return Path("known.syscap").absolute()
-
-
-def record(app, command):
-    machine.need("perf_event")
-    app.focus("^Capsym$")
-    app.fill("Command", command)
-    app.press("Record")
-
-
-def save_as(app, name):
-    app.choose("Save the Recording", Path(name).absolute())
-    app.wait(Path(name).exists, name)
 
 
 @pytest.mark.parametrize("embed", [True, False], ids=["on", "off"])
@@ -130,6 +98,11 @@ def test_stacks_that_are_cut_short_get_a_hint(start):
     app.pick("Unwinding", "alt+u", 1, "Frame Pointers")
     record(app, "./program")
     app.find("record with --unwind=auto")
+    app.press("Record Again with Automatic Unwinding")
+    app.answer("Save the Recording?", "Discard")
+    app.wait(lambda: any(text.startswith("Unsaved ·") for text in app.texts()) and app.drafts()
+             and not any("--unwind=auto" in text for text in app.texts()), "a recording without the hint")
+    assert tools.info(app.drafts()[0])["unwind"] == "auto"
 
 
 def test_a_running_process_is_recorded_until_stop(start):
@@ -203,6 +176,8 @@ def test_a_recording_outlives_the_app(start, number):
     app = start()
     app.press("Recover")
     app.find("Unsaved ·")
+    app.focus(r"\.syscap$")
+    app.keys("alt+2")
     app.find("spin", "label")
 
 
@@ -243,6 +218,10 @@ def test_the_flame_graph_is_used_by_keyboard(start, known):
     app.keys("ctrl+f")
     app.type("SCAN")
     app.find("90.0% matched")
+    app.fill("Search the Flame Graph", "^(parse|<b>.*)$")
+    app.find("70.0% matched")
+    app.fill("Search the Flame Graph", "scan")
+    app.find("90.0% matched")
     for key, selected in [("Return", "scan, 60"), ("ctrl+g", "scan, 30")]:
         app.keys(key)
         app.wait(lambda: graph.description.startswith(selected), selected)
@@ -272,11 +251,12 @@ def test_bundling_with_a_debug_folder_leaves_the_open_file_alone(start, program)
     program.rename("debug/" + program.name)
     app = start("bare.syscap")
     app.focus(r"^bare\.syscap$")
-    app.keys("alt+3")
+    app.keys("alt+5")
     app.find("No Symbols Embedded")
     app.press("Choose…")
     app.choose("Choose a Folder of Debug Files", Path("debug").absolute())
     app.find("100.0% of Frames Named")
+    app.find("290 of 290 stack frames have a name")
     app.press("Save…")
     save_as(app, "named.syscap")
     assert tools.count_ending(tools.folded("named.syscap"), "main;parse;scan") == 60
@@ -366,7 +346,7 @@ def test_cut_stacks_have_a_function_a_share_and_a_warning(start, program):
     app.find("cpu-clock: 25% of the stacks", "label")
     app.keys("alt+2")
     app.wait_for_rows("Functions", [["100.0%", "100.0%", "scan"], ["0.0%", "25.0%", "(cut)"]])
-    app.keys("alt+3")
+    app.keys("alt+5")
     app.find("75.0% whole, 25.0% cut")
     app.click(app.find("Event", "combo box"))
     app.keys("Down", "Return")

@@ -4,6 +4,7 @@ import html
 import json
 import os
 import random
+import random
 import re
 import shutil
 import signal
@@ -17,7 +18,7 @@ from support.exports import SVG, annotate, export, flames, gprof, pprof, pprof_t
 from support.profiles import SELF, TOTAL
 from support.tools import capsym, run
 
-FORMATS = ["folded", "svg", "callgrind", "pprof", "gmon", "perf-map"]
+FORMATS = ["folded", "svg", "callgrind", "pprof", "gmon", "perf-map", "firefox"]
 
 
 def in_chromium(path, script):
@@ -121,6 +122,41 @@ def test_svg_zooms_and_searches():
                     ...["found", "status"].map(id => document.getElementById(id).textContent))""") == [
         [100, 100, 100, 42, 11, 58, 42, 42], [100, 100, 100, 0, 0, 100, 73, 73], 58, 2, "57.9%",
         "sys_read  ·  [kernel]  ·  10 samples, 10.53%"]
+
+
+def write_maze(n_stacks, depth, name_length):
+    draw = random.Random(1)
+    with syscap.Writer("maze.syscap") as out:
+        names = profiles.write_names(out, [side + b"<&>" * name_length for side in (b"left", b"right")])
+        for _ in range(n_stacks):
+            out.sample(5, 1, draw.choices(names, k=depth))
+    return "maze.syscap"
+
+
+@pytest.mark.parametrize("maze", [(3000, 110, 0), (300, 100, 3000), (3, 8000, 10)])
+def test_svg_stays_small_and_loses_no_weight(maze):
+    path = export(write_maze(*maze), "svg")
+    assert 10**6 < path.stat().st_size < 5 * 10**6 and "merged into “(narrow frames)”" in path.read_text()
+    frames = [frame for _, frame in flames(path)]
+    tips = [frame for frame, after in zip(frames, frames[1:] + frames[:1]) if int(after.get("y")) <= int(frame.get("y"))]
+    assert sum(int(frame.get("data-weight")) for frame in tips) == maze[0]
+    capsym("diff", "-o", "diff.svg", "maze.syscap", "maze.syscap")
+    assert Path("diff.svg").stat().st_size < 5 * 10**6
+
+
+def test_svg_opens_on_its_root_and_keeps_the_search_in_view():
+    assert in_chromium(export(write_maze(4, 200, 0), "svg"), """
+        const isSeen = element => element.getBoundingClientRect().top >= 0
+            && element.getBoundingClientRect().bottom <= innerHeight;
+        const input = document.getElementById("search"), first = document.querySelector("#frames rect");
+        result = [isSeen(first)];
+        scrollTo(0, 2000);
+        dispatchEvent(new Event("scroll"));
+        result.push(isSeen(first), isSeen(input));
+        for (input.value of ["^(LEFT|right)$", "^eft", "left["]) {
+            input.dispatchEvent(new Event("input"));
+            result.push(document.getElementById("found").textContent);
+        }""") == [True, False, True, "100.0%", "0.0%", "0.0%"]
 
 
 @pytest.mark.parametrize("version", ["3.46", "51"])

@@ -7,7 +7,7 @@ import textwrap
 
 import pytest
 
-from support import machine, profiles, syscap, tools
+from support import machine, profiles, syscap, timed, tools
 
 GIR = tools.BUILD / "src/Capsym-1.gir"
 PRELUDE = """import json, sys, gi
@@ -220,3 +220,41 @@ def test_a_compressed_capture_is_trimmed(known):
     """) == "4 of 100 samples, from 1 process"
     tools.run("gzip", "-d", "part.gz")
     assert tools.folded("part") == tools.folded(f"{known[0]}.gz", "--pid=20")
+
+
+def test_kept_samples_give_what_reading_again_gives():
+    timed.write(waits=True)
+    assert evaluate("""
+        def describe(profile):
+            profile.read_tree(None, 0, None)
+            nodes, pending = [], [0]
+            while pending:
+                node = pending.pop()
+                nodes.append((profile.get_node_entry(node).get_name(), profile.get_node_self(node),
+                              profile.get_node_total(node)))
+                pending += filter(None, [profile.get_node_next_sibling(node), profile.get_node_first_child(node)])
+            return nodes, [(f.get_name(), f.get_self(), f.get_total()) for f in profile.list_functions()]
+
+        capture, totals = Capsym.Capture.open("timed.syscap", None), []
+        for event in None, "wall":
+            base = Capsym.Filter()
+            base.set_event(event)
+            kept = Capsym.Profile.open(capture, base)
+            kept.keep_samples(None)
+            for method, *args in [("set_time_range", 10**9, 15 * 10**8), ("add_tid", 8), ("add_comm", "other"),
+                                  ("set_mark", "frame", 1), ("set_focus", "work"), ("add_hidden", "prog")]:
+                only = base.copy()
+                getattr(only, method)(*args)
+                narrow = kept.refilter(only)
+                assert describe(narrow) == describe(Capsym.Profile.open(capture, only)), method
+                totals.append(narrow.get_total() // (10**6 if event else 1))
+        result(totals)""") == [605, 300, 30, 110, 300, 30, 1000, 3000, 0, 200, 3000, 6000]
+
+
+def test_the_timeline_has_each_threads_states():
+    timed.write(waits=True)
+    assert evaluate("""
+        line = Capsym.Profile.open(Capsym.Capture.open("timed.syscap", None), None).read_timeline(None)
+        result([[line.get_thread(i).get_tid(), *([round(rate, 3) for rate in line.list_rates(i, state, 0, 10**9, 2)]
+                                                 for state in range(3))] for i in range(line.get_n_threads())])""") == [
+        [7, [1, 1], [0, 0], [0, 0]], [8, [0.6, 0], [0, 0], [0.4, 1]]]

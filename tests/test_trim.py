@@ -74,7 +74,7 @@ def write_family(order="<"):
         script_line(out, 2, "handle", "/handler.py")
         out.frame(syscap.JITMAP, 1, 8, struct.pack(order + "IQ10sQ4s", 2, JIT + 3, b"SECRET_js", JIT + 4, b"js"))
         for pid, text in ((7, b"SECRET"), (-1, b"SECRET"), (8, b"own\0SECRET")):
-            out.frame(syscap.MARK, 20, pid, struct.pack(order + "q24s40s", 3, text, text) + text + b"\0")
+            out.mark(20, pid, 3, *[text.decode()] * 3)
         out.frame(syscap.LOG, 20, 7, struct.pack(order + "H6x32s", 1, b"SECRET") + b"SECRET\0")
         out.frame(syscap.METADATA, 20, -1, struct.pack("40s", b"SECRET") + b"SECRET\0")
         out.frame(syscap.CTRDEF, 20, 7, struct.pack(order + "H6x32s96x", 1, b"SECRET"))

@@ -48,14 +48,16 @@ capsym_cell_set_item (GtkWidget *cell, GtkListItem *item)
 
 /* Setting a tooltip for each cell would ask the X server where the pointer is each time. */
 static gboolean
-on_query_tooltip (GtkWidget *cell, int x, int y, gboolean is_keyboard, GtkTooltip *tooltip, GObject *factory)
+on_query_tooltip (GtkWidget *cell, int x, int y, gboolean is_keyboard, GtkTooltip *tooltip,
+                  GObject *factory)
 {
   const CapsymCellFunc func = g_object_get_data (factory, "func");
   gpointer item = gtk_list_item_get_item (g_object_get_data (G_OBJECT (cell), "item"));
   g_autofree char *text = NULL;
 
   if (item != NULL)
-    g_free (func (GTK_COLUMN_VIEW (gtk_widget_get_ancestor (cell, GTK_TYPE_COLUMN_VIEW)), item, &text));
+    g_free (
+        func (GTK_COLUMN_VIEW (gtk_widget_get_ancestor (cell, GTK_TYPE_COLUMN_VIEW)), item, &text));
   gtk_tooltip_set_text (tooltip, text);
   return text != NULL;
 }
@@ -173,7 +175,8 @@ capsym_set_table_model (GtkColumnView *table, GListModel *items, GtkFilter *filt
 {
   GtkSortListModel *sorted
       = gtk_sort_list_model_new (items, g_object_ref (gtk_column_view_get_sorter (table)));
-  GtkSliceListModel *shown = gtk_slice_list_model_new (G_LIST_MODEL (gtk_filter_list_model_new (G_LIST_MODEL (sorted), filter)), 0, G_MAXINT);
+  GtkSliceListModel *shown = gtk_slice_list_model_new (
+      G_LIST_MODEL (gtk_filter_list_model_new (G_LIST_MODEL (sorted), filter)), 0, G_MAXINT);
   g_autoptr (GtkSingleSelection) selection = gtk_single_selection_new (G_LIST_MODEL (shown));
 
   gtk_column_view_set_model (table, GTK_SELECTION_MODEL (selection));
@@ -238,7 +241,8 @@ get_list (GtkColumnView *table)
 static GtkSliceListModel *
 get_shown (GtkColumnView *table)
 {
-  return GTK_SLICE_LIST_MODEL (gtk_single_selection_get_model (GTK_SINGLE_SELECTION (gtk_column_view_get_model (table))));
+  return GTK_SLICE_LIST_MODEL (
+      gtk_single_selection_get_model (GTK_SINGLE_SELECTION (gtk_column_view_get_model (table))));
 }
 
 static gboolean
@@ -285,5 +289,6 @@ void
 capsym_table_fill (GtkColumnView *table, GListStore *store, const GPtrArray *items)
 {
   capsym_table_start_over (table);
-  g_list_store_splice (store, 0, g_list_model_get_n_items (G_LIST_MODEL (store)), items->pdata, items->len);
+  g_list_store_splice (store, 0, g_list_model_get_n_items (G_LIST_MODEL (store)), items->pdata,
+                       items->len);
 }

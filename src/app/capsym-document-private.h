@@ -4,7 +4,8 @@
 #include "app/capsym-draft-private.h"
 #include "app/capsym-job-private.h"
 
-/* Lighter calls count only in their callers. The whole tree of a million samples can take 250 MB. */
+/* Lighter calls count only in their callers. The whole tree of a million samples can take 250 MB.
+ */
 #define CAPSYM_MIN_TREE_PERCENT 0.002
 
 #define CAPSYM_TYPE_DOCUMENT (capsym_document_get_type ())

@@ -58,8 +58,9 @@ warn_if_incomplete (CapsymDocument *self, CapsymJob *job)
 gboolean
 capsym_document_read_tree (CapsymProfile *profile, GCancellable *cancellable, GError **error)
 {
-  const gboolean is_read = capsym_profile_keep_samples (profile, cancellable, error)
-         && capsym_profile_read_tree (profile, NULL, CAPSYM_MIN_TREE_PERCENT, cancellable, error);
+  const gboolean is_read
+      = capsym_profile_keep_samples (profile, cancellable, error)
+        && capsym_profile_read_tree (profile, NULL, CAPSYM_MIN_TREE_PERCENT, cancellable, error);
 
   /* glibc would keep the hundreds of megabytes that reading needed for a moment. */
 #ifdef __GLIBC__

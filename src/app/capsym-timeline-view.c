@@ -258,7 +258,8 @@ capsym_timeline_view_class_init (CapsymTimelineViewClass *klass)
   widget_class->measure = capsym_timeline_view_measure;
   widget_class->size_allocate = capsym_timeline_view_size_allocate;
   widget_class->snapshot = capsym_timeline_view_snapshot;
-  g_signal_new ("read", CAPSYM_TYPE_TIMELINE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
+  g_signal_new ("read", CAPSYM_TYPE_TIMELINE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                G_TYPE_NONE, 0);
   gtk_widget_class_set_css_name (widget_class, "timeline");
   gtk_widget_class_set_accessible_role (widget_class, GTK_ACCESSIBLE_ROLE_IMG);
 }

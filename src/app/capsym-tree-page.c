@@ -225,7 +225,9 @@ read_callers (const CapsymWorkInput *input, GCancellable *cancellable, GError **
   g_autoptr (CapsymProfile) profile
       = capsym_profile_refilter (input->profile, input->filter, error);
 
-  return profile != NULL && capsym_profile_read_tree (profile, "*", CAPSYM_MIN_TREE_PERCENT, cancellable, error)
+  return profile != NULL
+                 && capsym_profile_read_tree (profile, "*", CAPSYM_MIN_TREE_PERCENT, cancellable,
+                                              error)
              ? g_steal_pointer (&profile)
              : NULL;
 }

@@ -125,8 +125,10 @@ on_timeline_read (CapsymViewer *self)
 {
   int height, window_width, window_height;
 
-  gtk_widget_measure (GTK_WIDGET (self->timeline), GTK_ORIENTATION_VERTICAL, -1, NULL, &height, NULL, NULL);
-  gtk_window_get_default_size (GTK_WINDOW (gtk_widget_get_root (GTK_WIDGET (self))), &window_width, &window_height);
+  gtk_widget_measure (GTK_WIDGET (self->timeline), GTK_ORIENTATION_VERTICAL, -1, NULL, &height,
+                      NULL, NULL);
+  gtk_window_get_default_size (GTK_WINDOW (gtk_widget_get_root (GTK_WIDGET (self))), &window_width,
+                               &window_height);
   gtk_paned_set_position (self->rows, MIN (height, window_height / 3));
   g_signal_handlers_disconnect_by_func (self->timeline, on_timeline_read, self);
 }

@@ -7,7 +7,8 @@
 static gboolean
 lacks_user_stack (const CapsymCounterResult *part, guint row)
 {
-  const CapsymCountedStack stack = capsym_stack_counter_get_stack (&part->counter, g_array_index (part->counter.rows, CapsymTaskStack, row).stack);
+  const CapsymCountedStack stack = capsym_stack_counter_get_stack (
+      &part->counter, g_array_index (part->counter.rows, CapsymTaskStack, row).stack);
 
   return capsym_wait_stack_lacks_user_stack (&part->counter, &stack);
 }
@@ -17,7 +18,10 @@ add_to_totals (CapsymStacks *self, const CapsymCounterResult *part, guint index,
 {
   const CapsymTaskStack *row = &g_array_index (part->counter.rows, CapsymTaskStack, index);
   const CapsymCountedStack stack = capsym_stack_counter_get_stack (&part->counter, row->stack);
-  const CapsymTimedSample sum = { .weight = row->weight, .end = stack.end, .spent = stack.spent, .lacks_user_stack = lacks_user_stack (part, index) };
+  const CapsymTimedSample sum = { .weight = row->weight,
+                                  .end = stack.end,
+                                  .spent = stack.spent,
+                                  .lacks_user_stack = lacks_user_stack (part, index) };
 
   capsym_stacks_add_to_totals (self, &sum, metric);
 }
@@ -140,7 +144,8 @@ combine_rows (const CapsymStackCombiner *combiner)
         if (part->stack_ids[row->stack] == CAPSYM_STACK_LEFT_OUT)
           continue;
         g_array_append_val (order, item);
-        add_to_totals (self, part, i, capsym_stacks_get_task (self, part->task_ids[row->task])->metric);
+        add_to_totals (self, part, i,
+                       capsym_stacks_get_task (self, part->task_ids[row->task])->metric);
       }
   capsym_sort_items ((CapsymSortItem *)order->data, order->len);
   for (guint i = 0; i < order->len; i++)
@@ -183,7 +188,8 @@ translate_samples (guint index, guint worker, gpointer parts)
     {
       CapsymTimedSample sample = samples[i];
 
-      sample.lacks_user_stack = sample.spent == CAPSYM_SPENT_BLOCKED && lacks_user_stack (part, sample.row);
+      sample.lacks_user_stack
+          = sample.spent == CAPSYM_SPENT_BLOCKED && lacks_user_stack (part, sample.row);
       sample.row = part->row_ids[sample.row];
       sample.thread = part->thread_ids[sample.thread];
       if (sample.row != CAPSYM_STACK_LEFT_OUT)

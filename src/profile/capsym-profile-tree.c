@@ -132,7 +132,8 @@ capsym_profile_sum_stacks (CapsymProfile *self, const GPtrArray *entries)
     {
       const CapsymTaskStack *row = capsym_stacks_get_row (stacks, i);
 
-      if (!holds_one[row->stack] && g_hash_table_contains (wanted, self->tree.task_entries[row->task]))
+      if (!holds_one[row->stack]
+          && g_hash_table_contains (wanted, self->tree.task_entries[row->task]))
         capsym_weight_add (&sum, row->weight);
     }
   return sum;

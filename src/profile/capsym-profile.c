@@ -92,7 +92,8 @@ capsym_profile_keep_samples (CapsymProfile *self, GCancellable *cancellable, GEr
 
   if (self->kept != NULL)
     return TRUE;
-  self->kept = capsym_stacks_new (self->symbolizer, filter, KEPT_DETAIL | CAPSYM_DETAIL_SAMPLES, cancellable, error);
+  self->kept = capsym_stacks_new (self->symbolizer, filter, KEPT_DETAIL | CAPSYM_DETAIL_SAMPLES,
+                                  cancellable, error);
   if (self->kept != NULL)
     capsym_stacks_compact (self->kept);
   return self->kept != NULL;

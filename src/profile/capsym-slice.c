@@ -101,7 +101,9 @@ new_slice (const CapsymStacks *stacks, const CapsymSliceFacts *facts, gint64 beg
   self->weight = facts->weight;
   self->remark = facts->remark;
   self->heaviest = new_entry (stacks, &facts->heaviest);
-  self->unusual = facts->remark == CAPSYM_REMARK_BUSIER || facts->remark == CAPSYM_REMARK_DIFFERENT ? new_entry (stacks, &facts->unusual) : NULL;
+  self->unusual = facts->remark == CAPSYM_REMARK_BUSIER || facts->remark == CAPSYM_REMARK_DIFFERENT
+                      ? new_entry (stacks, &facts->unusual)
+                      : NULL;
   return self;
 }
 

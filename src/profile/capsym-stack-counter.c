@@ -161,7 +161,8 @@ add_samples (CapsymStackCounter *self, const CapsymSample *samples, guint n_samp
       const guint32 thread = find_thread (self, sample, metric);
 
       parts[n_taken]
-          = (CapsymTimedSample){ part.time, part.weight, part.duration_ns, sample->stack_end, sample->event->spent, .thread = thread };
+          = (CapsymTimedSample){ part.time,         part.weight,          part.duration_ns,
+                                 sample->stack_end, sample->event->spent, .thread = thread };
       if ((pairs[n_taken][0] = g_array_index (self->thread_tasks, guint32, thread)) != LEFT_OUT)
         taken[n_taken++] = *sample;
     }

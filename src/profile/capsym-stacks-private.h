@@ -91,7 +91,7 @@ typedef struct
   GArray *threads; /* CapsymTask with all that tells them apart, sorted as `tasks` */
   GArray *samples; /* CapsymTimedSample, in no order */
 
-  GPtrArray *words;   /* blocks with the frames of `stacks` */
+  GPtrArray *words; /* blocks with the frames of `stacks` */
   GPtrArray *strings;
 } CapsymStacks;
 

@@ -76,7 +76,8 @@ sum_samples (const CapsymStacks *self, const CapsymFilter *filter, gint64 begin_
       CapsymSample part = { sample.time, capsym_stacks_get_thread (self, sample.thread)->pid,
                             .weight = sample.weight, .duration_ns = sample.duration_ns };
 
-      __builtin_prefetch (&sums[capsym_stacks_get_sample (self, MIN (i + AHEAD, self->samples->len - 1))->row]);
+      __builtin_prefetch (
+          &sums[capsym_stacks_get_sample (self, MIN (i + AHEAD, self->samples->len - 1))->row]);
       if (!is_taken[sample.thread] || !capsym_metric_clip (&self->metric, filter, begin_time, &part)
           || (has_focus != NULL && !has_focus[capsym_stacks_get_row (self, sample.row)->stack]))
         continue;
@@ -143,7 +144,8 @@ capsym_stacks_narrow (const CapsymStacks *self, const CapsymFilter *filter, gint
       const CapsymTaskStack *row = capsym_stacks_get_row (narrow, i);
       CapsymStack *stack = &g_array_index (narrow->stacks, CapsymStack, row->stack);
 
-      __builtin_prefetch (capsym_stacks_get_stack (narrow, row[MIN (AHEAD, narrow->rows->len - 1 - i)].stack));
+      __builtin_prefetch (
+          capsym_stacks_get_stack (narrow, row[MIN (AHEAD, narrow->rows->len - 1 - i)].stack));
       capsym_weight_add (&stack->weight, row->weight);
       stack->count += row->count;
     }

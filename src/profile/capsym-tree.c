@@ -35,7 +35,10 @@ new_nodes (void)
 static guint
 add_child (GArray *nodes, OpenNode *parent, guint item, guint64 weight)
 {
-  const CapsymNode node = { .parent = parent->node, .depth = get_node (nodes, parent->node)->depth + 1, .item = item, .total_weight = weight };
+  const CapsymNode node = { .parent = parent->node,
+                            .depth = get_node (nodes, parent->node)->depth + 1,
+                            .item = item,
+                            .total_weight = weight };
 
   if (parent->last_child != 0)
     get_node (nodes, parent->last_child)->next_sibling = nodes->len;
@@ -44,7 +47,8 @@ add_child (GArray *nodes, OpenNode *parent, guint item, guint64 weight)
   return parent->last_child;
 }
 
-/* Adds @paths below @top. A node that is too light is never made, nor are the frames below it read. */
+/* Adds @paths below @top. A node that is too light is never made, nor are the frames below it read.
+ */
 static void
 add_paths (GArray *nodes, guint top, const GArray *paths, guint64 min_weight)
 {
@@ -72,7 +76,8 @@ add_paths (GArray *nodes, guint top, const GArray *paths, guint64 min_weight)
         capsym_weight_add (&get_node (nodes, parent->node)->self_weight, weight);
       else if (weight >= min_weight)
         {
-          const OpenNode child = { add_child (nodes, parent, all[first].frames[depth], weight), 0, first, parent->next };
+          const OpenNode child = { add_child (nodes, parent, all[first].frames[depth], weight), 0,
+                                   first, parent->next };
 
           g_array_append_val (open, child);
         }
@@ -81,9 +86,14 @@ add_paths (GArray *nodes, guint top, const GArray *paths, guint64 min_weight)
 
 /* Returns its weight, added to @total. */
 static guint64
-append_path (GArray *paths, const CapsymStack *previous, const CapsymStack *stack, guint64 weight, guint64 total)
+append_path (GArray *paths, const CapsymStack *previous, const CapsymStack *stack, guint64 weight,
+             guint64 total)
 {
-  g_array_append_vals (paths, &(Path){ stack->frames, stack->depth, paths->len > 0 ? capsym_stack_count_shared (previous, stack) : 0, weight }, 1);
+  g_array_append_vals (paths,
+                       &(Path){ stack->frames, stack->depth,
+                                paths->len > 0 ? capsym_stack_count_shared (previous, stack) : 0,
+                                weight },
+                       1);
   capsym_weight_add (&total, weight);
   return total;
 }
@@ -122,7 +132,8 @@ capsym_tree_new (const CapsymStacks *stacks, guint64 min_weight)
 }
 
 GArray *
-capsym_tree_new_of_callers (const CapsymStacks *stacks, const gboolean *is_wanted, guint64 min_weight)
+capsym_tree_new_of_callers (const CapsymStacks *stacks, const gboolean *is_wanted,
+                            guint64 min_weight)
 {
   g_autoptr (GArray) reversed = g_array_new (FALSE, FALSE, sizeof (CapsymStack));
   g_autoptr (GArray) order = g_array_new (FALSE, FALSE, sizeof (CapsymSortItem));
@@ -154,7 +165,8 @@ capsym_tree_new_of_callers (const CapsymStacks *stacks, const gboolean *is_wante
   capsym_stacks_sort_order ((const CapsymStack *)reversed->data, stacks->frames->len, order);
   for (guint i = 0; i < order->len; i++)
     {
-      const CapsymStack *stack = &g_array_index (reversed, CapsymStack, g_array_index (order, CapsymSortItem, i).value);
+      const CapsymStack *stack
+          = &g_array_index (reversed, CapsymStack, g_array_index (order, CapsymSortItem, i).value);
       CapsymNode *root = get_node (nodes, 0);
 
       root->total_weight = append_path (paths, previous, stack, stack->weight, root->total_weight);

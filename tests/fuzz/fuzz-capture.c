@@ -9,7 +9,8 @@
 /* What is done with a capture: an export in each format, and these. */
 enum
 {
-  USE_LOOKUP = CAPSYM_FORMAT_PERF_MAP + 1,
+  USE_LOOKUP = CAPSYM_FORMAT_FIREFOX + 1,
+  USE_TIMES,
   USE_MERGE,
   N_USES
 };
@@ -29,6 +30,28 @@ export_and_remove (CapsymProfile *profile, CapsymFormat format)
   g_assert_no_errno (rmdir (folder));
 }
 
+static void
+read_times (CapsymProfile *profile)
+{
+  g_autoptr (GPtrArray) slices = capsym_profile_list_slices (profile, 0, NULL, NULL);
+  g_autoptr (GPtrArray) series = capsym_profile_list_mark_series (profile, NULL, NULL);
+  g_autoptr (CapsymTimeline) timeline = capsym_profile_read_timeline (profile, NULL, NULL);
+  g_autoptr (CapsymFilter) filter = capsym_filter_new ();
+
+  for (guint i = 0; i < capsym_timeline_get_n_threads (timeline); i++)
+    g_array_unref (capsym_timeline_list_rates (timeline, i, i % 3, 0, 1000, 10));
+  if (series->len > 0)
+    capsym_filter_set_mark (
+        filter, capsym_mark_get_name (capsym_mark_series_get_longest (series->pdata[0])), 2);
+  g_assert_true (capsym_profile_keep_samples (profile, NULL, NULL));
+
+  g_autoptr (CapsymProfile) inside = capsym_profile_refilter (profile, filter, NULL);
+
+  if (inside != NULL)
+    g_assert_true (capsym_profile_read_tree (inside, "*", 1, NULL, NULL)
+                   || capsym_profile_get_stack_end_total (inside, CAPSYM_STACK_END_WHOLE) == 0);
+}
+
 /* Each input gets one use only, so that many more of them are tried. */
 static guint64
 read_total (CapsymCapture *capture, guint use)
@@ -36,10 +59,12 @@ read_total (CapsymCapture *capture, guint use)
   g_autoptr (CapsymProfile) profile = capsym_profile_new (capture, NULL, NULL, NULL);
   g_assert_nonnull (profile);
 
-  if (use < CAPSYM_FORMAT_GMON)
+  if (use < CAPSYM_FORMAT_GMON || use == CAPSYM_FORMAT_FIREFOX)
     capsym_profile_export (profile, use, "/dev/null", NULL, NULL);
   else if (use <= CAPSYM_FORMAT_PERF_MAP)
     export_and_remove (profile, use);
+  else if (use == USE_TIMES)
+    read_times (profile);
   else if (use == USE_LOOKUP)
     {
       g_ptr_array_unref (capsym_profile_list_modules (profile, NULL, NULL));

@@ -79,7 +79,7 @@ def write_capture(path, order):
         out.frame(syscap.JITMAP, 1, 7, struct.pack(order + "IQ", 1, 0xE << 60) + b"js\0")
         out.frame(syscap.CTRDEF, 1, -1, struct.pack(order + "H6x116sI8x", 1, b"CPU", 1))
         out.frame(syscap.CTRSET, 2, -1, struct.pack(order + "H6xI92x", 1, 1))
-        out.frame(syscap.MARK, 2, 7, bytes(80))
+        out.mark(2, 7, 3, "group", "name", "message")
         out.process(1, 7, "/bin/prog x")
         out.map(2, 7, 0x1000, 0x3000, 0, "/app/gone", 5, "abcd")
         out.map(4, 7, 0x2000, 0x4000, 0, "//anon")

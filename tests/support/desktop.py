@@ -1,7 +1,9 @@
 """Driving capsym-app as a user would: keys go through X, and the window is read as a screen reader reads it."""
 import contextlib
 import os
+import re
 import signal
+import struct
 import subprocess
 import tempfile
 import time
@@ -18,11 +20,11 @@ ACCESSIBLE = "org.a11y.atspi.Accessible"
 GET = "org.freedesktop.DBus.Properties.Get"
 
 # Seconds. It only ends a test that would otherwise hang.
-PATIENCE = 120
+PATIENCE = int(os.environ.get("CAPSYM_PATIENCE", 120))
 
 # No services, so that nothing else is started.
-BUS_CONFIG = """<busconfig><type>session</type><listen>unix:dir={}</listen>
-<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>
+BUS_CONFIG = """<busconfig><type>session</type><listen>unix:abstract={}</listen>
+<policy context="default"><allow user="*"/><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>
 </busconfig>"""
 
 
@@ -129,13 +131,13 @@ class Widget:
 class App:
     """A running capsym-app, with the test's folder as its home."""
 
-    def __init__(self, desktop, *args, prefix=(), **variables):
+    def __init__(self, desktop, *args, prefix=(), program=APP, **variables):
         self.desktop, self.home = desktop, Path.cwd()
         self.log = Path(tempfile.mkdtemp(dir=self.home, prefix=".")) / "log"
         homes = {f"XDG_{kind}_HOME": f"{self.home}/.{kind.lower()}" for kind in ("STATE", "CONFIG", "DATA")}
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [*prefix, APP, *args], stdin=subprocess.DEVNULL, stderr=log,
+                [*prefix, program, *args], stdin=subprocess.DEVNULL, stderr=log,
                 env=os.environ | desktop.variables | homes | {"HOME": str(self.home)} | variables)
         self.owner = self.wait(self.find_owner, "the app to register")
 
@@ -188,10 +190,30 @@ class App:
         self.keys(key, *["Down"] * index, "Return")
         self.wait(lambda: [part.name for part in self.find(label, "combo box").walk()].count(shown) > 0, shown)
 
-    def click(self, widget):
-        x, y, width, height = self.wait(
-            lambda: (box := widget.call("Component.GetExtents", "(u)", 1))[2] > 0 and box, "a place on the screen")
-        self.desktop.xdotool("mousemove", "--window", self.window, x + width // 2, y + height // 2, "click", 1)
+    def locate(self, widget):
+        return self.wait(lambda: (box := widget.call("Component.GetExtents", "(u)", 1))[2] > 0 and box,
+                         "a place on the screen")
+
+    def click(self, widget, at=None, button=1):
+        """In its middle, or `at` a distance from its top left corner."""
+        x, y, width, height = self.locate(widget)
+        dx, dy = at or (width // 2, height // 2)
+        self.desktop.xdotool("mousemove", "--window", self.window, x + int(dx), y + int(dy), "click", button)
+
+    def drag(self, widget, start, end):
+        x, y, _, _ = self.locate(widget)
+        start, end = (["mousemove", "--window", self.window, x + int(dx), y + int(dy)] for dx, dy in (start, end))
+        self.desktop.xdotool(*start, "mousedown", 1, *end, "mouseup", 1)
+
+    def count_colours(self, widget):
+        """Of what the X server shows there."""
+        machine.need("xwd")
+        x, y, width, height = self.locate(widget)
+        image = subprocess.check_output(["xwd", "-silent", "-id", self.window], env=os.environ | self.desktop.variables)
+        header = struct.unpack_from(">25I", image)
+        start, stride = header[0] + 12 * header[19], header[12]
+        return len({image[at:at + 3] for row in range(y, y + height, 3)
+                    for at in range(start + row * stride + 4 * x, start + row * stride + 4 * (x + width - 20), 12)})
 
     def answer(self, question, label):
         def is_asked():
@@ -242,4 +264,4 @@ class App:
             assert self.process.wait(PATIENCE) in (0, -signal.SIGKILL), self.log.read_text()
         finally:
             self.process.kill()
-        assert "WARNING" not in self.log.read_text()
+        assert not re.search("WARNING|CRITICAL", self.log.read_text()), self.log.read_text()
