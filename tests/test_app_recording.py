@@ -51,9 +51,8 @@ def test_a_failed_commands_last_output_is_shown(start):
     app = start()
     record(app, r"seq 5000; printf '\033[31m<b>it broke\377\n' >&2; exit 3")
     app.press("Show Its Last Output")
-    text = app.find("it broke", "label").name
+    text = app.find("4999", "label").name
     assert text.endswith("4999\n5000\n<b>it broke\ufffd") and len(text) < 4100
-    app.log.write_text("")
 
 
 def test_a_command_that_waits_is_recorded_again_with_waits(start):

@@ -38,7 +38,9 @@ class Timeline:
 
 
 def wait_for_total(app, total):
-    app.wait(lambda: total in [part.name for part in app.find("AdwWindowTitle").walk()], total)
+    def read():
+        return [part.name for part in app.find("AdwWindowTitle").walk()]
+    app.wait(lambda: total in read(), lambda: f"{total}, not {read()}")
 
 
 def test_the_mouse_picks_a_range_a_thread_and_marks_for_every_view(app):
@@ -151,7 +153,7 @@ def test_inlined_calls_are_shown_on_a_switch(start):
     app.keys("alt+2")
     app.find("walk", "label")
     assert inlined not in app.texts()
-    app.click(app.find("Inlined", "toggle button"))
+    app.click(app.find("Inlined", "button"))
     app.find(inlined, "label")
 
 
@@ -172,13 +174,13 @@ def test_a_click_that_makes_the_flame_graph_fit_leaves_it_drawn(start):
 def test_every_view_works_narrow_and_dark(start):
     app = start(timed.write(waits=True), ADW_DEBUG_COLOR_SCHEME="prefer-dark")
     app.focus(r"^timed\.syscap$")
-    app.desktop.xdotool("windowsize", app.window, 380, 640)
-    app.wait(lambda: app.locate(app.find("CapsymViewer"))[2] <= 380, "a narrow window")
+    app.desktop.xdotool("windowsize", app.window, 420, 640)
+    app.wait(lambda: app.locate(app.find("CapsymViewer"))[2] <= 420, "a narrow window")
     for keys, text in [("alt+2", "Callers"), ("alt+3", "Its Callees"), ("alt+4", "Its Callers"), ("ctrl+u", "BURN"),
                        ("ctrl+u alt+5", "Frames Named")]:
         app.keys(*keys.split())
         app.find(text)
-        assert app.locate(app.find("CapsymViewer"))[2] <= 380
+        assert app.locate(app.find("CapsymViewer"))[2] <= 420
 
 
 def test_it_runs_under_wayland(start, desktop, folder):

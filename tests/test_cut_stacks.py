@@ -111,7 +111,7 @@ def test_the_picture_says_the_share():
     picture = exports.export(write(), "svg")
     assert {frame.get("data-weight") for name, frame in exports.flames(picture) if name == "(cut)"} == {"5", "30"}
     root = ElementTree.parse(picture).getroot()
-    assert root.find(exports.SVG + "text[@id='heading']").text == "a.syscap: 100 samples, 35.0% in cut stacks"
+    assert root.find(".//*[@id='heading']").text == "a.syscap: 100 samples, 35.0% in cut stacks"
     assert "Warning: cpu-clock: 35% of the stacks" in root.find(exports.SVG + "desc").text
 
 

@@ -107,7 +107,7 @@ def test_the_importer_reads_weights(ask):
 
 
 def test_the_importer_reads_a_recording_with_lines_and_counters(ask):
-    ask = ask(tools.record(tools.build("prog", "HOT (spin) int main (void) { spin (); spin (); }", "-g")))
+    ask = ask(tools.record(tools.build("prog", '#line 40 "spinner.c"\nHOT (spin) int main (void) { spin (); }', "-g")))
     assert "CPU Percent: Combined" in ask("counter", "list")
     handle = next(line for line in ask("thread", "samples").splitlines() if "!spin" in line).split()[0].rstrip(".")
-    assert ".c" in ask("function", "annotate", handle)
+    assert "spinner.c" in ask("function", "annotate", handle)

@@ -2,16 +2,15 @@
 
 #include "app/capsym-columns-private.h"
 #include "app/capsym-search-private.h"
+#include "app/capsym-split-private.h"
 
-/* Below this width the callers go under the table, and the modules are left out. */
-#define NARROW_WIDTH 760
 #define MODULE_WIDTH 150
 
 struct _CapsymFunctionsPage
 {
-  GtkWidget parent_instance;
+  AdwBin parent_instance;
 
-  GtkWidget *paned;
+  GtkOrientable *paned;
   GtkEditable *search;
   GtkColumnView *table;
   GtkColumnView *callers;
@@ -25,10 +24,9 @@ struct _CapsymFunctionsPage
   GListStore *caller_store;
   GListStore *callee_store;
   GCancellable *listing;
-  guint orientation_source;
 };
 
-G_DEFINE_FINAL_TYPE (CapsymFunctionsPage, capsym_functions_page, GTK_TYPE_WIDGET)
+G_DEFINE_FINAL_TYPE (CapsymFunctionsPage, capsym_functions_page, ADW_TYPE_BIN)
 
 static gpointer
 list_neighbours (const CapsymWorkInput *input, GCancellable *cancellable, GError **error)
@@ -152,6 +150,18 @@ get_entry (gpointer item)
   return item;
 }
 
+/* A narrow page has no room for the modules. */
+static void
+on_orientation_changed (CapsymFunctionsPage *self)
+{
+  const gboolean is_wide
+      = gtk_orientable_get_orientation (self->paned) == GTK_ORIENTATION_HORIZONTAL;
+
+  /* In GTK 4.8 a hidden column keeps a fixed width. */
+  gtk_column_view_column_set_fixed_width (self->module_column, is_wide ? MODULE_WIDTH : -1);
+  gtk_column_view_column_set_visible (self->module_column, is_wide);
+}
+
 static void
 set_up_tables (CapsymFunctionsPage *self, CapsymScope *scope)
 {
@@ -173,6 +183,9 @@ set_up_tables (CapsymFunctionsPage *self, CapsymScope *scope)
                            G_CONNECT_SWAPPED);
   g_signal_connect_object (gtk_column_view_get_sorter (self->table), "changed",
                            G_CALLBACK (on_sorted), self, G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+  g_signal_connect_swapped (self->paned, "notify::orientation", G_CALLBACK (on_orientation_changed),
+                            self);
+  on_orientation_changed (self);
 }
 
 void
@@ -204,66 +217,14 @@ capsym_functions_page_grab_focus (GtkWidget *widget)
   return capsym_table_grab_focus (CAPSYM_FUNCTIONS_PAGE (widget)->table);
 }
 
-static GtkOrientation
-get_wanted_orientation (CapsymFunctionsPage *self)
-{
-  return gtk_widget_get_width (GTK_WIDGET (self)) < NARROW_WIDTH ? GTK_ORIENTATION_VERTICAL
-                                                                 : GTK_ORIENTATION_HORIZONTAL;
-}
-
-static gboolean
-update_orientation (gpointer data)
-{
-  CapsymFunctionsPage *self = data;
-  const GtkOrientation orientation = get_wanted_orientation (self);
-
-  self->orientation_source = 0;
-  g_object_set (self->paned, "orientation", orientation, "position-set", FALSE, NULL);
-
-  /* In GTK 4.8 a hidden column keeps a fixed width. */
-  gtk_column_view_column_set_fixed_width (
-      self->module_column, orientation == GTK_ORIENTATION_HORIZONTAL ? MODULE_WIDTH : -1);
-  gtk_column_view_column_set_visible (self->module_column,
-                                      orientation == GTK_ORIENTATION_HORIZONTAL);
-  return G_SOURCE_REMOVE;
-}
-
-/* Reports the narrow layout's minimum width even in the wide one, so that the window can shrink. */
-static void
-capsym_functions_page_measure (GtkWidget *widget, GtkOrientation orientation, int for_size,
-                               int *minimum, int *natural, int *minimum_baseline,
-                               int *natural_baseline)
-{
-  gtk_widget_measure (CAPSYM_FUNCTIONS_PAGE (widget)->paned, orientation, -1, minimum, natural,
-                      NULL, NULL);
-  if (orientation == GTK_ORIENTATION_HORIZONTAL)
-    *minimum = 0;
-}
-
-static void
-capsym_functions_page_size_allocate (GtkWidget *widget, int width, int height, int baseline)
-{
-  CapsymFunctionsPage *self = CAPSYM_FUNCTIONS_PAGE (widget);
-  int minimum;
-
-  gtk_widget_measure (self->paned, GTK_ORIENTATION_HORIZONTAL, -1, &minimum, NULL, NULL, NULL);
-  gtk_widget_allocate (self->paned, MAX (width, minimum), height, baseline, NULL);
-  if (self->orientation_source == 0 && self->store != NULL
-      && get_wanted_orientation (self)
-             != gtk_orientable_get_orientation (GTK_ORIENTABLE (self->paned)))
-    self->orientation_source = g_idle_add (update_orientation, self);
-}
-
 static void
 capsym_functions_page_dispose (GObject *object)
 {
   CapsymFunctionsPage *self = CAPSYM_FUNCTIONS_PAGE (object);
 
-  if (self->paned != NULL && self->selection != NULL)
+  if (adw_bin_get_child (ADW_BIN (self)) != NULL && self->selection != NULL)
     g_signal_handlers_disconnect_by_data (self->selection, self);
   capsym_work_cancel (&self->listing);
-  g_clear_handle_id (&self->orientation_source, g_source_remove);
-  g_clear_pointer (&self->paned, gtk_widget_unparent);
   g_clear_object (&self->profile);
   G_OBJECT_CLASS (capsym_functions_page_parent_class)->dispose (object);
 }
@@ -275,8 +236,7 @@ capsym_functions_page_class_init (CapsymFunctionsPageClass *klass)
 
   G_OBJECT_CLASS (klass)->dispose = capsym_functions_page_dispose;
   widget_class->grab_focus = capsym_functions_page_grab_focus;
-  widget_class->measure = capsym_functions_page_measure;
-  widget_class->size_allocate = capsym_functions_page_size_allocate;
+  g_type_ensure (CAPSYM_TYPE_SPLIT);
   gtk_widget_class_set_template_from_resource (widget_class,
                                                CAPSYM_RESOURCE ("capsym-functions-page.ui"));
   gtk_widget_class_bind_template_child (widget_class, CapsymFunctionsPage, paned);

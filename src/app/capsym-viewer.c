@@ -5,12 +5,10 @@
 #include "app/capsym-flame-page-private.h"
 #include "app/capsym-functions-page-private.h"
 #include "app/capsym-source-pane-private.h"
+#include "app/capsym-split-private.h"
 #include "app/capsym-symbols-page-private.h"
 #include "app/capsym-timeline-view-private.h"
 #include "app/capsym-tree-page-private.h"
-
-/* In a narrower window the source goes under the page. */
-#define MIN_WIDTH_FOR_COLUMNS 800
 
 /* A page follows the filter only while it is shown. */
 static const struct
@@ -153,14 +151,11 @@ on_inlines_toggled (CapsymViewer *self)
 }
 
 static void
-on_source_toggled (CapsymViewer *self)
+place_source (CapsymViewer *self)
 {
-  const gboolean is_wide = gtk_widget_get_width (GTK_WIDGET (self)) >= MIN_WIDTH_FOR_COLUMNS;
   const int room = gtk_widget_get_size (
-      GTK_WIDGET (self->columns), is_wide ? GTK_ORIENTATION_HORIZONTAL : GTK_ORIENTATION_VERTICAL);
+      GTK_WIDGET (self->columns), gtk_orientable_get_orientation (GTK_ORIENTABLE (self->columns)));
 
-  gtk_orientable_set_orientation (GTK_ORIENTABLE (self->columns),
-                                  is_wide ? GTK_ORIENTATION_HORIZONTAL : GTK_ORIENTATION_VERTICAL);
   gtk_widget_set_visible (gtk_paned_get_end_child (self->columns),
                           gtk_toggle_button_get_active (self->source));
   gtk_paned_set_position (self->columns, room / 2);
@@ -278,6 +273,7 @@ capsym_viewer_class_init (CapsymViewerClass *klass)
   g_type_ensure (CAPSYM_TYPE_COMPARE_PAGE);
   g_type_ensure (CAPSYM_TYPE_FLAME_PAGE);
   g_type_ensure (CAPSYM_TYPE_FUNCTIONS_PAGE);
+  g_type_ensure (CAPSYM_TYPE_SPLIT);
   g_type_ensure (CAPSYM_TYPE_SYMBOLS_PAGE);
   g_type_ensure (CAPSYM_TYPE_TREE_PAGE);
   gtk_widget_class_set_template_from_resource (widget_class, CAPSYM_RESOURCE ("capsym-viewer.ui"));
@@ -295,7 +291,7 @@ capsym_viewer_class_init (CapsymViewerClass *klass)
   gtk_widget_class_bind_template_callback (widget_class, on_zoom_in);
   gtk_widget_class_bind_template_callback (widget_class, on_show_all);
   gtk_widget_class_bind_template_callback (widget_class, on_inlines_toggled);
-  gtk_widget_class_bind_template_callback (widget_class, on_source_toggled);
+  gtk_widget_class_bind_template_callback (widget_class, place_source);
 }
 
 static void

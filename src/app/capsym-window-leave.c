@@ -9,8 +9,10 @@ capsym_window_cancel_pending (CapsymWindow *self)
 }
 
 static void
-on_answer (CapsymWindow *self, const char *response)
+on_answer (CapsymWindow *self, const char *response, GtkWindow *dialog)
 {
+  /* The answer may destroy the window, and the dialog would go on pointing to it. */
+  gtk_window_set_transient_for (dialog, NULL);
   g_clear_weak_pointer (&self->question);
 
   if (g_str_equal (response, "stop"))

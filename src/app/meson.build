@@ -31,6 +31,7 @@ executable(
     'capsym-search.c',
     'capsym-settings.c',
     'capsym-source-pane.c',
+  'capsym-split.c',
     'capsym-symbols-page.c',
     'capsym-system-recording.c',
     'capsym-timeline-draw.c',

@@ -4,9 +4,8 @@
 
 /* A function is unusual in a slice if it has this many times its share of the whole, */
 #define UNUSUAL_FACTOR 3
-/* in this many samples, and this many standard deviations above what its share predicts, */
-#define MIN_UNUSUAL_COUNT 8
-#define MIN_DEVIATIONS 4
+/* if chance gives such a count, in any function and slice, to under this share of captures, */
+#define FALSE_ALARM_RATE 0.01
 /* and if it has this share of the slice, or keeps a thread busy for this share of it. */
 #define MIN_UNUSUAL_SHARE 0.3
 
@@ -24,6 +23,7 @@ typedef struct
   Function *functions;
   GArray *met; /* guint: the functions of this slice */
   guint n_added;
+  double min_surprise;
 } Meter;
 
 static void
@@ -59,6 +59,13 @@ get_ns_per_weight (const CapsymMetric *metric)
   return metric->weight == CAPSYM_WEIGHT_SAMPLES ? (double)metric->event->period : 1;
 }
 
+/* Chernoff's bound: a Poisson count reaches @observed with a chance under exp (-surprise). */
+static double
+get_surprise (double observed, double expected)
+{
+  return observed * log (observed / expected) - (observed - expected);
+}
+
 static gboolean
 is_unusual (const Meter *self, const Function *function, const CapsymSliceFacts *slice)
 {
@@ -69,9 +76,8 @@ is_unusual (const Meter *self, const Function *function, const CapsymSliceFacts 
   const double busy_share = total * get_ns_per_weight (&self->stacks->metric)
                             / (double)capsym_time_between (slice->from, slice->to);
 
-  return MAX (share, busy_share) >= MIN_UNUSUAL_SHARE && observed >= MIN_UNUSUAL_COUNT
-         && observed >= UNUSUAL_FACTOR * expected
-         && observed - expected >= MIN_DEVIATIONS * sqrt (expected);
+  return MAX (share, busy_share) >= MIN_UNUSUAL_SHARE && observed >= UNUSUAL_FACTOR * expected
+         && get_surprise (observed, expected) >= self->min_surprise;
 }
 
 /* A name tells more than a placeholder; then the greater total wins, and then the outer frame. */
@@ -149,7 +155,8 @@ capsym_slices_measure (GArray *slices, const CapsymStacks *stacks)
   g_autofree Function *functions = g_new0 (Function, stacks->functions->len);
   g_autoptr (GArray) met = g_array_new (FALSE, FALSE, sizeof (guint));
   g_autoptr (GPtrArray) open = g_ptr_array_new ();
-  Meter self = { stacks, functions, met };
+  const double n_chances = (double)stacks->functions->len * slices->len;
+  Meter self = { stacks, functions, met, .min_surprise = log (n_chances / FALSE_ALARM_RATE) };
   guint next = 0;
 
   for (guint i = 0; i < stacks->stacks->len; i++)

@@ -198,7 +198,9 @@ class App:
         """In its middle, or `at` a distance from its top left corner."""
         x, y, width, height = self.locate(widget)
         dx, dy = at or (width // 2, height // 2)
-        self.desktop.xdotool("mousemove", "--window", self.window, x + int(dx), y + int(dy), "click", button)
+        # A pointer that jumps could land on the tooltip of its last place.
+        self.desktop.xdotool("mousemove", "--window", self.window, 0, 0, "sleep", 0.1,
+                             "mousemove", "--window", self.window, x + int(dx), y + int(dy), "click", button)
 
     def drag(self, widget, start, end):
         x, y, _, _ = self.locate(widget)
@@ -264,4 +266,5 @@ class App:
             assert self.process.wait(PATIENCE) in (0, -signal.SIGKILL), self.log.read_text()
         finally:
             self.process.kill()
-        assert not re.search("WARNING|CRITICAL", self.log.read_text()), self.log.read_text()
+        log = self.log.read_text(errors="replace")
+        assert not re.search("WARNING|CRITICAL", log), log

@@ -1,4 +1,6 @@
 """A capture of three seconds with a spike, marks and waits."""
+from pathlib import Path
+
 from . import profiles, syscap, tools
 
 MS = 10**6
@@ -16,7 +18,8 @@ FRAMES = [(start, 10) for start in range(100, 1100, 100)] + [(1450, 100)]
 def write(path="timed.syscap", spike="hiccup", waits=False):
     """Thread 7 has a sample each millisecond: main;steady;scan, but main;hiccup;scan from 1.4 s to 1.6 s.
     Thread 8 has 300 in `work` in the first 1.5 s, and process 9 has 30 in generated code."""
-    elf = tools.Elf(tools.build("prog", SOURCE, "-g"))
+    Path("prog.c").write_text(SOURCE)
+    elf = tools.Elf(tools.build("prog", '#include "prog.c"', "-g"))
 
     def stack(names):
         return [elf[name] + 1 for name in names.split()]
