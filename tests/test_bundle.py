@@ -2,6 +2,7 @@
 import gzip
 import os
 import random
+import re
 import resource
 import struct
 from pathlib import Path
@@ -32,11 +33,14 @@ def write_capture(lib, path="in.syscap", order="<"):
             out.sample(10 + i, 7, [KERNEL, K + i, K + 0x110, USER, lib["one"] + i, lib["two"] + 9])
     return Path(path)
 
+ADDED_FILE = rb"..__symbols|(\x01\0|\0\x01)/proc/kallsyms"
+
 
 def own_frames(capture):
-    """Its frames as bytes, less the symbols and the timestamps that lead them."""
+    """Its frames as bytes, less the symbols, a blank kallsyms and the timestamps that lead them."""
     frames = syscap.Capture(capture).frames
-    symbols = [f.type == syscap.FILE_CHUNK and f.body[4:].startswith(b"__symbols") for f in frames] + [False]
+    symbols = [f.type == syscap.FILE_CHUNK and bool(re.match(ADDED_FILE, f.body[2:], re.S))
+               for f in frames] + [False]
     return [f.raw for i, f in enumerate(frames) if not symbols[i] and not (f.cpu == -2 and symbols[i + 1])]
 
 

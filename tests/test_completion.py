@@ -41,7 +41,7 @@ def test_every_command_and_option():
     ("capsym record --unwind=", {"auto", "fp", "dwarf"}),
     ("capsym export --format=p", {"pprof", "perf-map"}),
     ("capsym export --weight ", {"samples", "events", "bytes"}),
-    ("capsym report --by=", {"function", "module", "process", "thread", "line", "time", "mark"}),
+    ("capsym report --by=", {"function", "module", "process", "thread", "line", "variable", "time", "mark"}),
     ("capsym bundle -f ", {"a b.syscap", "folder"}),
     ("capsym info p", {"perf.data"}),
     ("capsym import ", {"a b.syscap", "folder", "perf.data"}),

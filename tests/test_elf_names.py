@@ -169,20 +169,37 @@ def test_libraries_mapped_from_inside_an_archive():
     assert names(places) == ["one", "two"] and all(place.frames for place in places)
 
 
-@pytest.mark.parametrize("flags", [[], ["-buildmode=pie"], ["-buildmode=pie", "-ldflags=-linkmode=external"]],
-                         ids=["plain", "pie", "external"])
-def test_stripped_go_has_names_and_lines(flags, folder, monkeypatch, tmp_path_factory):
+GO = """package main
+func inner() {
+\tprintln(1)
+}
+func middle() { inner() }
+//go:noinline
+func hot() {
+\tmiddle()
+}
+func main() { hot() }
+"""
+
+
+@pytest.mark.parametrize("flags", [[], ["-buildmode=pie"], ["-ldflags=-linkmode=external"],
+                                   ["-buildmode=pie", "-ldflags=-linkmode=external"]],
+                         ids=["plain", "pie", "external", "external pie"])
+def test_stripped_go_has_names_lines_and_inlined_calls(flags, folder, monkeypatch, tmp_path_factory):
     machine.need("go")
     cache = tmp_path_factory.getbasetemp() / "go-cache"
-    for name, value in {"HOME": folder, "GOCACHE": cache, "GOPROXY": "off", "GOTOOLCHAIN": "local"}.items():
+    for name, value in {"HOME": folder, "GOCACHE": cache, "GOPROXY": "off", "GOTOOLCHAIN": "local", "CC": "gcc",
+                        "CGO_ENABLED": 1}.items():
         monkeypatch.setenv(name, str(value))
-    Path("a.go").write_text("package main\n//go:noinline\nfunc hot() {\n\tprintln(1)\n}\nfunc main() { hot() }\n")
+    Path("a.go").write_text(GO)
     run("go", "build", *flags, "-o", "prog", "a.go")
     program, hot = Elf("prog", base=0x10000000), bytes_of("prog", "main.hot")
     run("strip", "prog")
     places = look_up(program, hot, "--sysroot=/")
     assert set(names(places)) == {"main.hot"} and the_module()["names_from"] == "gopclntab"
-    assert {place.frames[0][1:] for place in places} == {(str(folder / "a.go"), line) for line in (3, 4, 5)}
+    assert {file for place in places for _, file, _ in place.frames} == {str(folder / "a.go")}
+    lines = {tuple((name, line) for name, _, line in place.frames) for place in places}
+    assert {(("main.hot", 7),), (("main.inner", 3), ("main.middle", 5), ("main.hot", 8))} <= lines
 
 
 HASH = "17h0123456789abcdefE"

@@ -227,3 +227,31 @@ def test_bpf_programs_are_named_whole_whether_loaded_before_or_unloaded_during_t
     for name in ("before", "early", "late"):
         assert 75 < sum(n for stack, n in stacks.items() if stack.endswith("_" + name)) < 225
     assert module_info("out.syscap", "[bpf]")["names_from"] == "kernel-records"
+
+
+def test_bpf_programs_that_change_while_records_are_lost_are_listed_again():
+    machine.need("root", "kernel-samples")
+    program = build("prog", LOAD_BPF.partition("int main")[0] + """int main(void) {
+      int old = load("old");
+      usleep(700000);
+      kill(getppid(), SIGSTOP);
+      for (int cpu = 0; cpu < 1024; cpu++) {
+        cpu_set_t one = {0};
+        CPU_SET(cpu, &one);
+        for (int i = 0; i < 30000 && (i || sched_setaffinity(0, sizeof one, &one) == 0); i++)
+          munmap(mmap(0, 4096, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
+      }
+      close(old);
+      usleep(100000);
+      int new = load("new");
+      kill(getppid(), SIGCONT);
+      usleep(100000);
+      run(dup(new));
+      usleep(600000);
+    }""", "-include", "sched.h")
+    result = run(CAPSYM, "record", "out.syscap", "--", program, status=None)
+    if result.returncode == 77:
+        pytest.skip("needs a kernel that loads BPF programs")
+    stacks = folded("out.syscap")
+    assert "mapped faster" in result.stderr and not any(stack.endswith("_old") for stack in stacks)
+    assert sum(n for stack, n in stacks.items() if stack.endswith("_new")) > 75

@@ -69,6 +69,7 @@ def test_pids_jitmaps_and_counters_are_kept_apart(orders):
     assert any(f.pid == MOVED + 7 and f"tid={MOVED + 9}\nname=worker".encode() in f.body for f in merged.frames)
     files = merged.files()
     assert len(files.pop("__symbols__")) == len(files.pop("__symbols_detail__")) == 1
+    assert files.pop("/proc/kallsyms") == [b"\n"]
     assert files == {"/proc/cpuinfo": [b"a"], "/proc/7/mountinfo": [b"a"], f"/proc/{MOVED + 7}/mountinfo": [b"b"]}
     assert info("merged")["lost"] == 10
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import machine, tools
+from support import machine, places, tools
 
 PO = tools.TOP / "po"
 
@@ -58,6 +58,20 @@ def test_the_command_and_the_library_speak_german(speak):
     assert speak("en", "--help").startswith("Usage: capsym COMMAND")
     assert speak("de", "--help").startswith("Aufruf: capsym BEFEHL")
     assert "Fehler beim Lesen von »missing«: " in speak("de", "info", "missing", status=1)
+
+
+@pytest.mark.parametrize("bundler, reader", [("de", "en"), ("en", "de")])
+def test_reasons_are_in_the_readers_language(speak, bundler, reader):
+    catalogue = compile_catalogue("de")
+    elf = tools.Elf(tools.build("prog", "int main (void) {}", "-g", "-gsplit-dwarf"))
+    next(Path().glob("*.dwo")).unlink()
+    places.write_capture(elf, [elf.symbols["main"]], "lines")
+    places.write_capture(elf, [elf.symbols["main"]], "names", build_id="12" * 20)
+    for capture, clause in [("names", "its build id differs"),
+                            ("lines", "inlined frames are in “%s”, which is missing, damaged or of another build")]:
+        speak(bundler, "bundle", capture)
+        shown = catalogue.gettext(clause) if reader == "de" else clause
+        assert catalogue.gettext(clause) != clause and shown.rpartition("%s")[2] in speak(reader, "info", capture)
 
 
 def test_columns_stay_in_line_under_headings_that_are_not_ascii(speak):

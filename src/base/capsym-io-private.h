@@ -38,6 +38,7 @@ char *capsym_read_text (const char *path_format, ...) G_GNUC_PRINTF (1, 2);
 /* These two fail with G_IO_ERROR_MESSAGE_TOO_LARGE past CAPSYM_MAX_UNPACKED_SIZE. */
 GBytes *capsym_gzip (GBytes *bytes, GError **error);
 GBytes *capsym_gunzip (GBytes *bytes, GError **error);
+GBytes *capsym_decompress (GConverter *decompressor, GBytes *bytes, GError **error);
 
 /* Sets the error for input past CAPSYM_MAX_UNPACKED_SIZE. Always returns FALSE. */
 gboolean capsym_set_too_large_error (GError **error);

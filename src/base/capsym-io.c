@@ -180,15 +180,21 @@ capsym_gzip (GBytes *bytes, GError **error)
 }
 
 GBytes *
-capsym_gunzip (GBytes *bytes, GError **error)
+capsym_decompress (GConverter *decompressor, GBytes *bytes, GError **error)
 {
-  g_autoptr (GZlibDecompressor) gunzip = g_zlib_decompressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP);
   gsize total;
 
   /* Large output is measured before it is kept, so that a bomb is refused in little memory. */
-  g_autoptr (GBytes) plain = convert (G_CONVERTER (gunzip), bytes, 64 * CAPSYM_MIB, &total, error);
+  g_autoptr (GBytes) plain = convert (decompressor, bytes, 64 * CAPSYM_MIB, &total, error);
   if (plain == NULL || g_bytes_get_size (plain) == total)
     return g_steal_pointer (&plain);
-  g_converter_reset (G_CONVERTER (gunzip));
-  return convert (G_CONVERTER (gunzip), bytes, total, &total, error);
+  g_converter_reset (decompressor);
+  return convert (decompressor, bytes, total, &total, error);
+}
+
+GBytes *
+capsym_gunzip (GBytes *bytes, GError **error)
+{
+  g_autoptr (GZlibDecompressor) gunzip = g_zlib_decompressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP);
+  return capsym_decompress (G_CONVERTER (gunzip), bytes, error);
 }

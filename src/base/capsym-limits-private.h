@@ -116,3 +116,6 @@
 #define CAPSYM_MAX_SOURCE_FILE_SIZE (32 * CAPSYM_MIB)
 #define CAPSYM_MAX_SOURCE_LINES 1000000
 #define CAPSYM_MAX_SOURCE_CHECKSUMS 100000
+
+/* The `.dwo` files of one program that a recording holds. */
+#define CAPSYM_MAX_HELD_SPLIT_FILES 1024

@@ -1,4 +1,5 @@
 lib_sources += files(
+  'capsym-clause.c',
   'capsym-compression.c',
   'capsym-huge-pages.c',
   'capsym-i18n.c',

@@ -59,7 +59,7 @@ void capsym_address_cache_init (CapsymAddressCache *self, CapsymRange kernel_ran
                                 CapsymAddressFunc look_up, gpointer user_data);
 void capsym_address_cache_clear (CapsymAddressCache *self);
 
-/* Counts in each slot's `value` how often its address occurs. */
+/* Counts in each slot's `value` how often its address occurs, data addresses too. */
 void capsym_address_cache_count (CapsymAddressCache *self, const CapsymSample *samples,
                                  guint n_samples);
 
@@ -67,6 +67,9 @@ void capsym_address_cache_count (CapsymAddressCache *self, const CapsymSample *s
  * each sample's values to @depths. */
 void capsym_address_cache_translate (CapsymAddressCache *self, const CapsymSample *samples,
                                      guint n_samples, guint32 *values, guint *depths);
+
+/* The value of the data address that @sample has. */
+guint32 capsym_address_cache_translate_data (CapsymAddressCache *self, const CapsymSample *sample);
 
 static inline guint
 capsym_address_cache_add_span (CapsymAddressCache *self, gint64 from, gint64 until, gpointer data)

@@ -4,6 +4,7 @@
 
 #define SLOT_SIZE_BITS 4
 
+G_STATIC_ASSERT (2 * CAPSYM_N_CONTEXTS < 1 << CAPSYM_SLOT_KIND_BITS);
 G_STATIC_ASSERT (sizeof (CapsymAddressSlot) == 1 << SLOT_SIZE_BITS);
 
 static inline guint
@@ -136,6 +137,37 @@ fill_slot (CapsymAddressCache *self, CapsymAddressTable *table, CapsymAddressSlo
   *slot = (CapsymAddressSlot){ address.address, get_kind (address), span_index, value };
 }
 
+/* @shape is a copy of @table, which has room. */
+G_ALWAYS_INLINE static inline CapsymAddressSlot *
+get_slot (CapsymAddressCache *self, CapsymAddressTable *table, const CapsymAddressTable *shape,
+          const CapsymSample *sample, gint64 time, CapsymAddress address, guint depth,
+          gboolean is_counting)
+{
+  CapsymAddressSlot *slot = find_slot (shape, address.address, get_kind (address));
+  const CapsymCachedSpan *span
+      = slot->kind != 0 ? capsym_address_cache_get_span (self, slot->span_index) : NULL;
+
+  if (G_UNLIKELY (span == NULL || time < span->from || time > span->until))
+    fill_slot (self, table, slot, sample, address, depth, is_counting);
+  return slot;
+}
+
+G_GNUC_NO_INLINE static CapsymAddressSlot *
+get_data_slot (CapsymAddressCache *self, const CapsymSample *sample, gboolean is_counting)
+{
+  CapsymAddressTable *table = get_table (self, sample->pid);
+
+  reserve (table, 1);
+  return get_slot (self, table, table, sample, sample->time,
+                   capsym_address_for_data (sample->data_address), 0, is_counting);
+}
+
+guint32
+capsym_address_cache_translate_data (CapsymAddressCache *self, const CapsymSample *sample)
+{
+  return get_data_slot (self, sample, FALSE)->value;
+}
+
 /* Counts if @values is NULL. Returns the depth of the stack. */
 G_ALWAYS_INLINE static inline guint
 visit_stack (CapsymAddressCache *self, CapsymAddressTable *table, const CapsymSample *sample,
@@ -154,12 +186,9 @@ visit_stack (CapsymAddressCache *self, CapsymAddressTable *table, const CapsymSa
 
   for (; capsym_stack_walk_next (&walk, &address); depth++)
     {
-      CapsymAddressSlot *slot = find_slot (&shape, address.address, get_kind (address));
-      const CapsymCachedSpan *span
-          = slot->kind != 0 ? capsym_address_cache_get_span (self, slot->span_index) : NULL;
+      CapsymAddressSlot *slot
+          = get_slot (self, table, &shape, sample, time, address, depth, values == NULL);
 
-      if (G_UNLIKELY (span == NULL || time < span->from || time > span->until))
-        fill_slot (self, table, slot, sample, address, depth, values == NULL);
       if (values == NULL)
         slot->value++;
       else
@@ -186,6 +215,8 @@ visit_batch (CapsymAddressCache *self, const CapsymSample *samples, guint n_samp
 
       if (values != NULL)
         values += depths[i] = depth;
+      else if (G_UNLIKELY (samples[i].data_address != 0))
+        get_data_slot (self, &samples[i], TRUE)->value++;
     }
 }
 

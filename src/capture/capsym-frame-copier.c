@@ -278,6 +278,7 @@ capsym_frame_copier_add_sample (CapsymFrameCopier *self, const CapsymSample *sam
                         .has_weight = TRUE,
                         .weight = sample->weight,
                         .duration_ns = sample->duration_ns,
+                        .data_address = sample->data_address,
                     });
 }
 

@@ -27,6 +27,8 @@
 #define CAPSYM_SAMPLE_TAG_WEIGHT 0xC1
 #define CAPSYM_SAMPLE_TAG_EVENT 0xC2
 #define CAPSYM_SAMPLE_TAG_DURATION 0xC3
+#define CAPSYM_SAMPLE_TAG_DATA 0xC4
+#define CAPSYM_SAMPLE_TAG_HIGH_DATA 0xC5 /* an address whose top byte is 0xFF */
 #define CAPSYM_MAX_SAMPLE_WEIGHT (G_MAXUINT64 >> 8)
 
 /* The last four bytes of a sample's frame header are this magic and a CapsymStackEnd. They are
@@ -108,6 +110,7 @@ typedef struct
       gboolean has_weight;
       guint64 weight; /* of an allocation, its size; a free has 0 */
       guint64 duration_ns;
+      guint64 data_address; /* or 0 */
     } stack;
     CapsymMap map;
     const char *command_line;

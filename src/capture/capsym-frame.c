@@ -28,6 +28,10 @@ decode_sample_tags (CapsymFrame *frame, CapsymCursor *body)
         frame->stack.event_id = value;
       else if ((guint8)word == CAPSYM_SAMPLE_TAG_DURATION)
         frame->stack.duration_ns = value;
+      else if ((guint8)word == CAPSYM_SAMPLE_TAG_DATA)
+        frame->stack.data_address = value;
+      else if ((guint8)word == CAPSYM_SAMPLE_TAG_HIGH_DATA)
+        frame->stack.data_address = value | ~CAPSYM_MAX_SAMPLE_WEIGHT;
     }
 }
 
@@ -36,7 +40,7 @@ decode_sample (CapsymFrame *frame, CapsymCursor *body)
 {
   frame->stack.event_id = 0;
   frame->stack.has_weight = FALSE;
-  frame->stack.duration_ns = 0;
+  frame->stack.duration_ns = frame->stack.data_address = 0;
   frame->stack.n_addresses = capsym_cursor_u16 (body);
   capsym_cursor_take (body, 2);
   frame->stack.tid = (gint32)capsym_cursor_u32 (body);
@@ -72,7 +76,7 @@ decode_allocation (CapsymFrame *frame, CapsymCursor *body)
   frame->stack.event_id = 0;
   frame->stack.has_weight = TRUE;
   frame->stack.weight = MAX (size, 0);
-  frame->stack.duration_ns = 0;
+  frame->stack.duration_ns = frame->stack.data_address = 0;
   frame->stack.tid = (gint32)capsym_cursor_u32 (body);
   frame->stack.n_addresses = capsym_cursor_u16 (body);
   capsym_cursor_take (body, 2);

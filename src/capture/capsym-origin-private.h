@@ -4,6 +4,8 @@
 #include "capture/capsym-frame-private.h"
 #include "capture/capsym-writer.h"
 
+#define CAPSYM_HWPMC_RECORDER "hwpmc"
+
 /* Whatever is not known is NULL or 0. */
 typedef struct
 {

@@ -15,7 +15,8 @@ struct _CapsymSample
   CapsymEvent *event;
   guint64 weight;
   CapsymStackEnd stack_end;
-  guint64 duration_ns; /* below 2^56 */
+  guint64 duration_ns;  /* below 2^56 */
+  guint64 data_address; /* that it touched, or 0 */
 };
 
 /* The last time of its span. */
@@ -48,6 +49,7 @@ capsym_sample_init (CapsymSample *self, const CapsymEventTable *events, const Ca
                             ? frame->stack.weight
                             : event->default_weight,
                         capsym_frame_get_stack_end (frame),
-                        frame->stack.duration_ns };
+                        frame->stack.duration_ns,
+                        frame->stack.data_address };
   return TRUE;
 }

@@ -33,6 +33,13 @@ capsym_sample_get_time (const CapsymSample *self)
 }
 
 guint64
+capsym_sample_get_data_address (const CapsymSample *self)
+{
+  g_return_val_if_fail (self != NULL, 0);
+  return self->data_address;
+}
+
+guint64
 capsym_sample_get_duration (const CapsymSample *self)
 {
   g_return_val_if_fail (self != NULL, 0);

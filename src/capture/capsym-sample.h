@@ -52,6 +52,16 @@ CAPSYM_AVAILABLE_IN_0_2
 gint64 capsym_sample_get_time (const CapsymSample *self);
 
 /**
+ * capsym_sample_get_data_address:
+ * @self: a sample
+ *
+ * Returns: the address in memory that it touched, or 0 if none was recorded
+ * Since: 0.2
+ */
+CAPSYM_AVAILABLE_IN_0_2
+guint64 capsym_sample_get_data_address (const CapsymSample *self);
+
+/**
  * capsym_sample_get_duration:
  * @self: a sample
  *

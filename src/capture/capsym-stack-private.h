@@ -23,6 +23,8 @@ typedef enum
   CAPSYM_CONTEXT_GUEST_KERNEL,
   CAPSYM_CONTEXT_GUEST_USER,
   CAPSYM_CONTEXT_HYPERVISOR,
+  CAPSYM_CONTEXT_DATA, /* these two are of the address that a sample touched, and in no stack */
+  CAPSYM_CONTEXT_KERNEL_DATA,
   CAPSYM_N_CONTEXTS
 } CapsymContext;
 
@@ -30,6 +32,20 @@ static inline gboolean
 capsym_context_is_kernel (CapsymContext context)
 {
   return context == CAPSYM_CONTEXT_KERNEL || context == CAPSYM_CONTEXT_GUEST_KERNEL;
+}
+
+static inline gboolean
+capsym_context_is_data (CapsymContext context)
+{
+  return context >= CAPSYM_CONTEXT_DATA;
+}
+
+/* Whether each pid has addresses of its own. Each guest is one process of the host. */
+static inline gboolean
+capsym_context_is_by_pid (CapsymContext context)
+{
+  return context == CAPSYM_CONTEXT_USER || context == CAPSYM_CONTEXT_DATA
+         || context == CAPSYM_CONTEXT_GUEST_KERNEL;
 }
 
 /* From `start` up to, but without, `end`. */
@@ -65,6 +81,13 @@ static inline gboolean
 capsym_address_is_jitmap (guint64 address)
 {
   return address >= CAPSYM_FIRST_JITMAP_ADDRESS && address <= CAPSYM_LAST_JITMAP_ADDRESS;
+}
+
+static inline CapsymAddress
+capsym_address_for_data (guint64 address)
+{
+  return (CapsymAddress){ address,
+                          address > G_MAXINT64 ? CAPSYM_CONTEXT_KERNEL_DATA : CAPSYM_CONTEXT_DATA };
 }
 
 /* The address to look up. */

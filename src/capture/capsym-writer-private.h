@@ -54,7 +54,8 @@ typedef struct
   guint event_id;
   gboolean has_weight; /* if not, the sample weighs its event's period */
   guint64 weight;
-  guint64 duration_ns; /* from its time on, or 0 for an instant */
+  guint64 duration_ns;  /* from its time on, or 0 for an instant */
+  guint64 data_address; /* or 0 */
 } CapsymNewSample;
 
 /* The one place where samples become frames. */

@@ -116,7 +116,8 @@ capsym_writer_write_sample (CapsymWriter *self, const CapsymNewSample *sample)
             || sample->weight != capsym_writer_get_event_period (self, sample->event_id));
 
   /* The fixed fields take a word. An extra sample adds a counter set's head and its event. */
-  const guint n_other_words = (is_extra ? 3 : 1) + stores_weight + (sample->duration_ns > 0);
+  const guint n_other_words = (is_extra ? 3 : 1) + stores_weight + (sample->duration_ns > 0)
+                              + (sample->data_address != 0);
   const guint n_addresses = MIN (sample->n_addresses, MAX_BODY_WORDS - n_other_words);
   guint8 *at = capsym_writer_begin_frame (
       self, is_extra ? CAPSYM_FRAME_COUNTER_SET : CAPSYM_FRAME_SAMPLE, sample->time, sample->cpu,
@@ -131,7 +132,14 @@ capsym_writer_write_sample (CapsymWriter *self, const CapsymNewSample *sample)
   if (stores_weight)
     at = put_tag (at, CAPSYM_SAMPLE_TAG_WEIGHT, sample->weight);
   if (sample->duration_ns > 0)
-    put_tag (at, CAPSYM_SAMPLE_TAG_DURATION, sample->duration_ns);
+    at = put_tag (at, CAPSYM_SAMPLE_TAG_DURATION, sample->duration_ns);
+
+  /* Any other top byte is a pointer's tag, which is no part of the address. */
+  if (sample->data_address != 0)
+    put_tag (at,
+             sample->data_address >= ~CAPSYM_MAX_SAMPLE_WEIGHT ? CAPSYM_SAMPLE_TAG_HIGH_DATA
+                                                               : CAPSYM_SAMPLE_TAG_DATA,
+             sample->data_address & CAPSYM_MAX_SAMPLE_WEIGHT);
   capsym_writer_end_frame (self);
 }
 

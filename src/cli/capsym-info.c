@@ -1,5 +1,6 @@
 #include "cli/capsym-json-private.h"
 
+#include "base/capsym-clause-private.h"
 #include "base/capsym-text-private.h"
 #include "capture/capsym-capture-warnings-private.h"
 #include "profile/capsym-module-stats-private.h"
@@ -151,7 +152,10 @@ print_module (const CapsymModuleCount *count, guint64 n_frames)
   if (module->debug_file != NULL)
     print_field (indent, _ ("debug file"), "%s", module->debug_file);
   if (module->lines_problem != NULL)
-    print_field (indent, _ ("no lines"), "%s", module->lines_problem);
+    {
+      g_autofree char *translated = capsym_clause_dup_translated (module->lines_problem);
+      print_field (indent, _ ("no lines"), "%s", translated);
+    }
   if (reason != NULL)
     print_field (indent, _ ("missing"), "%s", reason);
   if (reason != NULL && module->build_id != NULL)
@@ -258,7 +262,7 @@ print_json (CapsymProfile *profile, const CapsymModuleStats *stats, guint n_coun
   json_builder_end_array (builder);
 
   json_builder_begin_object (json_builder_set_member_name (builder, "frames_by_kind"));
-  for (guint kind = 0; kind < CAPSYM_N_MODULE_KINDS; kind++)
+  for (guint kind = 0; kind < CAPSYM_MODULE_DATA; kind++)
     capsym_json_add_number (builder, capsym_module_kind_get_keyword (kind),
                             stats->n_frames_by_kind[kind]);
   json_builder_end_object (builder);

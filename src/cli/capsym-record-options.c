@@ -23,6 +23,7 @@ typedef struct
   char *rotate;
   char *max_files;
   gboolean waits;
+  gboolean data;
   gboolean no_join;
   gboolean no_perf;
   gboolean ignored;
@@ -119,6 +120,8 @@ new_context (CapsymRecordOptions *self, RawOptions *raw, CapsymSymbolsSource *sy
       N_ ("Sample these events of perf’s, such as page-faults"), N_ ("NAME,…") },
     { "waits", 0, 0, G_OPTION_ARG_NONE, &raw->waits,
       N_ ("Also record where threads wait, and for how long") },
+    { "data", 0, 0, G_OPTION_ARG_NONE, &raw->data,
+      N_ ("Also record the address that each sample touches; by default, of page faults") },
     { "frequency", 0, 0, G_OPTION_ARG_STRING, &raw->frequency, N_ ("Samples a second (999)"),
       N_ ("HZ") },
     { "unwind", 0, 0, G_OPTION_ARG_STRING, &raw->unwind, N_ ("How to find callers (auto)"),
@@ -331,7 +334,9 @@ read_sampling (CapsymRecordOptions *self, const RawOptions *raw)
     return FALSE;
   if (raw->waits && raw->no_perf)
     return !capsym_cli_fail_usage (_ ("--waits does not go with --no-perf"));
-  g_object_set (sampler, "waits", raw->waits, NULL);
+  if (raw->data && raw->no_perf)
+    return !capsym_cli_fail_usage (_ ("--data does not go with --no-perf"));
+  g_object_set (sampler, "waits", raw->waits, "data", raw->data, NULL);
   self->sampler = raw->no_perf ? NULL : g_steal_pointer (&sampler);
   return TRUE;
 }

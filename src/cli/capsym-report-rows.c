@@ -3,8 +3,8 @@
 const char *
 capsym_view_get_name (CapsymView view)
 {
-  static const char *const names[]
-      = { "function", "module", "process", "thread", "line", "time", "mark", "tree", "callers" };
+  static const char *const names[] = { "function", "module", "process", "thread", "line",
+                                       "variable", "time",   "mark",    "tree",   "callers" };
 
   return names[view];
 }
@@ -216,7 +216,8 @@ capsym_report_fill (CapsymReport *self, CapsymView view, const GPtrArray *profil
     return FALSE;
 
   /* The figures of a process or thread do not depend on its callers. */
-  for (guint i = 0; i < profiles->len && view != CAPSYM_VIEW_PROCESS && view != CAPSYM_VIEW_THREAD;
+  for (guint i = 0; i < profiles->len && view != CAPSYM_VIEW_PROCESS && view != CAPSYM_VIEW_THREAD
+                    && view != CAPSYM_VIEW_VARIABLE;
        i++)
     {
       add_warning (self, capsym_profile_dup_cut_warning (profiles->pdata[i]));

@@ -18,7 +18,8 @@ typedef struct
 static gboolean
 has_self (CapsymView view)
 {
-  return view != CAPSYM_VIEW_CALLERS && view != CAPSYM_VIEW_PROCESS && view != CAPSYM_VIEW_THREAD;
+  return view != CAPSYM_VIEW_CALLERS && view != CAPSYM_VIEW_PROCESS && view != CAPSYM_VIEW_THREAD
+         && view != CAPSYM_VIEW_VARIABLE;
 }
 
 /* What the rows are sorted by. */
@@ -69,6 +70,7 @@ get_title (CapsymView view, gboolean of_context)
     [CAPSYM_VIEW_PROCESS] = { N_ ("Process"), N_ ("PID") },
     [CAPSYM_VIEW_THREAD] = { N_ ("Thread"), N_ ("PID/TID") },
     [CAPSYM_VIEW_LINE] = { N_ ("Function"), N_ ("Line") },
+    [CAPSYM_VIEW_VARIABLE] = { N_ ("Variable"), N_ ("Module") },
     [CAPSYM_VIEW_TREE] = { N_ ("Calls"), N_ ("Module") },
     [CAPSYM_VIEW_CALLERS] = { N_ ("Callers"), N_ ("Module") },
   };

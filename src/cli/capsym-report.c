@@ -43,9 +43,9 @@ check_options (const Options *options, guint n_events, CapsymView *view, double 
     return capsym_cli_fail_usage (_ ("A tree shows only one event"));
   while (options->by != NULL && !g_str_equal (options->by, capsym_view_get_name (*view)))
     if (++*view > CAPSYM_VIEW_MARK)
-      return capsym_cli_fail_usage (
-          _ ("--by takes function, module, process, thread, line, time or mark, not “%s”"),
-          options->by);
+      return capsym_cli_fail_usage (_ ("--by takes function, module, process, thread, line, "
+                                       "variable, time or mark, not “%s”"),
+                                    options->by);
   if ((*view == CAPSYM_VIEW_TIME || *view == CAPSYM_VIEW_MARK) && n_events > 1)
     return capsym_cli_fail_usage (_ ("--by %s shows only one event"), options->by);
   if (options->slice != NULL && *view != CAPSYM_VIEW_TIME)
@@ -82,7 +82,7 @@ capsym_cli_report (int argc, char **argv)
   g_auto (Options) options = { .limit = -1 };
   const GOptionEntry entries[] = {
     { "by", 0, 0, G_OPTION_ARG_STRING, &options.by,
-      N_ ("Group by function (the default), module, process, thread, line, time or mark"),
+      N_ ("Group by function (the default), module, process, thread, line, variable, time or mark"),
       N_ ("WHAT") },
     { "slice", 0, 0, G_OPTION_ARG_STRING, &options.slice,
       N_ ("With --by time, make all slices this long"), N_ ("SECONDS") },
@@ -133,6 +133,12 @@ capsym_cli_report (int argc, char **argv)
                                                 min_percent, &error)
             : capsym_report_fill (&report, view, profiles, options.callers, min_percent, &error)))
     return capsym_cli_fail (error);
+  if (view == CAPSYM_VIEW_VARIABLE && report.rows->len == 0 && min_percent == 0)
+    {
+      capsym_cli_say (_ ("No sample that was chosen has a data address; “capsym record --data” records "
+                         "those of page faults"));
+      return EXIT_FAILURE;
+    }
   if (shows_states && report.rows->len > 0)
     capsym_cli_say (_ ("“--event wall --tid TID --tree” shows where one thread’s time went"));
 

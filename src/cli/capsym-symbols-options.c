@@ -110,6 +110,8 @@ static const GOptionEntry entries[] = {
     N_ ("The kernel’s addresses, for stacks without context markers"), N_ ("START,END") },
   PATH_OPTION ("guest-kallsyms", set_path, N_ ("A copy of a guest’s /proc/kallsyms"), N_ ("FILE")),
   PATH_OPTION ("guest-modules", set_path, N_ ("A copy of a guest’s /proc/modules"), N_ ("FILE")),
+  PATH_OPTION ("guestmount", set_path,
+               N_ ("Each guest’s are in DIR/PID/proc, by the host’s pid for it"), N_ ("DIR")),
   { "embed", 0, 0, G_OPTION_ARG_CALLBACK, set_embed,
     N_ ("Embed the hottest functions’ “source”, “code” or both, for annotate"), N_ ("WHAT,…") },
   FLAG_OPTION ("user-only", N_ ("Leave kernel names out")),

@@ -77,7 +77,7 @@ add_address (CapsymAddressCache *seen, const CapsymSample *sample, CapsymAddress
     add_jitmap_entry (self, address.address);
   else if (capsym_context_is_kernel (address.context))
     add_kernel_address (self, sample, address, &span);
-  else if (address.context == CAPSYM_CONTEXT_USER)
+  else if (address.context == CAPSYM_CONTEXT_USER || address.context == CAPSYM_CONTEXT_DATA)
     add_map (self, sample, capsym_address_get_target (address), &span);
   return capsym_address_cache_add_span (seen, span.from, span.until, NULL);
 }

@@ -113,6 +113,7 @@ describe (CapsymModule *module, const CapsymFunction *function)
   fill_in (module, &module->names_from, source->names_from);
   fill_in (module, &module->debug_file, source->debug_file);
   fill_in (module, &module->lines_problem, source->lines_problem);
+  module->text_vaddr = MAX (module->text_vaddr, source->text_vaddr);
   if (!function->is_named && module->problem == CAPSYM_PROBLEM_NONE)
     capsym_module_set_problem (module, source->problem, source->problem_detail);
 }

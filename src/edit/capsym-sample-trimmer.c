@@ -56,14 +56,11 @@ start_walk (const CapsymSampleTrimmer *self, const CapsymSample *sample)
 static gboolean
 has_focus (const CapsymSampleTrimmer *self, const CapsymSample *sample)
 {
-  CapsymStackWalk walk = start_walk (self, sample);
-  CapsymAddress address;
-  CapsymSymbolized found;
+  g_autoptr (GArray) stack = capsym_symbolizer_name_stack (self->symbolizer, sample);
 
-  while (capsym_stack_walk_next (&walk, &address))
+  for (guint i = 0; i < stack->len; i++)
     {
-      capsym_symbolizer_lookup (self->symbolizer, sample->pid, sample->time, address, &found);
-
+      const CapsymSymbolized found = g_array_index (stack, CapsymSymbolized, i);
       const CapsymModule *module = found.function->module;
 
       if (capsym_filter_is_focus (self->filter, found.function->name, module))

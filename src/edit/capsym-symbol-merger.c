@@ -81,13 +81,15 @@ add_entry (CapsymAddressCache *seen, const CapsymSample *sample, CapsymAddress i
   const guint64 target = capsym_address_is_jitmap (in_result.address)
                              ? capsym_frame_copier_map_address (input->copier, in_result.address)
                              : old_target;
-  MergedAddress entry = { { .pid = in_result.context == CAPSYM_CONTEXT_USER ? self->new_pid : 0,
+  MergedAddress entry = { { .pid = capsym_context_is_by_pid (in_result.context) ? self->new_pid : 0,
                             .context = in_result.context },
                           .input_name = input->name };
   CapsymSymbolized found;
 
-  capsym_symbolizer_lookup (input->symbolizer, sample->pid, sample->time,
-                            read_as_input (self, sample, depth), &found);
+  capsym_symbolizer_lookup (
+      input->symbolizer, sample->pid, sample->time,
+      capsym_context_is_data (in_result.context) ? in_result : read_as_input (self, sample, depth),
+      &found);
   if (is_shared (&entry.mapping))
     capsym_span_narrow_times (&found.span, input->first_time, input->last_time);
   entry.mapping.span = (CapsymSpan){
@@ -95,6 +97,9 @@ add_entry (CapsymAddressCache *seen, const CapsymSample *sample, CapsymAddress i
     capsym_time_add (found.span.from, found.span.from == G_MININT64 ? 0 : input->time_shift_ns),
     capsym_time_add (found.span.until, found.span.until == G_MAXINT64 ? 0 : input->time_shift_ns)
   };
+
+  if (self->user_only && in_result.context == CAPSYM_CONTEXT_KERNEL_DATA)
+    found.function = input->symbolizer->unknown_data;
 
   /* A jitmap's offsets are its addresses. */
   CapsymFunction function = *found.function;

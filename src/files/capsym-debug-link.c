@@ -1,6 +1,7 @@
 #include "files/capsym-debug-link-private.h"
 
 #include "base/capsym-text-private.h"
+#include "files/capsym-dwarf-private.h"
 #include "files/capsym-root-private.h"
 
 #include <zlib.h>
@@ -165,6 +166,22 @@ follow_shared_link (const CapsymElf *elf, int root_fd, CapsymCandidateFunc func,
     }
 }
 
+static void
+follow_split_links (const CapsymElf *elf, const char *owner, int root_fd, CapsymCandidateFunc func,
+                    gpointer user_data)
+{
+  g_autoptr (GPtrArray) paths = capsym_elf_list_split_paths (elf);
+
+  if (paths->len > 0)
+    g_ptr_array_insert (paths, 0, g_strconcat (owner, ".dwp", NULL));
+  for (guint i = 0; i < MIN (paths->len, CAPSYM_MAX_HELD_SPLIT_FILES); i++)
+    {
+      g_autoptr (CapsymElf) split = open_elf (root_fd, paths->pdata[i]);
+      if (split != NULL && capsym_elf_find_debug_section (split, "info.dwo") != NULL)
+        func (split->file, user_data);
+    }
+}
+
 void
 capsym_debug_link_follow_all (CapsymFile *file, int root_fd, CapsymCandidateFunc func,
                               gpointer user_data)
@@ -183,7 +200,9 @@ capsym_debug_link_follow_all (CapsymFile *file, int root_fd, CapsymCandidateFunc
         {
           func (debug->file, user_data);
           follow_shared_link (debug, root_fd, func, user_data);
+          follow_split_links (debug, file->path, root_fd, func, user_data);
         }
     }
   follow_shared_link (elf, root_fd, func, user_data);
+  follow_split_links (elf, file->path, root_fd, func, user_data);
 }

@@ -3,6 +3,14 @@
 
 #include "files/capsym-debug-link-private.h"
 #include "files/capsym-debug-scope-private.h"
+#include "symbols/capsym-problem.h"
+
+/* The first file that lay where a debug file would, and was of no use. */
+typedef struct
+{
+  CapsymProblem problem;
+  char *path; /* or NULL */
+} CapsymDebugMiss;
 
 /* Calls @func with each file that @link may refer to. @linking is the file that has the link, or
  * NULL. Returns whether @func ended the search. */
@@ -11,9 +19,9 @@ gboolean capsym_debug_search (const CapsymDebugScope *scope, const CapsymDebugLi
                               gpointer user_data);
 
 /* A verified file with DWARF, or else with a symbol table, for the module whose own file is @code.
- * Where that is NULL, @build_id alone decides. */
+ * Where that is NULL, @build_id alone decides. @miss is replaced. */
 CapsymElf *capsym_debug_find_file (const CapsymDebugScope *scope, const CapsymElf *code,
-                                   const char *build_id);
+                                   const char *build_id, CapsymDebugMiss *miss);
 
 /* A file with @build_id that has the code too. */
 CapsymElf *capsym_debug_find_code (const CapsymDebugScope *scope, const char *build_id);

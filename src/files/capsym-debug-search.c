@@ -30,8 +30,17 @@ try_held (const Search *search)
   for (guint i = 0; identity != NULL && identity->held != NULL
                     && (held = capsym_held_file_get_debug_file (identity->held, i)) != NULL;
        i++)
-    if (offer (search, capsym_held_file_open (held)))
-      return TRUE;
+    {
+      g_autoptr (CapsymFile) file = capsym_held_file_open (held);
+
+      /* There may be many `.dwo` files, and each is slow to check. */
+      if (file != NULL
+          && (!g_str_has_suffix (file->path, ".dwo")
+              || (search->link->name != NULL
+                  && g_str_has_suffix (search->link->name, capsym_path_get_name (file->path))))
+          && offer (search, g_steal_pointer (&file)))
+        return TRUE;
+    }
   return FALSE;
 }
 
@@ -150,6 +159,7 @@ typedef struct
   const CapsymDebugLink *link;
   const CapsymElf *code;
   CapsymElf *best;
+  CapsymDebugMiss *miss;
 } Selection;
 
 static gboolean
@@ -202,30 +212,47 @@ is_own_file (const Selection *selection, const CapsymFile *file)
          && capsym_is_same_file (&selection->code->file->status, &file->status);
 }
 
+/* Always returns FALSE. */
+static gboolean
+pass_over (const Selection *selection, const CapsymFile *file, CapsymProblem problem)
+{
+  if (selection->miss->path == NULL)
+    *selection->miss = (CapsymDebugMiss){ problem, g_strdup (file->path) };
+  return FALSE;
+}
+
 static gboolean
 consider_debug_file (CapsymFile *file, gpointer data)
 {
   Selection *selection = data;
-  g_autoptr (CapsymElf) elf = is_own_file (selection, file) ? NULL : capsym_elf_open (file, NULL);
+  if (is_own_file (selection, file))
+    return FALSE;
+
+  g_autoptr (CapsymElf) elf = capsym_elf_open (file, NULL);
+  if (elf != NULL ? capsym_elf_is_cut_short (elf) : g_str_has_suffix (file->path, ".debug"))
+    return pass_over (selection, file, CAPSYM_PROBLEM_DEBUG_FILE_DAMAGED);
   if (elf == NULL)
     return FALSE;
 
   const gboolean has_dwarf = capsym_elf_has_dwarf (elf);
-  if (!(has_dwarf
-        || (selection->best == NULL && capsym_elf_find_section_of_type (elf, SHT_SYMTAB) != NULL))
-      || !is_debug_file (selection, elf))
+  const gboolean has_symbols = capsym_elf_find_section_of_type (elf, SHT_SYMTAB) != NULL;
+  if (!has_dwarf && (selection->best != NULL || !has_symbols))
     return FALSE;
+  if (!is_debug_file (selection, elf))
+    return has_symbols && pass_over (selection, file, CAPSYM_PROBLEM_DEBUG_FILE_DIFFERS);
   g_clear_pointer (&selection->best, capsym_elf_free);
   selection->best = g_steal_pointer (&elf);
   return has_dwarf;
 }
 
 CapsymElf *
-capsym_debug_find_file (const CapsymDebugScope *scope, const CapsymElf *code, const char *build_id)
+capsym_debug_find_file (const CapsymDebugScope *scope, const CapsymElf *code, const char *build_id,
+                        CapsymDebugMiss *miss)
 {
   g_auto (CapsymDebugLink) link = { 0 };
-  Selection selection = { &link, code };
+  Selection selection = { &link, code, .miss = miss };
 
+  g_clear_pointer (&miss->path, g_free);
   if (code != NULL)
     capsym_debug_link_init (&link, code);
   else
@@ -241,7 +268,8 @@ consider_code (CapsymFile *file, gpointer data)
   Selection *selection = data;
   g_autoptr (CapsymElf) elf = capsym_elf_open (file, NULL);
 
-  if (elf != NULL && capsym_elf_has_code (elf) && has_build_id (elf, selection->link->build_id))
+  if (elf != NULL && capsym_elf_has_code (elf) && !capsym_elf_is_cut_short (elf)
+      && has_build_id (elf, selection->link->build_id))
     selection->best = g_steal_pointer (&elf);
   return selection->best != NULL;
 }

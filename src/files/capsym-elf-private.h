@@ -62,6 +62,16 @@ gboolean capsym_elf_find_segment (const CapsymElf *self, GElf_Word type, GElf_Ph
  * functions still see it. */
 void capsym_elf_hide_section (const CapsymElf *self, const CapsymSection *section);
 
+/* The address of `.text`, or 0. */
+guint64 capsym_elf_get_text_vaddr (const CapsymElf *self);
+
+/* What to add to the addresses of @self to get those of a file with `.text` at @text_vaddr, which
+ * may be 0 for unknown. Prelinking moves a library, and not its debug file. */
+guint64 capsym_elf_get_shift (const CapsymElf *self, guint64 text_vaddr);
+
+/* Whether its section headers lie past its end. */
+gboolean capsym_elf_is_cut_short (const CapsymElf *self);
+
 /* FALSE for a debug file, whose program headers say nothing true about offsets. */
 gboolean capsym_elf_has_code (const CapsymElf *self);
 
@@ -81,6 +91,8 @@ capsym_elf_is_swapped (const guint8 ident[EI_NIDENT])
 
 /* Reads @bytes, which may be NULL, in the file's byte order. */
 CapsymCursor capsym_elf_cursor (const CapsymElf *self, GBytes *bytes);
+
+GElf_Sym capsym_elf_take_symbol (const CapsymElf *self, CapsymCursor *cursor);
 
 static inline guint
 capsym_elf_get_word_size (const CapsymElf *self)

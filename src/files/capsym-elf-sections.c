@@ -47,6 +47,33 @@ capsym_elf_find_segment (const CapsymElf *self, GElf_Word type, GElf_Phdr *segme
   return FALSE;
 }
 
+guint64
+capsym_elf_get_text_vaddr (const CapsymElf *self)
+{
+  const CapsymSection *section;
+
+  for (guint i = 1; (section = capsym_elf_get_section (self, i)) != NULL; i++)
+    if (g_str_equal (section->name, ".text"))
+      return section->header.sh_addr;
+  return 0;
+}
+
+guint64
+capsym_elf_get_shift (const CapsymElf *self, guint64 text_vaddr)
+{
+  const guint64 own = capsym_elf_get_text_vaddr (self);
+  return own != 0 && text_vaddr != 0 ? text_vaddr - own : 0;
+}
+
+gboolean
+capsym_elf_is_cut_short (const CapsymElf *self)
+{
+  return self->header.e_shnum > 0
+         && capsym_address_add (self->header.e_shoff,
+                                (guint64)self->header.e_shnum * self->header.e_shentsize)
+                > self->file->size;
+}
+
 gboolean
 capsym_elf_has_code (const CapsymElf *self)
 {
@@ -85,4 +112,33 @@ capsym_elf_hide_section (const CapsymElf *self, const CapsymSection *section)
   header.sh_type = SHT_NOBITS;
   header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
   gelf_update_shdr (elf_getscn (self->elf, section - capsym_elf_get_section (self, 0)), &header);
+}
+
+GElf_Sym
+capsym_elf_take_symbol (const CapsymElf *self, CapsymCursor *cursor)
+{
+  const gboolean is_64 = capsym_elf_get_word_size (self) == 8;
+  GElf_Sym symbol = { .st_name = capsym_cursor_u32 (cursor) };
+
+  if (!is_64)
+    {
+      symbol.st_value = capsym_cursor_u32 (cursor);
+      symbol.st_size = capsym_cursor_u32 (cursor);
+    }
+  symbol.st_info = capsym_cursor_u8 (cursor);
+  symbol.st_other = capsym_cursor_u8 (cursor);
+  symbol.st_shndx = capsym_cursor_u16 (cursor);
+  if (is_64)
+    {
+      symbol.st_value = capsym_cursor_u64 (cursor);
+      symbol.st_size = capsym_cursor_u64 (cursor);
+    }
+
+  /* In an object file the value counts from the section's start. */
+  const CapsymSection *section
+      = self->header.e_type == ET_REL ? capsym_elf_get_section (self, symbol.st_shndx) : NULL;
+
+  if (section != NULL)
+    symbol.st_value += section->header.sh_addr;
+  return symbol;
 }

@@ -3,6 +3,7 @@
 #include "base/capsym-io-private.h"
 #include "base/capsym-limits-private.h"
 #include "base/capsym-text-private.h"
+#include "files/capsym-elf-object-private.h"
 
 #include <elfutils/libdwelf.h>
 #include <sys/mman.h>
@@ -136,7 +137,7 @@ capsym_elf_open (CapsymFile *file, GError **error)
   if (!capsym_file_read (file, 0, magic, SELFMAG) || memcmp (magic, ELFMAG, SELFMAG) != 0)
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                           _ ("it does not start as one"));
+                           N_ ("it does not start as one"));
       return NULL;
     }
   if (has_too_many_headers (file))
@@ -158,6 +159,8 @@ capsym_elf_open (CapsymFile *file, GError **error)
     }
   list_segments (self);
   list_sections (self);
+  if (self->header.e_type == ET_REL)
+    capsym_elf_object_lay_out (self);
   return g_steal_pointer (&self);
 }
 

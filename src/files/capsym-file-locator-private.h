@@ -3,6 +3,7 @@
 
 #include "files/capsym-debug-index-private.h"
 #include "files/capsym-file-store-private.h"
+#include "files/capsym-kernel-modules-private.h"
 #include "files/capsym-mounts-private.h"
 #include "files/capsym-symbol-options-private.h"
 #include "symbols/capsym-problem-private.h"
@@ -24,6 +25,7 @@ typedef struct
   CapsymMounts *mounts;
   GHashTable *identities;
   CapsymDebugIndex *debug_index;
+  CapsymKernelModuleIndex *kernel_modules;
 } CapsymFileLocator;
 
 /* All that the capture tells about which file a map had. Equal ones are one object. */

@@ -34,6 +34,7 @@ capsym_file_locator_new (CapsymCapture *capture, const CapsymProcessTable *proce
   self->mounts = capsym_mounts_new (capture, processes);
   self->identities = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_identity);
   self->debug_index = capsym_debug_index_new (options->debug_dirs);
+  self->kernel_modules = capsym_kernel_module_index_new (options, capture->origin.kernel_release);
   return self;
 }
 
@@ -42,6 +43,7 @@ capsym_file_locator_free (CapsymFileLocator *self)
 {
   g_hash_table_unref (self->identities);
   capsym_debug_index_free (self->debug_index);
+  capsym_kernel_module_index_free (self->kernel_modules);
   capsym_mounts_free (self->mounts);
   g_free (self);
 }
@@ -140,13 +142,57 @@ identify_vdso (CapsymFileLocator *self, const CapsymMap *map)
   return intern (self, &wanted, map);
 }
 
+static gboolean
+is_mapped_file (const CapsymFileLocator *self, const CapsymMap *map, const char *path)
+{
+  const char *sysroot = self->options->sysroot;
+  g_autoptr (GArray) paths
+      = capsym_mounts_translate (self->mounts, map->pid, map->time, path, &(gboolean){ FALSE });
+
+  if (sysroot != NULL)
+    g_array_append_vals (paths, &(CapsymHostPath){ g_strdup (sysroot), g_strdup (path) }, 1);
+  for (guint i = 0; i < paths->len; i++)
+    {
+      const CapsymHostPath *place = &g_array_index (paths, CapsymHostPath, i);
+      g_autoptr (CapsymFile) file = capsym_file_open_in (place->root, place->inner, NULL);
+      g_autofree char *build_id
+          = file != NULL && map->build_id != NULL ? capsym_file_dup_build_id (file) : NULL;
+
+      if (file != NULL
+          && (map->build_id != NULL ? capsym_build_id_matches (map->build_id, build_id)
+                                    : map->inode == file->status.st_ino))
+        return TRUE;
+    }
+  return FALSE;
+}
+
+/* /proc writes a line feed as \012, and the kernel adds “ (deleted)”. A real name may have either.
+ */
+static char *
+dup_real_path (const CapsymFileLocator *self, const CapsymMap *map)
+{
+  g_autofree char *usual = capsym_map_dup_path (map);
+  const char *const spellings[] = { usual, map->path };
+  const gboolean is_plain = g_str_equal (usual, map->path) && strstr (usual, "\\012") == NULL;
+
+  for (gsize i = 0; !is_plain && i < 2 * G_N_ELEMENTS (spellings); i++)
+    {
+      g_autoptr (GString) path = g_string_new (spellings[i / 2]);
+
+      if ((i % 2 == 0 || g_string_replace (path, "\\012", "\n", 0) > 0)
+          && is_mapped_file (self, map, path->str))
+        return g_strdup (path->str);
+    }
+  return g_steal_pointer (&usual);
+}
+
 const CapsymFileIdentity *
 capsym_file_locator_identify (CapsymFileLocator *self, const CapsymMap *map)
 {
   if (g_str_equal (map->path, CAPSYM_VDSO_PATH))
     return identify_vdso (self, map);
 
-  g_autofree char *path = capsym_map_dup_path (map);
+  g_autofree char *path = dup_real_path (self, map);
   CapsymFileIdentity wanted
       = { .path = path, .build_id = (char *)map->build_id, .inode = map->inode };
   g_autoptr (GArray) host_paths
@@ -224,13 +270,13 @@ verify (const Search *search, CapsymFile *file, CandidateOrigin origin)
       g_autofree char *build_id = capsym_elf_dup_build_id (elf);
       return capsym_build_id_matches (identity->build_id, build_id)
                  ? CAPSYM_VERIFIED_BUILD_ID
-                 : refuse (search, CAPSYM_PROBLEM_FILE_DIFFERS, _ ("its build id differs"));
+                 : refuse (search, CAPSYM_PROBLEM_FILE_DIFFERS, N_ ("its build id differs"));
     }
   if (origin == IN_SYSROOT)
     return CAPSYM_VERIFIED_SYSROOT;
 
   if (identity->inode != 0 && identity->inode != file->status.st_ino)
-    return refuse (search, CAPSYM_PROBLEM_FILE_DIFFERS, _ ("its inode differs"));
+    return refuse (search, CAPSYM_PROBLEM_FILE_DIFFERS, N_ ("its inode differs"));
   if (!file_locator->capture->origin.has_wall_time
       || (identity->inode == 0
           && (!file_locator->is_this_boot || origin == ON_HOST_OUTSIDE_CONTAINER)))
@@ -238,7 +284,7 @@ verify (const Search *search, CapsymFile *file, CandidateOrigin origin)
   if (identity->predates_file
       || has_changed_since (
           file, capsym_file_locator_get_wall_time (file_locator, file_locator->capture->end_time)))
-    return refuse (search, CAPSYM_PROBLEM_FILE_DIFFERS, _ ("it has changed since"));
+    return refuse (search, CAPSYM_PROBLEM_FILE_DIFFERS, N_ ("it has changed since"));
   return identity->inode != 0 ? CAPSYM_VERIFIED_INODE : CAPSYM_VERIFIED_BOOT;
 }
 
@@ -341,7 +387,7 @@ try_running_vdso (const Search *search)
   g_autofree char *build_id = file != NULL ? capsym_file_dup_build_id (file) : NULL;
   if (file == NULL && self->is_this_boot)
     refuse (search, CAPSYM_PROBLEM_NO_FILE,
-            _ ("a 32-bit vdso can be read only while its process runs"));
+            N_ ("a 32-bit vdso can be read only while its process runs"));
   else if (file == NULL
            || !(recorded_id != NULL ? capsym_build_id_matches (recorded_id, build_id)
                                     : self->is_this_boot))

@@ -1,5 +1,6 @@
 #include "files/capsym-file-private.h"
 
+#include "base/capsym-clause-private.h"
 #include "base/capsym-io-private.h"
 
 #include <fcntl.h>
@@ -51,7 +52,7 @@ void
 capsym_set_errno_clause (GError **error, int errno_value)
 {
   g_set_error_literal (error, G_IO_ERROR, g_io_error_from_errno (errno_value),
-                       g_strerror (errno_value));
+                       capsym_clause_for_errno (errno_value));
 }
 
 CapsymFile *
@@ -63,7 +64,7 @@ capsym_file_open_located (int path_fd, const char *path, GError **error)
   if (fstat (path_fd, &status) != 0 || !S_ISREG (status.st_mode))
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE,
-                           _ ("it is not a regular file"));
+                           N_ ("it is not a regular file"));
       return NULL;
     }
 
@@ -154,7 +155,7 @@ capsym_file_read_all (const CapsymFile *self, GError **error)
   if (!capsym_file_read (self, 0, data, self->size))
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT,
-                           _ ("it changed while it was being read"));
+                           N_ ("it changed while it was being read"));
       return NULL;
     }
   return g_bytes_new_take (g_steal_pointer (&data), self->size);

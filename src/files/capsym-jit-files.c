@@ -55,13 +55,13 @@ capsym_perf_map_open (int folder_fd, gint32 pid, uid_t owner, gint64 since_wall_
     capsym_set_errno_clause (error, folder_fd < 0 ? ENOENT : errno);
   else if (S_ISLNK (status.st_mode))
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
-                         _ ("it is a symbolic link"));
+                         N_ ("it is a symbolic link"));
   else if (status.st_uid != 0 && status.st_uid != owner)
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
-                         _ ("its owner is neither the profiled user nor root"));
+                         N_ ("its owner is neither the profiled user nor root"));
   else if (capsym_timespec_ns (status.st_mtim) < capsym_time_add (since_wall_ns, -TICK_SLACK_NS))
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                         _ ("it is older than the process"));
+                         N_ ("it is older than the process"));
   else
     file = capsym_file_open_located (path_fd, path, error);
 

@@ -2,7 +2,7 @@
  * looks at the module's path, then by build id, and then asks debuginfod. It reads no symbol. */
 #pragma once
 
-#include "files/capsym-debug-scope-private.h"
+#include "files/capsym-debug-search-private.h"
 #include "files/capsym-elf-archive-private.h"
 #include "symbols/capsym-module-private.h"
 
@@ -15,6 +15,7 @@ typedef struct
   const char *verified; /* a CAPSYM_VERIFIED_ keyword */
   CapsymProblem problem;
   char *problem_detail;
+  CapsymDebugMiss miss; /* why `debug` is NULL, if a file was passed over */
 
   /* What the previous bundling stored for this very file, or NULL. */
   const CapsymModule *previous;
@@ -38,6 +39,12 @@ typedef struct
 void capsym_module_files_find (CapsymModuleFiles *self, const CapsymFileLocator *file_locator,
                                const CapsymFileIdentity *identity, const GArray *ranges,
                                const CapsymModule *previous, CapsymProgress *progress);
+
+/* For a kernel module. @build_id may be NULL. Having no file is a problem only on FreeBSD, which
+ * has no kallsyms. */
+void capsym_module_files_find_for_kernel (CapsymModuleFiles *self,
+                                          const CapsymFileLocator *file_locator, const char *name,
+                                          const char *build_id, CapsymProgress *progress);
 
 /* For a file that the user gave, such as vmlinux. */
 void capsym_module_files_find_for_given (CapsymModuleFiles *self, CapsymFile *file,

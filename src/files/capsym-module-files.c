@@ -1,6 +1,5 @@
 #include "files/capsym-module-files-private.h"
 
-#include "files/capsym-debug-search-private.h"
 #include "files/capsym-download-private.h"
 
 void
@@ -10,6 +9,7 @@ capsym_module_files_clear (CapsymModuleFiles *self)
   g_clear_pointer (&self->debug, capsym_elf_free);
   g_clear_pointer (&self->build_id, g_free);
   g_clear_pointer (&self->problem_detail, g_free);
+  g_clear_pointer (&self->miss.path, g_free);
   g_clear_pointer (&self->archive.file, capsym_file_unref);
   g_clear_pointer (&self->own_index, capsym_debug_index_free);
   g_clear_pointer (&self->own_path, g_free);
@@ -32,14 +32,15 @@ fail (CapsymModuleFiles *self, CapsymProblem problem, const char *detail)
 
 /* A download is worth its wait for names, but not for source lines alone. */
 static CapsymElf *
-find_debug_file (const CapsymDebugScope *scope, const CapsymElf *code)
+find_debug_file (CapsymModuleFiles *self, const CapsymElf *code)
 {
+  const CapsymDebugScope *scope = &self->scope;
   const gboolean has_symbols = capsym_elf_find_section_of_type (code, SHT_SYMTAB) != NULL;
   if (has_symbols && capsym_elf_has_dwarf (code))
     return NULL;
 
   g_autofree char *build_id = capsym_elf_dup_build_id (code);
-  CapsymElf *debug = capsym_debug_find_file (scope, code, build_id);
+  CapsymElf *debug = capsym_debug_find_file (scope, code, build_id, &self->miss);
   return debug != NULL || has_symbols
              ? debug
              : capsym_download (scope, CAPSYM_DOWNLOAD_DEBUG_FILE, build_id);
@@ -52,7 +53,7 @@ use_code (CapsymModuleFiles *self, CapsymElf *code, const char *verified)
   g_free (self->build_id);
   self->build_id = capsym_elf_dup_build_id (code);
   self->code = code;
-  self->debug = find_debug_file (&self->scope, code);
+  self->debug = find_debug_file (self, code);
   self->verified = verified;
 }
 
@@ -81,7 +82,7 @@ capsym_module_files_next_member (CapsymModuleFiles *self)
           &self->archive, get_sampled_offset (self, self->first_range), &self->code_offset);
       if (self->code != NULL)
         {
-          self->debug = find_debug_file (&self->scope, self->code);
+          self->debug = find_debug_file (self, self->code);
           return TRUE;
         }
     }
@@ -114,9 +115,9 @@ try_debug_file_alone (CapsymModuleFiles *self)
 {
   const CapsymModule *previous = self->previous;
 
-  self->debug = capsym_debug_find_file (&self->scope, NULL, previous->build_id);
+  self->debug = capsym_debug_find_file (&self->scope, NULL, previous->build_id, &self->miss);
   if (self->debug == NULL
-      && (previous->names_from == NULL || previous->problem == CAPSYM_PROBLEM_STRIPPED))
+      && (previous->names_from == NULL || capsym_problem_lacks_debug_file (previous->problem)))
     self->debug = capsym_download (&self->scope, CAPSYM_DOWNLOAD_DEBUG_FILE, previous->build_id);
   if (self->debug == NULL)
     return FALSE;
@@ -142,6 +143,25 @@ try_by_build_id (CapsymModuleFiles *self)
   if (code != NULL)
     use_code (self, code, CAPSYM_VERIFIED_BUILD_ID);
   return code != NULL;
+}
+
+/* A debug file does not say where its addresses lie in the file that was mapped. */
+static void
+explain_missing (CapsymModuleFiles *self, const CapsymLocatedFile *found)
+{
+  const gboolean has_layout = knows_layout (self->previous);
+  g_autoptr (CapsymElf) debug
+      = !has_layout && self->build_id != NULL && found->problem == CAPSYM_PROBLEM_FILE_MISSING
+            ? capsym_debug_find_file (&self->scope, NULL, self->build_id, &self->miss)
+            : NULL;
+
+  if (debug != NULL)
+    fail (self, CAPSYM_PROBLEM_ONLY_DEBUG_FILE, debug->file->path);
+  else if (has_layout && self->miss.path != NULL
+           && capsym_problem_lacks_debug_file (self->previous->problem))
+    fail (self, self->miss.problem, self->miss.path);
+  else
+    fail (self, found->problem, found->problem_detail);
 }
 
 void
@@ -172,10 +192,45 @@ capsym_module_files_find (CapsymModuleFiles *self, const CapsymFileLocator *file
   else if (try_by_build_id (self))
     return;
   else if (found.file == NULL)
-    fail (self, found.problem, found.problem_detail);
+    explain_missing (self, &found);
   else
     fail (self, CAPSYM_PROBLEM_BAD_ELF,
-          error != NULL ? error->message : _ ("it is a debug file, without the code"));
+          error != NULL ? error->message : N_ ("it is a debug file, without the code"));
+}
+
+/* The path as the recorded machine had it, by which its debug file is found. */
+static char *
+dup_path_in_sysroot (const char *path, const char *sysroot)
+{
+  g_autofree char *whole = g_canonicalize_filename (path, NULL);
+  g_autofree char *root = sysroot != NULL ? g_canonicalize_filename (sysroot, NULL) : NULL;
+
+  return g_strdup (root != NULL && g_str_has_prefix (whole, root) && whole[strlen (root)] == '/'
+                       ? whole + strlen (root)
+                       : whole);
+}
+
+void
+capsym_module_files_find_for_kernel (CapsymModuleFiles *self, const CapsymFileLocator *file_locator,
+                                     const char *name, const char *build_id,
+                                     CapsymProgress *progress)
+{
+  const CapsymSymbolOptions *options = file_locator->options;
+  gboolean has_other = FALSE;
+  CapsymElf *code
+      = capsym_kernel_module_index_open (file_locator->kernel_modules, name, build_id, &has_other);
+
+  *self = (CapsymModuleFiles){
+    .own_path = code != NULL ? dup_path_in_sysroot (code->file->path, options->sysroot) : NULL
+  };
+  self->scope
+      = (CapsymDebugScope){ options, progress, file_locator->debug_index, NULL, self->own_path };
+  if (code != NULL)
+    use_code (self, code, build_id != NULL ? CAPSYM_VERIFIED_BUILD_ID : CAPSYM_VERIFIED_SYSROOT);
+  else if (has_other)
+    fail (self, CAPSYM_PROBLEM_FILE_DIFFERS, NULL);
+  else if (g_strcmp0 (file_locator->capture->origin.recorder, CAPSYM_HWPMC_RECORDER) == 0)
+    fail (self, CAPSYM_PROBLEM_FILE_MISSING, NULL);
 }
 
 void

@@ -13,6 +13,7 @@ typedef struct
   char *vmlinux;
   char *guest_kallsyms;
   char *guest_modules;
+  char *guestmount;
   guint64 kernel_start;
   guint64 kernel_end;
   gboolean user_only;

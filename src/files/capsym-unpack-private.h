@@ -31,6 +31,8 @@ gboolean capsym_packed_section_read (const CapsymPackedSection *self, const Caps
 GBytes *capsym_elf_read_unpacked (const CapsymElf *elf, const CapsymSection *section,
                                   guint64 max_size);
 
+GBytes *capsym_unpack_xz (GBytes *stored, GError **error);
+
 /* The debug sections that source lines need, the largest first. */
 typedef enum
 {

@@ -26,7 +26,7 @@ capsym_packed_section_init (CapsymPackedSection *self, const CapsymElf *elf,
 
   *self = (CapsymPackedSection){ 0, header->sh_offset, header->sh_size, header->sh_size };
   if (capsym_address_add (header->sh_offset, header->sh_size) > elf->file->size)
-    return fail (error, _ ("it is cut short"));
+    return fail (error, N_ ("it is cut short"));
   if (!(header->sh_flags & SHF_COMPRESSED) && !g_str_has_prefix (section->name, ".zdebug"))
     return TRUE;
 
@@ -53,12 +53,12 @@ capsym_packed_section_init (CapsymPackedSection *self, const CapsymElf *elf,
   self->stored_size -= head_size - cursor.left;
 
   if (cursor.overrun)
-    return fail (error, _ ("it is cut short"));
+    return fail (error, N_ ("it is cut short"));
   if (self->compression != ELFCOMPRESS_ZLIB
       && !(HAVE_ZSTD && self->compression == COMPRESSED_WITH_ZSTD))
-    return fail (error, _ ("this build of capsym cannot unpack its kind of compression"));
+    return fail (error, N_ ("this build of capsym cannot unpack its kind of compression"));
   return self->size <= capsym_get_unpacked_size_limit (self->stored_size)
-         || fail (error, _ ("it would unpack to more than the limit"));
+         || fail (error, N_ ("it would unpack to more than the limit"));
 }
 
 static gboolean
@@ -83,7 +83,7 @@ capsym_packed_section_read (const CapsymPackedSection *self, const CapsymFile *f
 {
   if (self->compression == 0 || self->size == 0)
     return capsym_file_read (file, self->file_offset, buffer, self->size)
-           || fail (error, _ ("it is cut short"));
+           || fail (error, N_ ("it is cut short"));
 
   GHashTable *unpacked = g_atomic_pointer_get ((GHashTable **)&file->unpacked);
   GBytes *ready = unpacked != NULL
@@ -97,7 +97,7 @@ capsym_packed_section_read (const CapsymPackedSection *self, const CapsymFile *f
 
   g_autoptr (GBytes) stored = capsym_file_read_part (file, self->file_offset, self->stored_size);
   return (stored != NULL && unpack (self, g_bytes_get_data (stored, NULL), buffer))
-         || fail (error, _ ("its compressed data is damaged"));
+         || fail (error, N_ ("its compressed data is damaged"));
 }
 
 GBytes *

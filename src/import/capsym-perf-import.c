@@ -49,7 +49,8 @@ add_kernel_map (const Conversion *self, const CapsymMap *map, gboolean is_guest)
   if (name != NULL && map->start != 0)
     capsym_kernel_write_map_note (self->writer, map->time, map->start,
                                   map->start + MIN (map->end - map->start, MAX_MODULE_SIZE), name,
-                                  map->build_id != NULL ? map->build_id : listed_id, is_guest);
+                                  map->build_id != NULL ? map->build_id : listed_id,
+                                  is_guest ? &map->pid : NULL);
 }
 
 static const CapsymImportedEvent *
@@ -175,12 +176,13 @@ convert (const CapsymImportRequest *import, const CapsymPerfScan *scan, CapsymWr
   g_autoptr (CapsymUnwinder) unwinder = capsym_unwinder_new (scan->origin.architecture, &files);
   g_autoptr (CapsymLiveProcesses) maps = capsym_live_processes_new ();
   CapsymThreadStates *thread_states = capsym_perf_switches_start (scan, writer, import->progress);
-  g_autoptr (CapsymPerfDecoder) decoder
-      = capsym_perf_decoder_new (&(CapsymPerfDecoderOptions){ .writer = writer,
-                                                              .maps = maps,
-                                                              .unwinder = unwinder,
-                                                              .joins = import->joins,
-                                                              .thread_states = thread_states });
+  g_autoptr (CapsymPerfDecoder) decoder = capsym_perf_decoder_new (
+      &(CapsymPerfDecoderOptions){ .writer = writer,
+                                   .maps = maps,
+                                   .unwinder = unwinder,
+                                   .joins = import->joins,
+                                   .thread_states = thread_states,
+                                   .keeps_data = scan->has_data_addresses });
   Conversion self = { scan, writer, .decoder = decoder, .thread_states = thread_states };
   g_autoptr (CapsymPerfCounters) counters = self.counters
       = capsym_perf_counters_new (scan->header, stitch_record, &self);

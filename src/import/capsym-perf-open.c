@@ -1,5 +1,6 @@
 #include "import/capsym-perf-import-private.h"
 
+#include "base/capsym-clause-private.h"
 #include "base/capsym-io-private.h"
 #include "import/capsym-perf-parts-private.h"
 
@@ -36,8 +37,12 @@ open_in_folder (const char *folder, GError **error)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE, _ ("Cannot read “%s”: %s"), shown,
                  _ ("it is a folder without the file “data” that “perf record --threads” writes"));
   else if (cause != NULL)
-    g_propagate_prefixed_error (error, g_steal_pointer (&cause), _ ("Cannot read “data” in “%s”: "),
-                                shown);
+    {
+      g_autofree char *translated = capsym_clause_dup_translated (cause->message);
+
+      g_set_error_literal (error, cause->domain, cause->code, translated);
+      g_prefix_error (error, _ ("Cannot read “data” in “%s”: "), shown);
+    }
   return file;
 }
 

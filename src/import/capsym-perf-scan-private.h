@@ -18,6 +18,7 @@ typedef struct
   gint64 end_time;
   guint64 n_samples;
   guint64 n_throttles;
+  gboolean has_data_addresses;
   guint64 n_lost;
   guint64 n_summed_lost;
   gboolean has_switches;

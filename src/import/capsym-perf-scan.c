@@ -82,6 +82,7 @@ scan_record (CapsymPerfScan *self, CapsymPerfPart *part, guint32 type, CapsymCur
     return;
 
   capsym_perf_off_cpu_notice (self->off_cpu, &record);
+  self->has_data_addresses |= type == PERF_RECORD_SAMPLE && record.sample.data_address != 0;
   self->has_switches |= capsym_perf_record_is_switch (&record);
   if (record.time > 0 && type != PERF_RECORD_LOST_SAMPLES)
     {

@@ -1,4 +1,8 @@
 lib_sources += files(
+  'capsym-hwpmc-counters.c',
+  'capsym-hwpmc-import.c',
+  'capsym-hwpmc-log.c',
+  'capsym-hwpmc-maps.c',
   'capsym-import-unwind-files.c',
   'capsym-imported-events.c',
   'capsym-perf-command.c',

@@ -27,6 +27,7 @@ typedef struct
   gboolean joins;                    /* infers the outer part of a cut stack from earlier stacks */
   guint max_chain_depth;             /* kernel.perf_event_max_stack, or 0 for its default */
   CapsymThreadStates *thread_states; /* NULL without switch records */
+  gboolean keeps_data; /* the addresses that samples touched, and the maps that are no code */
 } CapsymPerfDecoderOptions;
 
 typedef struct

@@ -5,6 +5,7 @@
 #include "capture/capsym-writer-private.h"
 #include "files/capsym-moved-text-private.h"
 #include "perf/capsym-stack-builder-private.h"
+#include "perf/capsym-thread-stacks-private.h"
 #include "process/capsym-map-kind-private.h"
 #include "resolve/kernel/capsym-kernel-notes-private.h"
 
@@ -18,6 +19,7 @@ struct _CapsymPerfDecoder
   CapsymPerfDecoderOptions options;
   CapsymPerfTasks *tasks;
   CapsymStackBuilder *stacks;
+  CapsymThreadStacks *thread_stacks;
   CapsymPerfTotals totals;
 };
 
@@ -28,6 +30,7 @@ capsym_perf_decoder_new (const CapsymPerfDecoderOptions *options)
   self->options = *options;
   self->tasks = capsym_perf_tasks_new (options->maps);
   self->stacks = capsym_stack_builder_new (options, self->tasks);
+  self->thread_stacks = capsym_thread_stacks_new ();
   return self;
 }
 
@@ -36,6 +39,7 @@ capsym_perf_decoder_free (CapsymPerfDecoder *self)
 {
   capsym_stack_builder_free (self->stacks);
   capsym_perf_tasks_free (self->tasks);
+  capsym_thread_stacks_free (self->thread_stacks);
   g_free (self);
 }
 
@@ -55,18 +59,20 @@ add_sample (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
   self->totals.n_cut += stack.end == CAPSYM_STACK_END_CUT;
 
   /* A task that has been reaped has pid -1, which Sysprof 45 and later cannot take. */
-  capsym_writer_write_sample (self->options.writer,
-                              &(CapsymNewSample){ .time = record->time,
-                                                  .cpu = record->cpu,
-                                                  .pid = MAX (record->pid, 0),
-                                                  .tid = MAX (record->tid, 0),
-                                                  .addresses = stack.addresses,
-                                                  .n_addresses = stack.depth,
-                                                  .stack_end = stack.end,
-                                                  .event_id = sample->event_id,
-                                                  .has_weight = sample->period != 0,
-                                                  .weight = sample->period,
-                                                  .duration_ns = sample->duration_ns });
+  capsym_writer_write_sample (
+      self->options.writer,
+      &(CapsymNewSample){ .time = record->time,
+                          .cpu = record->cpu,
+                          .pid = MAX (record->pid, 0),
+                          .tid = MAX (record->tid, 0),
+                          .addresses = stack.addresses,
+                          .n_addresses = stack.depth,
+                          .stack_end = stack.end,
+                          .event_id = sample->event_id,
+                          .has_weight = sample->period != 0,
+                          .weight = sample->period,
+                          .duration_ns = sample->duration_ns,
+                          .data_address = self->options.keeps_data ? sample->data_address : 0 });
 }
 
 /* A library's place may be taken by a JIT once it is closed; a program's cannot be. */
@@ -99,12 +105,13 @@ add_map (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
 {
   CapsymMap map = record->mmap.map;
 
-  if (!record->mmap.is_executable || capsym_perf_record_get_marker (record) != CAPSYM_MARKER_USER
-      || is_moved_text (self, &map))
+  if (!(record->mmap.is_executable || self->options.keeps_data)
+      || capsym_perf_record_get_marker (record) != CAPSYM_MARKER_USER || is_moved_text (self, &map))
     return;
-  if (self->options.store != NULL)
+  if (record->mmap.is_executable && self->options.store != NULL)
     capsym_file_store_complete_map (self->options.store, &map);
-  capsym_perf_tasks_add_map (self->tasks, &map);
+  if (record->mmap.is_executable)
+    capsym_perf_tasks_add_map (self->tasks, &map);
   capsym_writer_add_map (self->options.writer, &map);
 }
 
@@ -158,6 +165,9 @@ add_ksymbol (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
   if (self->options.kernel_watch != NULL)
     capsym_kernel_watch_add_known (self->options.kernel_watch, record->ksymbol.address,
                                    record->ksymbol.size);
+  if (self->options.kernel_watch != NULL && record->ksymbol.is_bpf)
+    capsym_kernel_watch_note_bpf (self->options.kernel_watch, record->time, symbol.start,
+                                  symbol.end, record->ksymbol.is_gone);
 }
 
 static void
@@ -172,6 +182,8 @@ void
 capsym_perf_decoder_add (CapsymPerfDecoder *self, const CapsymPerfRecord *record)
 {
   capsym_stack_builder_notice (self->stacks, record);
+  if (self->options.keeps_data && record->pid > 0)
+    capsym_thread_stacks_notice (self->thread_stacks, record, self->options.writer);
   if (self->options.thread_states != NULL && record->type != PERF_RECORD_SAMPLE)
     capsym_thread_states_add (self->options.thread_states, record, NULL);
   if (record->type == PERF_RECORD_SAMPLE)

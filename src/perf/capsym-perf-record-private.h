@@ -63,6 +63,7 @@ typedef struct
   gboolean omits_user_frames;
   gboolean has_ip;
   guint64 ip;
+  guint64 data_address; /* or 0 */
   CapsymCursor raw;
   guint64 regs_abi; /* PERF_SAMPLE_REGS_ABI_NONE without user registers */
   guint64 regs_mask;
@@ -88,6 +89,7 @@ typedef struct
       CapsymMap map;
       guint64 device;
       gboolean is_executable;
+      gboolean is_reserved; /* it is known to allow no access */
       char build_id[41];
     } mmap;
     const char *comm;

@@ -35,7 +35,8 @@ read_common_fields (CapsymPerfRecord *record, CapsymCursor *body, guint64 fields
   if (fields & PERF_SAMPLE_TID)
     read_ids (record, body);
   record->time = (gint64)read_if (body, fields & PERF_SAMPLE_TIME);
-  read_if (body, fields & PERF_SAMPLE_ADDR);
+  if (fields & PERF_SAMPLE_ADDR)
+    record->sample.data_address = capsym_cursor_u64 (body);
   if (fields & PERF_SAMPLE_ID)
     record->id = capsym_cursor_u64 (body);
   read_if (body, fields & PERF_SAMPLE_STREAM_ID);
@@ -173,7 +174,8 @@ parse_mmap (CapsymPerfRecord *record, CapsymCursor *body)
   if (record->type == PERF_RECORD_MMAP2)
     {
       parse_file_identity (record, body);
-      capsym_cursor_take (body, 8); /* protection and flags */
+      record->mmap.is_reserved = capsym_cursor_u32 (body) == PROT_NONE;
+      capsym_cursor_u32 (body); /* flags */
     }
   map->path = capsym_cursor_string (body);
   record->mmap.is_executable = !(record->misc & PERF_RECORD_MISC_MMAP_DATA);

@@ -5,6 +5,7 @@ lib_sources += files(
   'capsym-perf-tasks.c',
   'capsym-script-frames.c',
   'capsym-stack-builder.c',
+  'capsym-thread-stacks.c',
   'capsym-thread-states.c',
   'capsym-wait-writer.c',
 )

@@ -4,6 +4,9 @@
 #include "base/capsym-private.h"
 #include "capture/capsym-map.h"
 
+#define CAPSYM_STACK_PATH "[stack]"
+#define CAPSYM_MAX_STACK_GUARD_SIZE 65536
+
 typedef enum
 {
   CAPSYM_MAP_FILE,

@@ -8,4 +8,5 @@ lib_sources += files(
   'capsym-proc.c',
   'capsym-process-table.c',
   'capsym-process.c',
+  'capsym-shared-addresses.c',
 )

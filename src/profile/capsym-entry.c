@@ -36,6 +36,8 @@ capsym_kind_of_module (const CapsymModule *module)
       return CAPSYM_KIND_UNKNOWN;
     case CAPSYM_MODULE_USER:
       return CAPSYM_KIND_USER;
+    case CAPSYM_MODULE_DATA:
+      return g_str_equal (module->path, CAPSYM_KERNEL_PATH) ? CAPSYM_KIND_KERNEL : CAPSYM_KIND_USER;
     case CAPSYM_MODULE_JIT:
       return CAPSYM_KIND_JIT;
     default:

@@ -219,7 +219,7 @@ gboolean
 capsym_filter_hides (const CapsymFilter *self, const char *name, const CapsymModule *module)
 {
   /* Stand-ins such as `(cut)` are of no known kind, and always stay. */
-  if (module->kind == CAPSYM_MODULE_UNKNOWN)
+  if (module->kind == CAPSYM_MODULE_UNKNOWN || module->kind == CAPSYM_MODULE_DATA)
     return FALSE;
   for (guint i = 0; i < self->hidden->len; i++)
     if (is_named_by (self->hidden->pdata[i], name, module))

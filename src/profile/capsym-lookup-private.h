@@ -27,9 +27,6 @@ GArray *capsym_lookup_all (CapsymSymbolizer *symbolizer, const gint32 *pid, GErr
 gboolean capsym_function_get_vaddr (const CapsymFunction *function, guint64 offset, guint64 address,
                                     guint64 *vaddr);
 
-/* The position in the function itself, outside all inlined calls. Takes NULL. */
-const CapsymLine *capsym_line_get_outermost (const CapsymLine *line);
-
 /* Whether a person means @name by @given, which may leave C++ parameters out or have * and ?. */
 gboolean capsym_name_matches (const char *name, const char *given);
 

@@ -20,14 +20,6 @@ capsym_function_get_vaddr (const CapsymFunction *function, guint64 offset, guint
   return is_known;
 }
 
-const CapsymLine *
-capsym_line_get_outermost (const CapsymLine *line)
-{
-  while (line != NULL && line->caller != NULL)
-    line = line->caller;
-  return line;
-}
-
 gboolean
 capsym_name_matches (const char *name, const char *given)
 {
@@ -37,7 +29,8 @@ capsym_name_matches (const char *name, const char *given)
   const char *wanted = spelled != NULL ? spelled : given;
 
   if (g_str_has_prefix (name, wanted)
-      && (name[strlen (wanted)] == '\0' || name[strlen (wanted)] == '('))
+      && (name[strlen (wanted)] == '\0' || name[strlen (wanted)] == '('
+          || g_str_has_prefix (name + strlen (wanted), " (")))
     return TRUE;
   return strpbrk (wanted, "*?") != NULL && g_pattern_match_simple (wanted, name);
 }
@@ -45,7 +38,8 @@ capsym_name_matches (const char *name, const char *given)
 static gboolean
 is_for (const CapsymMapping *mapping, const gint32 *pid)
 {
-  return pid == NULL || mapping->context != CAPSYM_CONTEXT_USER || mapping->pid == *pid;
+  return pid == NULL || (mapping->context != CAPSYM_CONTEXT_USER && mapping->pid == 0)
+         || mapping->pid == *pid;
 }
 
 static void

@@ -1,5 +1,6 @@
 #include "profile/capsym-module-info-private.h"
 
+#include "base/capsym-clause-private.h"
 #include "base/capsym-text-private.h"
 #include "capsym-enums.h"
 
@@ -76,7 +77,10 @@ capsym_module_info_new (const CapsymModuleCount *count)
   if (module->debug_file != NULL)
     self->debug_file = capsym_text_dup_printable (module->debug_file);
   if (module->lines_problem != NULL)
-    self->lines_problem = capsym_text_dup_printable (module->lines_problem);
+    {
+      g_autofree char *translated = capsym_clause_dup_translated (module->lines_problem);
+      self->lines_problem = capsym_text_dup_printable (translated);
+    }
   self->reason = capsym_module_count_dup_reason (count);
   self->remedy = capsym_module_count_get_remedy (count);
   self->kind = module->kind;

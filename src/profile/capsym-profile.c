@@ -216,7 +216,7 @@ GPtrArray *
 capsym_profile_list_totals (CapsymProfile *self, CapsymGrouping grouping, GCancellable *cancellable,
                             GError **error)
 {
-  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && grouping <= CAPSYM_GROUPING_LINE, NULL);
+  g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && grouping <= CAPSYM_GROUPING_VARIABLE, NULL);
 
   g_autoptr (CapsymStacks) stacks = capsym_profile_read_stacks (
       self, capsym_grouping_get_detail (grouping), cancellable, error);
@@ -245,15 +245,12 @@ capsym_profile_list_frames (CapsymProfile *self, const CapsymSample *sample)
   g_return_val_if_fail (CAPSYM_IS_PROFILE (self) && sample != NULL, NULL);
 
   GPtrArray *entries = g_ptr_array_new_with_free_func (g_object_unref);
-  CapsymStackWalk walk = capsym_stack_walk (sample->addresses, sample->n_addresses,
-                                            capsym_symbolizer_get_kernel_range (self->symbolizer));
-  CapsymAddress address;
+  g_autoptr (GArray) stack = capsym_symbolizer_name_stack (self->symbolizer, sample);
 
-  while (capsym_stack_walk_next (&walk, &address))
+  for (guint i = 0; i < stack->len; i++)
     {
-      CapsymSymbolized found;
+      const CapsymSymbolized found = g_array_index (stack, CapsymSymbolized, i);
 
-      capsym_symbolizer_lookup (self->symbolizer, sample->pid, sample->time, address, &found);
       if (self->filter->kernel
           || capsym_kind_of_module (found.function->module) != CAPSYM_KIND_KERNEL)
         add_frames (entries, found.function,

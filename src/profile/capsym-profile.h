@@ -42,6 +42,8 @@ typedef enum
  * @CAPSYM_GROUPING_THREAD: by thread and name, so a thread that was renamed has an entry for each
  *   name
  * @CAPSYM_GROUPING_LINE: by function, file and line
+ * @CAPSYM_GROUPING_VARIABLE: by the variable or other memory that samples touched; those without a
+ *   data address have no entry
  *
  * What capsym_profile_list_totals() adds up.
  *
@@ -54,6 +56,7 @@ typedef enum
   CAPSYM_GROUPING_PROCESS,
   CAPSYM_GROUPING_THREAD,
   CAPSYM_GROUPING_LINE,
+  CAPSYM_GROUPING_VARIABLE,
 } CapsymGrouping;
 
 #define CAPSYM_TYPE_PROFILE (capsym_profile_get_type ())

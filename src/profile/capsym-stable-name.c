@@ -19,12 +19,15 @@ typedef enum
 
 /* What is dropped. */
 static const char *const patterns[N_PATTERNS] = {
-  [PATTERN_FUNCTION] = "(?<=.)" CLONE "{1,8}$"    /* as in the symbol table */
-                       "| \\[clone \\.[\\w.]+\\]" /* as demangled */
-                       "| \\(" CLONE "{1,8}\\)$"
-                       "|::h[0-9a-f]{16}\\b" /* Rust */
-                       "|17h[0-9a-f]{16}(?=E)"
-                       "|(?<=^bpf_prog)_[0-9a-f]{16}",
+  [PATTERN_FUNCTION]
+  = "(?<=.)" CLONE "{1,8}(?= \\(|$)"               /* as in the symbol table */
+    "| \\([^()]+\\.(?:[chmsCS]|cc|[ch]pp|cxx)\\)$" /* a static function's file, which it has only at
+                                                      times */
+    "| \\[clone \\.[\\w.]+\\]"                     /* as demangled */
+    "| \\(" CLONE "{1,8}\\)$"
+    "|::h[0-9a-f]{16}\\b" /* Rust */
+    "|17h[0-9a-f]{16}(?=E)"
+    "|(?<=^bpf_prog)_[0-9a-f]{16}",
   [PATTERN_GENERATED_FUNCTION]
   = "(?<=\\$\\$Lambda)(?:\\$\\d+)?[/.](?:0x[0-9a-f]+|\\d+)", /* the JVM */
   [PATTERN_FILE] = " \\(deleted\\)$"

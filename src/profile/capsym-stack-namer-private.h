@@ -14,6 +14,7 @@ typedef enum
   CAPSYM_DETAIL_PROCESS = 1 << 4, /* its name */
   CAPSYM_DETAIL_THREAD = 1 << 5 | CAPSYM_DETAIL_PROCESS,
   CAPSYM_DETAIL_SAMPLES = 1 << 6, /* each is listed, with its time and thread; needs the process */
+  CAPSYM_DETAIL_DATA = 1 << 7,    /* a sample's data address is the leaf of its stack */
 } CapsymStackDetail;
 
 /* What an address of a stack was. A field that the detail leaves out is NULL or 0. */
@@ -21,8 +22,9 @@ typedef struct
 {
   const CapsymFunction *function;
   const CapsymLine *line;
-  guint64 offset; /* in the module */
-  guint64 bias;   /* the address less the offset: where the module was loaded */
+  guint64 offset;               /* in the module */
+  guint64 bias;                 /* the address less the offset: where the module was loaded */
+  const CapsymFunction *callee; /* its line's, whatever the detail */
 } CapsymLocation;
 
 typedef struct
@@ -32,6 +34,8 @@ typedef struct
   CapsymAddressCache cache; /* its values are ids in `locations` */
   CapsymInterner locations; /* each distinct CapsymLocation met so far */
   guint32 *ids;             /* of the last batch */
+  gboolean has_callees;
+  GArray *ids_with_data;
 } CapsymStackNamer;
 
 /* The namer must not move afterwards. */

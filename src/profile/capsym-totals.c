@@ -14,6 +14,8 @@ capsym_grouping_get_detail (CapsymGrouping grouping)
 {
   if (is_by_task (grouping))
     return CAPSYM_DETAIL_THREAD;
+  if (grouping == CAPSYM_GROUPING_VARIABLE)
+    return CAPSYM_DETAIL_MODULE | CAPSYM_DETAIL_DATA;
   return CAPSYM_DETAIL_MODULE | (grouping == CAPSYM_GROUPING_LINE ? CAPSYM_DETAIL_LINE : 0);
 }
 
@@ -122,10 +124,52 @@ list_by_task (const CapsymStacks *stacks, gboolean by_thread)
   return entries;
 }
 
+/* Anonymous memory that follows a library is stored with it, but is no part of it. */
+static GPtrArray *
+list_by_variable (const CapsymStacks *stacks)
+{
+  GPtrArray *entries = g_ptr_array_new_with_free_func (g_object_unref);
+  g_autoptr (GHashTable) by_key = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autofree guint64 *weights = g_new0 (guint64, stacks->frames->len);
+
+  for (guint i = 0; i < stacks->stacks->len; i++)
+    {
+      const CapsymStack *stack = capsym_stacks_get_stack (stacks, i);
+      if (stack->depth > 0)
+        capsym_weight_add (&weights[stack->frames[stack->depth - 1]], stack->weight);
+    }
+  for (guint i = 0; i < stacks->frames->len; i++)
+    {
+      const CapsymFunction *variable = capsym_stacks_get_frame (stacks, i)->location.function;
+      CapsymModule module = *variable->module;
+
+      if (module.kind != CAPSYM_MODULE_DATA || weights[i] == 0)
+        continue;
+      if (g_str_equal (variable->name, CAPSYM_HEAP_PLACEHOLDER)
+          || g_str_equal (variable->name, CAPSYM_ANONYMOUS_PLACEHOLDER))
+        module.path = CAPSYM_MEMORY_PATH;
+
+      g_autofree char *key = g_strconcat (variable->name, "\n", module.path, NULL);
+      CapsymEntry *entry = g_hash_table_lookup (by_key, key);
+
+      if (entry == NULL)
+        {
+          g_ptr_array_add (entries, entry = capsym_entry_new (variable->name, &module, 0, 0));
+          g_hash_table_insert (by_key, g_steal_pointer (&key), entry);
+        }
+      capsym_weight_add (&entry->self_weight, weights[i]);
+      entry->total_weight = entry->self_weight;
+    }
+  g_ptr_array_sort (entries, compare_weights);
+  return entries;
+}
+
 GPtrArray *
 capsym_totals_list (const CapsymStacks *stacks, CapsymGrouping grouping,
                     CapsymEntry **frame_entries)
 {
+  if (grouping == CAPSYM_GROUPING_VARIABLE)
+    return list_by_variable (stacks);
   return is_by_task (grouping) ? list_by_task (stacks, grouping == CAPSYM_GROUPING_THREAD)
                                : list_by_code (stacks, grouping, frame_entries);
 }

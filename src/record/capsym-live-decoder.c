@@ -232,7 +232,8 @@ run (gpointer data)
                                               unwinder,
                                               self->joins,
                                               capsym_event_read_setting ("perf_event_max_stack"),
-                                              self->thread_states };
+                                              self->thread_states,
+                                              self->attrs->tracking.mmap_data };
   g_autoptr (CapsymPerfDecoder) decoder = self->decoder = capsym_perf_decoder_new (&decoding);
   g_autoptr (CapsymPerfQueue) queue = capsym_perf_queue_new ();
 

@@ -231,6 +231,8 @@ note_gap (CapsymRingReader *self, gint64 from, gboolean is_isolated)
 {
   self->gap = (CapsymLiveGap){ capsym_now (), is_isolated };
   capsym_gap_write (capsym_session_get_writer (self->session), from, self->gap.end);
+  if (self->session->kernel_watch != NULL)
+    capsym_kernel_watch_note_gap (self->session->kernel_watch, from);
   if (self->wait_watcher != NULL)
     capsym_wait_watcher_note_gap (self->wait_watcher, from, self->gap.end);
 }

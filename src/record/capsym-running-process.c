@@ -40,6 +40,21 @@ add_map (CapsymSession *session, GArray *lines, guint index)
   capsym_writer_add_map (capsym_session_get_writer (session), &map);
 }
 
+/* /proc names only the main thread's stack. Another's is large, and lies right above its guard. */
+static void
+add_data_map (CapsymSession *session, const GArray *lines, guint index, guint n_threads)
+{
+  CapsymMap map = g_array_index (lines, CapsymProcMap, index).map;
+  const CapsymMap *below = &g_array_index (lines, CapsymProcMap, MAX (index, 1) - 1).map;
+
+  if (n_threads > 1 && capsym_map_get_kind (&map) == CAPSYM_MAP_ANONYMOUS && *map.path != '['
+      && capsym_map_get_kind (below) == CAPSYM_MAP_ANONYMOUS && below->end == map.start
+      && below->end - below->start <= CAPSYM_MAX_STACK_GUARD_SIZE
+      && map.end - map.start >= CAPSYM_MIB)
+    map.path = CAPSYM_STACK_PATH;
+  capsym_writer_add_map (capsym_session_get_writer (session), &map);
+}
+
 /* Returns whether the process has maps. Once its main thread has ended, /proc shows them only for
  * the other threads. */
 static gboolean
@@ -56,6 +71,8 @@ add_maps (CapsymSession *session, gint32 pid, const GArray *threads, gint64 time
   for (guint i = 0; i < lines->len; i++)
     if (g_array_index (lines, CapsymProcMap, i).is_executable)
       add_map (session, lines, i);
+    else if (session->wants_data_maps)
+      add_data_map (session, lines, i, threads->len);
   return lines->len > 0;
 }
 

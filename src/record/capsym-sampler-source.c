@@ -22,6 +22,7 @@ struct _CapsymSamplerSource
   gboolean has_stack_size; /* it is not just the default */
   gboolean joins;
   gboolean records_waits;
+  gboolean records_data;
   guint n_pages;
   GArray *pids;
   CapsymSessionLink link;
@@ -43,6 +44,7 @@ enum
   PROP_BUFFER_SIZE,
   PROP_JOIN_STACKS,
   PROP_WAITS,
+  PROP_DATA,
 };
 
 static void capsym_sampler_source_iface_init (CapsymSourceInterface *iface);
@@ -112,12 +114,14 @@ prepare (CapsymSource *source)
       = { self->event,
           self->frequency,
           self->records_waits,
+          self->records_data,
           { get_copy_size (self), self->unwind != CAPSYM_UNWIND_DWARF, .n_pages = self->n_pages },
           self->pids,
           session->command_pid,
           session->with_children,
           session->cgroup };
 
+  session->wants_data_maps |= self->records_data;
   capsym_file_store_start_keeping (session->store);
   self->events = capsym_perf_events_open (&request, &error);
   if (self->events != NULL)
@@ -252,6 +256,9 @@ capsym_sampler_source_get_property (GObject *object, guint id, GValue *value, GP
     case PROP_WAITS:
       g_value_set_boolean (value, self->records_waits);
       break;
+    case PROP_DATA:
+      g_value_set_boolean (value, self->records_data);
+      break;
     case PROP_JOIN_STACKS:
       g_value_set_boolean (value, self->joins);
       break;
@@ -287,6 +294,9 @@ capsym_sampler_source_set_property (GObject *object, guint id, const GValue *val
       break;
     case PROP_WAITS:
       self->records_waits = g_value_get_boolean (value);
+      break;
+    case PROP_DATA:
+      self->records_data = g_value_get_boolean (value);
       break;
     case PROP_JOIN_STACKS:
       self->joins = g_value_get_boolean (value);
@@ -401,6 +411,17 @@ capsym_sampler_source_class_init (CapsymSamplerSourceClass *klass)
    */
   g_object_class_install_property (object_class, PROP_WAITS,
                                    g_param_spec_boolean ("waits", NULL, NULL, FALSE, flags));
+
+  /**
+   * CapsymSamplerSource:data:
+   *
+   * Whether to record the address in memory that each sample touched, for
+   * %CAPSYM_GROUPING_VARIABLE. The default event is then `page-faults`.
+   *
+   * Since: 0.2
+   */
+  g_object_class_install_property (object_class, PROP_DATA,
+                                   g_param_spec_boolean ("data", NULL, NULL, FALSE, flags));
 }
 
 static void

@@ -24,7 +24,8 @@ struct _CapsymSession
   CapsymFileStore *store;
   CapsymGeneratedCode *generated_code;
   CapsymInterpreters *interpreters;
-  CapsymNameCache *name_cache;     /* NULL unless this is a flight recording */
+  CapsymNameCache *name_cache; /* NULL unless this is a flight recording */
+  gboolean wants_data_maps;
   CapsymKernelWatch *kernel_watch; /* NULL unless the kernel is sampled */
 
   /* The process source fills this as it starts. After that only the decoding thread uses it. */

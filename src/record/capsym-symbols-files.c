@@ -5,7 +5,7 @@
 #include "capture/capsym-capture-private.h"
 #include "capture/capsym-replace-private.h"
 #include "capture/capsym-writer-private.h"
-#include "import/capsym-perf-import-private.h"
+#include "import/capsym-hwpmc-import-private.h"
 
 static gboolean
 supplement_with (CapsymSymbolsSource *self, CapsymWriter *writer, CapsymCapture *capture,
@@ -91,7 +91,8 @@ capsym_symbols_source_import (CapsymSymbolsSource *self, const char *path, const
   CapsymProgress progress = capsym_symbols_source_start_progress (self, cancellable);
   const CapsymImportRequest import = { file, event, &self->options, &progress, self->joins };
   g_autoptr (CapsymWriter) writer
-      = capsym_perf_import (&import, capsym_output_get_fd (output), output_path, error);
+      = (capsym_hwpmc_log_is_in (file) ? capsym_hwpmc_import : capsym_perf_import) (
+          &import, capsym_output_get_fd (output), output_path, error);
   g_autoptr (CapsymCapture) capture
       = writer != NULL ? capsym_writer_dup_capture (writer, cancellable, error) : NULL;
   if (capture == NULL)

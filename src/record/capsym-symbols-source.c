@@ -239,6 +239,7 @@ capsym_symbols_source_finalize (GObject *object)
   g_free (self->options.vmlinux);
   g_free (self->options.guest_kallsyms);
   g_free (self->options.guest_modules);
+  g_free (self->options.guestmount);
   capsym_session_link_clear (&self->link);
   g_clear_pointer (&self->kernel_inputs, capsym_kernel_inputs_free);
   capsym_bundle_summary_clear (&self->summary);
@@ -326,6 +327,16 @@ install_kernel_properties (GObjectClass *object_class)
    * A copy of a guest's `/proc/modules`.
    */
   INSTALL (options.guest_modules, g_param_spec_string ("guest-modules", NULL, NULL, NULL, FLAGS));
+
+  /**
+   * CapsymSymbolsSource:guestmount: (type filename)
+   *
+   * A folder with `PID/proc/kallsyms` and `PID/proc/modules` for each guest, where PID is that of
+   * the host's process that runs it.
+   *
+   * Since: 0.2
+   */
+  INSTALL (options.guestmount, g_param_spec_string ("guestmount", NULL, NULL, NULL, FLAGS));
 
   /**
    * CapsymSymbolsSource:kernel-start:

@@ -3,7 +3,9 @@
 #include "base/capsym-jobs-private.h"
 #include "base/capsym-text-private.h"
 #include "capture/capsym-capture-private.h"
+#include "capture/capsym-note-private.h"
 #include "capture/capsym-writer-private.h"
+#include "process/capsym-name-history-private.h"
 #include "resolve/capsym-previous-names-private.h"
 #include "resolve/capsym-table-builder-private.h"
 #include "resolve/embed/capsym-embed-private.h"
@@ -101,6 +103,8 @@ summarize (CapsymBundleSummary *summary, const CapsymModuleJobs *jobs)
   for (guint i = 0; i < jobs->jobs->len; i++)
     {
       const CapsymModuleJob *job = jobs->jobs->pdata[i];
+      if (job->module->kind == CAPSYM_MODULE_DATA)
+        continue;
       summary->n_frames += job->n_frames;
       summary->n_named_frames += job->n_named_frames;
 
@@ -127,7 +131,7 @@ warn_about_kernel (const CapsymModuleJobs *jobs)
     {
       const CapsymModuleJob *job = jobs->jobs->pdata[i];
       const CapsymProblem problem = job->module->problem;
-      if (job->n_named_frames > 0
+      if (job->n_named_frames > 0 || job->module->kind == CAPSYM_MODULE_DATA
           || (problem != CAPSYM_PROBLEM_KERNEL_HIDDEN && problem != CAPSYM_PROBLEM_OTHER_KERNEL))
         continue;
 
@@ -138,7 +142,8 @@ warn_about_kernel (const CapsymModuleJobs *jobs)
     }
 }
 
-/* Sysprof 45 and later look up a pid that has no process, map or exit frame as pid 0. */
+/* Sysprof 45 and later look up a pid that has no process, map or exit frame as pid 0. No Sysprof
+ * follows a fork to a name. */
 static void
 add_missing_process_frames (const CapsymBundleRequest *request, const CapsymProcessTable *processes)
 {
@@ -148,21 +153,27 @@ add_missing_process_frames (const CapsymBundleRequest *request, const CapsymProc
     {
       const gint32 pid = capsym_process_table_get (processes, first)->pid;
       const CapsymProcess *sampled = NULL;
-      gboolean has_frames = pid == -1;
+      gboolean has_frames = FALSE, has_process_frame = pid == -1;
 
       for (; next < count && capsym_process_table_get (processes, next)->pid == pid; next++)
         {
           const CapsymProcess *process = capsym_process_table_get (processes, next);
           has_frames |= process->has_frames;
+          has_process_frame |= process->command_line != NULL;
           if (capsym_process_table_is_sampled (processes, process))
             sampled = process;
         }
-      if (has_frames || sampled == NULL)
+      if (has_process_frame || sampled == NULL)
         continue;
 
       const char *name = capsym_process_get_name (sampled, sampled->from);
-      capsym_writer_add_process (request->writer, MAX (sampled->from, request->capture->begin_time),
-                                 pid, name != NULL ? name : "");
+      const gint64 time = MAX (sampled->from, request->capture->begin_time);
+      g_autofree char *read_back = name != NULL ? capsym_command_line_dup_name (name) : NULL;
+
+      if (name != NULL || !has_frames)
+        capsym_writer_add_process (request->writer, time, pid, name != NULL ? name : "");
+      if (g_strcmp0 (name, read_back) != 0)
+        capsym_note_write_thread (request->writer, time, pid, pid, name);
     }
 }
 
@@ -210,6 +221,14 @@ write_symbols (const CapsymBundleRequest *request, AddressScan *scan,
     }
 
   add_missing_process_frames (request, scan->processes);
+
+  /* Sysprof 45 and later warn of a capture without one. */
+  if (!capsym_capture_has_file (request->capture, CAPSYM_KALLSYMS_FILE))
+    {
+      g_autoptr (GBytes) blank = g_bytes_new_static ("\n", 1);
+      capsym_writer_add_file (request->writer, request->capture->end_time, CAPSYM_KALLSYMS_FILE,
+                              blank);
+    }
   capsym_writer_add_file (request->writer, request->capture->end_time, CAPSYM_SYMBOLS_FILE, blob);
   capsym_writer_add_file (request->writer, request->capture->end_time, CAPSYM_INDEX_FILE,
                           packed_index);
@@ -286,6 +305,8 @@ capsym_bundle_known_symbols (const CapsymBundleRequest *request, const CapsymSym
               return FALSE;
             }
           sampled->function = range->function;
+          if (capsym_context_is_data (sampled->region->context))
+            continue;
           summary->n_frames += sampled->count;
           summary->n_named_frames += range->function->is_named ? sampled->count : 0;
         }

@@ -1,6 +1,7 @@
 #include "resolve/capsym-module-jobs-private.h"
 
 #include "base/capsym-jobs-private.h"
+#include "resolve/capsym-static-functions-private.h"
 
 /* Regions with equal keys belong to one module. It is hashed as bytes, so it has no padding. */
 typedef struct
@@ -171,6 +172,7 @@ finish_module (guint index, guint worker, gpointer data)
       job->n_named_frames += range->function->is_named ? sampled->count : 0;
     }
   g_clear_pointer (&job->addresses, g_free);
+  capsym_module_tell_statics_apart (job->module);
   capsym_module_join_ranges (job->module);
   if (job->n_named_frames == job->n_frames)
     capsym_module_set_problem (job->module, CAPSYM_PROBLEM_NONE, NULL);

@@ -55,6 +55,7 @@ copy_description (CapsymModule *module, const CapsymModule *from)
   module->architecture = capsym_module_intern (module, from->architecture);
   module->verified = capsym_module_intern (module, from->verified);
   module->debug_file = capsym_module_intern (module, from->debug_file);
+  module->text_vaddr = from->text_vaddr;
 }
 
 /* What may depend on the offsets is taken only if it says something. */

@@ -13,6 +13,8 @@ static const NamelessModule skipped_host
     = { CAPSYM_MODULE_KERNEL, CAPSYM_KERNEL_PATH, CAPSYM_PROBLEM_KERNEL_SKIPPED };
 static const NamelessModule skipped_guest
     = { CAPSYM_MODULE_GUEST, CAPSYM_GUEST_PATH, CAPSYM_PROBLEM_KERNEL_SKIPPED };
+static const NamelessModule skipped_data
+    = { CAPSYM_MODULE_DATA, CAPSYM_KERNEL_PATH, CAPSYM_PROBLEM_KERNEL_SKIPPED };
 static const NamelessModule guest_user
     = { CAPSYM_MODULE_GUEST, CAPSYM_GUEST_USER_PATH, CAPSYM_PROBLEM_UNMAPPED };
 static const NamelessModule unmapped
@@ -38,12 +40,16 @@ static gboolean
 claim_skipped_kernel (gpointer state, const CapsymResolverInputs *inputs, CapsymAddressQuery *query)
 {
   CapsymRegion *region = &query->region;
-  if (!inputs->options->user_only || !capsym_context_is_kernel (region->context))
+  if (!inputs->options->user_only
+      || !(capsym_context_is_kernel (region->context)
+           || region->context == CAPSYM_CONTEXT_KERNEL_DATA))
     return FALSE;
 
   /* The kernel modules that the previous bundling knew are left out too. */
   region->previous = NULL;
-  region->data = region->context == CAPSYM_CONTEXT_KERNEL ? &skipped_host : &skipped_guest;
+  region->data = region->context == CAPSYM_CONTEXT_KERNEL        ? &skipped_host
+                 : region->context == CAPSYM_CONTEXT_KERNEL_DATA ? &skipped_data
+                                                                 : &skipped_guest;
   return TRUE;
 }
 

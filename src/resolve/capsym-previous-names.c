@@ -1,41 +1,55 @@
 #include "resolve/capsym-previous-names-private.h"
 
+#include "process/capsym-shared-addresses-private.h"
 #include "resolve/capsym-demangle-private.h"
 
 typedef struct
 {
   const CapsymModuleJobs *jobs;
   CapsymSymbolizer *previous;
+  const CapsymSharedAddresses *shared; /* NULL unless the names are a stock table's */
   const CapsymModuleJob *job;
   gboolean trusts_previous_file; /* it was a held file, and the current one is not from a sysroot */
   const char *kept_names_from;   /* the previous module's `names_from`, once a name is kept */
   gboolean has_kept_lines;
   guint n_demangle_timeouts;
+  struct
+  {
+    const CapsymPidAddresses *pid;
+    guint64 address;
+    gboolean had_other_code;
+  } asked; /* the last answer */
 } NameKeeper;
 
 /* Whether several modules were at this address in turn. A stock symbol table has only one name for
  * it then, and does not say whose. */
 static gboolean
-had_other_code (const CapsymPidAddresses *pid, guint index)
+had_other_code (NameKeeper *keeper, const CapsymPidAddresses *pid,
+                const CapsymSampledAddress *sampled)
 {
-  const CapsymSampledAddress *sampled = &pid->addresses[index];
+  if (keeper->asked.pid == pid && keeper->asked.address == sampled->address)
+    return keeper->asked.had_other_code;
 
-  for (guint other = MAX (index, 2) - 2; other < MIN (index + 3, pid->n_addresses); other++)
-    if (pid->addresses[other].address == sampled->address
-        && pid->addresses[other].region->job != sampled->region->job)
-      return TRUE;
-  return FALSE;
+  gboolean found = capsym_shared_addresses_contain (keeper->shared, pid->pid, sampled->address);
+
+  for (gsize i
+       = capsym_count_up_to (pid->addresses, pid->n_addresses, sizeof *sampled, sampled->address);
+       !found && i-- > 0 && pid->addresses[i].address == sampled->address;)
+    found = pid->addresses[i].region->job != sampled->region->job;
+  keeper->asked.pid = pid;
+  keeper->asked.address = sampled->address;
+  return keeper->asked.had_other_code = found;
 }
 
 static gboolean
-find_previous (const NameKeeper *keeper, const CapsymSortItem *key, CapsymSymbolized *hit)
+find_previous (NameKeeper *keeper, const CapsymSortItem *key, CapsymSymbolized *hit)
 {
   const CapsymPidAddresses *pid
       = &g_array_index (keeper->jobs->pids, CapsymPidAddresses, key->value);
   const CapsymSampledAddress *sampled = &pid->addresses[key->extra];
 
   if (keeper->previous->index != NULL ? sampled->region->previous == NULL
-                                      : had_other_code (pid, key->extra))
+                                      : had_other_code (keeper, pid, sampled))
     return FALSE;
   capsym_symbolizer_lookup (keeper->previous, pid->pid, sampled->region->span.from,
                             capsym_sampled_address_get_address (sampled), hit);
@@ -64,7 +78,7 @@ is_better (NameKeeper *keeper, const CapsymFunction *previous, const CapsymFunct
 
   /* Two programs may share a build id and differ in names. The held file was the one that ran. */
   return keeper->trusts_previous_file && previous->vaddr == current->vaddr
-         && !is_same_symbol (keeper, previous, current);
+         && !capsym_name_is_joined (current->name) && !is_same_symbol (keeper, previous, current);
 }
 
 static void
@@ -130,7 +144,11 @@ keep_description (const NameKeeper *keeper)
       module->architecture = capsym_module_intern (module, previous->architecture);
       module->verified = capsym_module_intern (module, previous->verified);
       module->lines_problem = capsym_module_intern (module, previous->lines_problem);
-      capsym_module_set_problem (module, previous->problem, previous->problem_detail);
+      module->text_vaddr = previous->text_vaddr;
+
+      /* What is wrong with a debug file that was just tried is the newer reason. */
+      if (!capsym_problem_lacks_debug_file (module->problem))
+        capsym_module_set_problem (module, previous->problem, previous->problem_detail);
     }
   else if (keeper->trusts_previous_file)
     module->verified = CAPSYM_VERIFIED_HELD;
@@ -146,12 +164,12 @@ keep_description (const NameKeeper *keeper)
 
 static void
 keep_for_module (const CapsymModuleJobs *jobs, CapsymSymbolizer *previous,
-                 const CapsymModuleJob *job)
+                 const CapsymSharedAddresses *shared, const CapsymModuleJob *job)
 {
   const gboolean was_held
       = job->previous != NULL && g_strcmp0 (job->previous->verified, CAPSYM_VERIFIED_HELD) == 0;
   NameKeeper keeper
-      = { jobs, previous, job,
+      = { jobs, previous, shared, job,
           was_held && g_strcmp0 (job->module->verified, CAPSYM_VERIFIED_SYSROOT) != 0 };
   CapsymOffsetRange *range = (CapsymOffsetRange *)job->module->ranges->data;
 
@@ -174,10 +192,13 @@ keep_for_module (const CapsymModuleJobs *jobs, CapsymSymbolizer *previous,
 void
 capsym_keep_previous_names (CapsymModuleJobs *jobs, CapsymSymbolizer *previous)
 {
+  g_autoptr (CapsymSharedAddresses) shared
+      = previous->index == NULL ? capsym_shared_addresses_new (previous->capture) : NULL;
+
   for (guint i = 0; i < jobs->jobs->len; i++)
     {
       const CapsymModuleJob *job = jobs->jobs->pdata[i];
       if (job->module->problem != CAPSYM_PROBLEM_KERNEL_SKIPPED)
-        keep_for_module (jobs, previous, job);
+        keep_for_module (jobs, previous, shared, job);
     }
 }

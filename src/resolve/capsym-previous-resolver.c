@@ -38,7 +38,8 @@ claim_leftover (gpointer state, const CapsymResolverInputs *inputs, CapsymAddres
                                     && capsym_region_had_names (&query->region)
                                     && capsym_address_query_get_map (query) == NULL;
 
-  return (has_lost_its_map || capsym_context_is_kernel (query->region.context))
+  return (has_lost_its_map || capsym_context_is_kernel (query->region.context)
+          || query->region.context == CAPSYM_CONTEXT_KERNEL_DATA)
          && claim_by_mapping (query);
 }
 

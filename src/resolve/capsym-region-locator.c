@@ -83,12 +83,12 @@ capsym_region_locator_locate (CapsymRegionLocator *self, gint32 pid, CapsymConte
                               guint64 address, gint64 time)
 {
   const CapsymResolverInputs *inputs = self->inputs;
-  const gboolean is_user = context == CAPSYM_CONTEXT_USER;
+  const gboolean is_user = context == CAPSYM_CONTEXT_USER || context == CAPSYM_CONTEXT_DATA;
   CapsymAddressQuery query = {
     .address = address,
     .time = time,
     .process = is_user ? capsym_process_table_find (inputs->processes, pid, time) : NULL,
-    .region = { CAPSYM_SPAN_ALL, is_user ? pid : 0, context },
+    .region = { CAPSYM_SPAN_ALL, capsym_context_is_by_pid (context) ? pid : 0, context },
     .offset = address,
   };
   CapsymRegion *region = &query.region;

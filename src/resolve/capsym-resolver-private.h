@@ -16,6 +16,7 @@
 #define CAPSYM_RESOLVERS(X)                                                                        \
   X (jitmap)                                                                                       \
   X (settled)                                                                                      \
+  X (variable)                                                                                     \
   X (skipped_kernel)                                                                               \
   X (kernel)                                                                                       \
   X (jit)                                                                                          \
@@ -47,7 +48,7 @@ typedef struct
 typedef struct
 {
   CapsymSpan span;
-  gint32 pid; /* 0 outside CAPSYM_CONTEXT_USER */
+  gint32 pid; /* 0 in a context that all processes share */
   CapsymContext context;
   guint64 offset;                /* the module offset of `span.start` */
   const CapsymMapping *previous; /* where the previous bundling put these addresses, or NULL */
@@ -61,7 +62,7 @@ typedef struct
 {
   guint64 address;
   gint64 time;
-  const CapsymProcess *process; /* NULL outside CAPSYM_CONTEXT_USER, or if the pid is unknown */
+  const CapsymProcess *process; /* NULL outside user space, or if the pid is unknown */
   CapsymRegion region;          /* the answer so far */
   guint64 offset;               /* the module offset of `address`; at first, the address itself */
 

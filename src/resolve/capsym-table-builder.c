@@ -3,8 +3,6 @@
 #include "base/capsym-jobs-private.h"
 #include "base/capsym-sort-private.h"
 
-#define MAX_NAMES_AT_ONE_ADDRESS 3
-
 /* What a stock reader shows for an address. */
 typedef struct
 {
@@ -72,7 +70,7 @@ label_functions (CapsymSymbolTable *table, const CapsymSymbolIndex *symbol_index
       const guint32 tag = capsym_string_pool_add (table->strings, get_tag (module));
 
       labels[i] = g_new (Label, module->functions->len + 1);
-      for (guint n = 0; n < module->functions->len; n++)
+      for (guint n = 0; module->kind != CAPSYM_MODULE_DATA && n < module->functions->len; n++)
         {
           const CapsymFunction *function = module->functions->pdata[n];
           labels[i][n] = (Label){ add_name (table, function->name), tag, function };
@@ -127,9 +125,8 @@ join_labels (const TableBuilder *self, const CapsymSampledAddress *const *addres
     }
   g_array_sort (g_array_set_size (counts, n_names), compare_counts);
 
-  for (guint i = 0; i < MIN (n_names, MAX_NAMES_AT_ONE_ADDRESS + 1); i++)
-    g_string_append_printf (joined, "%s%s", i > 0 ? " | " : "",
-                            i < MAX_NAMES_AT_ONE_ADDRESS ? all[i].label->function->name : "…");
+  for (guint i = 0; i < n_names; i++)
+    capsym_name_join (joined, i, all[i].label->function->name);
   return (Label){ add_name (self->table, joined->str), all[0].label->tag, NULL };
 }
 
@@ -153,6 +150,7 @@ can_have_record (const CapsymSampledAddress *sampled, gint32 pid)
 {
   return sampled->address != 0 && sampled->address != G_MAXUINT64
          && !sampled->region->resolver->is_named_by_frames
+         && !capsym_context_is_data (sampled->region->context)
          && (is_kernel (sampled) || (pid != 0 && pid != -1));
 }
 

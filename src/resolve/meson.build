@@ -8,6 +8,7 @@ lib_sources += files(
   'capsym-previous-resolver.c',
   'capsym-region-locator.c',
   'capsym-sampled-addresses.c',
+  'capsym-static-functions.c',
   'capsym-table-builder.c',
   'capsym-time-limit.c',
 )

@@ -18,6 +18,7 @@ typedef struct
 typedef struct
 {
   GArray *symbols;       /* sorted, without overlap: one for each address */
+  GArray *variables;     /* the same, for those that can be written to */
   guint64 text_address;  /* of `_text`, or 0 */
   guint64 stext_address; /* of `_stext`, or 0 */
   gboolean is_hidden;    /* every address is zero, as under kptr_restrict */

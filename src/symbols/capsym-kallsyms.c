@@ -5,6 +5,8 @@
 #include "base/capsym-text-private.h"
 
 #define LAST_SYMBOL_SIZE 4096
+#define MAX_VARIABLE_SIZE (64 * CAPSYM_MIB)
+#define MAX_MODULE_VARIABLE_SIZE (CAPSYM_MIB / 4)
 #define SHORT_LINE_LENGTH 40
 #define END_MARKER "__capsym_end"
 
@@ -13,6 +15,7 @@ typedef struct
 {
   CapsymText name;
   const char *module;
+  char type;
 } Line;
 
 typedef struct
@@ -116,6 +119,7 @@ parse_line (Parser *parser, CapsymText text)
       || capsym_name_is_mapping_symbol (line.name.at, line.name.length))
     return;
 
+  line.type = *type.at;
   line.module = intern_module (parser, capsym_text_next_word (&text));
   if (*line.name.at == '_' && line.module == NULL)
     {
@@ -142,6 +146,35 @@ is_better (const Line *lines, const CapsymSortItem *candidate, const CapsymSortI
   return order != 0 ? order < 0 : left.length < right.length;
 }
 
+/* The linker's names for the ends of sections start with an underscore. A variable reaches to the
+ * next symbol, unless that is so far that other memory lies between. */
+static void
+add_variable (Parser *parser, const CapsymSortItem *first, const CapsymSortItem *next)
+{
+  const Line *lines = (const Line *)parser->lines->data, *best = NULL;
+
+  for (const CapsymSortItem *item = first; item < next; item++)
+    {
+      const Line *line = &lines[item->value];
+
+      if (strchr ("bBdD", line->type) != NULL && *line->name.at != '_' && *line->name.at != '.'
+          && best == NULL)
+        best = line;
+    }
+  if (best == NULL || lines[next->value].module != best->module
+      || next->key - first->key
+             > (best->module != NULL ? MAX_MODULE_VARIABLE_SIZE : MAX_VARIABLE_SIZE))
+    return;
+
+  const CapsymKernelSymbol variable
+      = { first->key, next->key,
+          g_string_chunk_insert_len (parser->kallsyms->strings, best->name.at,
+                                     (gssize)best->name.length),
+          best->module };
+
+  g_array_append_val (parser->kallsyms->variables, variable);
+}
+
 static void
 list_symbols (Parser *parser)
 {
@@ -160,6 +193,8 @@ list_symbols (Parser *parser)
             best = &order[next];
           text_ends |= order[next].extra == 0;
         }
+      if (best->extra == 0 && next < count)
+        add_variable (parser, &order[first], &order[next]);
       if (best->extra == 0 || (best->extra == 1 && text_ends))
         continue;
 
@@ -190,6 +225,7 @@ capsym_kallsyms_new (GBytes *text, GError **error)
   CapsymText rest = capsym_text_from_bytes (text), line;
 
   self->symbols = g_array_sized_new (FALSE, FALSE, sizeof (CapsymKernelSymbol), n_expected);
+  self->variables = g_array_new (FALSE, FALSE, sizeof (CapsymKernelSymbol));
   self->strings = g_string_chunk_new (65536);
   while (capsym_text_next_line (&rest, &line))
     parse_line (&parser, line);
@@ -232,6 +268,7 @@ clear_kallsyms (gpointer data)
 {
   CapsymKallsyms *self = data;
   g_array_unref (self->symbols);
+  g_array_unref (self->variables);
   g_string_chunk_free (self->strings);
 }
 

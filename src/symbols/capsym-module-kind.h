@@ -15,6 +15,7 @@ G_BEGIN_DECLS
  * @CAPSYM_MODULE_KERNEL_MODULE: a loadable kernel module
  * @CAPSYM_MODULE_BPF: BPF programs
  * @CAPSYM_MODULE_GUEST: code of a virtual machine
+ * @CAPSYM_MODULE_DATA: no code, but variables or other memory that samples touched
  *
  * What kind of code a module is.
  *
@@ -29,6 +30,7 @@ typedef enum
   CAPSYM_MODULE_KERNEL_MODULE, /*< nick=module >*/
   CAPSYM_MODULE_BPF,
   CAPSYM_MODULE_GUEST,
+  CAPSYM_MODULE_DATA,
 } CapsymModuleKind;
 
 G_END_DECLS

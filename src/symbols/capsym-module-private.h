@@ -19,6 +19,9 @@
 #define CAPSYM_JITMAP_PATH "[jitmap]"
 #define CAPSYM_UNKNOWN_PATH "[unknown]"
 
+/* FreeBSD lists its kernel among the kernel modules, by this name. */
+#define CAPSYM_FREEBSD_KERNEL "kernel"
+
 /* The stack frame that stands for the missing callers of a cut stack. */
 #define CAPSYM_CUT_PATH "[cut]"
 #define CAPSYM_CUT_PLACEHOLDER "(cut)"
@@ -28,10 +31,21 @@
 #define CAPSYM_READY_PATH "[ready]"
 #define CAPSYM_BLOCKED_PATH "[blocked]"
 
+/* What stands for memory that is no variable. */
+#define CAPSYM_HEAP_PLACEHOLDER "(heap)"
+#define CAPSYM_STACK_PLACEHOLDER "(stack)"
+#define CAPSYM_ANONYMOUS_PLACEHOLDER "(anonymous memory)"
+#define CAPSYM_FILE_PLACEHOLDER "(mapped file)"
+#define CAPSYM_MEMORY_PATH "[memory]"
+
 /* The `names_from` of a module whose offsets are jitmap addresses. */
 #define CAPSYM_NAMES_FROM_JITMAP "jitmap"
 
-#define CAPSYM_N_MODULE_KINDS (CAPSYM_MODULE_GUEST + 1)
+/* Code that may be any of several functions is called `first | second | third | …`. */
+#define CAPSYM_NAME_SEPARATOR " | "
+#define CAPSYM_MAX_JOINED_NAMES 3
+
+#define CAPSYM_N_MODULE_KINDS (CAPSYM_MODULE_DATA + 1)
 
 typedef struct _CapsymModule CapsymModule;
 
@@ -44,6 +58,7 @@ typedef struct
   guint64 vaddr;     /* the address that objdump gives `offset` */
   gboolean is_named; /* not a placeholder */
   guint index;
+  const char *static_in; /* while bundling: the source file of a static function, or NULL */
 } CapsymFunction;
 
 /* A source position, and the inlined calls that lead to it. */
@@ -57,6 +72,7 @@ struct _CapsymLine
   const CapsymLine *caller; /* where `inlined` was called */
   guint32 start_line; /* where the function that it is in, inlined or not, is declared; or 0 */
   guint index;
+  const CapsymFunction *callee; /* for a call of folded code, that code under the name it calls */
 };
 
 /* The offsets `start` to `last`, which all have one function and line. Both ends were sampled. */
@@ -82,6 +98,7 @@ struct _CapsymModule
   CapsymProblem problem;  /* why names are missing, if any are */
   const char *problem_detail;
   const char *lines_problem; /* why debug information that exists gave no lines */
+  guint64 text_vaddr;        /* where its file has `.text`, or 0 */
 
   GPtrArray *functions;
   GPtrArray *lines;
@@ -112,6 +129,9 @@ const CapsymLine *capsym_module_add_line (CapsymModule *self, const char *inline
                                           guint32 line, const CapsymLine *caller,
                                           guint32 start_line);
 
+void capsym_module_rename_function (CapsymModule *self, const CapsymFunction *function,
+                                    const char *name);
+
 /* These add a copy of another module's function or line. */
 const CapsymFunction *capsym_module_copy_function (CapsymModule *self,
                                                    const CapsymFunction *function);
@@ -124,6 +144,15 @@ const CapsymLine *capsym_module_share_line (CapsymModule *self, CapsymLine wante
 
 /* Returns @name, printable and within the limit, as kept in @strings. */
 const char *capsym_name_clean (const char *name, GStringChunk *strings);
+
+/* @line may be NULL. */
+static inline const CapsymLine *
+capsym_line_get_outermost (const CapsymLine *line)
+{
+  while (line != NULL && line->caller != NULL)
+    line = line->caller;
+  return line;
+}
 
 /* Joins neighbouring ranges that have the same function and line. */
 void capsym_module_join_ranges (CapsymModule *self);
@@ -142,6 +171,22 @@ const char *capsym_module_get_name (const CapsymModule *self);
 /* The stable keyword of a kind, and back; an unknown keyword gives CAPSYM_MODULE_UNKNOWN. */
 const char *capsym_module_kind_get_keyword (CapsymModuleKind kind);
 CapsymModuleKind capsym_module_kind_from_keyword (const char *keyword);
+
+/* Adds @name, which is number @index, to a name of several. */
+void capsym_name_join (GString *joined, guint index, const char *name);
+
+static inline gboolean
+capsym_name_is_joined (const char *name)
+{
+  return strstr (name, CAPSYM_NAME_SEPARATOR) != NULL;
+}
+
+/* Whether a line of @caller that has @callee tells which function @folded is. */
+gboolean capsym_call_tells (const CapsymFunction *caller, const CapsymFunction *callee,
+                            const CapsymFunction *folded);
+
+/* The lines of folded code are those of its first name. */
+gboolean capsym_callee_has_lines_of (const CapsymFunction *callee, const CapsymFunction *folded);
 
 /* Whether @name stands in for a missing one. A stock symbol table has no flag for that. */
 gboolean capsym_name_is_placeholder (const char *name);

@@ -6,7 +6,7 @@
 #define ELLIPSIS "…"
 
 static const char *const kind_keywords[CAPSYM_N_MODULE_KINDS]
-    = { "unknown", "user", "jit", "kernel", "module", "bpf", "guest" };
+    = { "unknown", "user", "jit", "kernel", "module", "bpf", "guest", "data" };
 
 /* Strings are interned, so their addresses stand for them. */
 static guint
@@ -39,7 +39,8 @@ equal_lines (gconstpointer a, gconstpointer b)
 {
   const CapsymLine *left = a, *right = b;
   return left->inlined == right->inlined && left->file == right->file && left->line == right->line
-         && left->caller == right->caller && left->start_line == right->start_line;
+         && left->caller == right->caller && left->start_line == right->start_line
+         && left->callee == right->callee;
 }
 
 CapsymModule *
@@ -122,7 +123,18 @@ capsym_module_copy_function (CapsymModule *self, const CapsymFunction *function)
   CapsymFunction wanted = *function;
 
   wanted.name = capsym_name_clean (function->name, self->strings);
+  wanted.static_in = capsym_module_intern (self, function->static_in);
   return capsym_module_share_function (self, wanted);
+}
+
+void
+capsym_module_rename_function (CapsymModule *self, const CapsymFunction *function, const char *name)
+{
+  CapsymFunction *own = self->functions->pdata[function->index];
+
+  g_hash_table_remove (self->function_set, own);
+  own->name = capsym_name_clean (name, self->strings);
+  g_hash_table_add (self->function_set, own);
 }
 
 const CapsymFunction *
@@ -147,7 +159,7 @@ capsym_module_add_placeholder (CapsymModule *self, guint64 offset, guint64 size,
     return capsym_module_copy_function (self,
                                         &(CapsymFunction){ .name = CAPSYM_KERNEL_PLACEHOLDER });
   if (self->kind == CAPSYM_MODULE_UNKNOWN || self->kind == CAPSYM_MODULE_JIT
-      || g_str_equal (name, CAPSYM_GUEST_USER_PATH))
+      || self->kind == CAPSYM_MODULE_DATA || g_str_equal (name, CAPSYM_GUEST_USER_PATH))
     return capsym_module_copy_function (self,
                                         &(CapsymFunction){ .name = CAPSYM_UNKNOWN_PLACEHOLDER });
 
@@ -189,8 +201,14 @@ capsym_module_copy_line (CapsymModule *self, const CapsymLine *line)
 {
   if (line == NULL)
     return NULL;
-  return capsym_module_add_line (self, line->inlined, line->file, line->line,
-                                 capsym_module_copy_line (self, line->caller), line->start_line);
+
+  CapsymLine wanted = *line;
+
+  wanted.caller = capsym_module_copy_line (self, line->caller);
+  wanted.inlined = line->inlined != NULL ? capsym_name_clean (line->inlined, self->strings) : NULL;
+  wanted.file = capsym_module_intern (self, line->file);
+  wanted.callee = line->callee != NULL ? capsym_module_copy_function (self, line->callee) : NULL;
+  return capsym_module_share_line (self, wanted);
 }
 
 /* The code between two sampled offsets of a function is of that function too. It may be of any
@@ -240,6 +258,30 @@ capsym_module_kind_from_keyword (const char *keyword)
     if (g_strcmp0 (keyword, kind_keywords[kind]) == 0)
       return kind;
   return CAPSYM_MODULE_UNKNOWN;
+}
+
+void
+capsym_name_join (GString *joined, guint index, const char *name)
+{
+  if (index <= CAPSYM_MAX_JOINED_NAMES)
+    g_string_append_printf (joined, "%s%s", index > 0 ? CAPSYM_NAME_SEPARATOR : "",
+                            index < CAPSYM_MAX_JOINED_NAMES ? name : ELLIPSIS);
+}
+
+/* A caller that may itself be another function may have called another one too. */
+gboolean
+capsym_call_tells (const CapsymFunction *caller, const CapsymFunction *callee,
+                   const CapsymFunction *folded)
+{
+  return callee != NULL && callee->module == folded->module && callee->offset == folded->offset
+         && callee->size == folded->size && !capsym_name_is_joined (caller->name);
+}
+
+gboolean
+capsym_callee_has_lines_of (const CapsymFunction *callee, const CapsymFunction *folded)
+{
+  return g_str_has_prefix (folded->name, callee->name)
+         && g_str_has_prefix (folded->name + strlen (callee->name), CAPSYM_NAME_SEPARATOR);
 }
 
 gboolean

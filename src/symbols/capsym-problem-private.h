@@ -15,3 +15,10 @@ char *capsym_problem_dup_reason (CapsymProblem problem, const char *detail);
 
 /* NULL where nothing can be done. */
 const char *capsym_problem_get_remedy (CapsymProblem problem);
+
+static inline gboolean
+capsym_problem_lacks_debug_file (CapsymProblem problem)
+{
+  return problem == CAPSYM_PROBLEM_STRIPPED || problem == CAPSYM_PROBLEM_DEBUG_FILE_DIFFERS
+         || problem == CAPSYM_PROBLEM_DEBUG_FILE_DAMAGED;
+}

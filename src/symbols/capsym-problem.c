@@ -1,5 +1,6 @@
 #include "symbols/capsym-problem-private.h"
 
+#include "base/capsym-clause-private.h"
 #include "base/capsym-text-private.h"
 
 typedef struct
@@ -64,6 +65,16 @@ static const ProblemText texts[] = {
   [CAPSYM_PROBLEM_NO_GUEST_SYMBOLS]
   = { "no-guest-symbols", N_ ("there are no symbols for this code of the guest"),
       N_ ("bundle again with --guest-kallsyms and --guest-modules") },
+  [CAPSYM_PROBLEM_DEBUG_FILE_DIFFERS]
+  = { "debug-file-differs",
+      N_ ("the file is stripped, and the debug file that was found is of another build"),
+      N_ ("bundle again with --debug-dir, naming a folder with the debug file of this build id") },
+  [CAPSYM_PROBLEM_DEBUG_FILE_DAMAGED]
+  = { "debug-file-damaged", N_ ("the file is stripped, and its debug file is damaged or cut short"),
+      N_ ("copy the debug file again, and bundle again") },
+  [CAPSYM_PROBLEM_ONLY_DEBUG_FILE]
+  = { "only-debug-file", N_ ("its debug file is here, but the file that ran is needed too"),
+      N_ ("put that file, which may be stripped, into a --debug-dir folder, and bundle again") },
 };
 
 const char *
@@ -89,7 +100,8 @@ capsym_problem_dup_reason (CapsymProblem problem, const char *detail)
   if (detail == NULL)
     return g_strdup (reason);
 
-  g_autofree char *printable = capsym_text_dup_printable (detail);
+  g_autofree char *translated = capsym_clause_dup_translated (detail);
+  g_autofree char *printable = capsym_text_dup_printable (translated);
   return g_strdup_printf ("%s (%s)", reason, printable);
 }
 

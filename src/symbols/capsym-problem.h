@@ -31,6 +31,9 @@ G_BEGIN_DECLS
  * @CAPSYM_PROBLEM_KERNEL_SKIPPED: kernel names were left out on request
  * @CAPSYM_PROBLEM_NO_KERNEL_SYMBOL: no kernel symbol covers its addresses
  * @CAPSYM_PROBLEM_NO_GUEST_SYMBOLS: no symbols were given for the guest
+ * @CAPSYM_PROBLEM_DEBUG_FILE_DIFFERS: its file is stripped, and the debug file is of another build
+ * @CAPSYM_PROBLEM_DEBUG_FILE_DAMAGED: its file is stripped, and the debug file is damaged
+ * @CAPSYM_PROBLEM_ONLY_DEBUG_FILE: its debug file was found, but its own file is needed too
  *
  * Why a module lacks names. Later releases may add values.
  *
@@ -60,6 +63,9 @@ typedef enum
   CAPSYM_PROBLEM_KERNEL_SKIPPED,
   CAPSYM_PROBLEM_NO_KERNEL_SYMBOL,
   CAPSYM_PROBLEM_NO_GUEST_SYMBOLS,
+  CAPSYM_PROBLEM_DEBUG_FILE_DIFFERS,
+  CAPSYM_PROBLEM_DEBUG_FILE_DAMAGED,
+  CAPSYM_PROBLEM_ONLY_DEBUG_FILE,
 } CapsymProblem;
 
 G_END_DECLS

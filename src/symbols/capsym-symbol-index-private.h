@@ -14,7 +14,7 @@ typedef struct
 {
   CapsymSpan span;
   guint64 offset; /* in the module, of `span.start` */
-  gint32 pid;     /* 0 for kernel, guest and hypervisor code, which all processes share */
+  gint32 pid;     /* 0 in a context that all processes share */
   CapsymContext context;
   CapsymModule *module;
 } CapsymMapping;

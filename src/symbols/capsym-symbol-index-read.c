@@ -95,11 +95,13 @@ read_functions (CapsymModule *module, GVariant *dictionary, const Strings *strin
 
 /* Item 0 is NULL, so that a stored reference is an index. */
 static GPtrArray *
-read_lines (CapsymModule *module, GVariant *dictionary, const Strings *strings)
+read_lines (CapsymModule *module, GVariant *dictionary, const Strings *strings,
+            const GPtrArray *functions)
 {
   g_auto (Rows) rows
       = get_rows (dictionary, "lines", CAPSYM_STORED_LINE_TYPE, sizeof (CapsymStoredLine));
   g_auto (Rows) start_lines = get_rows (dictionary, "start_lines", "u", sizeof (guint32));
+  g_auto (Rows) callees = get_rows (dictionary, "callees", "u", sizeof (guint32));
   g_autoptr (GPtrArray) lines = g_ptr_array_sized_new (rows.count + 1);
   g_autofree guint16 *depths = g_new0 (guint16, rows.count + 1);
 
@@ -113,6 +115,10 @@ read_lines (CapsymModule *module, GVariant *dictionary, const Strings *strings)
 
       CapsymLine line
           = { NULL, get_string (strings, row->file, FALSE), row->line, lines->pdata[row->caller] };
+      const guint32 callee = callees.count == rows.count ? ((const guint32 *)callees.data)[i] : 0;
+
+      if (callee != 0 && callee <= functions->len)
+        line.callee = functions->pdata[callee - 1];
       if (start_lines.count == rows.count)
         line.start_line = ((const guint32 *)start_lines.data)[i];
       if (line.caller != NULL && (line.inlined = get_string (strings, row->inlined, TRUE)) == NULL)
@@ -155,9 +161,12 @@ read_module (CapsymSymbolIndex *self, GVariant *dictionary, const Strings *strin
     G_STRUCT_MEMBER (const char *, module, capsym_stored_texts[i].offset)
         = get_text (module, dictionary, capsym_stored_texts[i].key);
 
+  g_variant_lookup (dictionary, "text_address", "t", &module->text_vaddr);
+
   g_autoptr (GPtrArray) functions = read_functions (module, dictionary, strings);
-  g_autoptr (GPtrArray) lines = read_lines (module, dictionary, strings);
-  return module->path != NULL && functions != NULL && lines != NULL
+  g_autoptr (GPtrArray) lines
+      = functions != NULL ? read_lines (module, dictionary, strings, functions) : NULL;
+  return module->path != NULL && lines != NULL
          && read_ranges (module, dictionary, functions, lines);
 }
 

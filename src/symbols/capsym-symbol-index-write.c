@@ -47,6 +47,7 @@ add_lines (GVariantBuilder *dictionary, const GPtrArray *lines, CapsymStringPool
 {
   CapsymStoredLine *rows = g_new (CapsymStoredLine, lines->len);
   guint32 *start_lines = g_new (guint32, lines->len);
+  g_autofree guint32 *callees = NULL;
 
   for (guint i = 0; i < lines->len; i++)
     {
@@ -55,9 +56,16 @@ add_lines (GVariantBuilder *dictionary, const GPtrArray *lines, CapsymStringPool
       rows[i] = (CapsymStoredLine){ inlined, capsym_string_pool_add (strings, line->file),
                                     line->line, refer_to_line (line->caller) };
       start_lines[i] = line->start_line;
+      if (line->callee != NULL && callees == NULL)
+        callees = g_new0 (guint32, lines->len);
+      if (line->callee != NULL)
+        callees[i] = line->callee->index + 1;
     }
   add_rows (dictionary, "lines", CAPSYM_STORED_LINE_TYPE, rows, lines->len * sizeof *rows);
   add_rows (dictionary, "start_lines", "u", start_lines, lines->len * sizeof *start_lines);
+  if (callees != NULL)
+    add_rows (dictionary, "callees", "u", g_steal_pointer (&callees),
+              lines->len * sizeof (guint32));
 }
 
 static void
@@ -86,6 +94,9 @@ pack_module (const CapsymModule *module, CapsymStringPool *strings)
   for (gsize i = 0; i < G_N_ELEMENTS (capsym_stored_texts); i++)
     add_text (&dictionary, capsym_stored_texts[i].key,
               G_STRUCT_MEMBER (const char *, module, capsym_stored_texts[i].offset));
+  if (module->text_vaddr != 0)
+    g_variant_builder_add (&dictionary, "{sv}", "text_address",
+                           g_variant_new_uint64 (module->text_vaddr));
   add_functions (&dictionary, module->functions, strings);
   add_lines (&dictionary, module->lines, strings);
   add_ranges (&dictionary, module->ranges);

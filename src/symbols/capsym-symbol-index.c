@@ -34,7 +34,7 @@ capsym_symbol_index_add_module (CapsymSymbolIndex *self, CapsymModuleKind kind, 
 static guint64
 get_space_key (CapsymContext context, gint32 pid)
 {
-  return context == CAPSYM_CONTEXT_USER ? (guint32)pid : (guint64)context << 32;
+  return (guint64)context << 32 | (capsym_context_is_by_pid (context) ? (guint32)pid : 0);
 }
 
 static void
@@ -68,8 +68,12 @@ const CapsymMapping *
 capsym_symbol_index_find_mapping (const CapsymSymbolIndex *self, CapsymContext context, gint32 pid,
                                   guint64 address, gint64 time, CapsymSpan *span)
 {
-  const guint64 key = get_space_key (context, pid);
+  guint64 key = get_space_key (context, pid);
   CapsymSpan around = CAPSYM_SPAN_ALL;
+
+  /* capsym 0.1 stored one guest for all pids. */
+  if (context == CAPSYM_CONTEXT_GUEST_KERNEL && !g_hash_table_contains (self->range_maps, &key))
+    key = get_space_key (context, 0);
 
   /* The ends of ranges are exclusive, so none can hold the very last address. */
   const CapsymMapping *mapping = capsym_timed_range_map_lookup (

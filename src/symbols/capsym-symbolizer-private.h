@@ -3,6 +3,7 @@
  * opens a binary. Several threads may look up at once. */
 #pragma once
 
+#include "capture/capsym-sample-private.h"
 #include "symbols/capsym-stock-symbols-private.h"
 
 typedef struct
@@ -20,6 +21,8 @@ typedef struct
   const CapsymFunction *running;
   const CapsymFunction *ready;
   const CapsymFunction *blocked;
+
+  const CapsymFunction *unknown_data; /* stands in for a data address that was not bundled */
 
   CapsymStockSymbols *stock; /* made when it is first needed */
   GMutex stock_lock;
@@ -46,3 +49,7 @@ capsym_symbolizer_get_kernel_range (const CapsymSymbolizer *self)
 /* What @result points to lasts as long as the symbolizer. */
 void capsym_symbolizer_lookup (CapsymSymbolizer *self, gint32 pid, gint64 time,
                                CapsymAddress address, CapsymSymbolized *result);
+
+/* The CapsymSymbolized of each address of @sample, leaf first. Folded code has the name by which it
+ * was called, if that is known. */
+GArray *capsym_symbolizer_name_stack (CapsymSymbolizer *self, const CapsymSample *sample);

@@ -49,6 +49,8 @@ capsym_symbolizer_new (CapsymCapture *capture)
   self->running = new_stand_in (CAPSYM_RUNNING_PATH, "(running)");
   self->ready = new_stand_in (CAPSYM_READY_PATH, "(ready)");
   self->blocked = new_stand_in (CAPSYM_BLOCKED_PATH, "(blocked)");
+  self->unknown_data = capsym_module_add_placeholder (
+      capsym_module_new (CAPSYM_MODULE_DATA, CAPSYM_MEMORY_PATH), 0, 0, 0);
   g_mutex_init (&self->stock_lock);
   read_symbols (self);
   return self;
@@ -70,6 +72,7 @@ clear_symbolizer (gpointer data)
   g_clear_pointer (&self->table, capsym_symbol_table_free);
   capsym_module_free (self->unknown->module);
   capsym_module_free (self->cut->module);
+  capsym_module_free (self->unknown_data->module);
   capsym_module_free (self->running->module);
   capsym_module_free (self->ready->module);
   capsym_module_free (self->blocked->module);
@@ -97,6 +100,13 @@ capsym_symbolizer_lookup (CapsymSymbolizer *self, gint32 pid, gint64 time, Capsy
 
   if (mapping != NULL && capsym_mapping_symbolize (mapping, target, FALSE, result))
     return;
+  if (capsym_context_is_data (address.context))
+    {
+      *result = (CapsymSymbolized){ self->unknown_data, .offset = target, .span = CAPSYM_SPAN_ALL };
+      if (self->index != NULL)
+        capsym_span_narrow_times (&result->span, time, time);
+      return;
+    }
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->stock_lock);
 
@@ -107,4 +117,32 @@ capsym_symbolizer_lookup (CapsymSymbolizer *self, gint32 pid, gint64 time, Capsy
   /* The answer holds only for this moment, since the index may know the address at another. */
   if (self->index != NULL)
     capsym_span_narrow_times (&result->span, time, time);
+}
+
+GArray *
+capsym_symbolizer_name_stack (CapsymSymbolizer *self, const CapsymSample *sample)
+{
+  GArray *stack = g_array_sized_new (FALSE, FALSE, sizeof (CapsymSymbolized), sample->n_addresses);
+  CapsymStackWalk walk = capsym_stack_walk (sample->addresses, sample->n_addresses,
+                                            capsym_symbolizer_get_kernel_range (self));
+  CapsymAddress address;
+  CapsymSymbolized found;
+
+  while (capsym_stack_walk_next (&walk, &address))
+    {
+      capsym_symbolizer_lookup (self, sample->pid, sample->time, address, &found);
+      g_array_append_val (stack, found);
+    }
+  for (guint i = stack->len; i-- > 1;)
+    {
+      CapsymSymbolized *caller = &g_array_index (stack, CapsymSymbolized, i), *called = caller - 1;
+      const CapsymFunction *callee = caller->line != NULL ? caller->line->callee : NULL;
+
+      if (!capsym_call_tells (caller->function, callee, called->function))
+        continue;
+      if (!capsym_callee_has_lines_of (callee, called->function))
+        called->line = NULL;
+      called->function = callee;
+    }
+  return stack;
 }

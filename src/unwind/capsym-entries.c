@@ -182,7 +182,7 @@ find_symbol (CapsymEntries *self, guint64 vaddr)
 {
   if (self->symbols == NULL)
     {
-      self->symbols = capsym_elf_symbols_new ();
+      self->symbols = capsym_elf_symbols_new (0);
       if (!capsym_elf_symbols_add (self->symbols, self->elf, SHT_SYMTAB, self->elf, NULL))
         capsym_elf_symbols_add (self->symbols, self->elf, SHT_DYNSYM, self->elf, NULL);
       capsym_elf_symbols_finish (self->symbols);

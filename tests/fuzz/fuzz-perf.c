@@ -3,7 +3,7 @@
 
 #include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
-#include "import/capsym-perf-import-private.h"
+#include "import/capsym-hwpmc-import-private.h"
 
 #include <glib/gstdio.h>
 
@@ -18,9 +18,10 @@ import_file (const CapsymFile *file)
   const CapsymSymbolOptions options = { 0 };
   CapsymProgress progress = { 0 };
 
-  g_autoptr (CapsymWriter) writer = capsym_perf_import (
-      &(CapsymImportRequest){ .file = file, .options = &options, .progress = &progress }, fd, "out",
-      NULL);
+  g_autoptr (CapsymWriter) writer
+      = (capsym_hwpmc_log_is_in (file) ? capsym_hwpmc_import : capsym_perf_import) (
+          &(CapsymImportRequest){ .file = file, .options = &options, .progress = &progress }, fd,
+          "out", NULL);
   if (writer == NULL)
     return;
 

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import perfdata, sframe, syscap
+from . import hwpmc, perfdata, sframe, syscap
 from .tools import capsym, run
 
 K = 0xFFFFFFFF81000000
@@ -174,6 +174,9 @@ def write_seeds(top):
         (top / target / name).write_bytes(contents)
         return top / target / name
 
+    for release in 13, 14:
+        add("perf", f"hwpmc-{release}", hwpmc.everything(release).data)
+    write_elf(add("elf", "object", b""), "int v; static void f() { v++; } void g() { f(); }", "-c")
     for name, order in [("little", "<"), ("big", ">")]:
         plain, bundled = add("capture", name, b""), add("capture", name + "-bundled", b"")
         write_capture(plain, order)

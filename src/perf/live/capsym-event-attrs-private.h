@@ -36,6 +36,9 @@ gboolean capsym_event_attrs_init (CapsymEventAttrs *self, const char *names, gui
                                   gboolean is_whole_system, GError **error);
 void capsym_event_attrs_clear (CapsymEventAttrs *self);
 
+/* Asks for the address that each sample touches, and for all maps. It comes before the waits. */
+void capsym_event_attrs_add_data (CapsymEventAttrs *self);
+
 /* Asks for switch records and, where the kernel's side may be sampled, for samples of switches. */
 void capsym_event_attrs_add_waits (CapsymEventAttrs *self);
 

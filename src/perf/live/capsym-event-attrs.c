@@ -216,6 +216,19 @@ capsym_event_attrs_init (CapsymEventAttrs *self, const char *names, guint freque
   return kinds != NULL && add_events (self, kinds, frequency, error);
 }
 
+void
+capsym_event_attrs_add_data (CapsymEventAttrs *self)
+{
+  self->tracking.mmap_data = 1;
+  for (guint i = 0; i < self->sampled->len; i++)
+    {
+      CapsymSampledEvent *event = capsym_event_attrs_get (self, i);
+
+      event->attr.sample_type |= PERF_SAMPLE_ADDR;
+      event->layout.sample_type = event->attr.sample_type;
+    }
+}
+
 static gboolean
 measures_running_time (const struct perf_event_attr *attr)
 {

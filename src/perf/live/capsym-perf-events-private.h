@@ -11,6 +11,7 @@ typedef struct
   const char *events; /* a list, or NULL to choose */
   guint frequency;    /* samples a second, or 0 to choose */
   gboolean records_waits;
+  gboolean records_data;
   CapsymCopyRequest copies;
   const GArray *pids;     /* gint32; empty for the whole system */
   gint32 command_pid;     /* or 0; if it is among the pids, its events start at its exec */

@@ -288,10 +288,17 @@ capsym_perf_events_open (const CapsymPerfEventsRequest *request, GError **error)
   self->opened = g_array_new (FALSE, FALSE, sizeof (CapsymOpenedEvent));
   g_array_set_clear_func (self->opened, close_event);
   self->sampled_by_id = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
-  if (!capsym_event_attrs_init (&self->attrs, request->events, request->frequency,
+
+  /* A page fault has an address on any machine. */
+  const char *events
+      = request->events == NULL && request->records_data ? "page-faults" : request->events;
+
+  if (!capsym_event_attrs_init (&self->attrs, events, request->frequency,
                                 self->scope != CAPSYM_SCOPE_THREADS, error))
     return NULL;
 
+  if (request->records_data)
+    capsym_event_attrs_add_data (&self->attrs);
   if (request->records_waits)
     capsym_event_attrs_add_waits (&self->attrs);
   self->samples_switches = self->attrs.may_sample_switches;

@@ -1,5 +1,5 @@
 /* Source lines from DWARF: finds the compilation units that were sampled, and reads each once. */
-#include "resolve/elf/capsym-dwarf-private.h"
+#include "resolve/elf/capsym-dwarf-reader-private.h"
 
 #include "base/capsym-jobs-private.h"
 #include "base/capsym-sort-private.h"
@@ -104,7 +104,14 @@ static const CapsymLine *
 add_line (LinePass *lines, Dwarf_Die *unit, const CapsymDwarfAddress *address)
 {
   CapsymDwarfReader *reader = &lines->reader;
+  const CapsymFoldedCode *folded
+      = reader->folded_by_name != NULL
+            ? g_hash_table_lookup (reader->job->folded, address->range->function)
+            : NULL;
   int number = 0;
+
+  if (folded != NULL && folded->has_mixed_lines)
+    return NULL;
 
   /* libdw sorts the rows of dropped code in among the real ones. */
   Dwarf_Line *row = reader->files != NULL && address->vaddr >= reader->discarded_end
@@ -136,14 +143,23 @@ read_unit (LinePass *lines, Dwarf_Die *unit)
     {
       reader->files = NULL;
       set_lines_problem (reader->job,
-                         _ ("a line table is missing, damaged or larger than the limit"));
+                         N_ ("a line table is missing, damaged or larger than the limit"));
     }
   if (!lines->lacks_shared_file)
     find_inlines (lines, unit);
   for (guint i = 0; i < reader->addresses->len; i++)
     {
       const CapsymDwarfAddress *address = &g_array_index (reader->addresses, CapsymDwarfAddress, i);
-      address->range->line = add_line (lines, unit, address);
+      const CapsymLine *line = add_line (lines, unit, address);
+
+      if (line != NULL && address->callee != NULL)
+        {
+          CapsymLine call = *line;
+
+          call.callee = address->callee;
+          line = capsym_module_share_line (reader->job->request->module, call);
+        }
+      address->range->line = line;
     }
 }
 
@@ -199,7 +215,7 @@ read_units (LinePass *lines)
       lines->reader.is_damaged |= entry.addr == NULL;
     }
   if (result < 0 || lines->reader.is_damaged)
-    set_lines_problem (lines->reader.job, _ ("some of the debug information is damaged"));
+    set_lines_problem (lines->reader.job, N_ ("some of the debug information is damaged"));
 }
 
 /* Opens the DWARF that dwz moved to a shared file. If @elf links to none, NULL and no error. */
@@ -214,7 +230,7 @@ open_shared (const CapsymElfJob *job, const CapsymElf *elf, guint n_workers, GEr
   if (shared != NULL)
     return capsym_dwarf_new (shared, FALSE, n_workers, error);
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-               _ ("inlined frames are in “%s”, which is missing, damaged or of another build"),
+               N_ ("inlined frames are in “%s”, which is missing, damaged or of another build"),
                link.name != NULL ? link.name : link.build_id);
   return NULL;
 }
@@ -246,6 +262,8 @@ capsym_elf_job_add_lines (CapsymElfJob *self, const CapsymElf *elf)
           error != NULL,
           is_taken,
           self->addresses->len };
+  capsym_dwarf_reader_check_folded (&lines.reader, dwarf->dwarf);
   read_units (&lines);
+  g_clear_pointer (&lines.reader.folded_by_name, g_hash_table_unref);
   g_clear_pointer (&lines.reader.package, capsym_dwarf_package_free);
 }

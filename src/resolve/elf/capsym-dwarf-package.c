@@ -1,4 +1,4 @@
-#include "resolve/elf/capsym-dwarf-private.h"
+#include "resolve/elf/capsym-dwarf-reader-private.h"
 
 /* The columns of `.debug_cu_index`. Before DWARF 5, column 8 was for macros. */
 #define COLUMN_INFO 1

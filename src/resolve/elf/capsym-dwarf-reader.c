@@ -1,5 +1,5 @@
 /* What CapsymDwarfReader's passes over a unit share. */
-#include "resolve/elf/capsym-dwarf-private.h"
+#include "resolve/elf/capsym-dwarf-reader-private.h"
 
 #include "resolve/elf/capsym-eh-frame-private.h"
 

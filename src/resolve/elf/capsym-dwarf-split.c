@@ -1,5 +1,5 @@
 /* Finds the split units, in `.dwo` or `.dwp` files, of code compiled with `-gsplit-dwarf`. */
-#include "resolve/elf/capsym-dwarf-private.h"
+#include "resolve/elf/capsym-dwarf-reader-private.h"
 
 #include "base/capsym-io-private.h"
 #include "base/capsym-text-private.h"
@@ -80,23 +80,19 @@ capsym_dwarf_reader_find_split_unit (CapsymDwarfReader *self, const CapsymElf *e
                                      Dwarf_Die *skeleton, Dwarf_Die *unit, GError **error)
 {
   Dwarf_Attribute attribute;
-  const char *folder = dwarf_formstring (dwarf_attr (skeleton, DW_AT_comp_dir, &attribute));
-  const guint name_kind
-      = dwarf_hasattr (skeleton, DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name;
-  const char *name = dwarf_formstring (dwarf_attr (skeleton, name_kind, &attribute));
-  g_auto (CapsymDebugLink) link = { 0 };
+  const char *name = dwarf_formstring (
+      dwarf_attr (skeleton, capsym_dwarf_get_split_attribute (skeleton), &attribute));
+  g_auto (CapsymDebugLink) link = { capsym_dwarf_dup_split_path (skeleton) };
   g_autoptr (CapsymDwarf) split = NULL;
   guint64 unit_id;
 
-  link.name = name != NULL && *name != '/' && folder != NULL ? g_build_filename (folder, name, NULL)
-                                                             : g_strdup (name);
   if (name != NULL && attribute.form != DW_FORM_string
       && dwarf_cu_info (skeleton->cu, NULL, NULL, NULL, NULL, &unit_id, NULL, NULL) == 0)
     split = find_split (self, elf, &link, unit_id);
   if (split != NULL && attach_split_unit (skeleton, (char *)name, split, unit))
     return TRUE;
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-               _ ("inlined frames are in “%s”, which is missing, damaged or of another build"),
+               N_ ("inlined frames are in “%s”, which is missing, damaged or of another build"),
                link.name != NULL ? link.name : ".dwo");
   return FALSE;
 }

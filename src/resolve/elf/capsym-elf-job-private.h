@@ -19,7 +19,9 @@ typedef struct
   const CapsymElf *code;        /* the file that ran; NULL where only `previous` knows its layout */
   const CapsymElf *debug;       /* or NULL */
   gboolean is_vdso;
-  GArray *addresses; /* sorted */
+  const CapsymModuleFiles *files;
+  GHashTable *folded; /* CapsymFoldedCode by its CapsymFunction, or NULL */
+  GArray *addresses;  /* sorted */
   guint n_demangle_timeouts;
 } CapsymElfJob;
 
@@ -31,7 +33,7 @@ void capsym_elf_name_module (const CapsymResolveRequest *request, CapsymModuleFi
 void capsym_elf_name_image (const CapsymResolveRequest *request, const CapsymModuleFiles *files,
                             guint64 load_bias);
 
-/* The index of the first of @addresses that is at or past @vaddr. */
+/* The index of the first of @addresses, whose items start with one, that is at or past @vaddr. */
 static inline guint
 capsym_elf_addresses_find (const GArray *addresses, guint64 vaddr)
 {

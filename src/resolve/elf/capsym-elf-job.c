@@ -1,9 +1,12 @@
 #include "resolve/elf/capsym-elf-job-private.h"
 
+#include "resolve/elf/capsym-folded-code-private.h"
+
 static void
 clear_job (CapsymElfJob *job)
 {
   g_clear_pointer (&job->addresses, g_array_unref);
+  g_clear_pointer (&job->folded, g_hash_table_unref);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CapsymElfJob, clear_job)
@@ -16,6 +19,7 @@ begin_job (const CapsymResolveRequest *request, const CapsymModuleFiles *files)
                          .previous = files->previous,
                          .code = files->code,
                          .debug = files->debug,
+                         .files = files,
                          .is_vdso = files->scope.identity != NULL && files->scope.identity->is_vdso,
                          .addresses = g_array_new (FALSE, FALSE, sizeof (CapsymElfAddress)) };
 }
@@ -61,16 +65,32 @@ add_addresses_by_previous (CapsymElfJob *job)
 }
 
 static void
+move_addresses (CapsymElfJob *job, guint64 shift)
+{
+  for (guint i = 0; shift != 0 && i < job->addresses->len; i++)
+    g_array_index (job->addresses, CapsymElfAddress, i).vaddr += shift;
+}
+
+static void
 add_lines (CapsymElfJob *job)
 {
   const CapsymElf *source = capsym_elf_has_dwarf (job->code)    ? job->code
                             : capsym_elf_has_dwarf (job->debug) ? job->debug
                                                                 : NULL;
 
+  CapsymModule *module = job->request->module;
+  const guint64 shift = source != NULL ? capsym_elf_get_shift (source, module->text_vaddr) : 0;
+
+  move_addresses (job, -shift);
   if (source != NULL)
     capsym_elf_job_add_lines (job, source);
-  else
-    capsym_elf_job_read_go_table (job, TRUE);
+  else if (!capsym_elf_job_read_go_table (job, TRUE) && job->files->miss.path != NULL)
+    {
+      g_autofree char *clause = g_strdup_printf (
+          N_ ("the debug file “%s” is damaged or of another build"), job->files->miss.path);
+      module->lines_problem = capsym_module_intern (module, clause);
+    }
+  move_addresses (job, shift);
 
   /* If debug information is missing now, the previous bundling's lines may be fuller. Clearing a
    * line makes capsym_keep_previous_names() take that one. */
@@ -125,9 +145,12 @@ run_job (CapsymElfJob *job, const CapsymModuleFiles *files)
   module->architecture = get_architecture (job->code != NULL ? job->code : job->debug);
   module->debug_file
       = job->debug != NULL ? capsym_module_intern (module, job->debug->file->path) : NULL;
+  module->text_vaddr
+      = job->code != NULL ? capsym_elf_get_text_vaddr (job->code) : job->previous->text_vaddr;
   capsym_elf_job_name (job);
   if (job->request->options->lines)
     add_lines (job);
+  capsym_elf_job_name_folded (job);
 
   /* Half of one build and half of another would give wrong names. */
   if (capsym_module_files_have_changed (files))
@@ -139,7 +162,7 @@ run_job (CapsymElfJob *job, const CapsymModuleFiles *files)
         }
       module->verified = module->names_from = NULL;
       capsym_module_set_problem (module, CAPSYM_PROBLEM_FILE_DIFFERS,
-                                 _ ("it changed while it was being read"));
+                                 N_ ("it changed while it was being read"));
     }
 }
 

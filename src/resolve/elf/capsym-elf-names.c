@@ -6,6 +6,7 @@
 #include "resolve/elf/capsym-eh-frame-private.h"
 #include "resolve/elf/capsym-elf-plt-private.h"
 #include "resolve/elf/capsym-elf-symbols-private.h"
+#include "resolve/elf/capsym-folded-code-private.h"
 #include "resolve/elf/capsym-mini-debug-info-private.h"
 
 #define X86_JUMP 0xe9
@@ -225,8 +226,15 @@ name_by_symbols (ElfNamer *naming)
       if (symbol != last_symbol)
         {
           g_autofree char *name = capsym_elf_job_dup_name (naming->job, symbol->name);
-          function = capsym_module_add_function (
-              naming->module, name, get_offset (address, extent.vaddr), extent.size, extent.vaddr);
+          function = capsym_module_copy_function (
+              naming->module,
+              &(CapsymFunction){ .name = name,
+                                 .offset = get_offset (address, extent.vaddr),
+                                 .size = extent.size,
+                                 .vaddr = extent.vaddr,
+                                 .is_named = *name != '\0',
+                                 .static_in = capsym_elf_symbol_get_source_file (symbol) });
+          capsym_elf_job_find_folded (naming->job, naming->symbols, symbol, function);
         }
       address->range->function = function;
       last_symbol = symbol;
@@ -313,7 +321,7 @@ add_placeholders (ElfNamer *naming)
 void
 capsym_elf_job_name (CapsymElfJob *self)
 {
-  g_autoptr (CapsymElfSymbols) symbols = capsym_elf_symbols_new ();
+  g_autoptr (CapsymElfSymbols) symbols = capsym_elf_symbols_new (self->request->module->text_vaddr);
   g_autoptr (CapsymRelocations) relocations
       = self->code != NULL ? capsym_relocations_new (self->code) : NULL;
   ElfNamer naming = { self, self->request->module, symbols, relocations };
@@ -335,7 +343,13 @@ capsym_elf_job_name (CapsymElfJob *self)
 
   g_autofree char *detail
       = error != NULL ? g_strdup_printf (".gnu_debugdata: %s", error->message) : NULL;
-  capsym_module_set_problem (
-      naming.module, naming.has_all_symbols ? CAPSYM_PROBLEM_NO_SYMBOL : CAPSYM_PROBLEM_STRIPPED,
-      detail);
+
+  if (naming.has_all_symbols)
+    capsym_module_set_problem (naming.module, CAPSYM_PROBLEM_NO_SYMBOL, detail);
+  else if (self->code != NULL && capsym_elf_is_cut_short (self->code))
+    capsym_module_set_problem (naming.module, CAPSYM_PROBLEM_BAD_ELF, N_ ("it is cut short"));
+  else if (self->files->miss.path != NULL)
+    capsym_module_set_problem (naming.module, self->files->miss.problem, self->files->miss.path);
+  else
+    capsym_module_set_problem (naming.module, CAPSYM_PROBLEM_STRIPPED, detail);
 }

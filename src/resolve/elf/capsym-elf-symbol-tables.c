@@ -52,28 +52,6 @@ read_by_segments (Table *table)
                                            get_dynamic (elf, dynamic, DT_STRSZ));
 }
 
-static GElf_Sym
-take_symbol (const CapsymElf *elf, CapsymCursor *cursor)
-{
-  const gboolean is_64 = capsym_elf_get_word_size (elf) == 8;
-  GElf_Sym symbol = { .st_name = capsym_cursor_u32 (cursor) };
-
-  if (!is_64)
-    {
-      symbol.st_value = capsym_cursor_u32 (cursor);
-      symbol.st_size = capsym_cursor_u32 (cursor);
-    }
-  symbol.st_info = capsym_cursor_u8 (cursor);
-  symbol.st_other = capsym_cursor_u8 (cursor);
-  symbol.st_shndx = capsym_cursor_u16 (cursor);
-  if (is_64)
-    {
-      symbol.st_value = capsym_cursor_u64 (cursor);
-      symbol.st_size = capsym_cursor_u64 (cursor);
-    }
-  return symbol;
-}
-
 /* Where the code around @vaddr ends, or 0 if there is none there. */
 static guint64
 find_code_end (const CapsymElf *elf, const CapsymSection *section, guint64 vaddr)
@@ -135,17 +113,28 @@ is_function (const GElf_Sym *symbol, const char *name)
          && !g_str_has_prefix (name, ".annobin");
 }
 
+/* A thread's own variables have no fixed address. */
+static gboolean
+is_variable (const GElf_Sym *symbol, const char *name)
+{
+  return GELF_ST_TYPE (symbol->st_info) == STT_OBJECT && symbol->st_size > 0 && *name != '\0'
+         && symbol->st_shndx != SHN_UNDEF && symbol->st_shndx != SHN_ABS;
+}
+
 static void
 add_table (CapsymElfSymbols *self, const Table *table, gboolean is_own)
 {
   gsize strings_size;
   const char *strings = g_bytes_get_data (table->strings, &strings_size);
 
+  const guint64 shift = capsym_elf_get_shift (table->elf, self->text_vaddr);
+  const char *file = NULL;
+
   if (strings_size == 0 || strings[strings_size - 1] != '\0')
     return;
   for (CapsymCursor cursor = capsym_elf_cursor (table->elf, table->symbols); cursor.left > 0;)
     {
-      const GElf_Sym symbol = take_symbol (table->elf, &cursor);
+      const GElf_Sym symbol = capsym_elf_take_symbol (table->elf, &cursor);
       CapsymElfSymbol entry
           = { .vaddr = symbol.st_value,
               .size = symbol.st_size,
@@ -153,8 +142,18 @@ add_table (CapsymElfSymbols *self, const Table *table, gboolean is_own)
               .info = symbol.st_info,
               .had_size = symbol.st_size > 0,
               .is_own = is_own };
-      if (!cursor.overrun && is_function (&symbol, entry.name) && locate (table, &symbol, &entry))
-        g_array_append_val (self->entries, entry);
+
+      if (GELF_ST_TYPE (symbol.st_info) == STT_FILE)
+        file = entry.name;
+      if (cursor.overrun
+          || !(self->wants_variables
+                   ? is_variable (&symbol, entry.name)
+                   : is_function (&symbol, entry.name) && locate (table, &symbol, &entry)))
+        continue;
+      entry.vaddr += shift;
+      entry.section_end += shift;
+      entry.file = GELF_ST_BIND (symbol.st_info) == STB_LOCAL ? file : NULL;
+      g_array_append_val (self->entries, entry);
     }
 }
 

@@ -8,6 +8,7 @@ typedef struct
   guint64 vaddr;
   guint64 size;     /* once finished, for one that had none, up to the next symbol */
   const char *name; /* as in the file, perhaps with `@VERSION` */
+  const char *file; /* of a local symbol, as the table says; or NULL */
   guint64 section_end;
   guint8 info;
   gboolean had_size;
@@ -18,10 +19,13 @@ typedef struct
 typedef struct
 {
   GArray *entries;
+  GArray *aliases;    /* once finished: all symbols of the addresses that have several, sorted */
+  guint64 text_vaddr; /* where the file that ran has `.text`, or 0 */
   GPtrArray *strings; /* the GBytes that the names lie in */
+  gboolean wants_variables; /* in place of functions */
 } CapsymElfSymbols;
 
-CapsymElfSymbols *capsym_elf_symbols_new (void);
+CapsymElfSymbols *capsym_elf_symbols_new (guint64 text_vaddr);
 void capsym_elf_symbols_free (CapsymElfSymbols *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymElfSymbols, capsym_elf_symbols_free)
 
@@ -36,6 +40,12 @@ void capsym_elf_symbols_finish (CapsymElfSymbols *self);
 
 /* The innermost function that covers @vaddr, or NULL. */
 const CapsymElfSymbol *capsym_elf_symbols_find (const CapsymElfSymbols *self, guint64 vaddr);
+
+/* Unlike `name@@VERSION`, `name@VERSION` is an alias that only old programs use. */
+gboolean capsym_symbol_is_current (const char *name);
+
+/* The source file of a static symbol, or NULL. */
+const char *capsym_elf_symbol_get_source_file (const CapsymElfSymbol *symbol);
 
 /* The length of @name without a version. */
 static inline gsize

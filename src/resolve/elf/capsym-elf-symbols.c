@@ -3,10 +3,12 @@
 #include "base/capsym-sort-private.h"
 
 CapsymElfSymbols *
-capsym_elf_symbols_new (void)
+capsym_elf_symbols_new (guint64 text_vaddr)
 {
   CapsymElfSymbols *self = g_new0 (CapsymElfSymbols, 1);
   self->entries = g_array_new (FALSE, FALSE, sizeof (CapsymElfSymbol));
+  self->aliases = g_array_new (FALSE, FALSE, sizeof (CapsymElfSymbol));
+  self->text_vaddr = text_vaddr;
   self->strings = g_ptr_array_new_with_free_func ((GDestroyNotify)g_bytes_unref);
   return self;
 }
@@ -15,13 +17,13 @@ void
 capsym_elf_symbols_free (CapsymElfSymbols *self)
 {
   g_array_unref (self->entries);
+  g_array_unref (self->aliases);
   g_ptr_array_unref (self->strings);
   g_free (self);
 }
 
-/* `name@VERSION`, unlike `name@@VERSION`, is an alias that only old programs use. */
-static gboolean
-is_current (const char *name)
+gboolean
+capsym_symbol_is_current (const char *name)
 {
   const char *version = name + capsym_symbol_get_length (name);
   return version[0] == '\0' || version[1] == '@';
@@ -43,7 +45,7 @@ is_better_alias (const CapsymElfSymbol *candidate, const CapsymElfSymbol *best)
   /* The alias without `__vdso_` would look like the C library's function calling itself. */
   PREFER (g_str_has_prefix (candidate->name, "__vdso_"), g_str_has_prefix (best->name, "__vdso_"));
   PREFER (strspn (best->name, "_"), strspn (candidate->name, "_"));
-  PREFER (is_current (candidate->name), is_current (best->name));
+  PREFER (capsym_symbol_is_current (candidate->name), capsym_symbol_is_current (best->name));
   PREFER (GELF_ST_BIND (candidate->info) != STB_WEAK, GELF_ST_BIND (best->info) != STB_WEAK);
   PREFER (capsym_symbol_get_length (best->name), capsym_symbol_get_length (candidate->name));
 #undef PREFER
@@ -81,12 +83,16 @@ capsym_elf_symbols_finish (CapsymElfSymbols *self)
     {
       CapsymElfSymbol best = all[order[next].value];
       guint64 size = best.size;
+      const guint first = next;
       for (next++; next < count && order[next].key == best.vaddr; next++)
         {
           size = MAX (size, all[order[next].value].size);
           if (is_better_alias (&all[order[next].value], &best))
             best = all[order[next].value];
         }
+
+      for (guint i = first; next - first > 1 && i < next; i++)
+        g_array_append_val (self->aliases, all[order[i].value]);
 
       /* A bare label inside a function is no function. */
       best.enclosing = find_covering (self->entries, (gint)self->entries->len - 1, best.vaddr);
@@ -108,4 +114,15 @@ capsym_elf_symbols_find (const CapsymElfSymbols *self, guint64 vaddr)
                                                sizeof (CapsymElfSymbol), vaddr);
   const gint index = find_covering (self->entries, below - 1, vaddr);
   return index >= 0 ? &g_array_index (self->entries, CapsymElfSymbol, index) : NULL;
+}
+
+/* Rust and link-time optimisation put names there that no programmer chose. */
+const char *
+capsym_elf_symbol_get_source_file (const CapsymElfSymbol *symbol)
+{
+  static const char *const endings[]
+      = { ".c", ".cc", ".cpp", ".cxx", ".C", ".m", ".s", ".S", NULL };
+  const char *ending = symbol->file != NULL ? strrchr (symbol->file, '.') : NULL;
+
+  return ending != NULL && g_strv_contains (endings, ending) ? symbol->file : NULL;
 }

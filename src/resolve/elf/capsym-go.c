@@ -1,48 +1,19 @@
-/* The table of functions and lines that Go's runtime needs, and that stripping therefore leaves. */
 #include "resolve/elf/capsym-go-private.h"
 
-#include "resolve/elf/capsym-elf-job-private.h"
 #include "resolve/elf/capsym-elf-relocations-private.h"
+#include "resolve/elf/capsym-go-table-private.h"
 
-/* Each is the first four bytes of the table since that release. */
-#define GO_1_2 0xfffffffb
-#define GO_1_16 0xfffffffa
-#define GO_1_18 0xfffffff0
-#define GO_1_20 0xfffffff1
+/* Words of `moduledata`: the length and capacity of its list of functions, and the start of code.
+ */
+#define MODULE_N_FUNCTIONS 17
+#define MODULE_TEXT 22
 
-typedef struct
-{
-  const CapsymElf *elf;
-  CapsymCursor all;
-  guint32 version;
-  guint quantum;    /* the size of the shortest instruction */
-  guint entry_size; /* of a function's address, or of its distance from `text_vaddr` */
-  guint64 n_functions;
-  guint64 text_vaddr;
+/* Places in a function's two lists. */
+#define INLINE_VALUES 2
+#define INLINE_TREE 3
 
-  /* Where the parts begin. */
-  guint64 names, units, files, values, functions, index;
-} Table;
-
-typedef struct
-{
-  guint64 vaddr;
-  guint64 end;
-  const char *name;
-  guint32 file_values, line_values, unit;
-  guint32 start_line; /* 0 before Go 1.20 */
-} Function;
-
-/* A table from addresses to values, read forwards. */
-typedef struct
-{
-  CapsymCursor cursor;
-  guint64 end;
-  gint32 value;
-} PcValues;
-
-static CapsymCursor
-seek (const Table *table, guint64 part, guint64 offset)
+CapsymCursor
+capsym_go_table_seek (const CapsymGoTable *table, guint64 part, guint64 offset)
 {
   CapsymCursor cursor = table->all;
 
@@ -52,40 +23,63 @@ seek (const Table *table, guint64 part, guint64 offset)
 }
 
 static guint64
-take_entry (const Table *table, CapsymCursor *cursor)
+take_entry (const CapsymGoTable *table, CapsymCursor *cursor)
 {
   return table->entry_size == 8 ? capsym_cursor_u64 (cursor) : capsym_cursor_u32 (cursor);
 }
 
 static guint64
-get_start (const Table *table, guint64 number)
+get_start (const CapsymGoTable *table, guint64 number)
 {
-  CapsymCursor cursor = seek (table, table->index, number * 2 * table->entry_size);
+  CapsymCursor cursor = capsym_go_table_seek (table, table->index, number * 2 * table->entry_size);
   return table->text_vaddr + take_entry (table, &cursor);
 }
 
-static gboolean
-read_function (const Table *table, guint64 number, Function *function)
+/* @cursor is at the last four bytes of the function's fixed fields. */
+static void
+read_inline_offsets (CapsymGoFunction *function, CapsymCursor cursor, guint32 n_values)
 {
-  *function = (Function){ get_start (table, number), get_start (table, number + 1) };
+  capsym_cursor_take (&cursor, 3);
 
-  CapsymCursor cursor = seek (table, table->index, (number * 2 + 1) * table->entry_size);
-  cursor = seek (table, table->functions, take_entry (table, &cursor));
+  const guint8 n_data = capsym_cursor_u8 (&cursor);
+  CapsymCursor values = capsym_cursor_take_part (&cursor, n_values, 4);
+
+  capsym_cursor_take_array (&values, INLINE_VALUES, 4);
+  capsym_cursor_take_array (&cursor, INLINE_TREE, 4);
+  function->inline_tree = capsym_cursor_u32 (&cursor);
+  if (n_data > INLINE_TREE && !cursor.overrun && function->inline_tree != G_MAXUINT32)
+    function->inline_values = capsym_cursor_u32 (&values);
+}
+
+gboolean
+capsym_go_table_read_function (const CapsymGoTable *table, guint64 number,
+                               CapsymGoFunction *function)
+{
+  *function = (CapsymGoFunction){ get_start (table, number), get_start (table, number + 1) };
+
+  CapsymCursor cursor
+      = capsym_go_table_seek (table, table->index, (number * 2 + 1) * table->entry_size);
+  cursor = capsym_go_table_seek (table, table->functions, take_entry (table, &cursor));
   const gboolean agrees = table->text_vaddr + take_entry (table, &cursor) == function->vaddr;
-  CapsymCursor name = seek (table, table->names, capsym_cursor_u32 (&cursor));
+  CapsymCursor name = capsym_go_table_seek (table, table->names, capsym_cursor_u32 (&cursor));
   function->name = capsym_cursor_string (&name);
   capsym_cursor_take (&cursor, 3 * sizeof (guint32));
   function->file_values = capsym_cursor_u32 (&cursor);
   function->line_values = capsym_cursor_u32 (&cursor);
-  capsym_cursor_u32 (&cursor);
+
+  const guint32 n_values = capsym_cursor_u32 (&cursor);
+
   function->unit = capsym_cursor_u32 (&cursor);
-  if (table->version == GO_1_20)
+  if (table->version == CAPSYM_GO_1_20)
     function->start_line = capsym_cursor_u32 (&cursor);
+  if (table->version == CAPSYM_GO_1_18 || table->version == CAPSYM_GO_1_20)
+    read_inline_offsets (function, cursor, n_values);
   return agrees && !cursor.overrun && *function->name != '\0';
 }
 
-static gboolean
-find_function (const Table *table, guint64 vaddr, Function *function)
+gboolean
+capsym_go_table_find_function (const CapsymGoTable *table, guint64 vaddr,
+                               CapsymGoFunction *function)
 {
   guint64 low = 0, high = table->n_functions;
 
@@ -94,35 +88,63 @@ find_function (const Table *table, guint64 vaddr, Function *function)
       const guint64 middle = low + (high - low) / 2;
       *(get_start (table, middle) <= vaddr ? &low : &high) = middle;
     }
-  return read_function (table, low, function) && function->vaddr <= vaddr && vaddr < function->end;
+  return capsym_go_table_read_function (table, low, function) && function->vaddr <= vaddr
+         && vaddr < function->end;
 }
 
-/* The header's pointer may await a relocation, and the newest releases leave it empty. Then the
- * code starts with `.text`, if that puts a function at the entry point. */
+/* Since Go 1.26 it has a section. Its pointers may await relocation, so it is found by a length. */
+guint64
+capsym_go_table_find_module_data (const CapsymGoTable *table)
+{
+  const CapsymElf *elf = table->elf;
+  const CapsymSection *own = capsym_elf_find_section (elf, ".go.module");
+  const CapsymSection *section = own != NULL ? own : capsym_elf_find_section (elf, ".noptrdata");
+  g_autoptr (CapsymRelocations) relocations = capsym_relocations_new (elf);
+  g_autoptr (GBytes) bytes = capsym_elf_read_section (elf, section);
+  guint64 previous = 0;
+  guint n_tries = 0;
+
+  for (CapsymCursor cursor = capsym_elf_cursor (elf, bytes); cursor.left > 0 && n_tries < 16;)
+    {
+      const guint64 vaddr = section->header.sh_addr + section->header.sh_size - cursor.left
+                            - (guint64)(MODULE_N_FUNCTIONS + 1) * capsym_elf_get_word_size (elf);
+      const guint64 word = capsym_elf_take_word (elf, &cursor);
+      const gboolean may_be_it = word == previous && word == table->n_functions + 1;
+
+      if (may_be_it && capsym_relocations_get_pointer (relocations, vaddr) == table->vaddr)
+        return vaddr;
+      n_tries += may_be_it;
+      previous = word;
+    }
+  return 0;
+}
+
+/* The header's pointer may await a relocation, and since Go 1.26 it is empty. With cgo, Go's code
+ * does not start where `.text` does. */
 static gboolean
-find_text (Table *table, guint64 pointer_vaddr)
+find_text (CapsymGoTable *table, guint64 pointer_vaddr)
 {
   g_autoptr (CapsymRelocations) relocations = capsym_relocations_new (table->elf);
-  const CapsymSection *text = capsym_elf_find_section (table->elf, ".text");
-  Function first;
 
   table->text_vaddr = capsym_relocations_get_pointer (relocations, pointer_vaddr);
-  if (table->text_vaddr != 0 || text == NULL)
-    return table->text_vaddr != 0;
-  table->text_vaddr = text->header.sh_addr;
-  return find_function (table, table->elf->header.e_entry, &first)
-         && first.vaddr == table->elf->header.e_entry && g_str_has_prefix (first.name, "_rt0_");
+
+  const guint64 module_data = table->text_vaddr == 0 ? capsym_go_table_find_module_data (table) : 0;
+
+  if (module_data != 0)
+    table->text_vaddr = capsym_relocations_get_pointer (
+        relocations, module_data + (guint64)MODULE_TEXT * capsym_elf_get_word_size (table->elf));
+  return table->text_vaddr != 0;
 }
 
 static gboolean
-read_header (Table *table, const CapsymElf *elf, CapsymCursor cursor, guint64 vaddr)
+read_header (CapsymGoTable *table, const CapsymElf *elf, CapsymCursor cursor, guint64 vaddr)
 {
   const guint word_size = capsym_elf_get_word_size (elf);
 
-  *table = (Table){ .elf = elf, .all = cursor };
+  *table = (CapsymGoTable){ .elf = elf, .all = cursor, .vaddr = vaddr };
   table->version = capsym_cursor_u32 (&cursor);
-  const gboolean is_relative = table->version == GO_1_18 || table->version == GO_1_20;
-  if ((!is_relative && table->version != GO_1_2 && table->version != GO_1_16)
+  const gboolean is_relative = table->version == CAPSYM_GO_1_18 || table->version == CAPSYM_GO_1_20;
+  if ((!is_relative && table->version != CAPSYM_GO_1_2 && table->version != CAPSYM_GO_1_16)
       || capsym_cursor_u16 (&cursor) != 0)
     return FALSE;
   table->quantum = capsym_cursor_u8 (&cursor);
@@ -132,7 +154,7 @@ read_header (Table *table, const CapsymElf *elf, CapsymCursor cursor, guint64 va
   table->entry_size = is_relative ? 4 : word_size;
   table->n_functions = capsym_elf_take_word (elf, &cursor);
   table->index = 8 + word_size;
-  if (table->version != GO_1_2)
+  if (table->version != CAPSYM_GO_1_2)
     {
       capsym_cursor_take (&cursor, (1 + is_relative) * word_size);
       table->names = capsym_elf_take_word (elf, &cursor);
@@ -141,15 +163,15 @@ read_header (Table *table, const CapsymElf *elf, CapsymCursor cursor, guint64 va
       table->values = capsym_elf_take_word (elf, &cursor);
       table->functions = table->index = capsym_elf_take_word (elf, &cursor);
     }
-  cursor = seek (table, table->index, 0);
+  cursor = capsym_go_table_seek (table, table->index, 0);
   return table->n_functions > 0
          && capsym_cursor_take_array (&cursor, table->n_functions, 2 * table->entry_size) != NULL
          && (!is_relative || find_text (table, vaddr + 8 + 2 * word_size));
 }
 
 /* Returns the bytes that @table lies in. The system's linker merges it into another section. */
-static GBytes *
-find_table (Table *table, const CapsymElf *elf)
+GBytes *
+capsym_go_table_find (CapsymGoTable *table, const CapsymElf *elf)
 {
   const CapsymSection *section = capsym_elf_find_section (elf, ".gopclntab");
 
@@ -176,105 +198,17 @@ find_table (Table *table, const CapsymElf *elf)
 GArray *
 capsym_go_find_functions (const CapsymElf *elf, const char *const *names)
 {
-  Table table;
-  g_autoptr (GBytes) bytes = find_table (&table, elf);
+  CapsymGoTable table;
+  g_autoptr (GBytes) bytes = capsym_go_table_find (&table, elf);
   GArray *extents = bytes != NULL ? g_array_new (FALSE, FALSE, sizeof (CapsymExtent)) : NULL;
-  Function function;
+  CapsymGoFunction function;
 
   for (guint64 i = 0; bytes != NULL && i < table.n_functions; i++)
-    if (read_function (&table, i, &function) && g_strv_contains (names, function.name))
+    if (capsym_go_table_read_function (&table, i, &function)
+        && g_strv_contains (names, function.name))
       {
         const CapsymExtent extent = { function.vaddr, function.end - function.vaddr };
         g_array_append_val (extents, extent);
       }
   return extents;
-}
-
-static guint32
-take_varint (CapsymCursor *cursor)
-{
-  guint32 value = 0;
-  guint8 byte = 0x80;
-
-  for (guint shift = 0; shift < 32 && (byte & 0x80); shift += 7)
-    {
-      byte = capsym_cursor_u8 (cursor);
-      value |= (guint32)(byte & 0x7f) << shift;
-    }
-  return value;
-}
-
-static PcValues
-begin_pc_values (const Table *table, const Function *function, guint32 offset)
-{
-  return (PcValues){ seek (table, table->values, offset != 0 ? offset : G_MAXUINT64),
-                     function->vaddr, -1 };
-}
-
-/* The value at @vaddr, or -1. */
-static gint32
-get_value_at (const Table *table, const Function *function, PcValues *values, guint64 vaddr)
-{
-  while (values->end <= vaddr && !values->cursor.overrun)
-    {
-      const guint32 change = take_varint (&values->cursor);
-      if (change == 0 && values->end != function->vaddr)
-        values->cursor.overrun = TRUE;
-      values->value = (gint32)((guint32)values->value + ((change >> 1) ^ -(change & 1)));
-      values->end += (guint64)take_varint (&values->cursor) * table->quantum;
-    }
-  return values->cursor.overrun ? -1 : values->value;
-}
-
-static const CapsymLine *
-add_line (CapsymModule *module, const Table *table, const Function *function, gint32 file,
-          gint32 line)
-{
-  if (table->version == GO_1_2 || file < 0 || line <= 0)
-    return NULL;
-
-  CapsymCursor cursor = seek (table, table->units, ((guint64)function->unit + file) * 4);
-  const guint32 offset = capsym_cursor_u32 (&cursor);
-  CapsymCursor name = seek (table, table->files, offset);
-  const char *path = capsym_cursor_string (&name);
-  return !cursor.overrun && *path != '\0'
-             ? capsym_module_add_line (module, NULL, path, line, NULL, function->start_line)
-             : NULL;
-}
-
-gboolean
-capsym_elf_job_read_go_table (CapsymElfJob *self, gboolean wants_lines)
-{
-  CapsymModule *module = self->request->module;
-  Table table;
-  g_autoptr (GBytes) bytes = self->code != NULL ? find_table (&table, self->code) : NULL;
-  Function function;
-
-  for (guint i = 0; bytes != NULL && i < self->addresses->len;)
-    {
-      if (!find_function (&table, g_array_index (self->addresses, CapsymElfAddress, i).vaddr,
-                          &function))
-        {
-          i++;
-          continue;
-        }
-
-      PcValues files = begin_pc_values (&table, &function, function.file_values);
-      PcValues lines = begin_pc_values (&table, &function, function.line_values);
-      for (; i < self->addresses->len
-             && g_array_index (self->addresses, CapsymElfAddress, i).vaddr < function.end;
-           i++)
-        {
-          const CapsymElfAddress *address = &g_array_index (self->addresses, CapsymElfAddress, i);
-          if (address->range->function == NULL)
-            address->range->function = capsym_module_add_function (
-                module, function.name, address->range->start - (address->vaddr - function.vaddr),
-                function.end - function.vaddr, function.vaddr);
-          if (wants_lines && address->range->line == NULL)
-            address->range->line = add_line (
-                module, &table, &function, get_value_at (&table, &function, &files, address->vaddr),
-                get_value_at (&table, &function, &lines, address->vaddr));
-        }
-    }
-  return bytes != NULL;
 }

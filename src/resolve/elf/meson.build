@@ -1,10 +1,11 @@
 lib_sources += files(
+  'capsym-dwarf-folded.c',
   'capsym-dwarf-inlines.c',
   'capsym-dwarf-lines.c',
+  'capsym-dwarf-names.c',
   'capsym-dwarf-package.c',
   'capsym-dwarf-reader.c',
   'capsym-dwarf-split.c',
-  'capsym-dwarf.c',
   'capsym-eh-frame.c',
   'capsym-elf-job.c',
   'capsym-elf-names.c',
@@ -13,8 +14,11 @@ lib_sources += files(
   'capsym-elf-resolver.c',
   'capsym-elf-symbol-tables.c',
   'capsym-elf-symbols.c',
+  'capsym-folded-code.c',
+  'capsym-go-lines.c',
   'capsym-go.c',
   'capsym-mini-debug-info.c',
+  'capsym-variable-resolver.c',
 )
 lib_deps += debuginfod_dep.partial_dependency(compile_args: true, includes: true)
 if debuginfod_dep.found()

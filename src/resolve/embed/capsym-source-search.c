@@ -1,5 +1,6 @@
 #include "resolve/embed/capsym-source-search-private.h"
 
+#include "base/capsym-clause-private.h"
 #include "base/capsym-text-private.h"
 #include "capture/capsym-note-private.h"
 #include "files/capsym-download-private.h"
@@ -190,10 +191,12 @@ search (CapsymSourceSearch *self, const char *path)
   if (downloaded != NULL)
     return downloaded;
   if (refusal != NULL || result == CAPSYM_CHECKSUM_DIFFERS)
-    capsym_progress_warn (progress, _ ("“%s” is not embedded: %s"), shown,
-                          refusal != NULL
-                              ? refusal->message
-                              : _ ("by its checksum, it is not the text that was compiled"));
+    {
+      g_autofree char *why = capsym_clause_dup_translated (
+          refusal != NULL ? refusal->message
+                          : N_ ("by its checksum, it is not the text that was compiled"));
+      capsym_progress_warn (progress, _ ("“%s” is not embedded: %s"), shown, why);
+    }
   if (bytes == NULL || result == CAPSYM_CHECKSUM_DIFFERS)
     return NULL;
   if (self->built_wall_ns == G_MININT64)

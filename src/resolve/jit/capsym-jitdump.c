@@ -33,7 +33,7 @@ capsym_jitdump_open (CapsymJitdump *self, const CapsymFile *file, GError **error
     return TRUE;
 
   g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                       _ ("it does not start as a jitdump"));
+                       N_ ("it does not start as a jitdump"));
   return FALSE;
 }
 

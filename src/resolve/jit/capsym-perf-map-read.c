@@ -46,6 +46,6 @@ capsym_perf_map_read (CapsymJitTable *table, const CapsymFile *file, const GArra
     }
   if (has_lines && !has_symbols)
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                         _ ("no line reads “START SIZE NAME” in ASCII or UTF-8"));
+                         N_ ("no line reads “START SIZE NAME” in ASCII or UTF-8"));
   return has_symbols || !has_lines;
 }

@@ -1,7 +1,14 @@
 /* The BPF programs that are loaded now. kallsyms has their names but not their sizes. */
 #pragma once
 
-#include "capture/capsym-stack-private.h"
+#include "base/capsym-private.h"
 
-/* Returns the CapsymRange of each function's code; none without CAP_SYS_ADMIN. */
+typedef struct
+{
+  guint64 start;
+  guint64 end;
+  gint64 load_time;
+} CapsymBpfCode;
+
+/* The CapsymBpfCode of each function of the loaded programs. Only root gets any. */
 GArray *capsym_bpf_list_code (void);

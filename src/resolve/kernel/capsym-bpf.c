@@ -1,7 +1,5 @@
 #include "resolve/kernel/capsym-bpf-private.h"
 
-#include "base/capsym-private.h"
-
 #include <linux/bpf.h>
 #include <sys/syscall.h>
 
@@ -37,14 +35,21 @@ add_program (GArray *ranges, guint32 id)
   if (fd < 0 || call (BPF_OBJ_GET_INFO_BY_FD, &attr) != 0)
     return;
 
+  /* The load time is of a clock that also counts the time asleep. */
+  struct timespec since_boot;
+
+  clock_gettime (CLOCK_BOOTTIME, &since_boot);
+
+  const gint64 load_time = capsym_now () - capsym_timespec_ns (since_boot) + (gint64)info.load_time;
+
   for (guint i = 0; i < MAX_FUNCTIONS && starts[i] != 0; i++)
-    g_array_append_vals (ranges, &(CapsymRange){ starts[i], starts[i] + sizes[i] }, 1);
+    g_array_append_vals (ranges, &(CapsymBpfCode){ starts[i], starts[i] + sizes[i], load_time }, 1);
 }
 
 GArray *
 capsym_bpf_list_code (void)
 {
-  GArray *ranges = g_array_new (FALSE, FALSE, sizeof (CapsymRange));
+  GArray *ranges = g_array_new (FALSE, FALSE, sizeof (CapsymBpfCode));
   union bpf_attr attr;
 
   memset (&attr, 0, sizeof attr);

@@ -9,7 +9,8 @@
 typedef struct _CapsymKernelInputs
 {
   CapsymKernelState host;
-  CapsymKernelState guest;
+  CapsymKernelState guest; /* for those that `guests` lacks */
+  GHashTable *guests;      /* CapsymKernelState by pid */
   CapsymFile *vmlinux;
   char *vmlinux_build_id;
   guint64 vmlinux_text; /* where it puts `_text` and `_stext`, or 0 */
@@ -27,3 +28,6 @@ void capsym_kernel_inputs_read_ahead (CapsymKernelInputs *self);
 
 /* The running kernel's symbols, or NULL. For one thread. */
 CapsymKallsyms *capsym_kernel_inputs_dup_running (CapsymKernelInputs *self);
+
+const CapsymKernelState *capsym_kernel_inputs_get_guest (const CapsymKernelInputs *self,
+                                                         gint32 pid);

@@ -1,5 +1,7 @@
 #include "resolve/kernel/capsym-kernel-inputs-private.h"
 
+#include "base/capsym-clause-private.h"
+#include "base/capsym-io-private.h"
 #include "base/capsym-text-private.h"
 #include "files/capsym-elf-private.h"
 
@@ -30,6 +32,7 @@ capsym_kernel_inputs_free (CapsymKernelInputs *self)
 
   capsym_kernel_state_clear (&self->host);
   capsym_kernel_state_clear (&self->guest);
+  g_hash_table_unref (self->guests);
   g_clear_pointer (&self->vmlinux, capsym_file_unref);
   g_free (self->vmlinux_build_id);
   g_ptr_array_unref (self->warnings);
@@ -69,6 +72,57 @@ read_state (CapsymKernelInputs *self, CapsymKernelState *state, const char *kall
 }
 
 static void
+free_guest (gpointer state)
+{
+  capsym_kernel_state_clear (state);
+  g_free (state);
+}
+
+static gboolean
+read_guests (CapsymKernelInputs *self, const char *folder, GError **error)
+{
+  g_autoptr (GDir) entries = g_dir_open (folder, 0, NULL);
+  const char *name;
+  guint64 pid;
+
+  if (entries == NULL)
+    return capsym_set_errno_error (error, errno, _ ("Cannot read"), folder);
+  while ((name = g_dir_read_name (entries)) != NULL)
+    {
+      g_autofree char *kallsyms = g_build_filename (folder, name, "proc/kallsyms", NULL);
+      g_autofree char *modules = g_build_filename (folder, name, "proc/modules", NULL);
+
+      if (!g_ascii_string_to_unsigned (name, 10, 1, G_MAXINT32, &pid, NULL)
+          || !g_file_test (kallsyms, G_FILE_TEST_IS_REGULAR))
+        continue;
+
+      CapsymKernelState *state = g_new0 (CapsymKernelState, 1);
+
+      g_hash_table_insert (self->guests, GINT_TO_POINTER (pid), state);
+      if (!read_state (self, state, kallsyms,
+                       g_file_test (modules, G_FILE_TEST_IS_REGULAR) ? modules : NULL, error))
+        return FALSE;
+    }
+  if (g_hash_table_size (self->guests) > 0)
+    return TRUE;
+
+  g_autofree char *shown = g_filename_display_name (folder);
+
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+               _ ("Cannot use “%s”: it has no file PID/proc/kallsyms, where PID is that of a "
+                  "guest’s process on the host"),
+               shown);
+  return FALSE;
+}
+
+const CapsymKernelState *
+capsym_kernel_inputs_get_guest (const CapsymKernelInputs *self, gint32 pid)
+{
+  const CapsymKernelState *own = g_hash_table_lookup (self->guests, GINT_TO_POINTER (pid));
+  return own != NULL ? own : &self->guest;
+}
+
+static void
 find_reference_symbols (CapsymKernelInputs *self, const CapsymElf *elf)
 {
   GElf_Shdr header;
@@ -95,9 +149,14 @@ read_vmlinux (CapsymKernelInputs *self, const char *path, GError **error)
 {
   g_autofree char *shown = g_filename_display_name (path);
 
-  self->vmlinux = capsym_file_open (path, error);
+  g_autoptr (GError) cause = NULL;
+
+  self->vmlinux = capsym_file_open (path, &cause);
   if (self->vmlinux == NULL)
     {
+      g_autofree char *translated = capsym_clause_dup_translated (cause->message);
+
+      g_set_error_literal (error, cause->domain, cause->code, translated);
       g_prefix_error (error, _ ("Cannot read “%s”: "), shown);
       return FALSE;
     }
@@ -124,8 +183,10 @@ capsym_kernel_inputs_new (const CapsymSymbolOptions *options, GError **error)
   g_autoptr (CapsymKernelInputs) self = g_new0 (CapsymKernelInputs, 1);
 
   self->warnings = g_ptr_array_new_with_free_func (g_free);
+  self->guests = g_hash_table_new_full (NULL, NULL, NULL, free_guest);
   if (!read_state (self, &self->host, options->kallsyms, options->modules, error)
       || !read_state (self, &self->guest, options->guest_kallsyms, options->guest_modules, error)
+      || (options->guestmount != NULL && !read_guests (self, options->guestmount, error))
       || (options->vmlinux != NULL && !read_vmlinux (self, options->vmlinux, error)))
     return NULL;
   return g_steal_pointer (&self);

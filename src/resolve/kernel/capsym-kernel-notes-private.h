@@ -6,7 +6,7 @@
 
 /* The note for a module's range, or for the end of a module if @name is NULL. */
 void capsym_kernel_write_map_note (CapsymWriter *writer, gint64 time, guint64 start, guint64 end,
-                                   const char *name, const char *build_id, gboolean is_guest);
+                                   const char *name, const char *build_id, const gint32 *guest_pid);
 
 /* The note for generated code that was loaded or, with @is_gone, unloaded. */
 void capsym_kernel_write_symbol_note (CapsymWriter *writer, gint64 time,

@@ -4,7 +4,7 @@
 
 void
 capsym_kernel_write_map_note (CapsymWriter *writer, gint64 time, guint64 start, guint64 end,
-                              const char *name, const char *build_id, gboolean is_guest)
+                              const char *name, const char *build_id, const gint32 *guest_pid)
 {
   GString *note = capsym_note_new ();
 
@@ -12,8 +12,10 @@ capsym_kernel_write_map_note (CapsymWriter *writer, gint64 time, guint64 start, 
   capsym_note_add_address (note, "end", end);
   capsym_note_add_string (note, "name", name);
   capsym_note_add_string (note, "build_id", build_id);
-  if (is_guest)
+  if (guest_pid != NULL)
     capsym_note_add_number (note, "guest", 1);
+  if (guest_pid != NULL && *guest_pid > 0)
+    capsym_note_add_number (note, "pid", *guest_pid);
   capsym_note_write (note, writer, CAPSYM_NOTE_KERNEL_MAP, time, -1);
 }
 

@@ -27,14 +27,17 @@ typedef struct
 /* Borrows all. @live_states are a CapsymKernelWatch's, or NULL. */
 CapsymKernel *capsym_kernel_new_for_host (CapsymCapture *capture, CapsymKernelInputs *inputs,
                                           const GArray *live_states, gboolean is_this_boot);
-CapsymKernel *capsym_kernel_new_for_guest (CapsymCapture *capture,
-                                           const CapsymKernelInputs *inputs);
+CapsymKernel *capsym_kernel_new_for_guest (CapsymCapture *capture, const CapsymKernelInputs *inputs,
+                                           gint32 pid);
 void capsym_kernel_free (CapsymKernel *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymKernel, capsym_kernel_free)
 
 /* Never NULL: an address in no other area belongs to the image. Also narrows @span. */
 const CapsymKernelArea *capsym_kernel_locate (const CapsymKernel *self, guint64 address,
                                               gint64 time, CapsymSpan *span);
+
+/* The area of all its variables, in which a module offset is an address. */
+const CapsymKernelArea *capsym_kernel_get_data (const CapsymKernel *self);
 
 /* Whether there is anything to name @area from. */
 gboolean capsym_kernel_has_names (const CapsymKernelArea *area);

@@ -26,5 +26,5 @@ void capsym_kernel_symbol_choice_init (CapsymKernelSymbolChoice *self, CapsymCap
                                        CapsymKernelInputs *inputs, const GArray *live_states,
                                        gboolean is_this_boot);
 void capsym_kernel_symbol_choice_init_for_guest (CapsymKernelSymbolChoice *self,
-                                                 const CapsymKernelInputs *inputs);
+                                                 const CapsymKernelState *given);
 void capsym_kernel_symbol_choice_clear (CapsymKernelSymbolChoice *self);

@@ -191,9 +191,8 @@ capsym_kernel_symbol_choice_init (CapsymKernelSymbolChoice *self, CapsymCapture 
 
 void
 capsym_kernel_symbol_choice_init_for_guest (CapsymKernelSymbolChoice *self,
-                                            const CapsymKernelInputs *inputs)
+                                            const CapsymKernelState *given)
 {
   start (self, CAPSYM_PROBLEM_NO_GUEST_SYMBOLS);
-  add_state (self, inputs->guest.kallsyms, inputs->guest.modules, G_MININT64,
-             CAPSYM_VERIFIED_GIVEN);
+  add_state (self, given->kallsyms, given->modules, G_MININT64, CAPSYM_VERIFIED_GIVEN);
 }

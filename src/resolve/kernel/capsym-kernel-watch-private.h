@@ -21,6 +21,13 @@ void capsym_kernel_watch_notice (CapsymKernelWatch *self, guint64 address);
 /* Tells the watch of code that a note already names, so that samples in it cause no reading. */
 void capsym_kernel_watch_add_known (CapsymKernelWatch *self, guint64 start, guint64 size);
 
+/* Tells it that a note has a BPF function come or go. */
+void capsym_kernel_watch_note_bpf (CapsymKernelWatch *self, gint64 time, guint64 start, guint64 end,
+                                   gboolean is_gone);
+
+/* Records may have been lost since @from, so BPF programs are to be listed again. */
+void capsym_kernel_watch_note_gap (CapsymKernelWatch *self, gint64 from);
+
 /* Checks the kernel a last time and stops. Returns the CapsymKernelState of each reading, by
  * time. */
 const GArray *capsym_kernel_watch_finish (CapsymKernelWatch *self);

@@ -31,7 +31,9 @@ struct _CapsymKernelWatch
   GCond wake;
   CapsymTimedRangeMap *known; /* code whose name came with a record, such as a BPF program */
   GHashTable *misses;
-  GArray *unchecked; /* addresses that are new since the last look */
+  GArray *unchecked;    /* addresses that are new since the last look */
+  GHashTable *bpf_code; /* the CapsymBpfCode that notes say is loaded */
+  gint64 gap_start;     /* of the first gap since the last look, or 0 */
   gboolean is_stopping;
 };
 
@@ -92,25 +94,87 @@ describe_kernel (CapsymKernelWatch *self, const CapsymKallsyms *kallsyms)
   capsym_origin_write (&origin, self->writer, self->last_look);
 }
 
-/* The kernel reports only the BPF programs that are loaded during the recording, so those that were
- * there before get their notes here. */
-static void
-describe_bpf_programs (CapsymKernelWatch *self, const CapsymKallsyms *kallsyms)
+void
+capsym_kernel_watch_note_bpf (CapsymKernelWatch *self, gint64 time, guint64 start, guint64 end,
+                              gboolean is_gone)
 {
-  g_autoptr (GArray) code = capsym_bpf_list_code ();
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  const CapsymBpfCode code = { start, end, time };
 
-  for (guint i = 0; kallsyms != NULL && i < code->len; i++)
+  if (is_gone)
+    g_hash_table_remove (self->bpf_code, &code);
+  else
+    g_hash_table_add (self->bpf_code, g_memdup2 (&code, sizeof code));
+}
+
+void
+capsym_kernel_watch_note_gap (CapsymKernelWatch *self, gint64 from)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+
+  if (self->gap_start == 0)
+    self->gap_start = from;
+}
+
+/* Ends the programs whose unload may have been lost. @loaded is sorted, and was listed at @time. */
+static void
+end_lost_bpf_programs (CapsymKernelWatch *self, const GArray *loaded, gint64 gap_start, gint64 time)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  const CapsymBpfCode *noted;
+  GHashTableIter iter;
+
+  g_hash_table_iter_init (&iter, self->bpf_code);
+  while (g_hash_table_iter_next (&iter, (gpointer *)&noted, NULL))
     {
-      const CapsymRange *range = &g_array_index (code, CapsymRange, i);
-      const CapsymKernelSymbol *symbol = capsym_kallsyms_find (kallsyms, range->start);
-      if (symbol == NULL || symbol->start != range->start)
-        continue;
+      const CapsymBpfCode *code = capsym_array_find_floor (loaded, noted->start);
 
+      if (noted->load_time >= time
+          || (code != NULL && code->start == noted->start
+              && code->load_time <= MAX (gap_start, noted->load_time)))
+        continue;
       capsym_kernel_write_symbol_note (
-          self->writer, self->last_look,
-          &(CapsymKernelSymbol){ range->start, range->end, symbol->name, symbol->module }, FALSE);
-      capsym_kernel_watch_add_known (self, range->start, range->end - range->start);
+          self->writer, MAX (gap_start, noted->load_time + 1),
+          &(CapsymKernelSymbol){ noted->start, noted->end, NULL, CAPSYM_BPF_MODULE }, TRUE);
+      g_hash_table_iter_remove (&iter);
     }
+}
+
+/* The kernel reports only the BPF programs that are loaded during the recording. Those that were
+ * there before, or came during a gap, get their notes here. @gap_start is 0 at first. */
+static void
+describe_bpf_programs (CapsymKernelWatch *self, const CapsymKallsyms *kallsyms, gint64 gap_start)
+{
+  const gint64 now = capsym_now ();
+  g_autoptr (GArray) loaded = capsym_bpf_list_code ();
+
+  g_array_sort (loaded, capsym_compare_keys);
+  if (gap_start != 0)
+    end_lost_bpf_programs (self, loaded, gap_start, now);
+  for (guint i = 0; kallsyms != NULL && i < loaded->len; i++)
+    {
+      const CapsymBpfCode *code = &g_array_index (loaded, CapsymBpfCode, i);
+      const CapsymKernelSymbol *symbol = capsym_kallsyms_find (kallsyms, code->start);
+      const gint64 time = gap_start != 0 ? code->load_time : self->last_look;
+
+      if (symbol == NULL || symbol->start != code->start || (gap_start != 0 && time < gap_start))
+        continue;
+      capsym_kernel_write_symbol_note (
+          self->writer, time,
+          &(CapsymKernelSymbol){ code->start, code->end, symbol->name, symbol->module }, FALSE);
+      capsym_kernel_watch_add_known (self, code->start, code->end - code->start);
+      capsym_kernel_watch_note_bpf (self, time, code->start, code->end, FALSE);
+    }
+}
+
+static gint64
+take_gap_start (CapsymKernelWatch *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  const gint64 gap_start = self->gap_start;
+
+  self->gap_start = 0;
+  return gap_start;
 }
 
 static gboolean
@@ -135,8 +199,9 @@ look (CapsymKernelWatch *self)
   const gboolean is_first = self->states->len == 0;
   const gint64 now = capsym_now ();
   const gboolean has_changed = capsym_module_watch_look (&self->modules, self->root, self->writer);
+  const gint64 gap_start = is_first ? 0 : take_gap_start (self);
 
-  if (is_first || has_unknown_address (self) || has_changed)
+  if (is_first || has_unknown_address (self) || has_changed || gap_start != 0)
     {
       g_autofree char *path = g_build_filename (self->root, "proc/kallsyms", NULL);
       CapsymKernelState state = { .kallsyms = capsym_kallsyms_new_from_path (path, NULL),
@@ -146,11 +211,10 @@ look (CapsymKernelWatch *self)
        * both before and after. */
       state.modules
           = capsym_running_kernel_list_lasting_modules (self->root, self->modules.modules);
+      if (is_first || gap_start != 0)
+        describe_bpf_programs (self, state.kallsyms, gap_start);
       if (is_first)
-        {
-          describe_bpf_programs (self, state.kallsyms);
-          describe_kernel (self, state.kallsyms);
-        }
+        describe_kernel (self, state.kallsyms);
 
       g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
 
@@ -200,6 +264,7 @@ capsym_kernel_watch_new (CapsymWriter *writer, const char *root, gint64 interval
   g_array_set_clear_func (self->states, (GDestroyNotify)capsym_kernel_state_clear);
   self->known = capsym_timed_range_map_new ();
   self->misses = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+  self->bpf_code = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   self->unchecked = g_array_new (FALSE, FALSE, sizeof (guint64));
   g_mutex_init (&self->mutex);
   g_cond_init (&self->wake);
@@ -252,6 +317,7 @@ capsym_kernel_watch_free (CapsymKernelWatch *self)
   g_array_unref (self->states);
   capsym_timed_range_map_free (self->known);
   g_hash_table_unref (self->misses);
+  g_hash_table_unref (self->bpf_code);
   g_array_unref (self->unchecked);
   g_mutex_clear (&self->mutex);
   g_cond_clear (&self->wake);

@@ -17,10 +17,13 @@ typedef struct
 struct _CapsymKernel
 {
   gboolean is_guest;
+  gint32 guest_pid;
   CapsymKernelSymbolChoice choice;
   GStringChunk *strings;
   GPtrArray *areas;
   CapsymKernelArea *image;
+  CapsymKernelArea data;
+  gboolean have_modules_changed;  /* during the recording, or since */
   GHashTable *modules_with_range; /* a set of names */
 
   GHashTable *reported_starts;
@@ -52,8 +55,9 @@ add_area (CapsymKernel *self, const char *module)
 
   area->kernel = self;
   area->module = module;
-  area->kind = self->is_guest                            ? CAPSYM_MODULE_GUEST
-               : module == NULL                          ? CAPSYM_MODULE_KERNEL
+  area->kind = self->is_guest ? CAPSYM_MODULE_GUEST
+               : module == NULL || g_str_equal (module, CAPSYM_FREEBSD_KERNEL)
+                   ? CAPSYM_MODULE_KERNEL
                : g_str_equal (module, CAPSYM_BPF_MODULE) ? CAPSYM_MODULE_BPF
                                                          : CAPSYM_MODULE_KERNEL_MODULE;
   if (module == NULL)
@@ -84,6 +88,11 @@ list_noted_module_ranges (CapsymKernel *self, GArray *ranges, const CapsymCaptur
       const CapsymFrame *frame = &g_array_index (capture->side_band, CapsymFrame, i);
       if (!capsym_note_is (frame, CAPSYM_NOTE_KERNEL_MAP)
           || (capsym_note_get_number (frame, "guest") != 0) != self->is_guest)
+        continue;
+
+      const guint64 pid = capsym_note_get_number (frame, "pid");
+
+      if (pid != 0 && pid != (guint64)self->guest_pid)
         continue;
 
       const ModuleRange range = {
@@ -150,6 +159,7 @@ add_modules (CapsymKernel *self, const CapsymCapture *capture, const GArray *giv
           area->kallsyms = find_symbols_of (self, range);
           g_hash_table_add (self->modules_with_range, (gpointer)range->name);
         }
+      self->have_modules_changed |= range->from != G_MININT64 || area->kallsyms == NULL;
       capsym_timed_range_map_add (self->modules, range->start, range->end, range->from, area);
     }
 }
@@ -230,6 +240,9 @@ add_areas (CapsymKernel *self, const CapsymCapture *capture, const GArray *given
   self->image->kallsyms = self->choice.states->len > 0 ? get_state (self, 0)->kallsyms : NULL;
   self->image->build_id = self->is_guest ? NULL : capture->origin.kernel_build_id;
 
+  self->data = (CapsymKernelArea){ self, CAPSYM_MODULE_DATA, CAPSYM_KERNEL_PATH,
+                                   .kallsyms = self->image->kallsyms };
+
   if (!self->is_guest)
     add_reported_symbols (self, capture);
   add_modules (self, capture, given_modules);
@@ -252,12 +265,15 @@ capsym_kernel_new_for_host (CapsymCapture *capture, CapsymKernelInputs *inputs,
 }
 
 CapsymKernel *
-capsym_kernel_new_for_guest (CapsymCapture *capture, const CapsymKernelInputs *inputs)
+capsym_kernel_new_for_guest (CapsymCapture *capture, const CapsymKernelInputs *inputs, gint32 pid)
 {
   CapsymKernel *self = g_new0 (CapsymKernel, 1);
+  const CapsymKernelState *given = capsym_kernel_inputs_get_guest (inputs, pid);
+
   self->is_guest = TRUE;
-  capsym_kernel_symbol_choice_init_for_guest (&self->choice, inputs);
-  return add_areas (self, capture, inputs->guest.modules);
+  self->guest_pid = pid;
+  capsym_kernel_symbol_choice_init_for_guest (&self->choice, given);
+  return add_areas (self, capture, given->modules);
 }
 
 void
@@ -292,6 +308,12 @@ capsym_kernel_locate (const CapsymKernel *self, guint64 address, gint64 time, Ca
   return area != NULL ? area : self->image;
 }
 
+const CapsymKernelArea *
+capsym_kernel_get_data (const CapsymKernel *self)
+{
+  return &self->data;
+}
+
 gboolean
 capsym_kernel_has_names (const CapsymKernelArea *area)
 {
@@ -307,12 +329,33 @@ capsym_kernel_get_symbol_choice (const CapsymKernel *self)
   return &self->choice;
 }
 
+/* A module's data lies outside its range, so nothing says when it was there. It is named only if no
+ * module came or went. */
+static gboolean
+find_variable (const CapsymKernel *self, guint64 address, CapsymKernelSymbol *symbol)
+{
+  const guint64 shift = self->choice.shift;
+  const CapsymKernelSymbol *found
+      = self->data.kallsyms != NULL
+            ? capsym_array_find_floor (self->data.kallsyms->variables, address - shift)
+            : NULL;
+
+  if (found == NULL || address - shift >= found->end
+      || (found->module != NULL && (self->choice.is_image_only || self->have_modules_changed)))
+    return FALSE;
+  *symbol = (CapsymKernelSymbol){ found->start + shift, found->end + shift, found->name,
+                                  found->module };
+  return TRUE;
+}
+
 gboolean
 capsym_kernel_find_symbol (const CapsymKernelArea *area, guint64 address,
                            CapsymKernelSymbol *symbol)
 {
   const CapsymKernel *self = area->kernel;
 
+  if (area == &self->data)
+    return find_variable (self, address, symbol);
   if (area->symbol != NULL)
     {
       *symbol = (CapsymKernelSymbol){ area->base, area->end, area->symbol, area->module };

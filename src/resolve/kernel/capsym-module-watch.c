@@ -43,13 +43,13 @@ capsym_module_watch_look (CapsymModuleWatch *self, const char *root, CapsymWrite
   for (guint i = 0; i < gone->len; i++)
     {
       const CapsymKernelModule *module = g_ptr_array_index (gone, i);
-      capsym_kernel_write_map_note (writer, gone_at, module->start, module->end, NULL, NULL, FALSE);
+      capsym_kernel_write_map_note (writer, gone_at, module->start, module->end, NULL, NULL, NULL);
     }
   for (guint i = 0; i < added->len; i++)
     {
       const CapsymKernelModule *module = g_ptr_array_index (added, i);
       capsym_kernel_write_map_note (writer, added_at, module->start, module->end, module->name,
-                                    module->build_id, FALSE);
+                                    module->build_id, NULL);
     }
 
   capsym_module_watch_clear (self);

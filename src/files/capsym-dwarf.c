@@ -1,8 +1,10 @@
-#include "resolve/elf/capsym-dwarf-private.h"
+#include "files/capsym-dwarf-private.h"
 
 #include "base/capsym-jobs-private.h"
+#include "files/capsym-elf-object-private.h"
 
 #define NAMES_SIZE 256
+#define MAX_SKELETON_STRINGS_SIZE (16 * CAPSYM_MIB)
 
 /* Less than this is unpacked sooner than a thread starts. */
 #define PARALLEL_SIZE (CAPSYM_MIB / 4)
@@ -22,6 +24,7 @@ typedef struct
   const guint8 *bytes; /* if they are not to be read from the file */
   guint64 image_offset;
   GError *error;
+  const CapsymSection *section; /* if they are */
 } ImageSection;
 
 typedef struct
@@ -90,6 +93,11 @@ read_part (guint index, guint worker, gpointer data)
   else if (!capsym_packed_section_read (&part->packed, plan->elf->file,
                                         plan->image + part->image_offset, &part->error))
     g_prefix_error (&part->error, ".debug_%s%s: ", capsym_line_sections[part->kind], plan->suffix);
+  else if (plan->elf->header.e_type == ET_REL
+           && !capsym_elf_object_relocate (plan->elf, part->section,
+                                           plan->image + part->image_offset, part->packed.size))
+    g_set_error_literal (&part->error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+                         N_ ("the debug information cannot be relocated"));
 }
 
 static CapsymDwarf *
@@ -104,7 +112,7 @@ build_image (ImagePlan *plan, guint n_workers, GError **error)
   if (self->image == NULL)
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
-                           _ ("the debug information is larger than the limit"));
+                           N_ ("the debug information is larger than the limit"));
       return NULL;
     }
 
@@ -150,6 +158,7 @@ capsym_dwarf_new (const CapsymElf *elf, gboolean is_split, guint n_workers, GErr
           return NULL;
         }
       add_part (&plan, kind, packed, NULL);
+      plan.parts[plan.n_parts - 1].section = section;
     }
   return build_image (&plan, n_workers, error);
 }
@@ -174,4 +183,45 @@ capsym_dwarf_free (CapsymDwarf *self)
   elf_end (self->elf);
   g_free (self->image);
   g_free (self);
+}
+
+char *
+capsym_dwarf_dup_split_path (Dwarf_Die *skeleton)
+{
+  const char *folder = capsym_dwarf_get_string (skeleton, DW_AT_comp_dir);
+  const char *name
+      = capsym_dwarf_get_string (skeleton, capsym_dwarf_get_split_attribute (skeleton));
+
+  return name != NULL && *name != '/' && folder != NULL ? g_build_filename (folder, name, NULL)
+                                                        : g_strdup (name);
+}
+
+static gboolean
+mentions_split_file (const CapsymElf *elf)
+{
+  g_autoptr (GBytes) bytes
+      = capsym_elf_find_debug_section (elf, "addr") != NULL ? capsym_elf_read_unpacked (
+            elf, capsym_elf_find_debug_section (elf, "str"), MAX_SKELETON_STRINGS_SIZE)
+                                                            : NULL;
+  const CapsymCursor strings = capsym_elf_cursor (elf, bytes);
+
+  return strings.left > 0 && memmem (strings.at, strings.left, ".dwo", sizeof ".dwo") != NULL;
+}
+
+GPtrArray *
+capsym_elf_list_split_paths (const CapsymElf *elf)
+{
+  GPtrArray *paths = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (CapsymDwarf) self
+      = mentions_split_file (elf) ? capsym_dwarf_new (elf, FALSE, 1, NULL) : NULL;
+  Dwarf_Die entry;
+
+  for (Dwarf_CU *unit = NULL;
+       self != NULL && dwarf_get_units (self->dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;)
+    {
+      char *path = entry.addr != NULL ? capsym_dwarf_dup_split_path (&entry) : NULL;
+      if (path != NULL)
+        g_ptr_array_add (paths, path);
+    }
+  return paths;
 }

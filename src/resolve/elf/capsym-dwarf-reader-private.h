@@ -1,37 +1,8 @@
-/* A libdw handle that sees only the sections that lines need, already unpacked.
- *
- * Given the file itself, libdw would unpack every section without a bound, refuse zstd, and open
- * whatever paths the file names. It stays on one thread. Error messages are clauses of a
- * sentence. */
+/* Reading the lines and inlined calls of one ELF file's sampled addresses. */
 #pragma once
 
-#include "files/capsym-unpack-private.h"
-#include "resolve/elf/capsym-elf-job-private.h"
-
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-
-/* Zeros after each section. They end any string, and leave room to write a short one. */
-#define CAPSYM_DWARF_PADDING 32
-
-typedef struct
-{
-  guint8 *image; /* an ELF file of those sections */
-  gsize size;
-  CapsymCursor sections[CAPSYM_N_LINE_SECTIONS];
-  Elf *elf;
-  Dwarf *dwarf;
-} CapsymDwarf;
-
-/* With @is_split, reads the `.dwo` sections. */
-CapsymDwarf *capsym_dwarf_new (const CapsymElf *elf, gboolean is_split, guint n_workers,
-                               GError **error);
-
-/* A `.dwo` file with copies of @sections, for the machine that @elf is for. */
-CapsymDwarf *capsym_dwarf_new_from_sections (const CapsymElf *elf,
-                                             const CapsymCursor sections[CAPSYM_N_LINE_SECTIONS]);
-void capsym_dwarf_free (CapsymDwarf *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymDwarf, capsym_dwarf_free)
+#include "files/capsym-dwarf-private.h"
+#include "resolve/elf/capsym-folded-code-private.h"
 
 /* A `.dwp` file: many `.dwo` files in one, which libdw 0.188 cannot read. */
 typedef struct _CapsymDwarfPackage CapsymDwarfPackage;
@@ -52,19 +23,22 @@ typedef struct
   const char *inlined;
   const CapsymLine *caller;
   guint32 start_line;
+  const CapsymFunction *callee;
 } CapsymDwarfAddress;
 
 typedef struct
 {
   CapsymElfJob *job;
-  GArray *code;                /* the sorted CapsymExtent of the sections of code */
-  GHashTable *names;           /* of inlined functions, by the address of the string in the DWARF */
+  GArray *code;               /* the sorted CapsymExtent of the sections of code */
+  GHashTable *names;          /* of functions, by the address of the symbol or entry in the DWARF */
+  GHashTable *folded_by_name; /* or NULL */
   CapsymDwarfPackage *package; /* once one is found */
   gboolean is_damaged;
 
   /* Of the unit that is being read. */
   GArray *addresses;
   const char *folder;
+  gboolean has_scopes; /* it may be C++ */
   Dwarf_Files *files;
   GHashTable *paths;     /* whole paths, by the address of libdw's string */
   guint64 discarded_end; /* code that the linker dropped claims the addresses below this */
@@ -82,3 +56,20 @@ void capsym_dwarf_reader_find_inlines (CapsymDwarfReader *self, Dwarf_Die *unit)
 /* Finds the unit that @skeleton, in the DWARF of @elf, stands for. */
 gboolean capsym_dwarf_reader_find_split_unit (CapsymDwarfReader *self, const CapsymElf *elf,
                                               Dwarf_Die *skeleton, Dwarf_Die *unit, GError **error);
+
+/* The name of the function of @entry, with its scopes; or NULL. */
+const char *capsym_dwarf_reader_get_name (CapsymDwarfReader *self, Dwarf_Die *entry);
+
+/* The line at which it is declared, or 0. */
+guint32 capsym_dwarf_get_start_line (Dwarf_Die *entry);
+
+/* Moves on to the entry that the attribute @name of @entry refers to. */
+gboolean capsym_dwarf_follow (Dwarf_Die *entry, guint name);
+
+/* Takes true aliases out of the job's folded code, and sets `folded_by_name` if any is left. */
+void capsym_dwarf_reader_check_folded (CapsymDwarfReader *self, Dwarf *dwarf);
+
+/* These two need `folded_by_name`. The first is told of the function whose lines @address has. */
+void capsym_dwarf_reader_note_owner (CapsymDwarfReader *self, Dwarf_Die *function,
+                                     const CapsymDwarfAddress *address);
+void capsym_dwarf_reader_note_call (CapsymDwarfReader *self, Dwarf_Die *call);
