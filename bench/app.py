@@ -95,7 +95,7 @@ def rows(capsym: Path, scratch: Path, cache: Path) -> Iterator[Row]:
     with Desktop(scratch) as desktop:
         desktop.open()
         rounds = [use(desktop, capture) for _ in range(N_ROUNDS)]
-    opening, filtering, memory_mb, on_graph, on_tables = map(statistics.median, zip(*rounds))
+    opening, filtering, memory_mb, on_graph, on_tables = (float(statistics.median(one)) for one in zip(*rounds))
     yield ("The app opens the big capture", f"{opening:.2f} s", f"`report`: {report}",
            f"{opening / report.seconds:.1f} times the time")
     yield "A new range of time, at worst", f"{1000 * filtering:.0f} ms", "", ""

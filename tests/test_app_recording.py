@@ -38,7 +38,8 @@ def test_the_form_is_remembered_with_its_events_and_rate(start):
     assert Path(".config/capsym/recording.ini").stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize("text", [b"\xff no key file", b"[Recording]\r\ntarget = 99\r\nunwinding=-1\r\nfrequency=x\r\n"])
+@pytest.mark.parametrize("text", [b"\xff no key file",
+                                  b"[Recording]\r\ntarget = 99\r\nunwinding=-1\r\nfrequency=x\r\n"])
 def test_damaged_settings_do_no_harm(start, text):
     os.makedirs(".config/capsym")
     Path(".config/capsym/recording.ini").write_bytes(text)

@@ -192,5 +192,6 @@ def test_it_runs_under_wayland(start, desktop, folder):
     tools.wait_until(Path("run/wayland-test").exists)
     app = start(timed.write(), GDK_BACKEND="wayland", DISPLAY="", **variables)
     app.find("3330 samples")
-    timeline = app.wait(lambda: next((w for w in app.widgets() if w.name == "Timeline" and w.description), None), "rows")
+    timeline = app.wait(lambda: next((w for w in app.widgets() if w.name == "Timeline" and w.description), None),
+                        "rows")
     assert re.match("Thread prog 7", timeline.description) and app.locate(timeline)[2] > 500

@@ -33,6 +33,7 @@ def write_capture(lib, path="in.syscap", order="<"):
             out.sample(10 + i, 7, [KERNEL, K + i, K + 0x110, USER, lib["one"] + i, lib["two"] + 9])
     return Path(path)
 
+
 ADDED_FILE = rb"..__symbols|(\x01\0|\0\x01)/proc/kallsyms"
 
 
@@ -140,7 +141,7 @@ def test_every_frame_is_kept_byte_for_byte_with_the_mode_and_repeating_changes_n
     capsym("bundle", "c")
     assert own_frames("c") == before and Path("c").read_bytes() == once
     assert once[88:96] == bytes(8) and os.stat("c").st_mode & 0o777 == 0o640
-    assert [len(copies) for copies in syscap.Capture("c").files().values()] == [1, 1]
+    assert [len(copies) for copies in syscap.Capture("c").files().values()] == [1, 1, 1]
     assert info("c")["modules"][0]["path"] == "/caf\\xe9.so" and sorted(os.listdir()) == ["c", "lib.so"]
 
 

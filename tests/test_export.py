@@ -4,7 +4,6 @@ import html
 import json
 import os
 import random
-import random
 import re
 import shutil
 import signal
@@ -138,7 +137,8 @@ def test_svg_stays_small_and_loses_no_weight(maze):
     path = export(write_maze(*maze), "svg")
     assert 10**6 < path.stat().st_size < 5 * 10**6 and "merged into “(narrow frames)”" in path.read_text()
     frames = [frame for _, frame in flames(path)]
-    tips = [frame for frame, after in zip(frames, frames[1:] + frames[:1]) if int(after.get("y")) <= int(frame.get("y"))]
+    tips = [frame for frame, after in zip(frames, frames[1:] + frames[:1])
+            if int(after.get("y")) <= int(frame.get("y"))]
     assert sum(int(frame.get("data-weight")) for frame in tips) == maze[0]
     capsym("diff", "-o", "diff.svg", "maze.syscap", "maze.syscap")
     assert Path("diff.svg").stat().st_size < 5 * 10**6

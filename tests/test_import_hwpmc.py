@@ -85,7 +85,8 @@ def test_each_event_has_the_weight_of_its_counters():
         for time in range(count):
             log.sample(time, 7, [0x1000], counter)
     load(log)
-    assert [(event["name"], event["weight"]) for event in info("c")["events"]] == [("event-7", 800), ("LOCK.FAILED", 15)]
+    assert [(event["name"], event["weight"]) for event in info("c")["events"]] == [
+        ("event-7", 800), ("LOCK.FAILED", 15)]
     load(log, "--event=LOCK.FAILED")
     assert info("c")["events"][0]["name"] == "LOCK.FAILED"
     assert "event-7, LOCK.FAILED" in load(log, "--event=other", status=1)

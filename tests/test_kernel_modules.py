@@ -21,7 +21,8 @@ __attribute__ ((section (".text.unlikely"), aligned (64))) void rare (void) { si
 def build(name="spin", target="x86_64-linux-gnu", path=f"{FOLDER}/my-mod_x.ko"):
     machine.need("clang", "ld.lld")
     os.makedirs(FOLDER, exist_ok=True)
-    run("clang", f"--target={target}", "-g", "-O1", "-fno-pic", f"-DNAME={name}", "-c", "-xc", "-", "-o", "m.o", input=SOURCE)
+    run("clang", f"--target={target}", "-g", "-O1", "-fno-pic", f"-DNAME={name}", "-c", "-xc", "-", "-o", "m.o",
+        input=SOURCE)
     run("ld.lld", "-r", "--build-id=uuid", "m.o", "-o", path)
     return Elf(path)
 
@@ -47,7 +48,8 @@ def test_a_module_has_names_lines_and_inlined_calls_without_kallsyms(target):
     assert {row["name"]: row["line"] for row in profiles.report("c", "--by=line")["rows"]}["rare"] == 5
 
 
-@pytest.mark.parametrize("packer", [["xz", "--check=crc32"], ["zstd", "--rm"], ["gzip"], ["true"]], ids=lambda argv: argv[0])
+@pytest.mark.parametrize("packer", [["xz", "--check=crc32"], ["zstd", "--rm"], ["gzip"], ["true"]],
+                         ids=lambda argv: argv[0])
 def test_a_packed_module_has_its_lines_from_a_split_debug_file(packer):
     machine.need(packer[0])
     module = build()

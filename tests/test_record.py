@@ -56,7 +56,7 @@ def test_kernel_frames_are_named_and_tagged_but_kallsyms_is_not_embedded():
     contents = syscap.Capture(capture)
     assert {r.tag for r in contents.records() if r.name == "vfs_read"} == {"Linux"}
     assert {"/proc/cpuinfo", "/proc/mounts"} <= contents.files().keys()
-    assert "/proc/kallsyms" not in contents.files()
+    assert contents.files()["/proc/kallsyms"] == [b"\n"]
 
 
 def test_user_only_leaves_kernel_names_out():

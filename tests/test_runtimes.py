@@ -171,7 +171,7 @@ def test_the_users_variables_come_last_and_no_runtimes_sets_none():
            "DOTNET_PerfMapEnabled": "0", "PATH": "/usr/bin:/bin"}
 
     def get(*options):
-        lines = capsym("record", "-f", *options, "c", "--", "env", env=own).stdout.splitlines()
+        lines = capsym("record", "-f", "--no-marks", *options, "c", "--", "env", env=own).stdout.splitlines()
         return dict(line.split("=", 1) for line in lines)
     assert get("--no-runtimes") == get("--no-decode") == own
     seen = get()

@@ -196,7 +196,9 @@ def find_difference(place, theirs, starts):
             return "file"
     for (our_name, *_), (their_name, *_) in zip(ours[:-1], theirs):
         has_scope = not their_name.startswith("_Z") and our_name.endswith("::" + their_name)
-        if our_name != their_name and not has_scope and (their_name.startswith("_Z") or our_name.lstrip("_") not in their_name):
+        if has_scope:
+            continue
+        if our_name != their_name and (their_name.startswith("_Z") or our_name.lstrip("_") not in their_name):
             return "inlined name"
     return None if starts[re.split(r" [|(]", place.name)[0]] & starts[theirs[-1][0].partition("@")[0]] else "function"
 

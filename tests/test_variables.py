@@ -9,7 +9,7 @@ import pytest
 from support import machine, profiles, syscap, tools
 from support.tools import build, capsym, folded, record, run
 
-PAGES = """#define PAGES(name, n, ...) static volatile char name[(n) * 4096] __attribute__ ((aligned (4096))) __VA_ARGS__
+PAGES = """#define PAGES(id, n, ...) static volatile char id[(n) * 4096] __attribute__ ((aligned (4096))) __VA_ARGS__
 static KEEP void touch (volatile char *at, int n) { while (n--) at[n * 4096] = 1; }
 """
 LIBRARY = PAGES + "PAGES (in_library, 50); void library (void) { touch (in_library, 50); }"
@@ -33,7 +33,8 @@ int main (int argc, char **argv) {
   ftruncate (fd, 60 * 4096);
   touch (mmap (0, 60 * 4096, PROT_WRITE, MAP_PRIVATE, fd, 0), 60);
 }"""
-VARIABLES = {("zeroed", "prog"): 300, ("filled", "prog"): 40, ("in_library", "lib.so"): 50, ("(mapped file)", "table"): 60}
+VARIABLES = {("zeroed", "prog"): 300, ("filled", "prog"): 40, ("in_library", "lib.so"): 50,
+             ("(mapped file)", "table"): 60}
 OTHERS = {"(stack)": 250, "(heap)": 700, "(anonymous memory)": 1000}
 
 
@@ -68,7 +69,8 @@ def test_variables_last_through_every_edit_and_are_looked_up():
     capsym("trim", capture, "--event=page-faults", "-o", "trimmed")
     for path in capture, "merged", "trimmed":
         check(path, "--event=page-faults")
-    assert profiles.column(capture, "self", "--by=variable", "--event=page-faults", "--focus=library")["in_library"] == 50
+    focused = profiles.column(capture, "self", "--by=variable", "--event=page-faults", "--focus=library")
+    assert focused["in_library"] == 50
     symbol, = json.loads(capsym("symbols", "--json", capture, "zeroed").stdout)["symbols"]
     assert (symbol["kind"], symbol["size"]) == ("data", 300 * 4096)
     assert "zeroed" in capsym("symbols", capture, hex(int(symbol["address"], 16) + 5000)).stdout
@@ -102,8 +104,8 @@ def test_perf_record_with_data_addresses_is_imported():
 def test_the_kernels_variables_come_from_kallsyms():
     base, module = 0xFFFFFFFF82000000, 0xFFFFFFFFC0000000
     Path("kallsyms").write_text("".join(f"{address:x} {rest}\n" for address, rest in [
-        (base - 64, "T work"), (base, "D _sdata"), (base, "D jiffies"), (base + 8, "b tasks"), (base + 64, "B __bss_stop"),
-        (module, "d count\t[disk]"), (module + 4, "d last\t[disk]")]))
+        (base - 64, "T work"), (base, "D _sdata"), (base, "D jiffies"), (base + 8, "b tasks"),
+        (base + 64, "B __bss_stop"), (module, "d count\t[disk]"), (module + 4, "d last\t[disk]")]))
     with syscap.Writer("c") as out:
         for address in base + 7, base + 8, base + 63, base + 64, module, module + 4, 0xFF11000000001000:
             out.sample(1, 7, [syscap.KERNEL, base - 64], data=address)

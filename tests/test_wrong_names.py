@@ -76,7 +76,8 @@ void __work (void) __attribute__ ((alias ("work"))), w (void) __attribute__ ((we
 int main (void) { w (); }"""
 
 
-@pytest.mark.parametrize("source, flags", [(ALIASES, []), (ALIASES, ["-g", "-fuse-ld=lld"]), (CUSTOMARY, ["-fuse-ld=lld"])],
+@pytest.mark.parametrize("source, flags", [(ALIASES, []), (ALIASES, ["-g", "-fuse-ld=lld"]),
+                                           (CUSTOMARY, ["-fuse-ld=lld"])],
                          ids=["GNU ld", "lld with DWARF", "by custom"])
 def test_aliases_keep_one_public_name(source, flags):
     elf = Elf(build("prog", source, *flags))

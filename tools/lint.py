@@ -48,8 +48,8 @@ def list_compile_checks(build: Path, files: list[str]) -> list[list[str]]:
             checks[name] = ["env", "-C", entry["directory"], "clang-tidy", "--quiet", entry["file"], "--",
                             *shlex.split(flags)]
         if name in files and name.startswith("src/") and name.endswith(".c"):
-            command = re.sub(r" -MD -MQ \S+ -MF \S+ -o \S+", " -o /dev/null", entry["command"])
-            checks[name + " types"] = ["env", "-C", entry["directory"], *shlex.split(command), "-Werror", "-g0"]
+            command = re.sub(r" -MD -MQ \S+ -MF \S+ -o \S+", " -fsyntax-only", entry["command"])
+            checks[name + " types"] = ["env", "-C", entry["directory"], *shlex.split(command), "-Werror"]
     return list(checks.values())
 
 

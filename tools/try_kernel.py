@@ -69,9 +69,9 @@ def main(capsym: Path, folder: Path) -> None:
     run("dpkg-deb", "-x", next(folder.glob("*.deb")), folder / "image")
     make_root(capsym, folder, release)
     (folder / "console").write_text(run(
-        "qemu-system-x86_64", "-m", 512, "-display", "none", "-nic", "none", "-no-reboot", "-serial", "stdio", "-serial",
-        f"file:{folder}/c.gz", "-kernel", folder / f"image/boot/vmlinuz-{release}", "-initrd", folder / "initrd",
-        "-append", "console=ttyS0 quiet panic=-1"))
+        "qemu-system-x86_64", "-m", 512, "-display", "none", "-nic", "none", "-no-reboot", "-serial", "stdio",
+        "-serial", f"file:{folder}/c.gz", "-kernel", folder / f"image/boot/vmlinuz-{release}",
+        "-initrd", folder / "initrd", "-append", "console=ttyS0 quiet panic=-1"))
     run("gzip", "-d", folder / "c.gz")
 
     # Without the embedded kallsyms, only the files can name the modules.
@@ -80,7 +80,8 @@ def main(capsym: Path, folder: Path) -> None:
     run(capsym, "bundle", capture, "--sysroot", folder / "image", "--debug-dir", folder / "builds")
     totals: dict[str, int] = {}
     for seconds in range(int(json.loads(run(capsym, "info", "--json", capture))["duration_ns"] / 1e9) + 1):
-        rows = json.loads(run(capsym, "report", "--json", "--inlines", f"--time={seconds},{seconds + 1}", capture))["rows"]
+        report = run(capsym, "report", "--json", "--inlines", f"--time={seconds},{seconds + 1}", capture)
+        rows = json.loads(report)["rows"]
         names = {row["name"]: row["total"] for row in rows if row["module"] in ("[spin]", "[loop]")}
         assert not {"old_read", "new_read"} <= set(names), f"both builds at {seconds} s"
         assert "old_read" not in names or "new_read" not in totals, "the old build after the new one"

@@ -18,7 +18,7 @@ typedef struct
   guint64 weight;      /* of the stacks with a match, each counted once */
 } CapsymMatches;
 
-void capsym_matches_free (gpointer self);
+void capsym_matches_free (gpointer data);
 
 /* Work that gives the CapsymMatches for `text` in the tree of `profile`. */
 gpointer capsym_search_tree (const CapsymWorkInput *input, GCancellable *cancellable,

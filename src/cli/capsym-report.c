@@ -135,8 +135,9 @@ capsym_cli_report (int argc, char **argv)
     return capsym_cli_fail (error);
   if (view == CAPSYM_VIEW_VARIABLE && report.rows->len == 0 && min_percent == 0)
     {
-      capsym_cli_say (_ ("No sample that was chosen has a data address; “capsym record --data” records "
-                         "those of page faults"));
+      capsym_cli_say (
+          _ ("No sample that was chosen has a data address; “capsym record --data” records "
+             "those of page faults"));
       return EXIT_FAILURE;
     }
   if (shows_states && report.rows->len > 0)

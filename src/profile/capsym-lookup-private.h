@@ -27,9 +27,6 @@ GArray *capsym_lookup_all (CapsymSymbolizer *symbolizer, const gint32 *pid, GErr
 gboolean capsym_function_get_vaddr (const CapsymFunction *function, guint64 offset, guint64 address,
                                     guint64 *vaddr);
 
-/* Whether a person means @name by @given, which may leave C++ parameters out or have * and ?. */
-gboolean capsym_name_matches (const char *name, const char *given);
-
 /* The name of the function, inlined or not, that @line is in. @line may be NULL. */
 static inline const char *
 capsym_line_get_name (const CapsymLine *line, const CapsymFunction *function)

@@ -20,21 +20,6 @@ capsym_function_get_vaddr (const CapsymFunction *function, guint64 offset, guint
   return is_known;
 }
 
-gboolean
-capsym_name_matches (const char *name, const char *given)
-{
-  /* GLib's patterns must be UTF-8, and names are spelled that way too. */
-  g_autofree char *spelled
-      = capsym_text_is_printable (given) ? NULL : capsym_text_dup_printable (given);
-  const char *wanted = spelled != NULL ? spelled : given;
-
-  if (g_str_has_prefix (name, wanted)
-      && (name[strlen (wanted)] == '\0' || name[strlen (wanted)] == '('
-          || g_str_has_prefix (name + strlen (wanted), " (")))
-    return TRUE;
-  return strpbrk (wanted, "*?") != NULL && g_pattern_match_simple (wanted, name);
-}
-
 static gboolean
 is_for (const CapsymMapping *mapping, const gint32 *pid)
 {

@@ -89,11 +89,12 @@ static guint64
 append_path (GArray *paths, const CapsymStack *previous, const CapsymStack *stack, guint64 weight,
              guint64 total)
 {
-  g_array_append_vals (paths,
-                       &(Path){ stack->frames, stack->depth,
-                                paths->len > 0 ? capsym_stack_count_shared (previous, stack) : 0,
-                                weight },
-                       1);
+  g_array_append_vals (
+      paths,
+      &(Path){ stack->frames, stack->depth,
+               paths->len > 0 && previous != NULL ? capsym_stack_count_shared (previous, stack) : 0,
+               weight },
+      1);
   capsym_weight_add (&total, weight);
   return total;
 }

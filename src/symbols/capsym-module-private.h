@@ -190,3 +190,6 @@ gboolean capsym_callee_has_lines_of (const CapsymFunction *callee, const CapsymF
 
 /* Whether @name stands in for a missing one. A stock symbol table has no flag for that. */
 gboolean capsym_name_is_placeholder (const char *name);
+
+/* Whether a person means @name by @given, which may leave C++ parameters out or have * and ?. */
+gboolean capsym_name_matches (const char *name, const char *given);

@@ -295,3 +295,18 @@ capsym_name_is_placeholder (const char *name)
          || (offset != NULL && offset[3] != '\0'
              && offset[3 + strspn (offset + 3, "0123456789abcdef")] == '\0');
 }
+
+gboolean
+capsym_name_matches (const char *name, const char *given)
+{
+  /* GLib's patterns must be UTF-8, and names are spelled that way too. */
+  g_autofree char *spelled
+      = capsym_text_is_printable (given) ? NULL : capsym_text_dup_printable (given);
+  const char *wanted = spelled != NULL ? spelled : given;
+
+  if (g_str_has_prefix (name, wanted)
+      && (name[strlen (wanted)] == '\0' || name[strlen (wanted)] == '('
+          || g_str_has_prefix (name + strlen (wanted), " (")))
+    return TRUE;
+  return strpbrk (wanted, "*?") != NULL && g_pattern_match_simple (wanted, name);
+}

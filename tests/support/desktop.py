@@ -24,7 +24,8 @@ PATIENCE = int(os.environ.get("CAPSYM_PATIENCE", 120))
 
 # No services, so that nothing else is started.
 BUS_CONFIG = """<busconfig><type>session</type><listen>unix:abstract={}</listen>
-<policy context="default"><allow user="*"/><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>
+<policy context="default"><allow user="*"/><allow send_destination="*"/><allow receive_sender="*"/>
+<allow own="*"/></policy>
 </busconfig>"""
 
 

@@ -10,7 +10,7 @@ class Log:
 
     def __init__(self, release=14, rate=TICKS_PER_MS * 1000):
         self.release, self.data = release, b""
-        self.add(3, 0, struct.pack("<IIQqq64s", (release - 4) << 24, 0x93, rate, 1_700_000_000, 0, b"GenuineIntel-6-55"))
+        self.add(3, 0, struct.pack("<IIQqq64s", (release - 4) << 24, 0x93, rate, 1_700_000_000, 0, b"GenuineIntel"))
 
     def add(self, kind, time, body):
         body += bytes(-len(body) % 8)
