@@ -6,6 +6,7 @@ lib_sources += files(
   'capsym-download.c',
   'capsym-dwarf.c',
   'capsym-elf-archive.c',
+  'capsym-elf-object-relocate.c',
   'capsym-elf-object.c',
   'capsym-elf-sections.c',
   'capsym-elf.c',
