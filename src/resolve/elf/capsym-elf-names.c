@@ -2,7 +2,6 @@
  * and else placeholders. */
 #include "resolve/elf/capsym-elf-job-private.h"
 
-#include "resolve/capsym-demangle-private.h"
 #include "resolve/elf/capsym-eh-frame-private.h"
 #include "resolve/elf/capsym-elf-plt-private.h"
 #include "resolve/elf/capsym-elf-symbols-private.h"
@@ -24,20 +23,6 @@ typedef struct
   gboolean has_all_symbols; /* those of static functions too */
   GArray *extents;          /* of the functions in `.eh_frame`, once they are needed */
 } ElfNamer;
-
-char *
-capsym_elf_job_dup_name (CapsymElfJob *self, const char *symbol)
-{
-  /* mold gives stubs symbols, in a spelling of its own. */
-  const gboolean is_stub
-      = g_str_has_suffix (symbol, "$plt") || g_str_has_suffix (symbol, "$pltgot");
-  g_autofree char *plain = g_strndup (symbol, is_stub ? (gsize)(strrchr (symbol, '$') - symbol)
-                                                      : capsym_symbol_get_length (symbol));
-  g_autofree char *name = self->request->options->demangle
-                              ? capsym_demangle (plain, &self->n_demangle_timeouts)
-                              : g_steal_pointer (&plain);
-  return is_stub ? g_strconcat (name, "@plt", NULL) : g_steal_pointer (&name);
-}
 
 static GArray *
 get_extents (ElfNamer *naming)

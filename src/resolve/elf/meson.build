@@ -12,6 +12,7 @@ lib_sources += files(
   'capsym-elf-plt.c',
   'capsym-elf-relocations.c',
   'capsym-elf-resolver.c',
+  'capsym-elf-symbol-name.c',
   'capsym-elf-symbol-tables.c',
   'capsym-elf-symbols.c',
   'capsym-folded-code.c',
