@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """capsym-app on the big capture, in an X server without a graphics card."""
 import os
 import re

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Bundling and reading large captures."""
 import shutil
 from pathlib import Path

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """How often `capsym diff` is wrong about a real program: zlib and qsort, with three runs a side."""
 import json
 import math

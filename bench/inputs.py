@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Large, repeatable captures whose stacks point into this machine's own libraries and kernel.
 
 Functions are drawn with a long-tailed distribution, stacks share their outer frames as real ones do, and every process

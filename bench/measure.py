@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Timing whole commands, in turn, so that a machine's moods fall on each alike."""
 import os
 import statistics

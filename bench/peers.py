@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Real programs, side by side with perf and llvm-symbolizer."""
 import os
 import statistics

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Work of a second or two for programs as a distribution builds them. Each function fills a folder with its inputs,
 and returns the command to run there."""
 import contextlib

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Python's functions in a profile, against what the script measures of itself and beside py-spy."""
 import os
 import re

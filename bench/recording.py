@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What a recording keeps: samples under load, and short processes."""
 import json
 import re

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The benchmark. Usage: run.py BUILD_FOLDER [PART…]. It prints the table of docs/performance.md."""
 import os
 import shutil

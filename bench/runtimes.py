@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What naming its code costs a language's runtime. Usage: runtimes.py CAPSYM, with the runtimes on the PATH."""
 import json
 import os

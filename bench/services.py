@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """A flight recorder under a load that starts 100 processes a second. CAPSYM_BENCH_SECONDS sets how long it runs."""
 import json
 import os

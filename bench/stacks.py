@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """A first recording of real programs: default options, as an ordinary user, beside `perf record --call-graph dwarf`."""
 import contextlib
 import ctypes

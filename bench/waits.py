@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """`record --waits` against what a program measures of itself, as root and as an ordinary user."""
 import json
 import os

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Completion for capsym. Commands, options and their values all come from its --help.
 
 _capsym_offer() {

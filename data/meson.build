@@ -1,3 +1,5 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
 install_man('capsym.1')
 install_data(
   'capsym.bash',

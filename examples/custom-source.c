@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Records a command with a source of its own beside capsym's. The source puts a mark on Sysprof's
  * timeline ten times a second, with the load average.
  *

@@ -1,4 +1,5 @@
 #!/usr/bin/python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Prints a capture's ten hottest functions, from the names that it holds. Usage: hottest.py CAPTURE"""
 import sys
 

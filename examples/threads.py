@@ -1,4 +1,5 @@
 #!/usr/bin/python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Prints a line `TID NAME WEIGHT` for each thread of a capture, busiest first. Usage: threads.py CAPTURE"""
 import sys
 

@@ -1,3 +1,5 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
 version_parts = meson.project_version().split('.')
 library_version = '1.@0@.@1@'.format(version_parts[1], version_parts[2])
 version_h = configure_file(

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Which file was mapped where and when, from frames in any order. The files are gone, so a frame shows `file+0x…`."""
 import random
 

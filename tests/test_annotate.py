@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """`capsym annotate` and `--embed`, mostly on written captures whose every sample is known."""
 import json
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What the libraries export is kept for ever, and all of it reaches the bindings."""
 import os
 import sys

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """capsym-app in a real window."""
 import os
 import shutil

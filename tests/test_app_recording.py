@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The app's form, its advice, and recording through polkit."""
 import os
 import re

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The app's timeline, filters, trees, source pane and comparison."""
 import os
 import re

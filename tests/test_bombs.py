@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Small embedded files that would take far too much memory or time. Each runs under a cap on both."""
 import gzip
 import struct

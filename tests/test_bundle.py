@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """`capsym bundle` on captures written by hand and by Sysprof: the table, and what happens to the file."""
 import gzip
 import os

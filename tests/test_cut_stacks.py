@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """How a stack's end is stored, and how each output shows the stacks that are cut."""
 import collections
 import xml.etree.ElementTree as ElementTree

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Finding the right debug file: on this machine, during a recording, on a build host and through debuginfod."""
 import contextlib
 import http.server

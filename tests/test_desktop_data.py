@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The app's desktop file, metainfo, icons and MIME types, as the build makes them."""
 import configparser
 import shutil

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """`./dev demo`, with and without perf_event."""
 import re
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """`capsym diff` on captures whose costs are known. unit/test-margins.c simulates the statistics at length."""
 import json
 import random

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Names from every kind of ELF file, and placeholders where there are none."""
 import re
 import shutil

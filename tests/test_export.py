@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Each format of `export`, read by the tool that it is for."""
 import gzip
 import html

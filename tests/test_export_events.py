@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Weights and several events in each format of `export`, and what an export says it is of."""
 import os
 import re

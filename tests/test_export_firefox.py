@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The export for Firefox Profiler: its tables, and what the profiler's own importer makes of them."""
 import collections
 import gzip

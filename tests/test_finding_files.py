@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Which file is the right one for a capture that is bundled later, and what a bad neighbour costs."""
 import os
 import shutil

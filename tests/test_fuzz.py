@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Replays each fuzz target on its seeds, on seeded mutations of them, and on the inputs in fuzz/found/."""
 import random
 

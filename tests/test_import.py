@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """`capsym import`: files written by hand, by other machines' perf, and by this machine's."""
 import collections
 import os

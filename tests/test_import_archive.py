@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Kernel names from the kallsyms in perf's build-id cache."""
 import os
 from pathlib import Path

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """`capsym import` of deferred call chains, laid out as perf 7.2 writes them for `--call-graph fp,defer`."""
 from pathlib import Path
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """`capsym import`: events, the weights of their samples, and what else the file says of the recording."""
 import os
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """`capsym import` of the folders that `perf record --threads` writes."""
 import os
 from pathlib import Path

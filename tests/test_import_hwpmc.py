@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """FreeBSD's hwpmc logs. They are constructed, and their programs are built here."""
 import os
 from pathlib import Path

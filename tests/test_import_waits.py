@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Waits from perf's switch records, and from `perf record --off-cpu`."""
 import os
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """capsym as it is installed. Two builds serve all tests: a whole one from a clone, and the least one from the tarball.
 Their sources and build folders are gone before anything runs."""
 import json

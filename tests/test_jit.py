@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Perf maps and jitdumps, mostly for captures that are bundled later. The scenarios cover recording."""
 import os
 import re

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Kernel images, modules, BPF programs and guests."""
 import lzma
 import random

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Kernel modules from their `.ko` files, and several guests. `./dev kernel` tries a real kernel."""
 import os
 import shutil

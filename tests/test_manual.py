@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The manual covers every command, option and build feature, and no others."""
 import re
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Merging captures: nothing of one input may be taken for another's, or for this machine's."""
 import collections
 import os

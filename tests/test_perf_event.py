@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The unhappy side of perf_event_open(2): full rings, older kernels, offline processors and little locked memory."""
 import os
 import shutil

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Python's functions in the stacks of real interpreters: Debian's, and those in CAPSYM_PYTHONS."""
 import json
 import os

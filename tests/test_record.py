@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Recording real programs, and reading the result through Debian's libsysprof."""
 import os
 import signal

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """When the suite runs as root, runs the recording tests again as an ordinary user with no capabilities."""
 import os
 import re

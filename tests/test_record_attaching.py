@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Attaching to all of a running service, and Ctrl-C on a command's terminal."""
 import os
 import pty

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What a recording with no options spends and gives up, and processors that are offline."""
 import os
 import shutil

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """However a recording ends, what was recorded is kept."""
 import os
 import signal

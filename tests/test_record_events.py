@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Recording several events, tracepoints and PMUs' events, and saying what was not sampled."""
 import json
 import re

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """`record --keep` and `--rotate`: each file is complete on its own."""
 import collections
 import os

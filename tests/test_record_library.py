@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The recording API from Python: misuse gives errors, and the sources work in a pipeline of one's own."""
 import os
 import platform

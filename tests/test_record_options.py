@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The flags of `record`, its counters and terminal, and what a command writes itself."""
 import os
 import pty

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """No command replaces a program or a live recording, and a recording survives the loss of its file."""
 import os
 import re

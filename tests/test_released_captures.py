@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """A capture written by a release opens whole in every later one. See released/README.md."""
 import json
 import shutil

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """A program or script written against a release works with every later one. See released/README.md."""
 import json
 import os

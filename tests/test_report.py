@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """`report`, `symbols` and the filters."""
 import collections
 import fcntl

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Slices of time, marks, and the filters by mark and by function."""
 import json
 import random

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Node.js, the JVM, .NET and Python as PATH has them. `./dev runtimes` runs this with other versions."""
 import contextlib
 import glob

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Records programs whose true profile is known, deletes them, and judges the names. See scenarios/README.md."""
 import collections
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Captures that are compressed or go through pipes."""
 import gzip
 import os

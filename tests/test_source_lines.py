@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Lines and inlined frames: in every layout of DWARF, from damaged files, and against llvm-symbolizer."""
 import collections
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Whether the stacks of real programs are whole, joined or cut, and code that has no unwind information."""
 import collections
 from pathlib import Path

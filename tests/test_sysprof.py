@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The adapter in Sysprof's own profiler, and `capsym sysprof`."""
 import os
 import re

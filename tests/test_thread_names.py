@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """A thread has the name that it had at the time of the sample, in recordings and in imports."""
 import collections
 

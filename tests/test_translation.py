@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The translations. A message that has none yet is no fault: it is shown in English."""
 import gettext
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """A trimmed capture reports what its filter did, and has nothing of the rest in its bytes."""
 import gzip
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs each case of the C tests in unit/ as a test of its own."""
 import re
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Whole stacks of real programs without frame pointers, while recording and from perf's files."""
 import os
 import shutil

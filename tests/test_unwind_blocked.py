@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Stacks from the stack pointer and program counter alone, which is all that /proc gives of a blocked thread. The truth
 is the same sample with all its registers."""
 import collections

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Unwinding from registers and stacks written by hand: AArch64, and information that is wrong."""
 import struct
 from pathlib import Path

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Stacks through generated code that keeps no frame pointer."""
 import pytest
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Data addresses: `record --data`, and `report --by variable`."""
 import json
 import os

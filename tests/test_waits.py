@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """`record --waits` on real programs, as root and as an ordinary user."""
 import os
 import signal

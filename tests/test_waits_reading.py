@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Captures with running, ready and blocked time, through reports, exports, bundling and merging."""
 import collections
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Weights and several events, from a capture through reports, bundling and merging."""
 import struct
 from pathlib import Path

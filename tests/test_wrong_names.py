@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Code that could be given another function's name: folded, moved, without a scope, or of one name."""
 import os
 import struct

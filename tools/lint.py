@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Checks format, lint, types and layering. Usage: lint.py BUILD_FOLDER FILE…, from the top folder."""
 import concurrent.futures
 import graphlib
@@ -20,6 +21,12 @@ PUBLIC_API_FILES = ("capsym-report", "capsym-cli-private.h")
 
 # Copies of a release's files, which never change.
 FROZEN = re.compile(r"tests/released/\d")
+
+SOURCE = re.compile(r".*\.(c|h|cpp|css|js|proto|py|sh|bash|build|ui|xml|in|1)|dev|\.ci/run")
+
+
+def has_license(name: str) -> bool:
+    return "SPDX-License-Identifier: " in "".join(Path(name).read_text("utf-8").splitlines()[:3])
 
 
 def check_layers(path: Path) -> list[str]:
@@ -94,6 +101,7 @@ def main() -> int:
     commands = [tool + names for tool, names in tools if names] + list_compile_checks(build, files)
 
     faults = [fault + "\n" for name in c_files if name.startswith("src/") for fault in check_layers(Path(name))]
+    faults += [f"{name}: has no SPDX line\n" for name in files if SOURCE.fullmatch(name) and not has_license(name)]
     faults += check_cycles(build)
     if "po/POTFILES" in files and Path("po/POTFILES").read_text("utf-8") != potfiles.make():
         faults.append("po/POTFILES: does not list the files that have text to translate; run ./dev pot\n")

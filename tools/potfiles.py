@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Prints po/POTFILES: the files that have text to translate. Run from the top folder."""
 import re
 from pathlib import Path

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Records on Debian's kernel under qemu, while a module is unloaded and replaced, and checks the names."""
 import json
 import re

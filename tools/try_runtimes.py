@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs tests/test_runtimes.py with conda-forge's runtimes. Usage: try_runtimes.py FOLDER [PACKAGE=VERSION…]
 
 Each is installed under FOLDER the first time, which takes micromamba.

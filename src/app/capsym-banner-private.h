@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The warnings about what is shown, with a button for each remedy that the app can carry out. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Columns of text, and those that the tables of functions share. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What changed between another capture, which counts as the old one, and this. */
 #pragma once
 

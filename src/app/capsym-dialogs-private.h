@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* File dialogs that answer with a local path, and error dialogs. */
 #pragma once
 

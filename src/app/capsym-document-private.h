@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* An open capture with all that the pages show of it, and the jobs that make and write one. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A capture that the user has not saved. Each has its own folder under XDG_STATE_HOME, locked while
  * a window uses it. An unlocked one was left behind, as by a crash, and can be recovered. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Lists the unsaved recordings that no window has, to open or to discard. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A button for each filter in force, which lifts it. Without any, it shows the recorded command. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Painting the rows of the flame graph that are in view. */
 #include "app/capsym-flame-graph-private.h"
 

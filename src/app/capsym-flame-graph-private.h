@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A profile's call tree as boxes, the root at the top. It emits `changed` when the selection or the
  * zoom does, and `menu` with a point when the selected box is clicked for its menu. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "app/capsym-flame-graph-private.h"
 
 #include "app/capsym-wording-private.h"

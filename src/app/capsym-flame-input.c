@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The flame graph's pointer, keys and tooltips. */
 #include "app/capsym-flame-graph-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Where the flame graph's boxes lie. Boxes too narrow to see are never made, nor is the tree below
  * them visited, so the cost follows the size of the window and not that of the tree. */
 #pragma once

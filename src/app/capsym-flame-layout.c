@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "app/capsym-flame-layout-private.h"
 
 #define MIN_BOX_WIDTH 1.0

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The flame graph with its search, zoom buttons and status line. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The table of functions, with the callers and callees of the selected one. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Long work on another thread, which the window can watch and cancel. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "app/capsym-job-private.h"
 
 /* All warnings go in one label, and a damaged file can cause thousands. */

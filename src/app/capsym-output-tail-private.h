@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Passes a command's output on to standard error, and keeps its end. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A dialog that lists the running programs. It emits `picked` with a pid and a name. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Shows a job: the time and samples of a recording with Stop, or else progress with Cancel. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The form that sets a recording up. Its `ready` property says whether it is filled in. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What the user has chosen to see of a document, which all its views share.
  *
  * It emits `changed` when the filter has, `updated` when `profile` has followed, `selected` when

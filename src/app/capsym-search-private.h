@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Finds functions and processes by a regular expression, or by a part of their names. */
 #pragma once
 

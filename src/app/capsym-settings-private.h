@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The settings of a recording, as a key file. The form writes them and remembers them, and the
  * helper that records the whole system gets them too. So this uses no GTK. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "app/capsym-settings-private.h"
 
 /* In the order of the form's list. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The selected function's lines or instructions, with their shares. */
 #pragma once
 

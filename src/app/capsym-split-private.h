@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Holds a #GtkPaned, and puts its children one above the other where it is narrow. */
 #pragma once
 

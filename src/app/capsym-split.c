@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "app/capsym-split-private.h"
 
 #define NARROW_WIDTH 760

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* How the capture was recorded, and how well each module is named. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Records the whole system for the app, which runs it through pkexec. It runs no command, and opens
  * no file that its caller names.
  *

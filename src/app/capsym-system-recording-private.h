@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Recording the whole system as root, through polkit, while the window stays unprivileged. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* capsym-system-helper.c describes what is said between the two. */
 #include "app/capsym-system-recording-private.h"
 

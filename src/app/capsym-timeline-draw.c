@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Painting the timeline's ruler and the rows that are in view. */
 #include "app/capsym-timeline-view-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The timeline's pointer, keys and tooltips. */
 #include "app/capsym-timeline-view-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A ruler above a row for each thread, kind of mark and counter. Its choices go into the scope. It
  * emits `read` when it has got its rows. */
 #pragma once

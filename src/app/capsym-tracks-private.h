@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The rows of the timeline: threads, marks and counters. */
 #pragma once
 

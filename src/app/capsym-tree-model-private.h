@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The rows of a call tree that are open, as a list. Rows are made only for what is looked at. */
 #pragma once
 

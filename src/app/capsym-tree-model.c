@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "app/capsym-tree-model-private.h"
 
 #define DOMINANT_SHARE 0.8

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The call tree as a table: from the outermost callers down, or from the leaves up. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The views of one document: the timeline, the pages and the source pane, under any warnings. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The drop-down that switches between the events of a capture. */
 #include "app/capsym-window-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The window's actions on files: open, recover, save, export, compare and bundle again. */
 #include "app/capsym-window-private.h"
 

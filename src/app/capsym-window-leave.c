@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Closing a window or its document without losing a recording. */
 #include "app/capsym-window-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A window shows its job while it has one, else its document, else the recording form. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The window's actions that record. */
 #include "app/capsym-window-private.h"
 

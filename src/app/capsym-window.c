@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "app/capsym-window-private.h"
 
 #include "app/capsym-dialogs-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Formats numbers and names the same way for every page. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Work for one page, done on another thread. Unlike a job, it does not take the window over. */
 #pragma once
 

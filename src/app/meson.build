@@ -1,3 +1,5 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
 app_resources = import('gnome').compile_resources(
   'capsym-app-resources',
   'capsym-app.gresource.xml',

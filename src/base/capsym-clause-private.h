@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A clause says why a file is of no use, such as “it is cut short”. It may be stored in a capture,
  * so it is made in English, with N_(), and translated where it is shown. */
 #pragma once

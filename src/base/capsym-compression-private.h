@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The ways in which a whole file may be compressed. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "base/capsym-compression-private.h"
 
 #include "base/capsym-zstd-converter-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A checked reader of binary input. A read past the end yields zero and sets `overrun` for good,
  * so a parser checks once, after its last read. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Memory for hash tables, on huge pages. Probing many tables at random is otherwise bound by
  * misses of the TLB, above all in a virtual machine. Any thread may call these. */
 #pragma once

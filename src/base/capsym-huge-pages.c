@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "base/capsym-huge-pages-private.h"
 
 #include <string.h>

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "base/capsym-private.h"
 
 /* The library's messages are translated whichever program loads it, and are always UTF-8. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Gives each distinct key a number, counting from 0. Keys are whole 32-bit words, and are copied.
  * It runs several times for each sample, which a GHashTable is too slow for. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Whole reads, writes and copies, and bounded gzip. */
 #pragma once
 

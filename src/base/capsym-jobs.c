@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "base/capsym-jobs-private.h"
 
 /* Each scanning thread has its own address tables, so more than this costs more than it gains. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Every bound on input and on resources. docs/limits.md gives them to users. */
 #pragma once
 

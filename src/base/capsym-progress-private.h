@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* How long work tells of itself. Any thread may report; the listener is called by one at a time. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "base/capsym-progress-private.h"
 
 #define REPORT_INTERVAL_NS (100 * CAPSYM_NS_PER_MS)

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Sorting and searching by address. With millions of items, qsort's callbacks would take most of
  * a run. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Reading a file or a pipe from start to end, compressing or unpacking on the way, and writing to
  * one. Errors are clauses: the caller says which file they are about. */
 #pragma once

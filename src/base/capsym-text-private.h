@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Reading line-based inputs as people save them, and making untrusted text harmless. */
 #pragma once
 

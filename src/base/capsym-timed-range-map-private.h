@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Maps an address and a time to a value. A range that is added hides the ranges that it overlaps,
  * from its own time on, as a new mmap does.
  *

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The ranges are indexed by segment trees, so no pattern of overlaps makes look-ups slow. Such a
  * tree cannot grow. New ranges therefore get a tree of their own, and trees of similar size are
  * rebuilt as one, which keeps their number logarithmic. */

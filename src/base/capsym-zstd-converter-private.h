@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* libzstd as a GConverter, which GIO has for gzip only. */
 #pragma once
 

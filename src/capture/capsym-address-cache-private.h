@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The one loop over the addresses of stacks, which bundling, profiles and merging share. A capture
  * has few distinct addresses, so the loop asks its user about each only once for as long as the
  * answer holds, and otherwise finds the answer in a hash table. For one thread at a time. */

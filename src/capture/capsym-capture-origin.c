@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "capture/capsym-capture-private.h"
 
 #include "base/capsym-text-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What the first pass over a capture finds. Samples, marks and counters stay in the file; the
  * side-band frames, which say what the samples' addresses and ids mean, are kept in memory. */
 #pragma once

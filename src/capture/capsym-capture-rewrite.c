@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* From a capture to a writer that continues it, and from a writer to a capture. */
 #include "capture/capsym-capture-private.h"
 

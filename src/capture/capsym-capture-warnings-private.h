@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What a reader must be told before trusting a capture's figures. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The files embedded in a capture, as an index of their chunks. */
 #pragma once
 

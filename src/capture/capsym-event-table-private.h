@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A capture's events, and which of them each frame with a stack is a sample of. It is filled during
  * the first pass over the file, in which a sample may come before the note of its event. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "capture/capsym-event-private.h"
 
 G_DEFINE_FINAL_TYPE (CapsymEvent, capsym_event, G_TYPE_OBJECT)

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Copies the frames of one capture into another that has frames of its own. Jitmap addresses and
  * counter ids get new numbers, and the byte order becomes the writer's. Symbols, index frames and
  * the notes about the recording and its events are left out. For one thread at a time. */

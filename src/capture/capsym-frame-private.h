@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The layout of a capture's header and frames. docs/formats.md describes it. */
 #pragma once
 

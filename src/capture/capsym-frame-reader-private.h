@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Walks the frames in a stretch of a file.
  *
  * Frames are decoded in place in a small window that pread() refills. Unlike a mapping, that takes

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Why a recording lacks the functions of an interpreter, as its `capsym.interpreter` notes say. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Notes are the `capsym.*` metadata frames, which say what stock frames cannot. Their text is
  * `key=value` lines, the first being the version. docs/formats.md specifies each. */
 #pragma once

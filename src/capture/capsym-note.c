@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "capture/capsym-note-private.h"
 
 #define VERSION_LINE "version=1\n"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Where, when and how a capture was recorded: the `capsym.recording` notes and the header. */
 #pragma once
 

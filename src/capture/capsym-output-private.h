@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A file that appears under its name all at once. Until then it has no name, so a failure or a
  * kill leaves nothing behind and whatever was there is untouched. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The files that no output may replace, whatever the caller's flags. */
 #pragma once
 

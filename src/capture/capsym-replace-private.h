@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Putting a new capture in the place of one that it was made from. */
 #pragma once
 

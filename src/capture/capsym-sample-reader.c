@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "capture/capsym-sample-reader-private.h"
 
 #include "base/capsym-jobs-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "capture/capsym-sample-private.h"
 
 G_DEFINE_BOXED_TYPE (CapsymSample, capsym_sample, capsym_sample_copy, capsym_sample_free)

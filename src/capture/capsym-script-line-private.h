@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A line of an interpreted function. A stack has it as a jitmap address, whose frame has the name
  * for stock readers and the rest after its one entry. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* How many stacks are whole, joined or cut, and what to tell the user about the cut ones. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "capture/capsym-stack-ends-private.h"
 
 #define MIN_WARNED_PERCENT 5

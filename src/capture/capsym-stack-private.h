@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What each address of a stack means: whose address space it is in, and whether it is exact. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Captures that are compressed, or come through a pipe. Readers jump about in a capture, so such a
  * one is first unpacked to a temporary file. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The events `running`, `ready` and `wait`, and their sum `wall`. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The body of each kind of frame that a writer adds. */
 #include "capture/capsym-writer-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Writes events and their samples. docs/formats.md gives the layouts and why they are as they are.
  */
 #include "capture/capsym-writer-private.h"

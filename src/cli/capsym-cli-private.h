@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What the subcommands share. Data goes to standard output, and all else to standard error. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The options that choose stacks, which `report` and `export` share. */
 #pragma once
 

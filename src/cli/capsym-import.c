@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "cli/capsym-symbols-options-private.h"
 
 /* `perf.data` gives `perf.syscap`, and any other name gets `.syscap` added. A folder may be given

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A source that adds no frames: it warns when the recorded processes are idle while children that
  * they already had are busy, as with a server whose workers do the work. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "cli/capsym-record-children-private.h"
 
 #include "process/capsym-proc-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A source that adds no frames: it shows the recording's progress on a terminal, and ends it when
  * its time is up. */
 #pragma once

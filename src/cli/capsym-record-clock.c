@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "cli/capsym-record-clock-private.h"
 
 #include "record/capsym-timer-private.h"

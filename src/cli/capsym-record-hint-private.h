@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Recognises a command that was given to `record` without `--` before it. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "cli/capsym-record-hint-private.h"
 
 #include "capture/capsym-replace-guard-private.h"

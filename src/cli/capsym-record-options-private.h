@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The command line of `record`. Flags that sysprof-cli has too mean the same. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What signals do to a recording. docs/recording.md has the table. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* `report --by mark`. */
 #include "cli/capsym-report-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A report is a table, which is filled through the library's public API and then printed as text or
  * as JSON. It has a column of weights for each event. */
 #pragma once

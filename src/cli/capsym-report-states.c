@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The table of threads in a capture with waits: how long each was running, ready and blocked. */
 #include "cli/capsym-report-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Prints rows of printable text to standard output, within a terminal's width. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The options about symbols that record, bundle and import share. */
 #pragma once
 

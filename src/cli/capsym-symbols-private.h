@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What `capsym symbols` prints, as text or as JSON. */
 #pragma once
 

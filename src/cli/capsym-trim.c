@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "cli/capsym-filter-options-private.h"
 #include "cli/capsym-symbols-options-private.h"
 #include "cli/capsym-written-private.h"

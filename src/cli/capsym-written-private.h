@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What is said about a capture that a command has written. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The events of a merged capture. Equal events of several inputs become one, at whatever rates they
  * were sampled. Different events stay apart. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Finds what the addresses of a trimmed capture lie in: maps, jitmap entries, kernel modules and
  * BPF programs. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The events that a trimmed capture has, and their ids there. */
 #pragma once
 

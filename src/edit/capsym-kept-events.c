@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "edit/capsym-kept-events-private.h"
 
 #include "capture/capsym-note-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The processes of a trimmed capture, each with only the names and maps that its samples use. A
  * child gets what it inherited as its own, so that its parent need not be there. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The inputs of a merge: when and where each was recorded, and what that makes of the result. */
 #pragma once
 

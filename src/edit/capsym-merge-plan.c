@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "edit/capsym-merge-plan-private.h"
 
 #include "capture/capsym-capture-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Makes one capture of several, with one symbol table that has their names and no others. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The modules of a merged capture. Those of the inputs that are the same code become one, as far as
  * they agree about its ranges. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Decides whether a filter takes a sample, and cuts it to the time and the stack frames that a
  * profile with that filter would count. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "edit/capsym-sample-trimmer-private.h"
 
 #include "process/capsym-name-history-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Gathers the names of several captures, stack by stack, for the one capture that they become. It
  * reads nothing but those captures. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "edit/capsym-symbol-merger-private.h"
 
 #include "capture/capsym-address-cache-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Cuts a capture down to what a filter takes. No frame is copied: each is written anew from what
  * the kept samples need, so neither an unknown frame nor stale padding can carry the rest along. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Callgrind's format. Its readers add up the calls into a function to get its inclusive cost. So
  * a recursive call is given no cost, and each process is written as a function that calls the
  * outermost function of each of its stacks. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The differential flame graph. A stack is as wide as the greater of its two costs, so what
  * vanished keeps its place. Only significant changes get a colour. */
 #include "export/capsym-export-events-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Which events an export holds, in what columns, and how it says what it is of. */
 #pragma once
 

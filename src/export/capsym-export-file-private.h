@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Where an export goes. A file appears whole or not at all, and never in place of a capture.
  * GIO's streams buffer, compress and write it. */
 #pragma once

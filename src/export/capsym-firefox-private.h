@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Firefox Profiler's "processed profile", version 63, which later versions of it upgrade. Its
  * tables are objects of columns, and its times are milliseconds since the recording began. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The tables that all threads share: libraries, functions, frames and stacks. */
 #include "export/capsym-firefox-private.h"
 

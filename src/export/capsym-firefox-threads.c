@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Each thread's samples and markers. */
 #include "export/capsym-firefox-private.h"
 

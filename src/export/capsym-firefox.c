@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The profile's description and its counters. */
 #include "export/capsym-firefox-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Draws a flame graph that is complete as a picture. flame-graph.js adds zoom and search. All texts
  * are printable, and are escaped here. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "export/capsym-flame-graph-private.h"
 
 #include "base/capsym-sort-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Lines of `process;outer;…;leaf COUNT`. Each line reuses the prefix that it shares with the one
  * before. */
 #include "export/capsym-export-private.h"

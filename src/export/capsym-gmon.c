@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* For each event and sampled file, gprof's histogram of the addresses at which stacks end. */
 #include "export/capsym-export-private.h"
 

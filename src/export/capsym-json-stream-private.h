@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Writes JSON as it goes. A tree of a million samples, as JSON-GLib builds, would take gigabytes.
  */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Finds the map that a location was sampled in. A location has its module and where that was
  * loaded, but no process. */
 #pragma once

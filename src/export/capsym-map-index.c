@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "export/capsym-map-index-private.h"
 
 #include "process/capsym-map-kind-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A `perf-PID.map` for each process: lines of `START SIZE NAME`. */
 #include "export/capsym-export-private.h"
 

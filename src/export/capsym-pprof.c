@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* pprof's gzipped protocol buffer. Protobuf readers merge concatenated messages, so each item is
  * packed as a Profile message of its own as soon as it is known. */
 #include "export/capsym-export-events-private.h"

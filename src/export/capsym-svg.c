@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The flame graph of one capture, coloured by the kind of code. */
 #include "export/capsym-export-events-private.h"
 

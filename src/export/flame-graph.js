@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 // Zoom and search for a flame graph. Names are only ever read from and written to text nodes.
 "use strict";
 const root = document.documentElement;

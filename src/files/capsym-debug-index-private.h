@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The files at any depth under the `--debug-dir` folders, by name and by build id. The folders are
  * read at the first look-up. Any thread may use it. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What an ELF file says about the files that hold its debug information, and where those may be. */
 #pragma once
 

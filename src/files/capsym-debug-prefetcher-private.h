@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Searches in the background for the debug files of held files, since they may be gone by the end
  * of a recording. */
 #pragma once

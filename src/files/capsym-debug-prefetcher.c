@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "files/capsym-debug-prefetcher-private.h"
 
 #include "files/capsym-debug-link-private.h"

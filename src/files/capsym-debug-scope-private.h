@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What a search for one module's debug files goes by. All of it is borrowed. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Finding a module's debug files on this machine, in the order that docs/debug-info.md gives. */
 #pragma once
 

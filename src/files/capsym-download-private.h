@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Files from the debuginfod servers in DEBUGINFOD_URLS. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A libdw handle that sees only the sections that lines need, already unpacked.
  *
  * Given the file itself, libdw would unpack every section without a bound, refuse zstd, and open

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* ELF files that are mapped from inside an uncompressed archive, as Android's libraries are. */
 #pragma once
 

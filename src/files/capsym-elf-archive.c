@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "files/capsym-elf-archive-private.h"
 
 /* Only a member that starts on a page can be mapped, whatever the archive's format. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A kernel module is an object file: its sections have no addresses until the kernel loads it, and
  * its debug information awaits relocation. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "files/capsym-elf-object-private.h"
 
 #define UNKNOWN_PLACE (1024 * CAPSYM_MIB)

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A libelf handle on a CapsymFile. It stays on one thread. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* CapsymElf's look-ups of sections and segments. */
 #include "files/capsym-elf-private.h"
 

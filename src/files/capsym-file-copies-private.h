@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Private copies of files, which outlast any change to the original and keep no mount busy. They
  * all lie in one nameless file in the temporary folder, so they cost one descriptor and vanish with
  * the process. Any thread may use it. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "files/capsym-file-copies-private.h"
 
 #include "base/capsym-io-private.h"

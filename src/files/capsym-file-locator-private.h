@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* From a map to the bytes of the file that ran, by the rules in docs/missing-names.md. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Bytes to read symbols from: an open regular file, a part of one, or memory. Any thread may use
  * it. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Opens the file of each map of a recording while it is still there, and remembers which held file
  * belongs to which map. Any thread may use it. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Held files: the files that a recording keeps readable, even if they are deleted or rewritten. Any
  * thread may use them.
  *

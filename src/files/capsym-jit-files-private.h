@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The files in which JITs describe their code. They grow while the process runs, and often go with
  * it, so each is kept open from when it appears and copied when its process ends. Any thread may
  * use it. */

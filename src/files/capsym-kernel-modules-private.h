@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Finding a kernel module's `.ko` file. Any thread may use it. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Opens the file that a running process has just mapped, even if its path now leads elsewhere. */
 #pragma once
 

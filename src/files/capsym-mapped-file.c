@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "files/capsym-mapped-file-private.h"
 
 #include "capture/capsym-origin-private.h"

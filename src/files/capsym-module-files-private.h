@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The one step from a module to its verified ELF files: the code that ran, and its debug file. It
  * looks at the module's path, then by build id, and then asks debuginfod. It reads no symbol. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Where a container's files lay on the host, from a capture's overlay frames and mountinfo. */
 #pragma once
 

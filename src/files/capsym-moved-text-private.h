@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Programs copy their own code onto huge pages, in place. The kernel then reports anonymous
  * memory, though the file still describes it. What is read of the process here is only compared,
  * and never stored. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* perf's build-id cache, `~/.debug` or PERF_BUILDID_DIR, which is also what `perf archive` packs.
  */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Paths inside a sysroot or a container. `..` and symbolic links never lead out of it. */
 #pragma once
 

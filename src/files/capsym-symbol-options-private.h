@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What the user chose about finding and resolving symbols: CapsymSymbolsSource's properties. */
 #pragma once
 

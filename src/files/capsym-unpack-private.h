@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Compressed sections, within bounds. Error messages are clauses of a sentence. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The code that the running kernel maps into every process. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The counters of a hwpmc log, as events. A whole-system event has a counter on each processor. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* From a log of FreeBSD's hwpmc(4) to a capture's frames. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The records of a log that FreeBSD's hwpmc(4) wrote on a 64-bit little-endian machine. The layouts
  * are those of its sys/sys/pmclog.h. */
 #pragma once

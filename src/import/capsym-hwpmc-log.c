@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "import/capsym-hwpmc-log-private.h"
 
 #define MAGIC 0xEE

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A hwpmc log says where a file's code starts, but neither its size nor its place in the file.
  * Those come from the files under the sysroot. */
 #pragma once

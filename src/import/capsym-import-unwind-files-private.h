@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The files of an imported recording, for its unwinder. They are found and verified just as those
  * that give the names. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "import/capsym-import-unwind-files-private.h"
 
 #include "capture/capsym-capture-private.h"

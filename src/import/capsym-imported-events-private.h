@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Decides which events of a perf.data file the capture has, in what order, and how they weigh. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Tells the command that `perf record` launched from perf's own options. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "import/capsym-perf-command-private.h"
 
 /* It shares one frame with the rest of the origin. */

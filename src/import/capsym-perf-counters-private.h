@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Samples that carry counter values, as with `perf record -e '{cycles,instructions}:S'`. Only the
  * group's leader fires; each member gets a sample there that weighs the change of its counter. */
 #pragma once

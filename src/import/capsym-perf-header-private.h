@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A perf.data file's header: its events, build ids and machine. In pipe mode, perf sends these as
  * records among the others. */
 #pragma once

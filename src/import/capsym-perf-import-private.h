@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* From a perf.data file to a capture's frames. The file is read twice, since its build ids and each
  * event's number of samples are known only at its end. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The samples of `perf record --off-cpu`. Each weighs the nanoseconds that a thread was blocked.
  *
  * A *direct* sample is one wait, and is stamped with its end. A *summed* sample adds up all other

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "import/capsym-perf-import-private.h"
 
 #include "base/capsym-clause-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Works out in which boot and at what wall time a perf.data file was recorded. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The files that hold a recording's records. There is one, unless `perf record --threads` wrote a
  * folder: then `data` has the header, and `data.0`, `data.1` and so on have what each thread read.
  */

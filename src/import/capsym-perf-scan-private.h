@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The first pass over a perf.data file: its events, times, kernel and files. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "import/capsym-perf-scan-private.h"
 
 #include "import/capsym-imported-events-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The second pass over a perf.data file or folder: its records in time order. */
 #pragma once
 

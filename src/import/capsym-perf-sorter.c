@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "import/capsym-perf-sorter-private.h"
 
 /* Records that are further out of order than this are sorted in pieces. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Stitches deferred call chains (`perf record --call-graph fp,defer`). Such a sample's chain ends
  * in a cookie. The user-space part follows in a record with that cookie, as the thread leaves the
  * kernel. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "import/capsym-perf-stitcher-private.h"
 
 /* Enough for about 200,000 samples. Beyond it, the thread that has waited longest is given up. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The records in the data of a perf.data file, with zstd records unpacked and the bulk data that
  * follows some records passed over. */
 #pragma once

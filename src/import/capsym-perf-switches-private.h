@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What a file of `perf record --switch-events` says about the states of its threads. */
 #pragma once
 

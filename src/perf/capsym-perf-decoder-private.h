@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Turns perf_event records, in time order, into a capture's frames. The live rings and perf.data
  * files both feed it. For one thread at a time. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Puts the records of several buffers in time order. For one thread at a time. */
 #pragma once
 

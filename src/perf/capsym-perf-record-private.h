@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* One perf_event record, checked and in this machine's byte order. See perf_event_open(2). */
 #pragma once
 

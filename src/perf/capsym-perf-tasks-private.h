@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The state of each process as records go by in time order: its mappings, and whether it is still
  * inside execve(). For one thread at a time. */
 #pragma once

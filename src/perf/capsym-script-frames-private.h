@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Puts an interpreter's stack frames into a native stack, where its loop stood. */
 #pragma once
 

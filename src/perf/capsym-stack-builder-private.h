@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Builds the stack of each sample: the kernel's frames, then user space's, unwound where that is
  * possible. For one thread at a time. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Tells threads' stacks from other anonymous memory. A thread library reserves addresses, opens all
  * but a guard at their low end, and then starts the thread. */
 #pragma once

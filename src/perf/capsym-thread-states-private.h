@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Follows each thread through running, ready and blocked by the kernel's switch records, and writes
  * that time as samples of three events. Durations come from those records alone. Stacks come from
  * samples, by their CapsymSampleRole. For one thread at a time. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Writes the waits of one thread as samples. A long wait is one sample, with its own stack or with
  * none. Short waits are too many to catch each one's stack, so they are sampled: those that were
  * caught also stand for those of about the same length and time that were not. */

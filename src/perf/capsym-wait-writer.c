@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "perf/capsym-wait-writer-private.h"
 
 /* A pool is written at the first age if it has a caught wait, and at the second in any case. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A control group, such as a container's or a systemd unit's, with the groups below it. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A gap is a time in which a recording may have lost the record of a map, a fork or an exec. After
  * a gap any address may hold other code, so a map is trusted only until the next gap. */
 #pragma once

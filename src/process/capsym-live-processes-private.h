@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The current process of each pid, for records that arrive in time order. For one thread at a
  * time. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "process/capsym-live-processes-private.h"
 
 struct _CapsymLiveProcesses

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What the kernel's name for a mapping says about it. */
 #pragma once
 

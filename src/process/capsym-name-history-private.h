@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The names that a process or a thread had over time. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Processes and threads, as /proc lists them. The lists are arrays of gint32. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The text formats of /proc. Each function takes NULL as a text that could not be read. */
 #pragma once
 

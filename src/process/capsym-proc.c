@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "process/capsym-proc-private.h"
 
 #include "base/capsym-io-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A process is one pid from a fork or an exec up to the next, so it has one address space. It knows
  * what was mapped where and when, and what it and its threads were called.
  *

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Every process of a capture over time, from its frames in any order. It borrows from the capture,
  * and any thread may read it. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "process/capsym-process-table-private.h"
 
 #include "capture/capsym-note-private.h"

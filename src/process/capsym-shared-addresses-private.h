@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The addresses at which a pid had several files mapped in turn. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The view of instructions. */
 #include "profile/capsym-annotator-private.h"
 

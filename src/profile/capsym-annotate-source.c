@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The view of source: all lines of the function, and below each the sampled lines of the calls that
  * were inlined there. */
 #include "profile/capsym-annotator-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "profile/capsym-annotator-private.h"
 
 G_DEFINE_FINAL_TYPE (CapsymAnnotationRow, capsym_annotation_row, G_TYPE_OBJECT)

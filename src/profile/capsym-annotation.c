@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Finds the stack frames of the functions that match a name, and has their rows made. */
 #include "profile/capsym-annotator-private.h"
 

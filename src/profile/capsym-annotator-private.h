@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What the two views of an annotation share while its rows are made. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Each worker's counter has its own ids for locations, stacks and tasks. Combining sorts them, so
  * that equal ones get one id in the result. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Combines the counters' tasks, rows and samples, once their stacks have ids. */
 #include "profile/capsym-combine-private.h"
 

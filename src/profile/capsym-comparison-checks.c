@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Whether the runs of a comparison were recorded and named alike. */
 #include "profile/capsym-comparison-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Adds a run to a comparison: finds the row of each of its stacks, by keys that all builds share.
  */
 #include "profile/capsym-comparison-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "profile/capsym-comparison-private.h"
 
 #include "profile/capsym-change-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Decodes x86 with Zydis and arm64 with Capstone, on any machine. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A filter's conditions on time: a range, and marks. */
 #include "profile/capsym-filter-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The embedded symbols by process and address, apart from any stack. */
 #pragma once
 

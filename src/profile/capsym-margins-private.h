@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The statistics of a comparison: each row's mean costs, and how far noise may have moved their
  * difference. docs/comparing.md describes the method. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "profile/capsym-mark-series.h"
 
 #include "profile/capsym-profile-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What the numbers of a profile are: one event, counted in samples or in its own unit. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* How many of a capture's frames each module has, and how many of them are named. */
 #pragma once
 

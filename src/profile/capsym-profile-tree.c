@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A profile's call tree, and the functions in it. */
 #include "profile/capsym-profile-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Self and total weights of groups of frames. A stack counts once in a total, however often the
  * group is in it. */
 #pragma once

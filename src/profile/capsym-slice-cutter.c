@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Chooses the slices of a profile, and says which stand apart. */
 #include "profile/capsym-slice-meter-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Finds what is heavy and what is unusual in stretches of time. */
 #pragma once
 

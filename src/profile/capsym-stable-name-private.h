@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Names without the parts that differ from one build to the next. */
 #pragma once
 

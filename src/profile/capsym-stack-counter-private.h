@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Adds up the weight of each distinct stack among the samples that one worker thread reads. Its
  * ids are its own; capsym-stacks.c combines the counters of all workers. */
 #pragma once

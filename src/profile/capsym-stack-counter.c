@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "profile/capsym-stack-counter-private.h"
 
 #include "process/capsym-name-history-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Turns the stacks of samples into lists of locations. Each thread has a namer of its own. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "profile/capsym-stack-namer-private.h"
 
 static guint

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Stacks share long beginnings, which a sort by comparisons would read again and again. This one
  * packs the next few frames of each into a number, and goes on only among equal numbers. */
 #include "profile/capsym-stacks-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The distinct stacks of a capture with their weights, from which every report and export is made.
  * Everything is sorted by content, so no output depends on how threads shared the work. The rows
  * are the paths of the call tree in depth-first order. It borrows from the symbolizer.

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Counts the samples on several threads, and combines their counters. */
 #include "profile/capsym-combine-private.h"
 

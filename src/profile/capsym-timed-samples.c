@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What can be done with stacks that have their samples, without reading the capture again. */
 #include "profile/capsym-stacks-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Self and total weights by function, module, line, process or thread. */
 #pragma once
 

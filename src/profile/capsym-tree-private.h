@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Call trees as flat arrays in depth-first order, so that nothing needs to recurse. */
 #pragma once
 

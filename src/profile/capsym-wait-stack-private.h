@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* How the stacks of `running`, `ready` and `wait` are shown. */
 #pragma once
 

@@ -1,3 +1,5 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
 lib_deps += [cc.find_library('m'), zydis_dep, capstone_dep.partial_dependency(compile_args: true)]
 lib_sources += files(
   'capsym-annotate-code.c',

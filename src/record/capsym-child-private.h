@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A command's process. It waits between fork and exec, so that events can be attached to it before
  * its first instruction; GSubprocess cannot wait there. */
 #pragma once

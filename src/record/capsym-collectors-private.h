@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The reading side of libsysprof-capture's collector, which GTK 4 and GLib write their marks to.
  * Each thread that writes marks asks over a socket for a ring of shared memory. */
 #pragma once

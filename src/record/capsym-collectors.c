@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "record/capsym-collectors-private.h"
 
 #include "capture/capsym-frame-copier-private.h"

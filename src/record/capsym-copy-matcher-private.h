@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* An occurrence, such as a page fault, is sampled twice: with a long copy of the stack, which may
  * be lost, and then with a short one. This gives the second sample the copy of the first. */
 #pragma once

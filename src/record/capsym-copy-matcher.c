@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "record/capsym-copy-matcher-private.h"
 
 /* A processor's latest copy. */

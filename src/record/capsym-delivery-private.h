@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The last step of a recording. It is written plain, so that a recorder that is killed leaves a
  * capture, and is compressed or sent to standard output only now. */
 #pragma once

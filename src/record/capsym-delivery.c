@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "record/capsym-delivery-private.h"
 
 #include "record/capsym-rescue-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A thread that starts while we attach can inherit an event and also get its own. This keeps the
  * records of only one of them. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Records into memory, and writes stretches of that as numbered captures with their names: the
  * latest seconds on request, or one period after another. It writes them on a thread of its own. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The frames of a flight recording, in memory, so that a full disk cannot stop it. Sources write to
  * the log's writer as to a file, on any thread. One thread at a time calls the other functions. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Turns a running recording's records into frames, on a thread of its own. Where the records cannot
  * tell what a sampled process has mapped, it asks /proc. */
 #pragma once

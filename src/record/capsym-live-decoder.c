@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "record/capsym-live-decoder-private.h"
 
 #include "perf/live/capsym-event-open-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The files of a running recording, for its unwinder. */
 #pragma once
 

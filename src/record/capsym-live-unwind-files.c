@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "record/capsym-live-unwind-files-private.h"
 
 #include "files/capsym-vdso-private.h"

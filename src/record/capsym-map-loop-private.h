@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Notices a program that maps the same files again and again, as a loop of dlopen() and dlclose()
  * does. Waking for each of those maps and opening its file would slow that program by a third. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The files of a flight recording: for `c.syscap` they are `c.1.syscap`, `c.2.syscap` and so on.
  * The numbers go on from the highest that is there, so no file is ever replaced. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Where whole processors are sampled for the sake of a few processes, this tells the records of
  * those processes, and of the ones that they start, from all others. For one thread at a time. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "record/capsym-process-filter-private.h"
 
 #include "process/capsym-proc-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "record/capsym-process-source.h"
 
 #include "capture/capsym-writer-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Saves a recording whose file was deleted, renamed or replaced while it was being written. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Lets the ring reader sleep until a ring has records for it. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Empties the rings into a CapsymLiveDecoder. Its thread only copies records out and holds
  * mapped files, so that nothing slow makes the kernel drop records. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What /proc tells of a process whose start the kernel did not report. */
 #pragma once
 

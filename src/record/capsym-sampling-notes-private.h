@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What a capture says about its sampling: the events at the start, and at the end what the kernel
  * counted and withheld. */
 #pragma once

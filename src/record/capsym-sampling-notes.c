@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "record/capsym-sampling-notes-private.h"
 
 #include "capture/capsym-capture-warnings-private.h"

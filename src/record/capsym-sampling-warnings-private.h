@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What a recording tells its user about the samples and stacks that it missed. */
 #pragma once
 

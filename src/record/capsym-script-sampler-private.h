@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Reads an interpreter's stack frames for each of its samples. The kernel cannot copy them, and a
  * moment later they are others. So each processor has a thread that its samples wake, and that
  * takes the processor from the sampled thread while it reads. The ring reader's thread drives it.

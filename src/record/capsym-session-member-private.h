@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The private interface of the sources that work with a CapsymSession. */
 #pragma once
 

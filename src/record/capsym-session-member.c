@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "record/capsym-session-member-private.h"
 
 G_DEFINE_INTERFACE (CapsymSessionMember, capsym_session_member, CAPSYM_TYPE_SOURCE)

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The state of one recording, which the library's own sources share: the held files, what each
  * process has mapped, and the kernel's symbols. It outlives any one output file.
  *

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The frames of a flight recording that give its samples their meaning, however long ago they were
  * written: maps, forks, names, definitions and notes. Each is kept for as long as it holds, so the
  * log does not grow with the recording's length. For one thread at a time. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* For the library's own sources, which a binding can take through their steps in any order. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The methods of CapsymSymbolsSource that read one file and write another: bundle and import. */
 #include "record/capsym-symbols-source-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The machine's counters, from /proc and /sys. Sysprof finds them by their English names. */
 #pragma once
 

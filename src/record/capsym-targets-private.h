@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What is recorded: a command, running processes, a cgroup, the whole system, or several of these.
  */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Asks /proc about single threads without stopping them, and queues the answers as records. For one
  * thread at a time. */
 #pragma once

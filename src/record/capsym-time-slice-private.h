@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #pragma once
 
 /* Asks the scheduler to give the calling thread short turns. From Linux 6.12 on, such a thread gets

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Timers on the main context that the recording iterates. */
 #pragma once
 

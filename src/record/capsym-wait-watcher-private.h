@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Gets the stacks of waits while recording, at a bounded cost. Where the kernel may sample context
  * switches, it does so as long as they are few. Each wait that it has not sampled is caught by a
  * snapshot from /proc, if it lasts until the next look. It lives on the ring reader's thread. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "record/capsym-wait-watcher-private.h"
 
 #include "perf/capsym-wait-writer-private.h"

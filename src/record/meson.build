@@ -1,3 +1,5 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
 folder_headers = files(
   'capsym-counter-source.h',
   'capsym-process-source.h',

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The one path from a capture's frames to its embedded symbols. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The names to show for symbols, within the limits on length and time. Any thread may ask. */
 #pragma once
 

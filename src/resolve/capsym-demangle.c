@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "resolve/capsym-demangle-private.h"
 
 #if HAVE_DEMANGLE

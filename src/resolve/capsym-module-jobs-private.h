@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A module job is the work of resolving one module: its sampled addresses, by module offset. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The functions and lines of held files, kept from one bundling of a recording to the next, so that
  * a file is parsed only for offsets that were not sampled before. Any thread may use it. */
 #pragma once

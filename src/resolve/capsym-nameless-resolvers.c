@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The resolvers of addresses that get no names. They only say why. */
 #include "resolve/capsym-resolver-private.h"
 

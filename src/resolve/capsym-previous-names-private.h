@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Bundling again never makes a name worse: the previous name stays wherever no better is found. */
 #pragma once
 

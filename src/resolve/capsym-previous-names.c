@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "resolve/capsym-previous-names-private.h"
 
 #include "process/capsym-shared-addresses-private.h"

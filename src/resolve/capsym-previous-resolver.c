@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The resolvers of addresses that stay in the module where the previous bundling put them. They
  * only choose its module; capsym_keep_previous_names() then copies its name. */
 #include "resolve/capsym-resolver-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Finds the region of any address of a capture at any time, by offering the address to each
  * resolver in turn. Any thread may ask. */
 #pragma once

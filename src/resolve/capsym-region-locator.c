@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "resolve/capsym-region-locator-private.h"
 
 #define LIST_RESOLVER(name) &capsym_##name##_resolver,

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A resolver names one kind of code. Bundling asks it three things:
  *
  *   claim     Is this address yours, and which addresses and times mean the same? That is a region.

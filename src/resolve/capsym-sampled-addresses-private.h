@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The distinct addresses in a capture's stacks. Finding them is the only step of bundling whose
  * cost grows with the number of samples. */
 #pragma once

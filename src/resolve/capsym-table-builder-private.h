@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* From resolved sampled addresses to the symbol table. The stock readers know neither time nor
  * context, and each has quirks. docs/formats.md gives the rules and their reasons. */
 #pragma once

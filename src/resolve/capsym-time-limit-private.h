@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Runs a pure computation that cannot be interrupted, with a limit on its processor time.
  *
  * It runs in a child process that shares our memory while the calling thread waits, as in

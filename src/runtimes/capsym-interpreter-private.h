@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* An interpreter runs functions that are not machine code. So their stack frames are not on the
  * native stack, and are read from its memory. One thread at a time uses it. */
 #pragma once

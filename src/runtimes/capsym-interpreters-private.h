@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The interpreters that the recorded processes run. Any thread may use it. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A command that is about to start, as a runtime may change it. */
 #pragma once
 

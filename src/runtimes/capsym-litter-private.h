@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The files that one process wrote only because it was recorded. One thread at a time may use it.
  */
 #pragma once

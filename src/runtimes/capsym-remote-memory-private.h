@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Reads another process's memory in small pieces with few system calls. Each reading of a stack
  * starts by fetching, at once, the blocks that the one before used. For one thread at a time. */
 #pragma once

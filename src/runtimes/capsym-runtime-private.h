@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A runtime runs a language's code, and needs help to show it in a profile. CapsymRuntimesSource
  * takes each runtime through these steps. All but `recognise` are optional. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A process that runs a runtime, and what that runtime's steps may do with it. */
 #pragma once
 

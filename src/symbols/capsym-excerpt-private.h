@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Excerpts: the source text and the machine code of one function, which `--embed` stores. Each is
  * an embedded file of its own, named after the build that it belongs to (docs/formats.md). */
 #pragma once

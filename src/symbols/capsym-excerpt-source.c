@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "symbols/capsym-excerpt-private.h"
 
 /* How far a function's text is followed before and after its lines of code. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The names in a capture's jitmap frames, which hold for all pids. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The functions in a copy of /proc/kallsyms or a System.map. It is a stored form of symbols too,
  * since Sysprof 45 and later embed it in place of kernel names. Any thread may read it. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "symbols/capsym-kallsyms-private.h"
 
 #include "base/capsym-io-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A module is one body of code: a file, the kernel, a process's JIT code. It holds what is known
  * of its sampled offsets. One thread at a time may fill it.
  *

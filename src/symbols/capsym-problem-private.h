@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Why a module lacks names, and what to do about it. A capture stores the keyword, so the text
  * comes in the reader's language. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "symbols/capsym-problem-private.h"
 
 #include "base/capsym-clause-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Names from what stock Sysprof embeds: `__symbols__`, kallsyms and jitmap frames, with the
  * modules taken from the map frames. */
 #pragma once

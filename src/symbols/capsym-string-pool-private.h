@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Distinct strings laid end to end, each with its NUL. Offset 0 is the empty string. */
 #pragma once
 

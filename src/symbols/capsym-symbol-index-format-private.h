@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The layout of `__symbols_detail__`, shared by its writer and its reader. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The symbol index holds the symbols by module, with all that the symbol table of stock Sysprof
  * cannot: time, source lines and reasons. It is stored as `__symbols_detail__` (docs/formats.md).
  */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "symbols/capsym-symbol-index-private.h"
 
 CapsymSymbolIndex *

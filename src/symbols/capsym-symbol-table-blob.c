@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* `__symbols__`, the stored form of the table. docs/formats.md describes it. */
 #include "symbols/capsym-symbol-table-private.h"
 

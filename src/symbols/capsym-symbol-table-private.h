@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The symbol table that stock readers use: a GSequence of records ordered by unsigned pid and then
  * address, with a string pool. No two records of a pid overlap, and no two with the same name
  * touch. Its stored form is `__symbols__`. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "symbols/capsym-symbol-table-private.h"
 
 /* Blocks of records double in size, since most pids have few records and some have millions. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Names the addresses of a capture from what the capture holds: its symbol index if that can be
  * read, or else what stock Sysprof embeds. Every reader of names goes through it, and it never
  * opens a binary. Several threads may look up at once. */

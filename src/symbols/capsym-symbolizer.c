@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "symbols/capsym-symbolizer-private.h"
 
 /* A file that is absent is no error. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The module that `capsym sysprof` preloads into Sysprof's window. */
 #include "sysprof/capsym-sysprof.h"
 

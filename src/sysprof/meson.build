@@ -1,3 +1,5 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
 # A library of its own, so that libcapsym does not depend on libsysprof.
 libcapsym_sysprof = shared_library(
   'capsym-sysprof',

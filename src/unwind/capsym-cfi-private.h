@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The rules for each address of one file: from its call frame information, else from `.sframe`,
  * else from its instructions. It stays on one thread. */
 #pragma once

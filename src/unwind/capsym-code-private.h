@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Reads the instructions of a mapped file, a block at a time. It stays on one thread. */
 #pragma once
 

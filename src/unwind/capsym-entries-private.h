@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Recognises the code of one file in which threads and coroutines begin, where no call frame
  * information says so. It stays on one thread. */
 #pragma once

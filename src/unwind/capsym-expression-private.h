@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Evaluates the DWARF expressions of call frame information, on a copy of a stack. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* How far an x86-64 function has moved the stack pointer below its frame pointer. That comes from
  * following its instructions from its start, along every path. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What the instructions of an x86-64 file tell about its functions: the size of their stack frames,
  * and which calls can lead to them. It remembers its answers, and stays on one thread. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What a recording has learnt about the code that its processes generate, which has no file to take
  * rules from. Any thread may use it. */
 #pragma once

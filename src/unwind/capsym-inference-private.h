@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Rules for code that has no unwind information. They come from following its instructions to a
  * return, and noting what those do to the stack. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The call frame information in a jitdump, which may still be growing. It stays on one thread. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Reads the part of a running thread's stack that a sample's copy lacks. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What unwinding needs to know of a processor. Registers go by their DWARF numbers. */
 #pragma once
 

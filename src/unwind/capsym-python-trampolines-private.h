@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* With `-X perf`, Python calls each function through a copy of a few instructions. On x86-64,
  * in 3.12 and early 3.13, they keep no frame pointer. A perf map has no rules for them, and a
  * jitdump has them only once Python has flushed it. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "unwind/capsym-python-trampolines-private.h"
 
 #include <sys/uio.h>

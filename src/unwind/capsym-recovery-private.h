@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Recovers the frame pointer of an x86-64 thread of which only the stack pointer and the program
  * counter are known, as for a blocked thread that /proc describes. */
 #pragma once

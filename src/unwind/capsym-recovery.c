@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "unwind/capsym-recovery-private.h"
 
 /* A stack with more return addresses that may be the caller's is not searched to its end. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Searches an x86-64 file for what leads to a piece of its code, other than calls. It tries every
  * byte, so it finds too much rather than too little, and takes long. */
 #pragma once

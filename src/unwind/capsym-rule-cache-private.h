@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Finds the rules for an address of a process, and remembers them. It stays on one thread. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* How to get from the stack frame at one address to its caller's. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Rules from an `.sframe` section, in versions 1 to 3 of the SFrame format. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The stacks that one thread has had, from which the outer part of a cut stack is inferred. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "unwind/capsym-stack-history-private.h"
 
 /* _start, __libc_start_main and __libc_start_call_main. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* One step of unwinding: from a stack frame's registers to its caller's. */
 #pragma once
 

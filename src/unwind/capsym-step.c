@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "unwind/capsym-step-private.h"
 
 /* @slot is set to where the value was looked for, if that was in memory. */

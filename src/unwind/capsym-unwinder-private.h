@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* From what a sample holds of user space to its callers, and whether they are all of them. It stays
  * on one thread. */
 #pragma once

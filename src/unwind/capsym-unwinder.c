@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "unwind/capsym-unwinder-private.h"
 
 #include "capture/capsym-stack-private.h"

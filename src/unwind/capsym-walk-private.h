@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Finds the stack frames of one sample: from the copy of its stack as far as that goes, then from
  * the kernel's frame-pointer chain. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "unwind/capsym-walk-private.h"
 
 #include "unwind/capsym-recovery-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Splits x86 code into instructions. It finds their lengths and operands, not their meanings. */
 #pragma once
 

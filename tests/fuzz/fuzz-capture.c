@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Frames, notes and mountinfo. Whatever opens must bundle, and keep all its stacks in doing so. */
 #include "fuzz.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What a command writes to its ring of marks: a word of where it starts, and then the frames. What
  * comes out must be a whole capture. */
 #include "fuzz.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* ELF files: symbols, PLTs, Go's table, DWARF, archives, demangling and call frame information. */
 #include "fuzz.h"
 

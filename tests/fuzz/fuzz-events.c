@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Lists of event names, and sysfs's lists of processors. */
 #include "fuzz.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Embedded source and code less their gzip, the disassemblers, and DWARF's checksums of source. */
 #include "fuzz.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A program and the second file that it leads to: a debug file, dwz's, a `.dwo` or a `.dwp`. The
  * input is a word with the program's size, the program, and that file. */
 #include "fuzz.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* kallsyms, module lists, perf maps and jitdumps. */
 #include "fuzz.h"
 

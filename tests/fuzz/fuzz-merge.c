@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A capture merged with itself, so that every pid, jitmap address and counter clashes. */
 #include "fuzz.h"
 

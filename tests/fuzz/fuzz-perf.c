@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* perf.data files, through the decoder. What is written must be a whole capture. */
 #include "fuzz.h"
 

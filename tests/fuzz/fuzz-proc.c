@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The texts of /proc: maps, tables of counters, status, stat, syscall and stack. */
 #include "fuzz.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A Python process's memory. The input is read as the memory of this very process, in which a word
  * with a tag is a pointer into the input. The first word chooses the version. */
 #include "fuzz.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* An `.sframe` section, for each machine that has the format. */
 #include "fuzz.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* `__symbols__` and, less its gzip, `__symbols_detail__`. What is read must write and read again.
  */
 #include "fuzz.h"

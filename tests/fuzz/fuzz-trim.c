@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A capture trimmed with no filter, and with one that cuts waits and stacks. */
 #include "fuzz.h"
 

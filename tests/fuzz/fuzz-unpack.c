@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A capture compressed with gzip or zstd. */
 #include "fuzz.h"
 

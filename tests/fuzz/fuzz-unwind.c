@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The whole unwinder. The input is the mapped file, and also gives the samples' stacks. */
 #include "fuzz.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What the fuzz targets share. Each is linked with libFuzzer, or else with replay.c. */
 #pragma once
 

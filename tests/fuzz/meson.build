@@ -1,3 +1,5 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
 fuzz_targets = [
   'capture', 'collector', 'elf', 'events', 'excerpts', 'links', 'lists', 'merge', 'perf', 'proc', 'python', 'sframe',
   'symbols', 'trim', 'unpack', 'unwind',

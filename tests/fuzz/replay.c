@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Runs a fuzz target on the files that are named, without libFuzzer. */
 #include "fuzz.h"
 

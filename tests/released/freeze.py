@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Stores what a release promises. Usage: freeze.py VERSION PREFIX SOURCE_FOLDER"""
 import json
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Describes a build's interface in a form that can be stored and compared."""
 import re
 from pathlib import Path

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Has a release write one small capture of each kind. Usage, as root: make_captures.py PREFIX FOLDER"""
 import os
 import shutil

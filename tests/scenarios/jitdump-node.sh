@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # JavaScript compiled by Node.js, described in a jitdump that is deleted as soon as it ends.
 #: needs node
 #: ran 100+ *hotScript*

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # A library without a build id is loaded, closed, overwritten in place, loaded again and deleted.
 #: wants time
 #: ran 120 main;use;hot_before

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # A container on overlayfs that is gone by the end. Its program has no build id, and the lower layer
 # and the host each have another at the same path.
 #: needs namespaces overlayfs

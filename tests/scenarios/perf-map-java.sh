@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # A Java virtual machine writes its perf map only as it exits.
 #: needs java javac
 #: ran 100+ *Hot.hotMethod*

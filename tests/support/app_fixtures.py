@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What the files of the app's tests share. Each imports the fixtures."""
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Included in every C and C++ scenario through $CFLAGS. Times are the calling thread's CPU time. */
 #include <assert.h>
 #include <dlfcn.h>

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The fuzz targets' seeds, made afresh. As a program, it writes them to the folder that is named."""
 import gzip
 import struct

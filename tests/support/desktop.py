@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Driving capsym-app as a user would: keys go through X, and the window is read as a screen reader reads it."""
 import contextlib
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs `export`, and reads each format with the tool that it is for."""
 import re
 import xml.etree.ElementTree as ElementTree

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Writing logs as the kernel of FreeBSD 13 or 14 does on amd64, by its sys/dev/hwpmc/hwpmc_logging.c."""
 import struct
 

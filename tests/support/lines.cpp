@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 // Optimised C++ with deep inlining, lambdas, local classes, exceptions and cold paths.
 #include <algorithm>
 #include <functional>

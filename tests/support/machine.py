@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What this machine can do. A test calls need() for anything that a machine may lack."""
 import functools
 import os

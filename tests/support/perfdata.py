@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Writes small perf.data files, in either byte order, from the layouts of perf_event_open(2)."""
 import struct
 from pathlib import Path

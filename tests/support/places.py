@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Asking capsym about addresses of a file, by bundling a capture of it and reading `__symbols_detail__`."""
 import bisect
 import collections

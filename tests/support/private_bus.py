@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs a command with a system bus of its own, on which a stand-in for polkit agrees to everything.
 
 Sysprof's profiler asks polkit before it starts. With no sysprofd on the bus it then opens its events itself, with the

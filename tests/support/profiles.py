@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Captures whose every stack is known, for testing what reads them."""
 import json
 from pathlib import Path

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Takes registers out of real samples, which leaves what /proc tells of a blocked thread."""
 import struct
 

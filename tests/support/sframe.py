@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Writes `.sframe` sections, in versions that the installed assembler may not know."""
 import struct
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Drives Debian's libsysprof 3.46 as an outside reader and as a peer.
  *
  *   stock-sysprof names CAPTURE       one line per sample, named from __symbols__ alone

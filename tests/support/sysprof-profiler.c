@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Records the system with a SysprofLocalProfiler while a command runs, as Sysprof's window does.
  * Once it is sampling, it makes the file `sampling`.
  *

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """A capture of three seconds with a spike, marks and waits."""
 from pathlib import Path
 

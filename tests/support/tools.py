@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Running capsym and the programs around it."""
 import collections
 import json

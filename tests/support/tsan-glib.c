@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* GLib's locks are futexes inside a library that ThreadSanitizer cannot see into. A build with that
  * sanitizer wraps them with these, which tell it the order that they make. */
 #include <gio/gio.h>

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Waits in known ways, for the tests and the benchmark. Usage: waits SECONDS WAY…
  *
  * The main thread takes the ways in turn for that long. Then it prints "thread TID NANOSECONDS" for

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The writer against the reader, in both byte orders, and a capture cut at every byte. */
 #include "base/capsym-io-private.h"
 #include "capture/capsym-capture-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Event names on a processor with two kinds of core, played by a folder in the layout of sysfs. The
  * values are those of Intel's Alder Lake. */
 #include "perf/live/capsym-event-kind-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A held file is never read once it has changed, whatever the budgets allow. */
 #include "files/capsym-elf-private.h"
 #include "files/capsym-file-store-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Code that loads during a recording, played by files in a folder that stands in for the root. */
 #include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"

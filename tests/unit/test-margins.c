@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The statistics of a comparison, on simulated runs whose truth is known. */
 #include "profile/capsym-margins-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* CapsymRecorder and the steps of its sources, through the public API. */
 #include "base/capsym-io-private.h"
 #include "capsym.h"

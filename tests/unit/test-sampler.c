@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The sampler in states that a recorder cannot be put into at will. */
 #include "base/capsym-io-private.h"
 #include "capsym.h"

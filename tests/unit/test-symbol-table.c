@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Seeded random tables agree with an array of names by address, and survive writing and reading
  * under the rules of both stock readers. */
 #include "base/capsym-limits-private.h"

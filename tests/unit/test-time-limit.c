@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The child process of a time limit ends, and its host never notices it. */
 #include "resolve/capsym-time-limit-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The timed range map and live processes against a naive one, on seeded random maps. */
 #include "base/capsym-timed-range-map-private.h"
 #include "process/capsym-live-processes-private.h"

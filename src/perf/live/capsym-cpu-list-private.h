@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Sets of processors, which sysfs writes as `0-3,8`. A set is an array of CapsymRange. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The rings of each processor, which all of a recording's events on it write to. They are mapped
  * before those events are opened, since their size decides how much stack a sample can carry. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Chooses the attributes of a recording's events from what this kernel allows, and says why where
  * it allows none. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The events that can be sampled, by the names that perf gives them. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* perf_event_open(2), and what to tell the user when it is refused. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The process's soft RLIMIT_NOFILE, which a recording of many threads can outgrow: it opens
  * events for each thread on each processor. Any thread may call these. */
 #pragma once

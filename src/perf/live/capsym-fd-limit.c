@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "perf/live/capsym-fd-limit-private.h"
 
 G_LOCK_DEFINE_STATIC (limits);

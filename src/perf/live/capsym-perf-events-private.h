@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The perf_events of a recording: for each target on each processor that is online, one for
  * tracking maps, forks and names, as in perf, and one for each event that is sampled. After it is
  * opened, only one thread at a time may use it. */

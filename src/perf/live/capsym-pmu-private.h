@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Performance monitoring units, as sysfs describes them in a folder each. The kernel documents the
  * files in Documentation/ABI/testing/sysfs-bus-event_source-devices-*. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The ring buffer of a perf_event, for one reading thread. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* How much of the stack each sample carries, and how large the rings must be for that. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "perf/live/capsym-stack-copies-private.h"
 
 #define SMALL_RING_SIZE CAPSYM_MIB

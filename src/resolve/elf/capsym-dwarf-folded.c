@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What DWARF says about folded code: which names are functions, and which one a call is for. */
 #include "resolve/elf/capsym-dwarf-reader-private.h"
 

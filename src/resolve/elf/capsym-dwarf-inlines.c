@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Finds the inlined calls at sampled addresses, by walking the functions of a compilation unit. */
 #include "resolve/elf/capsym-dwarf-reader-private.h"
 

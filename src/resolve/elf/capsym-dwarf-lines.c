@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Source lines from DWARF: finds the compilation units that were sampled, and reads each once. */
 #include "resolve/elf/capsym-dwarf-reader-private.h"
 

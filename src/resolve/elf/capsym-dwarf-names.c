@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What the function of a DWARF entry is called. */
 #include "resolve/elf/capsym-dwarf-reader-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "resolve/elf/capsym-dwarf-reader-private.h"
 
 /* The columns of `.debug_cu_index`. Before DWARF 5, column 8 was for macros. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Reading the lines and inlined calls of one ELF file's sampled addresses. */
 #pragma once
 

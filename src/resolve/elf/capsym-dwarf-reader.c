@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What CapsymDwarfReader's passes over a unit share. */
 #include "resolve/elf/capsym-dwarf-reader-private.h"
 

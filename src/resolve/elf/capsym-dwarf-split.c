@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Finds the split units, in `.dwo` or `.dwp` files, of code compiled with `-gsplit-dwarf`. */
 #include "resolve/elf/capsym-dwarf-reader-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The extents of functions by `.eh_frame`, which stripping leaves in. */
 #pragma once
 

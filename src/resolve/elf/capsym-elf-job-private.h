@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Parsing one ELF file and its debug file for the names and lines of its sampled addresses. */
 #pragma once
 

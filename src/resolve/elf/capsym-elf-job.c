@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "resolve/elf/capsym-elf-job-private.h"
 
 #include "resolve/elf/capsym-folded-code-private.h"

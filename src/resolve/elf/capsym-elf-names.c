@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Gives an ELF file's sampled addresses their functions: from PLT stubs, symbols and Go's table,
  * and else placeholders. */
 #include "resolve/elf/capsym-elf-job-private.h"

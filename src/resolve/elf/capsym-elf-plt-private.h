@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The stubs through which a file calls shared libraries. No symbol table lists them. */
 #pragma once
 

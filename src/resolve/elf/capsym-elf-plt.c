@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "resolve/elf/capsym-elf-plt-private.h"
 
 #define X86_STUB_SIZE 16

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What the dynamic linker will write into a file's pointers. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The resolver of mapped files and the vdso. A module offset is a file offset. */
 
 #include "resolve/elf/capsym-elf-job-private.h"

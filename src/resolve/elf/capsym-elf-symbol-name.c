@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* From a symbol to the name that is shown. */
 #include "resolve/elf/capsym-elf-job-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Reads `.symtab` and `.dynsym` into CapsymElfSymbols. */
 #include "resolve/elf/capsym-elf-symbols-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The functions in the symbol tables of ELF files, by address. */
 #pragma once
 

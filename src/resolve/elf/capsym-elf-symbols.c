@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "resolve/elf/capsym-elf-symbols-private.h"
 
 #include "base/capsym-sort-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Identical code folding: a compiler or linker keeps one copy of functions whose code is the same.
  * Such code gets all its names, and each call of it says which one it calls. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "resolve/elf/capsym-folded-code-private.h"
 
 #include "files/capsym-unpack-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Names, lines and inlined calls from a Go program's own table. */
 #include "resolve/elf/capsym-elf-job-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Go's table of functions, for those who do not resolve addresses. */
 #pragma once
 

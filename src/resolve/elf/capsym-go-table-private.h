@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The table of functions and lines that Go's runtime needs, and that stripping therefore leaves. */
 #pragma once
 

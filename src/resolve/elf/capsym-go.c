@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "resolve/elf/capsym-go-private.h"
 
 #include "resolve/elf/capsym-elf-relocations-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* MiniDebugInfo: a symbol table that some distributions leave, xz-compressed, in stripped files. */
 #pragma once
 

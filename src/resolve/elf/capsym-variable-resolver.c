@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The resolver of the data addresses of processes. In a program or a library, a module offset
  * counts from the start of its first map. */
 #include "resolve/elf/capsym-elf-job-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The bytes of functions, the line of each byte, and the names of what they call. A recorder needs
  * no disassembler for that: whatever looks like a call is taken for one, and it gets a name only if
  * a function starts exactly at its target. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The work of embedding the chosen functions of one module. */
 #pragma once
 

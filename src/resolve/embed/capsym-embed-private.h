@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* `--embed`: chooses the hottest functions of a bundling, and makes their excerpts. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Cuts the text of each function, and of the functions inlined into it, out of its source files. */
 #include "resolve/embed/capsym-source-search-private.h"
 

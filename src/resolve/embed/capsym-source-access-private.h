@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Opens a source file with the rights of other users. Debug data and scripts name any path they
  * like, and root could read them all. */
 #pragma once

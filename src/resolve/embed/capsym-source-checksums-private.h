@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The MD5 sums of source files in DWARF 5's line tables, which libdw does not give. clang and rustc
  * write them; GCC does not. */
 #pragma once

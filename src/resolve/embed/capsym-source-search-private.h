@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Finds the source files of one module: the text that was compiled, where that can be told, and
  * only what those who named the file may read. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Reads the perf map and the jitdumps that describe a process's generated code. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "resolve/jit/capsym-jit-load-private.h"
 
 #include "files/capsym-root-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Turns what a JIT calls its code into the name that the language's users write, which is the same
  * for each tier of a function. */
 #pragma once

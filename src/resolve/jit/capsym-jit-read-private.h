@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The readers of the two files in which JITs describe their code. Error messages are clauses of a
  * sentence. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The resolver of code that a process generated: what its perf map or jitdumps describe, and any
  * other anonymous memory.
  *

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The generated functions of one process, from its perf maps and its jitdumps. */
 #pragma once
 

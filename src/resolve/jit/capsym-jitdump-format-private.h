@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The jitdump format, for its reader and for the JVM's agent, which has no GLib. All numbers are in
  * the writer's byte order, and nothing is aligned.
  *

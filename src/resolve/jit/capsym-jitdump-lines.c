@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Reads one function's record of lines or inlined calls, only once that function is sampled. */
 #include "base/capsym-cursor-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Goes through the records of a jitdump, without reading their code. */
 #pragma once
 

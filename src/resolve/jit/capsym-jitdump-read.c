@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "resolve/jit/capsym-jit-read-private.h"
 #include "resolve/jit/capsym-jitdump-private.h"
 

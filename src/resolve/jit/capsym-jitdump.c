@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "resolve/jit/capsym-jitdump-private.h"
 
 #include "base/capsym-cursor-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The resolver of jitmap addresses: numbers in a stack that stand for the names in the capture's
  * jitmap frames. A module offset is that number. In the kernel's part of a stack they are kernel
  * functions that the recorder knew only by name. */

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "base/capsym-sort-private.h"
 #include "base/capsym-text-private.h"
 #include "files/capsym-jit-files-private.h"

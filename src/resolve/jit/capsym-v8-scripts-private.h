@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The V8 of Node.js 18 to 22 writes a script's name into its line records from memory that it has
  * freed. The name has the right length, but its first bytes are the allocator's, NULs included. */
 #pragma once

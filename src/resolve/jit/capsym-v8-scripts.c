@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "resolve/jit/capsym-v8-scripts-private.h"
 
 #include "resolve/jit/capsym-jitdump-format-private.h"

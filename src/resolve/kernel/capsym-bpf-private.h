@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The BPF programs that are loaded now. kallsyms has their names but not their sizes. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The files that the user gave for the kernels, read and checked before any long work. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The notes that say where a kernel's modules and generated code lay. */
 #pragma once
 

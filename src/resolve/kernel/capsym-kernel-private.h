@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* One kernel, the host's or a guest's: which part of it an address was in, and the names there.
  * Any thread may read it. */
 #pragma once

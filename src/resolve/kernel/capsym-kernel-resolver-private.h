@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What the kernel's resolver offers beyond CapsymResolver. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The resolver of the host's and a guest's kernel. Each CapsymKernelArea is a module. */
 #include "resolve/kernel/capsym-kernel-resolver-private.h"
 

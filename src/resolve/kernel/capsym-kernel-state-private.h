@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A kernel's symbols and modules at one moment. Any thread may read it. */
 #pragma once
 

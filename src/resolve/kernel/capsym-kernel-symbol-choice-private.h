@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Which symbols belong to the kernel that a capture was recorded on. */
 #pragma once
 

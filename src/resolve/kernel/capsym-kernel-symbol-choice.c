@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "resolve/kernel/capsym-kernel-symbol-choice-private.h"
 
 #include "files/capsym-elf-private.h"

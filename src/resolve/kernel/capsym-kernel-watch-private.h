@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Follows the running kernel's symbols and modules during a recording, on a thread of its own. It
  * writes the notes that identify the kernel and give its modules' ranges. */
 #pragma once

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Writes a note for each kernel module that is loaded or unloaded, by polling /proc/modules. */
 #pragma once
 

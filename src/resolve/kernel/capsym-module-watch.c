@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "resolve/kernel/capsym-module-watch-private.h"
 
 #include "capture/capsym-writer-private.h"

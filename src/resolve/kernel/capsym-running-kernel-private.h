@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* What /proc and /sys tell of the running kernel. @root is the folder that holds both. */
 #pragma once
 

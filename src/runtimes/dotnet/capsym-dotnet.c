@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* .NET names its code in a jitdump in /tmp, if it is asked to when it starts. Unlike its perf map,
  * that has times, and the methods that were compiled ahead of time. */
 #include "base/capsym-text-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Loads the agent of agent/ into a JVM that listens. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* HotSpot's attach mechanism, which `jcmd` uses too. Error messages are clauses of a sentence. */
 #pragma once
 

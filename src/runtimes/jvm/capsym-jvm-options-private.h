@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The options that a JVM is given, and those that it was started with. */
 #pragma once
 

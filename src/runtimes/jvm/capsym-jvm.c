@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* A JVM is asked for its names while it runs: through the agent or, failing that, for perf maps. */
 #include "base/capsym-text-private.h"
 #include "resolve/jit/capsym-jit-name-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Gives Node.js the options that make V8 name its code. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Node.js names its code only if it is asked to when it starts, and then leaves files about. */
 #include "base/capsym-io-private.h"
 #include "files/capsym-elf-private.h"

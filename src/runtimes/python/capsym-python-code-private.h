@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The code objects of one Python process: from a frame's code and instruction to its line. */
 #pragma once
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "runtimes/python/capsym-python-code-private.h"
 
 #include "runtimes/python/capsym-python-string-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Where a 64-bit CPython keeps what is needed to read a thread's stack. */
 #pragma once
 

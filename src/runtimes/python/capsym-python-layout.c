@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "runtimes/python/capsym-python-layout-private.h"
 
 #include "base/capsym-cursor-private.h"

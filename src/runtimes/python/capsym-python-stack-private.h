@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Reads the stacks of a Python process's threads. All that it reads is untrusted. */
 #pragma once
 

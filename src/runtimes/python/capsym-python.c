@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* CPython needs nothing at launch: its stack frames are read from its memory. */
 #include "base/capsym-text-private.h"
 #include "files/capsym-elf-private.h"

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 #include "runtimes/jvm/agent/capsym-agent-private.h"
 
 #include <stdlib.h>

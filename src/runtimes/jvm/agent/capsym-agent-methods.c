@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Names, source files and lines of methods, and which were inlined where. */
 #include "resolve/jit/capsym-jitdump-format-private.h"
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The JVMTI agent, which runs inside the JVM. It uses only what every C library has had for long,
  * so that it loads in any container. */
 #pragma once

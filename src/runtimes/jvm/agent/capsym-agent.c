@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* Writes the JVM's code to a jitdump, without the instructions. Its options are `+` or `-`, for
  * whether the JVM has run with DebugNonSafepoints, and the path of an empty file. The recorder
  * keeps that file locked; once it no longer does, the agent stops. */

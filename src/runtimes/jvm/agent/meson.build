@@ -1,3 +1,5 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
 agent = shared_module(
   'capsym-agent',
   files('capsym-agent-buffer.c', 'capsym-agent-methods.c', 'capsym-agent.c'),
