@@ -8,6 +8,9 @@ version_h = configure_file(
   configuration: {'MAJOR': version_parts[0], 'MINOR': version_parts[1], 'MICRO': version_parts[2]},
   install_dir: get_option('includedir') / api_name,
 )
+worker_name = 'capsym-worker'
+config.set_quoted('WORKER_NAME', worker_name)
+config.set10('IS_SANITIZED', get_option('b_sanitize') != 'none')
 configure_file(output: 'config.h', configuration: config)
 src_inc = include_directories('.')
 
@@ -108,6 +111,16 @@ if dependency('gobject-introspection-1.0', required: introspection).found()
     install: true,
   )
 endif
+
+# The library looks for it beside itself, so in the build folder it must lie here.
+executable(
+  worker_name,
+  'cli/capsym-worker-tasks.c',
+  'cli/worker-main.c',
+  dependencies: internal_dep,
+  install: true,
+  install_dir: module_dir,
+)
 
 subdir('cli')
 if have_app

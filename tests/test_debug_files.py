@@ -185,6 +185,7 @@ def server(monkeypatch):
             if own.answer is None:
                 ending.wait()
                 return
+            ending.wait(own.delay)
             self.send_response(200)
             self.send_header("Content-Length", str(len(own.answer)))
             self.end_headers()
@@ -192,7 +193,7 @@ def server(monkeypatch):
 
     ending = threading.Event()
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as own:
-        own.asked, own.answer = [], None
+        own.asked, own.answer, own.delay = [], None, 0
         threading.Thread(target=own.serve_forever, args=[0.05]).start()
         use_server(monkeypatch, own.server_port)
         yield own
@@ -225,6 +226,26 @@ def test_a_stalled_server_runs_into_the_time_limit(server, monkeypatch):
     monkeypatch.setenv("DEBUGINFOD_TIMEOUT", "1")
     assert "took too long over prog" in capsym("bundle", "c").stderr
     assert read_places("c")[1].name == "known"
+
+
+FAST_CLOCK = """#include <dlfcn.h>
+int clock_gettime(clockid_t clock, struct timespec *time) {
+  int result = ((__typeof__(clock_gettime) *)dlsym(RTLD_NEXT, "clock_gettime"))(clock, time);
+  long long ns = (time->tv_sec % 100000 * 1000000000LL + time->tv_nsec) * 100;
+  if (clock == CLOCK_MONOTONIC) *time = (struct timespec){ns / 1000000000, ns % 1000000000};
+  return result;
+}"""
+
+
+@pytest.mark.parametrize("timeout, waits", [(None, False), ("0", True), ("-1", True), ("3600", True)])
+def test_the_time_limit_can_be_raised_or_lifted(server, monkeypatch, timeout, waits):
+    """The server seems to take two minutes."""
+    write_three_modules()
+    server.answer, server.delay = Path("prog.debug").read_bytes(), 1.3
+    env = {"LD_PRELOAD": str(build("clock.so", FAST_CLOCK, "-shared", "-fPIC")),
+           "ASAN_OPTIONS": "verify_asan_link_order=0"} | ({"DEBUGINFOD_TIMEOUT": timeout} if timeout else {})
+    capsym("bundle", "c", env=os.environ | env)
+    assert read_places("c")[0].is_named == waits
 
 
 def test_a_terminal_is_told_of_the_download(server, monkeypatch):

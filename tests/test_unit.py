@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs each case of the C tests in unit/ as a test of its own."""
+import os
 import re
 
 import pytest
@@ -13,7 +14,7 @@ CASES = [pytest.param(program, path, id=path)
 
 @pytest.mark.parametrize("program, path", CASES)
 def test_unit(program, path):
-    result = run(program, "-p", path, status=None)
+    result = run(program, "-p", path, status=None, env=os.environ | {"CAPSYM_WORKER": str(BUILD / "src/capsym-worker")})
     assert result.returncode == 0, result.stdout + result.stderr
     if skipped := re.search(r"# SKIP (.*)", result.stdout):
         pytest.skip(skipped[1])

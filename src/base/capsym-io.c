@@ -108,23 +108,31 @@ capsym_read_file (const char *path, GError **error)
 {
   capsym_autofd int fd = open (path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
   g_autoptr (GString) contents = g_string_new (NULL);
+  struct stat status;
+  gssize got = fd >= 0 ? fstat (fd, &status) : -1;
 
-  while (fd >= 0)
+  /* Pipes and the files of /proc have no size, so only reading them tells. */
+  while (got >= 0 && (guint64)status.st_size < CAPSYM_MAX_UNPACKED_SIZE)
     {
       char block[BLOCK_SIZE];
-      const gssize got = TEMP_FAILURE_RETRY (read (fd, block, sizeof block));
+
+      got = TEMP_FAILURE_RETRY (read (fd, block, sizeof block));
       if (got == 0)
         return g_string_free_to_bytes (g_steal_pointer (&contents));
-      if (got < 0)
+      if (got < 0 || contents->len + got >= CAPSYM_MAX_UNPACKED_SIZE)
         break;
-      if (contents->len + got >= CAPSYM_MAX_UNPACKED_SIZE)
-        {
-          errno = EFBIG;
-          break;
-        }
       g_string_append_len (contents, block, got);
     }
-  capsym_set_errno_error (error, errno, _ ("Cannot read"), path);
+  if (got < 0)
+    capsym_set_errno_error (error, errno, _ ("Cannot read"), path);
+  else
+    {
+      g_autofree char *shown = g_filename_display_name (path);
+
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
+                   _ ("Cannot read “%s”: it must be smaller than %u MiB"), shown,
+                   (guint)(CAPSYM_MAX_UNPACKED_SIZE / CAPSYM_MIB));
+    }
   return NULL;
 }
 

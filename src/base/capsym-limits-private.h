@@ -105,8 +105,25 @@
 /* Symbolic links followed for one path. */
 #define CAPSYM_MAX_SYMLINKS 40
 
-/* Worker threads. */
+/* Threads that resolve symbols, and so worker processes. */
 #define CAPSYM_MAX_JOBS 64
+
+/* A worker process's processor time for one module: at least, more by the size of the files, and at
+ * most. We wait this many times as long for one that gets no processor, or is blocked. */
+#define CAPSYM_MIN_WORKER_SECONDS 10
+#define CAPSYM_WORKER_BYTES_PER_SECOND CAPSYM_MIB
+#define CAPSYM_MAX_WORKER_SECONDS 600
+#define CAPSYM_WORKER_WAIT_RATIO 20
+
+/* The same for the unwinding rules of one address, which a recording has to wait for. */
+#define CAPSYM_MAX_CALL_FRAME_SECONDS 3
+
+/* A worker process may have half of the machine's memory, within these bounds. */
+#define CAPSYM_MIN_WORKER_MEMORY (1024 * CAPSYM_MIB)
+#define CAPSYM_MAX_WORKER_MEMORY (16384 * CAPSYM_MIB)
+
+/* A request to it, or its reply. */
+#define CAPSYM_MAX_WORKER_MESSAGE_SIZE (2048 * CAPSYM_MIB)
 
 /* The budget of `--embed`: functions, their bytes of code, and their source text. */
 #define CAPSYM_MAX_EMBEDDED_FUNCTIONS 4096

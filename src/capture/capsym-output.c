@@ -3,6 +3,7 @@
 #include "capture/capsym-output-private.h"
 
 #include "base/capsym-io-private.h"
+#include "base/capsym-owner-private.h"
 #include "capture/capsym-replace-guard-private.h"
 
 #include <fcntl.h>
@@ -89,25 +90,6 @@ check_writable (const CapsymOutput *self, GError **error)
   return faccessat (AT_FDCWD, self->given_path, W_OK, AT_EACCESS) == 0 || fail (self, errno, error);
 }
 
-static void
-give_to (int fd, uid_t uid, gid_t gid)
-{
-  if (fchown (fd, uid, gid) != 0)
-    g_debug ("The output keeps its owner: %s", g_strerror (errno));
-}
-
-static void
-give_to_sudo_user (int fd)
-{
-  const char *uid_text = g_getenv ("SUDO_UID"), *gid_text = g_getenv ("SUDO_GID");
-  guint64 uid, gid;
-
-  if (geteuid () == 0 && uid_text != NULL && gid_text != NULL
-      && g_ascii_string_to_unsigned (uid_text, 10, 0, G_MAXUINT32, &uid, NULL)
-      && g_ascii_string_to_unsigned (gid_text, 10, 0, G_MAXUINT32, &gid, NULL))
-    give_to (fd, uid, gid);
-}
-
 static char *
 dup_temporary_path (const CapsymOutput *self)
 {
@@ -133,7 +115,7 @@ create_file (CapsymOutput *self)
     return errno;
 
   self->trusts_mode = (status.st_mode & S_IXUSR) == 0;
-  give_to_sudo_user (self->fd);
+  capsym_give_to_sudo_user (self->fd);
   return 0;
 }
 
@@ -236,7 +218,7 @@ capsym_output_get_fd (const CapsymOutput *self)
 void
 capsym_output_copy_access (CapsymOutput *self, const struct stat *status)
 {
-  give_to (self->fd, status->st_uid, status->st_gid);
+  capsym_give_to (self->fd, status->st_uid, status->st_gid);
   fchmod (self->fd, status->st_mode & ACCESSPERMS);
 }
 

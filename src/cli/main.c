@@ -2,6 +2,10 @@
 
 #include "cli/capsym-cli-private.h"
 
+#include "base/capsym-out-of-memory-private.h"
+#include "base/worker/capsym-worker-spawn-private.h"
+#include "cli/capsym-worker-tasks-private.h"
+
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
@@ -49,6 +53,9 @@ on_file_too_large (int number)
 int
 main (int argc, char **argv)
 {
+  if (capsym_worker_is_asked_for (argc, argv))
+    capsym_worker_serve (argc, argv, capsym_worker_tasks);
+  capsym_worker_use_own_program ();
   setlocale (LC_ALL, "");
 
   /* Names in captures are UTF-8, and under the C locale GLib would print question marks. */
@@ -57,6 +64,8 @@ main (int argc, char **argv)
   bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
   g_set_prgname ("capsym");
+  capsym_exit_when_out_of_memory (
+      _ ("capsym: Out of memory; free some, or raise this process’s memory limit\n"), EXIT_FAILURE);
 
   /* With a handler, a write past the file size limit fails and is reported. SIG_IGN would do that
    * too, but a recorded command would inherit it, so it stays only if the caller set it. */

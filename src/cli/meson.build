@@ -33,6 +33,7 @@ capsym_exe = executable(
     'capsym-symbols.c',
     'capsym-sysprof.c',
     'capsym-trim.c',
+    'capsym-worker-tasks.c',
     'capsym-written.c',
     'main.c',
   ),

@@ -3,6 +3,7 @@
 #include "export/capsym-export-private.h"
 
 #include "base/capsym-io-private.h"
+#include "base/capsym-owner-private.h"
 #include "export/capsym-export-events-private.h"
 
 #if HAVE_PPROF
@@ -59,7 +60,7 @@ capsym_export_run (CapsymExport *self, CapsymFormat format, GError **error)
                    _ ("This capsym was built without the %s format"), info->name);
       return FALSE;
     }
-  if (info->is_folder && g_mkdir_with_parents (self->path, 0777) != 0)
+  if (info->is_folder && !capsym_make_folders (self->path))
     return capsym_set_errno_error (error, errno, _ ("Cannot make the folder"), self->path);
   if (!info->is_folder
       && (file = capsym_export_file_new (self->path, info->is_gzipped, self->symbolizer->capture,

@@ -3,6 +3,7 @@
 /* What an ELF file says about the files that hold its debug information, and where those may be. */
 #pragma once
 
+#include "base/worker/capsym-worker-pool-private.h"
 #include "files/capsym-elf-private.h"
 
 /* An ELF file's reference to the file that has its debug information. Either string may be NULL. */
@@ -40,5 +41,5 @@ GPtrArray *capsym_debug_link_list_in_root (const CapsymDebugLink *self, const ch
 
 /* Calls @func with each file inside @root_fd that the links of @file, and of those files, lead
  * to. */
-void capsym_debug_link_follow_all (CapsymFile *file, int root_fd, CapsymCandidateFunc func,
-                                   gpointer user_data);
+void capsym_debug_link_follow_all (CapsymFile *file, int root_fd, CapsymWorkerPool *workers,
+                                   CapsymCandidateFunc func, gpointer user_data);

@@ -3,8 +3,8 @@
 #include "files/capsym-debug-link-private.h"
 
 #include "base/capsym-text-private.h"
-#include "files/capsym-dwarf-private.h"
 #include "files/capsym-root-private.h"
+#include "files/capsym-split-paths-private.h"
 
 #include <zlib.h>
 
@@ -169,10 +169,10 @@ follow_shared_link (const CapsymElf *elf, int root_fd, CapsymCandidateFunc func,
 }
 
 static void
-follow_split_links (const CapsymElf *elf, const char *owner, int root_fd, CapsymCandidateFunc func,
-                    gpointer user_data)
+follow_split_links (const CapsymElf *elf, const char *owner, int root_fd, CapsymWorkerPool *workers,
+                    CapsymCandidateFunc func, gpointer user_data)
 {
-  g_autoptr (GPtrArray) paths = capsym_elf_list_split_paths (elf);
+  g_autoptr (GPtrArray) paths = capsym_elf_list_split_paths (elf, workers);
 
   if (paths->len > 0)
     g_ptr_array_insert (paths, 0, g_strconcat (owner, ".dwp", NULL));
@@ -185,8 +185,8 @@ follow_split_links (const CapsymElf *elf, const char *owner, int root_fd, Capsym
 }
 
 void
-capsym_debug_link_follow_all (CapsymFile *file, int root_fd, CapsymCandidateFunc func,
-                              gpointer user_data)
+capsym_debug_link_follow_all (CapsymFile *file, int root_fd, CapsymWorkerPool *workers,
+                              CapsymCandidateFunc func, gpointer user_data)
 {
   g_autoptr (CapsymElf) elf = capsym_elf_open (file, NULL);
   g_auto (CapsymDebugLink) link = { 0 };
@@ -202,9 +202,9 @@ capsym_debug_link_follow_all (CapsymFile *file, int root_fd, CapsymCandidateFunc
         {
           func (debug->file, user_data);
           follow_shared_link (debug, root_fd, func, user_data);
-          follow_split_links (debug, file->path, root_fd, func, user_data);
+          follow_split_links (debug, file->path, root_fd, workers, func, user_data);
         }
     }
   follow_shared_link (elf, root_fd, func, user_data);
-  follow_split_links (elf, file->path, root_fd, func, user_data);
+  follow_split_links (elf, file->path, root_fd, workers, func, user_data);
 }

@@ -16,6 +16,7 @@ struct _CapsymDebugPrefetcher
   GThreadPool *unpacker;
   GCancellable *finishing;
   guint max_open;
+  CapsymWorkerPool *workers;
 };
 
 typedef struct
@@ -33,19 +34,19 @@ add_debug_file (CapsymFile *file, gpointer held)
 
 /* Takes the descriptor. Without one, this machine's files are searched. */
 static void
-search (Search request)
+search (const CapsymDebugPrefetcher *self, Search request)
 {
   capsym_autofd int root_fd = request.root_fd >= 0 ? request.root_fd : capsym_root_open ("/");
   g_autoptr (CapsymFile) file = capsym_held_file_open (request.held);
 
   if (file != NULL)
-    capsym_debug_link_follow_all (file, root_fd, add_debug_file, request.held);
+    capsym_debug_link_follow_all (file, root_fd, self->workers, add_debug_file, request.held);
 }
 
 static void
 run_searcher (gpointer request, gpointer self)
 {
-  search (*(Search *)request);
+  search (self, *(Search *)request);
   g_free (request);
 }
 
@@ -64,7 +65,7 @@ run_unpacker (gpointer owner, gpointer data)
   if (g_cancellable_is_cancelled (self->finishing))
     return;
 
-  search ((Search){ owner, -1 });
+  search (self, (Search){ owner, -1 });
   for (guint i = 0; (held = capsym_held_file_get_debug_file (owner, i)) != NULL; i++)
     {
       g_autoptr (CapsymFile) file = capsym_held_file_open (held);
@@ -80,7 +81,7 @@ capsym_debug_prefetcher_new (guint max_open)
 
   *self = (CapsymDebugPrefetcher){ g_thread_pool_new (run_searcher, self, 1, FALSE, NULL),
                                    g_thread_pool_new (run_unpacker, self, 1, FALSE, NULL),
-                                   g_cancellable_new (), max_open };
+                                   g_cancellable_new (), max_open, capsym_worker_pool_new () };
   return self;
 }
 
@@ -90,6 +91,7 @@ capsym_debug_prefetcher_free (CapsymDebugPrefetcher *self)
   g_cancellable_cancel (self->finishing);
   g_thread_pool_free (self->searcher, FALSE, TRUE);
   g_thread_pool_free (self->unpacker, TRUE, TRUE);
+  capsym_worker_pool_free (self->workers);
   g_object_unref (self->finishing);
   g_free (self);
 }

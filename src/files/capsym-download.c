@@ -47,16 +47,17 @@ load_library (gpointer unused)
 #undef LOAD
 }
 
+/* As for libdebuginfod, a number of 0 or less means no limit. */
 static gint64
 get_stall_limit_ns (void)
 {
   const char *given = g_getenv (DEBUGINFOD_TIMEOUT_ENV_VAR);
-  guint64 seconds;
+  char *end = NULL;
+  const gint64 seconds = given != NULL ? g_ascii_strtoll (given, &end, 10) : 0;
 
-  if (given == NULL
-      || !g_ascii_string_to_unsigned (given, 10, 1, CAPSYM_MAX_DOWNLOAD_SECONDS, &seconds, NULL))
-    seconds = CAPSYM_MAX_DOWNLOAD_STALL_SECONDS;
-  return (gint64)seconds * CAPSYM_NS_PER_SECOND;
+  if (end == given)
+    return CAPSYM_MAX_DOWNLOAD_STALL_SECONDS * CAPSYM_NS_PER_SECOND;
+  return seconds > 0 && seconds <= G_MAXINT ? seconds * CAPSYM_NS_PER_SECOND : G_MAXINT64;
 }
 
 /* While @total is unknown, libdebuginfod passes in @done either a count of its own polls or of
@@ -76,7 +77,8 @@ on_progress (debuginfod_client *client, long done, long total)
                           total > 0 ? MIN ((double)done / (double)total, 1) : -1);
   transfer->timed_out
       = now - transfer->last_byte_time > get_stall_limit_ns ()
-        || now - transfer->begin_time > CAPSYM_MAX_DOWNLOAD_SECONDS * CAPSYM_NS_PER_SECOND;
+        || now - transfer->begin_time
+               > MAX (get_stall_limit_ns (), CAPSYM_MAX_DOWNLOAD_SECONDS * CAPSYM_NS_PER_SECOND);
   transfer->was_stopped = transfer->timed_out
                           || g_atomic_int_get (progress->downloads) == CAPSYM_DOWNLOADS_ENDED
                           || g_cancellable_is_cancelled (progress->cancellable);

@@ -3,8 +3,8 @@
 /* A libdw handle that sees only the sections that lines need, already unpacked.
  *
  * Given the file itself, libdw would unpack every section without a bound, refuse zstd, and open
- * whatever paths the file names. It stays on one thread. Error messages are clauses of a
- * sentence. */
+ * whatever paths the file names. It is for tasks in a worker process. Error messages are clauses of
+ * a sentence. */
 #pragma once
 
 #include "files/capsym-unpack-private.h"
@@ -56,6 +56,3 @@ capsym_dwarf_get_split_attribute (Dwarf_Die *skeleton)
 
 /* The path of the `.dwo` file that @skeleton names, or NULL. */
 char *capsym_dwarf_dup_split_path (Dwarf_Die *skeleton);
-
-/* Those of all units of @elf. It reads little of a file that has none. */
-GPtrArray *capsym_elf_list_split_paths (const CapsymElf *elf);

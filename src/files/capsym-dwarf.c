@@ -6,7 +6,6 @@
 #include "files/capsym-elf-object-private.h"
 
 #define NAMES_SIZE 256
-#define MAX_SKELETON_STRINGS_SIZE (16 * CAPSYM_MIB)
 
 /* Less than this is unpacked sooner than a thread starts. */
 #define PARALLEL_SIZE (CAPSYM_MIB / 4)
@@ -118,6 +117,7 @@ build_image (ImagePlan *plan, guint n_workers, GError **error)
       return NULL;
     }
 
+  elf_version (EV_CURRENT);
   write_headers (plan);
   capsym_jobs_run (plan->size > PARALLEL_SIZE ? n_workers : 1, plan->n_parts, read_part, plan,
                    NULL);
@@ -196,34 +196,4 @@ capsym_dwarf_dup_split_path (Dwarf_Die *skeleton)
 
   return name != NULL && *name != '/' && folder != NULL ? g_build_filename (folder, name, NULL)
                                                         : g_strdup (name);
-}
-
-static gboolean
-mentions_split_file (const CapsymElf *elf)
-{
-  g_autoptr (GBytes) bytes
-      = capsym_elf_find_debug_section (elf, "addr") != NULL ? capsym_elf_read_unpacked (
-            elf, capsym_elf_find_debug_section (elf, "str"), MAX_SKELETON_STRINGS_SIZE)
-                                                            : NULL;
-  const CapsymCursor strings = capsym_elf_cursor (elf, bytes);
-
-  return strings.left > 0 && memmem (strings.at, strings.left, ".dwo", sizeof ".dwo") != NULL;
-}
-
-GPtrArray *
-capsym_elf_list_split_paths (const CapsymElf *elf)
-{
-  GPtrArray *paths = g_ptr_array_new_with_free_func (g_free);
-  g_autoptr (CapsymDwarf) self
-      = mentions_split_file (elf) ? capsym_dwarf_new (elf, FALSE, 1, NULL) : NULL;
-  Dwarf_Die entry;
-
-  for (Dwarf_CU *unit = NULL;
-       self != NULL && dwarf_get_units (self->dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;)
-    {
-      char *path = entry.addr != NULL ? capsym_dwarf_dup_split_path (&entry) : NULL;
-      if (path != NULL)
-        g_ptr_array_add (paths, path);
-    }
-  return paths;
 }

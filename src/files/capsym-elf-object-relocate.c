@@ -30,16 +30,6 @@ find_kinds (GElf_Half machine)
   return NULL;
 }
 
-static guint64
-get_symbol_vaddr (const CapsymElf *self, GBytes *symbols, guint64 index)
-{
-  const gboolean is_64 = capsym_elf_get_word_size (self) == 8;
-  CapsymCursor cursor = capsym_elf_cursor (self, symbols);
-
-  capsym_cursor_take_array (&cursor, index, is_64 ? sizeof (Elf64_Sym) : sizeof (Elf32_Sym));
-  return capsym_elf_take_symbol (self, &cursor).st_value;
-}
-
 static gboolean
 apply (const CapsymElf *self, const CapsymSection *relocations, guint8 *bytes, gsize size)
 {
@@ -61,7 +51,8 @@ apply (const CapsymElf *self, const CapsymSection *relocations, guint8 *bytes, g
       const guint32 type = is_64 ? ELF64_R_TYPE (info) : ELF32_R_TYPE (info);
       const guint width = type == kinds->of_4 ? 4 : type == kinds->of_8 ? 8 : 0;
       guint64 value
-          = get_symbol_vaddr (self, symbols, is_64 ? ELF64_R_SYM (info) : ELF32_R_SYM (info))
+          = capsym_elf_get_symbol (self, symbols, is_64 ? ELF64_R_SYM (info) : ELF32_R_SYM (info))
+                .st_value
             + (has_addends ? capsym_elf_take_word (self, &cursor) : 0);
 
       if (cursor.overrun || offset > size || width > size - offset)

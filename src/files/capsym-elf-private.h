@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A libelf handle on a CapsymFile. It stays on one thread. */
+/* The headers of an ELF file. They are read with the checked cursor, since that happens outside the
+ * worker processes too, where libelf is not to see a file. */
 #pragma once
 
 #include "base/capsym-cursor-private.h"
@@ -16,17 +17,16 @@ typedef struct
 
 typedef struct
 {
-  Elf *elf;
   GElf_Ehdr header;
   CapsymFile *file;
-  GArray *segments; /* the GElf_Phdr of each PT_LOAD */
-  GArray *sections; /* CapsymSection, by their numbers */
-  gpointer image;   /* mapped or copied, unless libelf reads the descriptor */
-  gboolean is_mapped;
+  GArray *program_headers; /* GElf_Phdr */
+  GArray *segments;        /* those of them that are PT_LOAD */
+  GArray *sections;        /* CapsymSection, by their numbers */
+  guint names_index;       /* of the section that has their names */
+  GBytes *names;
 } CapsymElf;
 
-/* Only a private file is mapped: another might be cut short, which would raise SIGBUS. Error
- * messages are clauses of a sentence, without the path. */
+/* Error messages are clauses of a sentence, without the path. */
 CapsymElf *capsym_elf_open (CapsymFile *file, GError **error);
 void capsym_elf_free (CapsymElf *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymElf, capsym_elf_free)
@@ -60,10 +60,6 @@ capsym_elf_has_dwarf (const CapsymElf *self)
 
 gboolean capsym_elf_find_segment (const CapsymElf *self, GElf_Word type, GElf_Phdr *segment);
 
-/* Keeps libelf and libdw from a section, which they would read or unpack whatever its size. Our own
- * functions still see it. */
-void capsym_elf_hide_section (const CapsymElf *self, const CapsymSection *section);
-
 /* The address of `.text`, or 0. */
 guint64 capsym_elf_get_text_vaddr (const CapsymElf *self);
 
@@ -95,6 +91,16 @@ capsym_elf_is_swapped (const guint8 ident[EI_NIDENT])
 CapsymCursor capsym_elf_cursor (const CapsymElf *self, GBytes *bytes);
 
 GElf_Sym capsym_elf_take_symbol (const CapsymElf *self, CapsymCursor *cursor);
+
+/* The one with that number in @symbols, which may be NULL; all zero if there is none. */
+GElf_Sym capsym_elf_get_symbol (const CapsymElf *self, GBytes *symbols, guint64 index);
+
+/* The string at @offset of a string table, or NULL. @strings may be NULL. */
+const char *capsym_elf_get_string (GBytes *strings, guint64 offset);
+
+/* Sets each of @values to that of the defined symbol of @names, which end in NULL, or to 0. */
+void capsym_elf_look_up_symbols (const CapsymElf *self, GElf_Word table_type,
+                                 const char *const *names, guint64 *values);
 
 static inline guint
 capsym_elf_get_word_size (const CapsymElf *self)

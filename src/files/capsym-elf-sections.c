@@ -43,9 +43,12 @@ capsym_elf_find_debug_section (const CapsymElf *self, const char *name)
 gboolean
 capsym_elf_find_segment (const CapsymElf *self, GElf_Word type, GElf_Phdr *segment)
 {
-  for (int i = 0; gelf_getphdr (self->elf, i, segment) != NULL; i++)
-    if (segment->p_type == type)
-      return TRUE;
+  for (guint i = 0; i < self->program_headers->len; i++)
+    {
+      *segment = g_array_index (self->program_headers, GElf_Phdr, i);
+      if (segment->p_type == type)
+        return TRUE;
+    }
   return FALSE;
 }
 
@@ -106,16 +109,6 @@ capsym_elf_cursor (const CapsymElf *self, GBytes *bytes)
   return capsym_cursor_for_bytes (bytes, capsym_elf_is_swapped (self->header.e_ident));
 }
 
-void
-capsym_elf_hide_section (const CapsymElf *self, const CapsymSection *section)
-{
-  GElf_Shdr header = section->header;
-
-  header.sh_type = SHT_NOBITS;
-  header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
-  gelf_update_shdr (elf_getscn (self->elf, section - capsym_elf_get_section (self, 0)), &header);
-}
-
 GElf_Sym
 capsym_elf_take_symbol (const CapsymElf *self, CapsymCursor *cursor)
 {
@@ -143,4 +136,46 @@ capsym_elf_take_symbol (const CapsymElf *self, CapsymCursor *cursor)
   if (section != NULL)
     symbol.st_value += section->header.sh_addr;
   return symbol;
+}
+
+GElf_Sym
+capsym_elf_get_symbol (const CapsymElf *self, GBytes *symbols, guint64 index)
+{
+  const gboolean is_64 = capsym_elf_get_word_size (self) == 8;
+  CapsymCursor cursor = capsym_elf_cursor (self, symbols);
+
+  capsym_cursor_take_array (&cursor, index, is_64 ? sizeof (Elf64_Sym) : sizeof (Elf32_Sym));
+  return capsym_elf_take_symbol (self, &cursor);
+}
+
+const char *
+capsym_elf_get_string (GBytes *strings, guint64 offset)
+{
+  const CapsymCursor table = capsym_cursor_for_bytes (strings, FALSE);
+
+  return offset < table.left && table.at[table.left - 1] == '\0' ? (const char *)table.at + offset
+                                                                 : NULL;
+}
+
+void
+capsym_elf_look_up_symbols (const CapsymElf *self, GElf_Word table_type, const char *const *names,
+                            guint64 *values)
+{
+  const CapsymSection *table = capsym_elf_find_section_of_type (self, table_type);
+  g_autoptr (GBytes) symbols = capsym_elf_read_section (self, table);
+  g_autoptr (GBytes) strings
+      = table != NULL
+            ? capsym_elf_read_section (self, capsym_elf_get_section (self, table->header.sh_link))
+            : NULL;
+
+  memset (values, 0, g_strv_length ((char **)names) * sizeof *values);
+  for (CapsymCursor cursor = capsym_elf_cursor (self, symbols); cursor.left > 0;)
+    {
+      const GElf_Sym symbol = capsym_elf_take_symbol (self, &cursor);
+      const char *name = capsym_elf_get_string (strings, symbol.st_name);
+
+      for (guint i = 0; symbol.st_shndx != SHN_UNDEF && names[i] != NULL; i++)
+        if (g_strcmp0 (name, names[i]) == 0)
+          values[i] = symbol.st_value;
+    }
 }

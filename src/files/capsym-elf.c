@@ -2,138 +2,172 @@
 
 #include "files/capsym-elf-private.h"
 
-#include "base/capsym-io-private.h"
-#include "base/capsym-limits-private.h"
-#include "base/capsym-text-private.h"
 #include "files/capsym-elf-object-private.h"
-
-#include <elfutils/libdwelf.h>
-#include <sys/mman.h>
-
-#define PERF_BUILD_ID_LENGTH 40
 
 void
 capsym_elf_free (CapsymElf *self)
 {
-  elf_end (self->elf);
-  if (self->is_mapped)
-    munmap (self->image, self->file->size);
-  else
-    g_free (self->image);
+  g_array_unref (self->program_headers);
   g_array_unref (self->segments);
   g_array_unref (self->sections);
+  g_bytes_unref (self->names);
   capsym_file_unref (self->file);
   g_free (self);
 }
 
-static gpointer
-start_libelf (gpointer data)
+static gboolean
+is_64_bit (const CapsymElf *self)
 {
-  return GUINT_TO_POINTER (elf_version (EV_CURRENT));
+  return self->header.e_ident[EI_CLASS] == ELFCLASS64;
 }
 
-/* libelf writes to an image when it unpacks a section, so each handle has its own. */
 static gboolean
-load_image (CapsymElf *self, GError **error)
+read_file_header (CapsymElf *self)
 {
-  const CapsymFile *file = self->file;
+  g_autoptr (GBytes) bytes
+      = capsym_file_read_part (self->file, 0, MIN (self->file->size, sizeof (Elf64_Ehdr)));
+  GElf_Ehdr *header = &self->header;
+  const guint8 *ident = header->e_ident;
 
-  if (file->is_private && file->bytes == NULL && file->base % sysconf (_SC_PAGESIZE) == 0)
+  if (!capsym_file_read (self->file, 0, header->e_ident, EI_NIDENT))
+    return FALSE;
+
+  CapsymCursor cursor = capsym_elf_cursor (self, bytes);
+
+  capsym_cursor_take (&cursor, EI_NIDENT);
+  header->e_type = capsym_cursor_u16 (&cursor);
+  header->e_machine = capsym_cursor_u16 (&cursor);
+  header->e_version = capsym_cursor_u32 (&cursor);
+  header->e_entry = capsym_elf_take_word (self, &cursor);
+  header->e_phoff = capsym_elf_take_word (self, &cursor);
+  header->e_shoff = capsym_elf_take_word (self, &cursor);
+  header->e_flags = capsym_cursor_u32 (&cursor);
+  header->e_ehsize = capsym_cursor_u16 (&cursor);
+  header->e_phentsize = capsym_cursor_u16 (&cursor);
+  header->e_phnum = capsym_cursor_u16 (&cursor);
+  header->e_shentsize = capsym_cursor_u16 (&cursor);
+  header->e_shnum = capsym_cursor_u16 (&cursor);
+  header->e_shstrndx = capsym_cursor_u16 (&cursor);
+  return !cursor.overrun && (ident[EI_CLASS] == ELFCLASS32 || ident[EI_CLASS] == ELFCLASS64)
+         && (ident[EI_DATA] == ELFDATA2LSB || ident[EI_DATA] == ELFDATA2MSB)
+         && ident[EI_VERSION] == EV_CURRENT;
+}
+
+static GElf_Phdr
+take_program_header (const CapsymElf *self, CapsymCursor *cursor)
+{
+  GElf_Phdr segment = { .p_type = capsym_cursor_u32 (cursor) };
+
+  if (is_64_bit (self))
+    segment.p_flags = capsym_cursor_u32 (cursor);
+  segment.p_offset = capsym_elf_take_word (self, cursor);
+  segment.p_vaddr = capsym_elf_take_word (self, cursor);
+  segment.p_paddr = capsym_elf_take_word (self, cursor);
+  segment.p_filesz = capsym_elf_take_word (self, cursor);
+  segment.p_memsz = capsym_elf_take_word (self, cursor);
+  if (!is_64_bit (self))
+    segment.p_flags = capsym_cursor_u32 (cursor);
+  segment.p_align = capsym_elf_take_word (self, cursor);
+  return segment;
+}
+
+static GElf_Shdr
+take_section_header (const CapsymElf *self, CapsymCursor *cursor)
+{
+  GElf_Shdr section = { .sh_name = capsym_cursor_u32 (cursor) };
+
+  section.sh_type = capsym_cursor_u32 (cursor);
+  section.sh_flags = capsym_elf_take_word (self, cursor);
+  section.sh_addr = capsym_elf_take_word (self, cursor);
+  section.sh_offset = capsym_elf_take_word (self, cursor);
+  section.sh_size = capsym_elf_take_word (self, cursor);
+  section.sh_link = capsym_cursor_u32 (cursor);
+  section.sh_info = capsym_cursor_u32 (cursor);
+  section.sh_addralign = capsym_elf_take_word (self, cursor);
+  section.sh_entsize = capsym_elf_take_word (self, cursor);
+  return section;
+}
+
+/* NULL unless the whole table is in the file. */
+static GBytes *
+read_section_headers (const CapsymElf *self, guint64 count)
+{
+  const gsize size = is_64_bit (self) ? sizeof (Elf64_Shdr) : sizeof (Elf32_Shdr);
+
+  return self->header.e_shoff != 0
+             ? capsym_file_read_part (self->file, self->header.e_shoff, count * size)
+             : NULL;
+}
+
+/* Of a table that is cut short, the entries that are left still count. */
+static void
+list_segments (CapsymElf *self, guint64 count)
+{
+  const gsize size = is_64_bit (self) ? sizeof (Elf64_Phdr) : sizeof (Elf32_Phdr);
+  const guint64 offset = self->header.e_phoff,
+                room = self->file->size - MIN (self->file->size, offset);
+  g_autoptr (GBytes) table
+      = offset != 0 ? capsym_file_read_part (self->file, offset, MIN (count, room / size) * size)
+                    : NULL;
+
+  for (CapsymCursor cursor = capsym_elf_cursor (self, table); cursor.left > 0;)
     {
-      gpointer image = mmap (NULL, file->size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file->fd,
-                             (off_t)file->base);
-      if (image == MAP_FAILED)
-        {
-          capsym_set_errno_clause (error, errno);
-          return FALSE;
-        }
-      self->image = image;
-      self->is_mapped = TRUE;
-      return TRUE;
-    }
+      const GElf_Phdr segment = take_program_header (self, &cursor);
 
-  GBytes *bytes = capsym_file_read_all (file, error);
-  gsize size;
-  self->image = bytes != NULL ? g_bytes_unref_to_data (bytes, &size) : NULL;
-  return bytes != NULL;
+      g_array_append_val (self->program_headers, segment);
+      if (segment.p_type == PT_LOAD)
+        g_array_append_val (self->segments, segment);
+    }
 }
 
 static void
-list_segments (CapsymElf *self)
+list_sections (CapsymElf *self, guint64 count)
 {
-  size_t count = 0;
-  GElf_Phdr segment;
+  g_autoptr (GBytes) table = read_section_headers (self, count);
 
-  elf_getphdrnum (self->elf, &count);
-  for (size_t i = 0; i < count && gelf_getphdr (self->elf, (int)i, &segment) != NULL; i++)
-    if (segment.p_type == PT_LOAD)
-      g_array_append_val (self->segments, segment);
-}
+  for (CapsymCursor cursor = capsym_elf_cursor (self, table); cursor.left > 0;)
+    g_array_append_vals (self->sections, &(CapsymSection){ take_section_header (self, &cursor) },
+                         1);
 
-static void
-list_sections (CapsymElf *self)
-{
-  size_t names_index = SHN_UNDEF;
-  CapsymSection section;
+  const CapsymSection *names = capsym_elf_get_section (self, self->names_index);
 
-  elf_getshdrstrndx (self->elf, &names_index);
-  const gboolean has_names
-      = gelf_getshdr (elf_getscn (self->elf, names_index), &section.header) != NULL
-        && !(section.header.sh_flags & SHF_COMPRESSED)
-        && section.header.sh_size <= CAPSYM_MAX_UNPACKED_SIZE;
-
-  for (size_t i = 0; gelf_getshdr (elf_getscn (self->elf, i), &section.header) != NULL; i++)
+  if (names != NULL && names->header.sh_type == SHT_STRTAB
+      && !(names->header.sh_flags & SHF_COMPRESSED))
+    self->names = capsym_elf_read_section (self, names);
+  for (guint i = 0; i < self->sections->len; i++)
     {
-      const char *name
-          = has_names ? elf_strptr (self->elf, names_index, section.header.sh_name) : NULL;
-      section.name = name != NULL ? name : "";
-      g_array_append_val (self->sections, section);
+      CapsymSection *section = &g_array_index (self->sections, CapsymSection, i);
+      const char *name = capsym_elf_get_string (self->names, section->header.sh_name);
+
+      section->name = name != NULL ? name : "";
     }
-  if (!has_names && names_index < self->sections->len)
-    capsym_elf_hide_section (self, capsym_elf_get_section (self, names_index));
 }
 
-static guint64
-take_word (CapsymCursor *cursor, gsize size)
-{
-  return size == 8 ? capsym_cursor_u64 (cursor) : capsym_cursor_u32 (cursor);
-}
-
-/* Counts of over 16 bits are stored in section 0. libelf allocates memory for whatever they claim,
- * and a sparse file can claim billions. */
+/* Numbers of over 16 bits are stored in section 0, and a sparse file can claim billions. */
 static gboolean
-has_too_many_headers (const CapsymFile *file)
+read_tables (CapsymElf *self)
 {
-  guint8 bytes[sizeof (Elf64_Ehdr)];
+  const GElf_Ehdr *header = &self->header;
+  g_autoptr (GBytes) bytes = read_section_headers (self, 1);
+  CapsymCursor cursor = capsym_elf_cursor (self, bytes);
+  const GElf_Shdr first = take_section_header (self, &cursor);
 
-  if (!capsym_file_read (file, 0, bytes, sizeof bytes))
+  if (MAX (first.sh_size, first.sh_info) > CAPSYM_MAX_ELF_HEADERS)
     return FALSE;
-
-  const gsize word_size = bytes[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-  const gboolean swap = capsym_elf_is_swapped (bytes);
-  CapsymCursor header = capsym_cursor (bytes, sizeof bytes, swap);
-  capsym_cursor_take (&header, 24 + 2 * word_size); /* up to e_shoff */
-  const guint64 offset = take_word (&header, word_size);
-  if (offset == 0 || !capsym_file_read (file, offset, bytes, 16 + 4 * word_size))
-    return FALSE;
-
-  CapsymCursor section = capsym_cursor (bytes, sizeof bytes, swap);
-  capsym_cursor_take (&section, 8 + 3 * word_size); /* up to sh_size */
-  const guint64 n_sections = take_word (&section, word_size);
-  capsym_cursor_u32 (&section);
-  const guint64 n_segments = capsym_cursor_u32 (&section);
-  return MAX (n_sections, n_segments) > CAPSYM_MAX_ELF_HEADERS;
+  self->names_index = header->e_shstrndx == SHN_XINDEX ? first.sh_link : header->e_shstrndx;
+  list_segments (self, header->e_phnum == PN_XNUM ? first.sh_info : header->e_phnum);
+  list_sections (self, header->e_shnum == 0 ? first.sh_size : header->e_shnum);
+  return TRUE;
 }
 
 CapsymElf *
 capsym_elf_open (CapsymFile *file, GError **error)
 {
-  static GOnce once = G_ONCE_INIT;
   g_autoptr (CapsymElf) self = g_new0 (CapsymElf, 1);
   char magic[SELFMAG];
 
-  g_once (&once, start_libelf, NULL);
   self->file = capsym_file_ref (file);
+  self->program_headers = g_array_new (FALSE, FALSE, sizeof (GElf_Phdr));
   self->segments = g_array_new (FALSE, FALSE, sizeof (GElf_Phdr));
   self->sections = g_array_new (FALSE, FALSE, sizeof (CapsymSection));
   if (!capsym_file_read (file, 0, magic, SELFMAG) || memcmp (magic, ELFMAG, SELFMAG) != 0)
@@ -142,74 +176,20 @@ capsym_elf_open (CapsymFile *file, GError **error)
                            N_ ("it does not start as one"));
       return NULL;
     }
-  if (has_too_many_headers (file))
+  if (!read_file_header (self))
+    {
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                           N_ ("its header is damaged"));
+      return NULL;
+    }
+  if (!read_tables (self))
     {
       capsym_set_errno_clause (error, EFBIG);
       return NULL;
     }
-
-  if (file->whole == NULL && file->bytes == NULL)
-    self->elf = elf_begin (file->fd, ELF_C_READ, NULL);
-  else if (load_image (self, error))
-    self->elf = elf_memory (self->image, file->size);
-  else
-    return NULL;
-  if (self->elf == NULL || gelf_getehdr (self->elf, &self->header) == NULL)
-    {
-      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, elf_errmsg (-1));
-      return NULL;
-    }
-  list_segments (self);
-  list_sections (self);
   if (self->header.e_type == ET_REL)
     capsym_elf_object_lay_out (self);
   return g_steal_pointer (&self);
-}
-
-/* libdw reads all notes into memory to find a build id: from sections, or from segments where there
- * are no sections. */
-static gboolean
-has_too_large_notes (const CapsymElf *self)
-{
-  const CapsymSection *section;
-  GElf_Phdr segment;
-  guint64 in_sections = 0, in_segments = 0;
-
-  for (guint i = 0; (section = capsym_elf_get_section (self, i)) != NULL; i++)
-    if (section->header.sh_type == SHT_NOTE)
-      in_sections = capsym_address_add (in_sections, section->header.sh_size);
-  for (int i = 0; self->sections->len <= 1 && gelf_getphdr (self->elf, i, &segment) != NULL; i++)
-    if (segment.p_type == PT_NOTE)
-      in_segments = capsym_address_add (in_segments, segment.p_filesz);
-  return MAX (in_sections, in_segments) > CAPSYM_MAX_ELF_NOTES_SIZE;
-}
-
-char *
-capsym_elf_dup_build_id (const CapsymElf *self)
-{
-  const void *id;
-  const ssize_t size = has_too_large_notes (self) ? 0 : dwelf_elf_gnu_build_id (self->elf, &id);
-  return size > 0 ? capsym_text_dup_hex (id, MIN (size, 128)) : NULL;
-}
-
-char *
-capsym_file_dup_build_id (CapsymFile *file)
-{
-  g_autoptr (CapsymElf) elf = capsym_elf_open (file, NULL);
-  return elf != NULL ? capsym_elf_dup_build_id (elf) : NULL;
-}
-
-gboolean
-capsym_build_id_matches (const char *recorded, const char *actual)
-{
-  if (recorded == NULL || actual == NULL)
-    return FALSE;
-  if (strlen (recorded) != PERF_BUILD_ID_LENGTH)
-    return g_str_equal (recorded, actual);
-
-  const gsize length = MIN (strlen (actual), PERF_BUILD_ID_LENGTH);
-  return strncmp (recorded, actual, length) == 0
-         && length + strspn (recorded + length, "0") == PERF_BUILD_ID_LENGTH;
 }
 
 static const GElf_Phdr *

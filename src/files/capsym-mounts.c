@@ -304,7 +304,7 @@ add_mounted (CapsymMounts *self, GArray *paths, const Mount *mount, const char *
       if (below == NULL)
         continue;
 
-      g_autofree char *joined = g_build_filename ("/", host->point, below, NULL);
+      g_autofree char *joined = g_build_filename (host->point, below, NULL);
       g_ptr_array_add (folders, g_canonicalize_filename (joined, "/"));
       if (g_str_equal (folders->pdata[folders->len - 1], mount->point))
         return TRUE;

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
 lib_sources += files(
+  'capsym-build-id.c',
   'capsym-debug-index.c',
   'capsym-debug-link.c',
   'capsym-debug-prefetcher.c',
@@ -14,6 +15,7 @@ lib_sources += files(
   'capsym-elf.c',
   'capsym-file-copies.c',
   'capsym-file-locator.c',
+  'capsym-file-message.c',
   'capsym-file-store.c',
   'capsym-file.c',
   'capsym-held-file.c',
@@ -25,6 +27,7 @@ lib_sources += files(
   'capsym-moved-text.c',
   'capsym-perf-cache.c',
   'capsym-root.c',
+  'capsym-split-paths.c',
   'capsym-unpack-xz.c',
   'capsym-unpack.c',
   'capsym-vdso.c',

@@ -31,6 +31,7 @@ clear_scan (AddressScan *scan)
 {
   g_clear_pointer (&scan->pids, g_array_unref);
   g_clear_pointer (&scan->region_locator, capsym_region_locator_free);
+  g_clear_pointer (&scan->inputs.workers, capsym_worker_pool_free);
   g_clear_pointer (&scan->file_locator, capsym_file_locator_free);
   g_clear_pointer (&scan->previous, capsym_symbolizer_unref);
 }
@@ -54,6 +55,7 @@ scan_addresses (AddressScan *scan, const CapsymBundleRequest *request,
     .processes = scan->processes,
     .file_locator = scan->file_locator,
     .kernel_inputs = request->kernel_inputs,
+    .workers = capsym_worker_pool_new (),
     .live_kernel_states = request->live_kernel_states,
     .previous = known != NULL ? known : scan->previous->index,
     .uses_only_previous = known != NULL,
@@ -268,6 +270,10 @@ capsym_bundle_symbols (const CapsymBundleRequest *request, CapsymBundleSummary *
   warn_about_kernel (jobs);
 
   g_autoptr (GPtrArray) excerpts = capsym_embed_collect (jobs, request->is_live);
+  g_autofree char *unconfined = capsym_worker_dup_warning ();
+
+  if (unconfined != NULL)
+    capsym_progress_warn (request->progress, "%s", unconfined);
 
   capsym_progress_report (request->progress, _ ("Writing symbols"), -1);
   if (g_cancellable_set_error_if_cancelled (request->progress->cancellable, error)

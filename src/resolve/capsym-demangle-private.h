@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The names to show for symbols, within the limits on length and time. Any thread may ask. */
+/* The names to show for symbols, within the limits on length and time. Any thread may ask. Outside
+ * a worker process, use capsym_demangle_in_worker(). */
 #pragma once
 
 #include "base/capsym-private.h"

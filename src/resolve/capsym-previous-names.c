@@ -3,7 +3,7 @@
 #include "resolve/capsym-previous-names-private.h"
 
 #include "process/capsym-shared-addresses-private.h"
-#include "resolve/capsym-demangle-private.h"
+#include "resolve/capsym-demangle-task-private.h"
 
 typedef struct
 {
@@ -61,10 +61,10 @@ find_previous (NameKeeper *keeper, const CapsymSortItem *key, CapsymSymbolized *
 static gboolean
 is_same_symbol (NameKeeper *keeper, const CapsymFunction *previous, const CapsymFunction *current)
 {
-  g_autofree char *demangled_previous
-      = capsym_demangle (previous->name, &keeper->n_demangle_timeouts);
-  g_autofree char *demangled_current
-      = capsym_demangle (current->name, &keeper->n_demangle_timeouts);
+  g_autofree char *demangled_previous = capsym_demangle_in_worker (
+      keeper->jobs->inputs->workers, previous->name, &keeper->n_demangle_timeouts);
+  g_autofree char *demangled_current = capsym_demangle_in_worker (
+      keeper->jobs->inputs->workers, current->name, &keeper->n_demangle_timeouts);
   return g_str_equal (demangled_previous, demangled_current);
 }
 

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/capsym-progress-private.h"
+#include "base/worker/capsym-worker-pool-private.h"
 #include "files/capsym-file-locator-private.h"
 #include "process/capsym-map-kind-private.h"
 #include "resolve/capsym-name-cache-private.h"
@@ -39,6 +40,7 @@ typedef struct
   const CapsymProcessTable *processes;
   CapsymFileLocator *file_locator;
   CapsymKernelInputs *kernel_inputs;
+  CapsymWorkerPool *workers;
   const GArray *live_kernel_states;  /* or NULL */
   const CapsymSymbolIndex *previous; /* what the previous bundling stored, or NULL */
   gboolean uses_only_previous;       /* nothing is to be resolved anew, as when merging */
@@ -109,7 +111,8 @@ struct _CapsymResolver
 
   /* Gives each offset range what function and line it can, and records in the module where names
    * came from and why any are missing. A range that is left without a function gets a placeholder.
-   * Modules are resolved in parallel. */
+   * Modules are resolved in parallel. What needs libdw or the demangler goes to `inputs->workers`.
+   */
   void (*resolve) (const CapsymResolveRequest *request);
 
   /* Optional: a warning for the user once all is resolved, or NULL. */

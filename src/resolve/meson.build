@@ -2,6 +2,7 @@
 
 lib_sources += files(
   'capsym-bundler.c',
+  'capsym-demangle-task.c',
   'capsym-demangle.c',
   'capsym-module-jobs.c',
   'capsym-name-cache.c',

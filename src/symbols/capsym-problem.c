@@ -77,6 +77,10 @@ static const ProblemText texts[] = {
   [CAPSYM_PROBLEM_ONLY_DEBUG_FILE]
   = { "only-debug-file", N_ ("its debug file is here, but the file that ran is needed too"),
       N_ ("put that file, which may be stripped, into a --debug-dir folder, and bundle again") },
+  [CAPSYM_PROBLEM_PARSER_FAILED]
+  = { "parser-failed", N_ ("the file could not be parsed"),
+      N_ ("if the machine was short of memory, bundle again with --jobs=1; otherwise the file is "
+          "probably damaged") },
 };
 
 const char *

@@ -36,6 +36,7 @@ G_BEGIN_DECLS
  * @CAPSYM_PROBLEM_DEBUG_FILE_DIFFERS: its file is stripped, and the debug file is of another build
  * @CAPSYM_PROBLEM_DEBUG_FILE_DAMAGED: its file is stripped, and the debug file is damaged
  * @CAPSYM_PROBLEM_ONLY_DEBUG_FILE: its debug file was found, but its own file is needed too
+ * @CAPSYM_PROBLEM_PARSER_FAILED: the worker process that parsed its file crashed or reached a limit
  *
  * Why a module lacks names. Later releases may add values.
  *
@@ -68,6 +69,7 @@ typedef enum
   CAPSYM_PROBLEM_DEBUG_FILE_DIFFERS,
   CAPSYM_PROBLEM_DEBUG_FILE_DAMAGED,
   CAPSYM_PROBLEM_ONLY_DEBUG_FILE,
+  CAPSYM_PROBLEM_PARSER_FAILED,
 } CapsymProblem;
 
 G_END_DECLS

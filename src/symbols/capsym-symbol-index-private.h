@@ -70,3 +70,14 @@ GBytes *capsym_symbol_index_to_bytes (const CapsymSymbolIndex *self, GError **er
 
 /* The result is finished. A later version fails with G_IO_ERROR_NOT_SUPPORTED. */
 CapsymSymbolIndex *capsym_symbol_index_new_from_bytes (GBytes *bytes, GError **error);
+
+/* A module's functions, lines and offset ranges alone, as a floating dictionary, to pass between
+ * processes. Ranges without a function are left out. */
+GVariant *capsym_module_pack_tables (const CapsymModule *module);
+
+/* Adds such functions and lines to @module, and the ranges to @ranges. FALSE if @tables is damaged.
+ */
+gboolean capsym_module_unpack_tables (CapsymModule *module, GVariant *tables, GArray *ranges);
+
+/* The same, but the ranges that @module has already get the functions and lines. */
+gboolean capsym_module_fill_ranges (CapsymModule *module, GVariant *tables);

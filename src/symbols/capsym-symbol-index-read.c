@@ -46,6 +46,26 @@ typedef struct
   GHashTable *files;
 } Strings;
 
+static void
+strings_clear (Strings *strings)
+{
+  rows_clear (&strings->rows);
+  g_hash_table_unref (strings->names);
+  g_hash_table_unref (strings->files);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Strings, strings_clear)
+
+static gboolean
+read_strings (Strings *strings, GVariant *dictionary, GStringChunk *copies)
+{
+  const Rows rows = get_rows (dictionary, "strings", "y", 1);
+
+  *strings
+      = (Strings){ rows, copies, g_hash_table_new (NULL, NULL), g_hash_table_new (NULL, NULL) };
+  return rows.count > 0 && ((const char *)rows.data)[rows.count - 1] == '\0';
+}
+
 /* NULL for offset 0, a string past the limit, and an offset at which no string starts. */
 static const char *
 get_string (const Strings *strings, guint32 offset, gboolean is_name)
@@ -77,17 +97,20 @@ read_functions (CapsymModule *module, GVariant *dictionary, const Strings *strin
 {
   g_auto (Rows) rows = get_rows (dictionary, "functions", CAPSYM_STORED_FUNCTION_TYPE,
                                  sizeof (CapsymStoredFunction));
+  g_auto (Rows) static_in = get_rows (dictionary, "static_in", "u", sizeof (guint32));
   g_autoptr (GPtrArray) functions = g_ptr_array_sized_new (rows.count);
 
   for (gsize i = 0; i < rows.count; i++)
     {
       const CapsymStoredFunction *row = (const CapsymStoredFunction *)rows.data + i;
+      const guint32 file = i < static_in.count ? ((const guint32 *)static_in.data)[i] : 0;
       const CapsymFunction function
           = { .name = get_string (strings, row->name, TRUE),
               .offset = row->offset,
               .size = row->size,
               .vaddr = row->vaddr,
-              .is_named = (row->flags & CAPSYM_STORED_FUNCTION_IS_NAMED) != 0 };
+              .is_named = (row->flags & CAPSYM_STORED_FUNCTION_IS_NAMED) != 0,
+              .static_in = get_string (strings, file, FALSE) };
       if (function.name == NULL)
         return NULL;
       g_ptr_array_add (functions, (gpointer)capsym_module_share_function (module, function));
@@ -131,7 +154,7 @@ read_lines (CapsymModule *module, GVariant *dictionary, const Strings *strings,
 }
 
 static gboolean
-read_ranges (CapsymModule *module, GVariant *dictionary, const GPtrArray *functions,
+read_ranges (GArray *ranges, GVariant *dictionary, const GPtrArray *functions,
              const GPtrArray *lines)
 {
   g_auto (Rows) rows
@@ -147,7 +170,45 @@ read_ranges (CapsymModule *module, GVariant *dictionary, const GPtrArray *functi
         return FALSE;
       range.function = functions->pdata[row->function];
       range.line = lines->pdata[row->line];
-      g_array_append_val (module->ranges, range);
+      g_array_append_val (ranges, range);
+    }
+  return TRUE;
+}
+
+static gboolean
+read_tables (CapsymModule *module, GVariant *dictionary, const Strings *strings, GArray *ranges)
+{
+  g_autoptr (GPtrArray) functions = read_functions (module, dictionary, strings);
+  g_autoptr (GPtrArray) lines
+      = functions != NULL ? read_lines (module, dictionary, strings, functions) : NULL;
+
+  return lines != NULL && read_ranges (ranges, dictionary, functions, lines);
+}
+
+gboolean
+capsym_module_unpack_tables (CapsymModule *module, GVariant *tables, GArray *ranges)
+{
+  g_auto (Strings) strings = { 0 };
+
+  return read_strings (&strings, tables, module->strings)
+         && read_tables (module, tables, &strings, ranges);
+}
+
+gboolean
+capsym_module_fill_ranges (CapsymModule *module, GVariant *tables)
+{
+  g_autoptr (GArray) found = g_array_new (FALSE, FALSE, sizeof (CapsymOffsetRange));
+
+  if (!capsym_module_unpack_tables (module, tables, found))
+    return FALSE;
+  for (guint i = 0; i < found->len; i++)
+    {
+      const CapsymOffsetRange *from = &g_array_index (found, CapsymOffsetRange, i);
+      CapsymOffsetRange *range
+          = (CapsymOffsetRange *)capsym_module_find_range (module, from->start);
+
+      if (range != NULL)
+        *range = (CapsymOffsetRange){ range->start, range->last, from->function, from->line };
     }
   return TRUE;
 }
@@ -165,11 +226,7 @@ read_module (CapsymSymbolIndex *self, GVariant *dictionary, const Strings *strin
 
   g_variant_lookup (dictionary, "text_address", "t", &module->text_vaddr);
 
-  g_autoptr (GPtrArray) functions = read_functions (module, dictionary, strings);
-  g_autoptr (GPtrArray) lines
-      = functions != NULL ? read_lines (module, dictionary, strings, functions) : NULL;
-  return module->path != NULL && lines != NULL
-         && read_ranges (module, dictionary, functions, lines);
+  return module->path != NULL && read_tables (module, dictionary, strings, module->ranges);
 }
 
 static gboolean
@@ -194,14 +251,11 @@ read_mappings (CapsymSymbolIndex *self, GVariant *root)
 static gboolean
 read_root (CapsymSymbolIndex *self, GVariant *root)
 {
-  g_auto (Rows) rows = get_rows (root, "strings", "y", 1);
-  g_autoptr (GHashTable) names = g_hash_table_new (NULL, NULL);
-  g_autoptr (GHashTable) files = g_hash_table_new (NULL, NULL);
-  const Strings strings = { rows, self->strings, names, files };
+  g_auto (Strings) strings = { 0 };
   g_autoptr (GVariant) modules
       = g_variant_lookup_value (root, "modules", G_VARIANT_TYPE ("aa{sv}"));
 
-  if (modules == NULL || rows.count == 0 || ((const char *)rows.data)[rows.count - 1] != '\0'
+  if (!read_strings (&strings, root, self->strings) || modules == NULL
       || g_variant_n_children (modules) > g_variant_get_size (modules) / MIN_MODULE_SIZE)
     return FALSE;
   for (gsize i = 0; i < g_variant_n_children (modules); i++)

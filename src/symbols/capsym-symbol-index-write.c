@@ -75,15 +75,52 @@ add_ranges (GVariantBuilder *dictionary, const GArray *ranges)
 {
   CapsymStoredRange *rows = g_new (CapsymStoredRange, ranges->len);
   guint64 last = 0;
+  gsize count = 0;
 
   for (guint i = 0; i < ranges->len; i++)
     {
       const CapsymOffsetRange *range = &g_array_index (ranges, CapsymOffsetRange, i);
-      rows[i] = (CapsymStoredRange){ range->start - last, range->last - range->start,
-                                     range->function->index, refer_to_line (range->line) };
+      if (range->function == NULL)
+        continue;
+      rows[count++] = (CapsymStoredRange){ range->start - last, range->last - range->start,
+                                           range->function->index, refer_to_line (range->line) };
       last = range->last;
     }
-  add_rows (dictionary, "places", CAPSYM_STORED_RANGE_TYPE, rows, ranges->len * sizeof *rows);
+  add_rows (dictionary, "places", CAPSYM_STORED_RANGE_TYPE, rows, count * sizeof *rows);
+}
+
+static void
+add_tables (GVariantBuilder *dictionary, const CapsymModule *module, CapsymStringPool *strings)
+{
+  add_functions (dictionary, module->functions, strings);
+  add_lines (dictionary, module->lines, strings);
+  add_ranges (dictionary, module->ranges);
+}
+
+static void
+add_strings (GVariantBuilder *dictionary, const CapsymStringPool *strings)
+{
+  const gsize size = capsym_string_pool_get_size (strings);
+
+  add_rows (dictionary, "strings", "y", g_memdup2 (capsym_string_pool_get_data (strings), size),
+            size);
+}
+
+GVariant *
+capsym_module_pack_tables (const CapsymModule *module)
+{
+  g_autoptr (CapsymStringPool) strings = capsym_string_pool_new ();
+  GVariantBuilder dictionary = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
+  const GPtrArray *functions = module->functions;
+  guint32 *static_in = g_new (guint32, functions->len);
+
+  add_tables (&dictionary, module, strings);
+  for (guint i = 0; i < functions->len; i++)
+    static_in[i] = capsym_string_pool_add (
+        strings, ((const CapsymFunction *)functions->pdata[i])->static_in);
+  add_rows (&dictionary, "static_in", "u", static_in, functions->len * sizeof *static_in);
+  add_strings (&dictionary, strings);
+  return g_variant_builder_end (&dictionary);
 }
 
 static GVariant *
@@ -99,9 +136,7 @@ pack_module (const CapsymModule *module, CapsymStringPool *strings)
   if (module->text_vaddr != 0)
     g_variant_builder_add (&dictionary, "{sv}", "text_address",
                            g_variant_new_uint64 (module->text_vaddr));
-  add_functions (&dictionary, module->functions, strings);
-  add_lines (&dictionary, module->lines, strings);
-  add_ranges (&dictionary, module->ranges);
+  add_tables (&dictionary, module, strings);
   return g_variant_builder_end (&dictionary);
 }
 
@@ -132,9 +167,7 @@ capsym_symbol_index_to_bytes (const CapsymSymbolIndex *self, GError **error)
   add_mappings (&dictionary, self->mappings);
   g_variant_builder_add (&dictionary, "{sv}", "kernel_range",
                          g_variant_new ("(tt)", self->kernel_range.start, self->kernel_range.end));
-  const gsize strings_size = capsym_string_pool_get_size (strings);
-  add_rows (&dictionary, "strings", "y",
-            g_memdup2 (capsym_string_pool_get_data (strings), strings_size), strings_size);
+  add_strings (&dictionary, strings);
 
   g_autoptr (GVariant) native = g_variant_ref_sink (g_variant_builder_end (&dictionary));
   g_autoptr (GVariant) root = capsym_variant_dup_swapped_if_big_endian (native);

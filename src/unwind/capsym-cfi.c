@@ -4,16 +4,11 @@
 
 #include "capture/capsym-stack-private.h"
 #include "files/capsym-elf-private.h"
-#include "files/capsym-unpack-private.h"
 #include "resolve/elf/capsym-elf-plt-private.h"
+#include "unwind/capsym-call-frames-private.h"
 #include "unwind/capsym-entries-private.h"
 #include "unwind/capsym-inference-private.h"
 #include "unwind/capsym-sframe-private.h"
-
-#include <dwarf.h>
-
-/* Far more than any compiler writes for one register. */
-#define MAX_OPS 64
 
 /* For each caller without a frame pointer, in a file that counts as built with them. */
 #define MIN_FRAMED_CALLERS 200
@@ -34,9 +29,7 @@ struct _CapsymCfi
 {
   const CapsymMachine *machine;
   CapsymElf *elf;
-  Dwarf_CFI *eh_frame;
-  gboolean has_unread_debug_frame;
-  Dwarf *dwarf;
+  CapsymCallFrames *frames;
   CapsymRange sframe_range;
   gboolean has_unread_sframe;
   GBytes *sframe;
@@ -50,57 +43,18 @@ struct _CapsymCfi
   GHashTable *distinct;  /* a set of GBytes, which own the rules */
 };
 
-/* Hides from libdw every section but the call frame information, and that too if it is past the
- * limits. Also lists the PLT sections. */
 static void
-hide_other_sections (CapsymCfi *self)
+list_stubs (CapsymCfi *self)
 {
-  const CapsymSection *debug_frame = capsym_elf_find_debug_section (self->elf, "frame"), *section;
-  const CapsymSection *names = NULL;
-  size_t names_index;
-
-  if (elf_getshdrstrndx (self->elf->elf, &names_index) == 0)
-    names = capsym_elf_get_section (self->elf, names_index);
+  const CapsymSection *section;
 
   for (guint i = 1; (section = capsym_elf_get_section (self->elf, i)) != NULL; i++)
     {
       const CapsymRange range
           = { section->header.sh_addr, section->header.sh_addr + section->header.sh_size };
-      CapsymPackedSection packed;
-      const gboolean is_usable
-          = (section == debug_frame || g_str_has_prefix (section->name, ".eh_frame"))
-            && capsym_packed_section_init (&packed, self->elf, section, NULL)
-            && packed.size <= CAPSYM_MAX_UNPACKED_SIZE;
 
       if (capsym_section_is_plt (section))
         g_array_append_val (self->stubs, range);
-      if (!is_usable && section != names)
-        capsym_elf_hide_section (self->elf, section);
-      self->has_unread_debug_frame |= is_usable && section == debug_frame;
-    }
-}
-
-/* libdw uses the search table in `.eh_frame_hdr` only if that section's header comes before
- * `.eh_frame`'s, and otherwise reads every entry. gold and mold put it after. The headers of an
- * image in memory must stay, since libelf has already taken pointers from them. */
-static void
-put_search_table_first (const CapsymElf *elf)
-{
-  const CapsymSection *first = capsym_elf_get_section (elf, 0);
-  const CapsymSection *entries = capsym_elf_find_section (elf, ".eh_frame");
-  const CapsymSection *table = capsym_elf_find_section (elf, ".eh_frame_hdr");
-  GElf_Shdr entries_header, table_header;
-
-  if (elf->image != NULL || entries == NULL || table == NULL || table < entries)
-    return;
-
-  Elf_Scn *earlier = elf_getscn (elf->elf, entries - first),
-          *later = elf_getscn (elf->elf, table - first);
-  if (gelf_getshdr (earlier, &entries_header) != NULL
-      && gelf_getshdr (later, &table_header) != NULL)
-    {
-      gelf_update_shdr (earlier, &table_header);
-      gelf_update_shdr (later, &entries_header);
     }
 }
 
@@ -119,7 +73,7 @@ locate_sframe (CapsymCfi *self)
 }
 
 CapsymCfi *
-capsym_cfi_new (CapsymFile *file, const char *architecture)
+capsym_cfi_new (CapsymFile *file, const char *architecture, CapsymWorker *worker)
 {
   CapsymCfi *self = g_new0 (CapsymCfi, 1);
   g_autoptr (CapsymElf) elf = file != NULL ? capsym_elf_open (file, NULL) : NULL;
@@ -138,20 +92,15 @@ capsym_cfi_new (CapsymFile *file, const char *architecture)
   self->elf = g_steal_pointer (&elf);
   self->code.machine = machine;
   self->code.file = self->elf->file;
-  self->entries = capsym_entries_new (self->elf, &self->code);
+  self->frames = capsym_call_frames_new (self->elf, machine, worker);
+  self->entries = capsym_entries_new (self->elf, &self->code, self->frames);
   locate_sframe (self);
-  hide_other_sections (self);
-  put_search_table_first (self->elf);
+  list_stubs (self);
 
   /* Go's `.debug_frame` omits the frame pointer, which is the only way across a switch of stacks.
    */
-  self->has_unread_debug_frame &= !capsym_entries_has_go (self->entries) || machine->word_size == 4;
-
-  /* Without an `.eh_frame` section, libdw reads everything from PT_GNU_EH_FRAME's table to the end
-   * of the file. */
-  if (capsym_elf_find_section (self->elf, ".eh_frame") != NULL
-      || file->size <= CAPSYM_MAX_UNPACKED_SIZE)
-    self->eh_frame = dwarf_getcfi_elf (self->elf->elf);
+  if (capsym_entries_has_go (self->entries) && machine->word_size != 4)
+    capsym_call_frames_ignore_debug_frame (self->frames);
   return self;
 }
 
@@ -164,8 +113,7 @@ capsym_cfi_free (CapsymCfi *self)
   g_bytes_unref (self->sframe);
   g_clear_pointer (&self->functions, capsym_functions_free);
   g_clear_pointer (&self->entries, capsym_entries_free);
-  g_clear_pointer (&self->eh_frame, dwarf_cfi_end);
-  g_clear_pointer (&self->dwarf, dwarf_end);
+  g_clear_pointer (&self->frames, capsym_call_frames_free);
   g_clear_pointer (&self->elf, capsym_elf_free);
   g_free (self);
 }
@@ -176,132 +124,12 @@ capsym_cfi_get_machine (const CapsymCfi *self)
   return self->machine;
 }
 
-/* `.debug_frame` only when needed, since it may have to be unpacked. */
-static Dwarf_Frame *
-find_frame (CapsymCfi *self, guint64 vaddr)
-{
-  Dwarf_Frame *frame;
-
-  if (self->eh_frame != NULL && dwarf_cfi_addrframe (self->eh_frame, vaddr, &frame) == 0)
-    return frame;
-  if (self->has_unread_debug_frame)
-    self->dwarf = dwarf_begin_elf (self->elf->elf, DWARF_C_READ, NULL);
-  self->has_unread_debug_frame = FALSE;
-
-  Dwarf_CFI *debug_frame = self->dwarf != NULL ? dwarf_getcfi (self->dwarf) : NULL;
-  return debug_frame != NULL && dwarf_cfi_addrframe (debug_frame, vaddr, &frame) == 0 ? frame
-                                                                                      : NULL;
-}
-
-static Dwarf_Frame *
-find_signal_frame (CapsymCfi *self, guint64 vaddr)
-{
-  Dwarf_Frame *frame = find_frame (self, vaddr);
-  bool is_signal = false;
-
-  if (frame != NULL && (dwarf_frame_info (frame, NULL, NULL, &is_signal) < 0 || !is_signal))
-    g_clear_pointer (&frame, free);
-  return frame;
-}
-
-/* Copies member by member and zeroes the padding, so that equal rules have equal bytes. */
-static void
-append_ops (GByteArray *rules, const Dwarf_Op *ops, gsize n_ops)
-{
-  for (gsize i = 0; i < n_ops; i++)
-    {
-      Dwarf_Op op;
-      memset (&op, 0, sizeof op);
-      op.atom = ops[i].atom;
-      op.number = ops[i].number;
-      op.number2 = ops[i].number2;
-      op.offset = ops[i].offset;
-      g_byte_array_append (rules, (const guint8 *)&op, sizeof op);
-    }
-}
-
-/* Whether @ops say that a register is saved at the CFA plus @offset. */
-static gboolean
-get_saved_offset (const Dwarf_Op *ops, gsize n_ops, gint32 *offset)
-{
-  *offset = n_ops == 2 ? (gint32)ops[1].number : 0;
-  return ops[0].atom == DW_OP_call_frame_cfa
-         && (n_ops == 1
-             || (n_ops == 2 && ops[1].atom == DW_OP_plus_uconst
-                 && (Dwarf_Word)*offset == ops[1].number));
-}
-
-/* Turns expressions into offsets, which are far quicker to apply, if all of them are that simple.
- */
-static gboolean
-simplify (const CapsymMachine *machine, CapsymUnwindRules *head, const Dwarf_Op *ops)
-{
-  CapsymUnwindRules simple;
-  gint32 offset;
-
-  memset (&simple, 0, sizeof simple);
-  simple.return_register = head->return_register;
-  simple.cfa_register = ops->number;
-  simple.cfa_offset = (gint32)ops->number2;
-  if (head->n_cfa_ops != 1 || ops->atom != DW_OP_bregx || ops->number >= machine->n_registers
-      || (Dwarf_Word)simple.cfa_offset != ops->number2)
-    return FALSE;
-
-  ops++;
-  for (guint i = 0; i < machine->n_registers; ops += head->n_ops[i++])
-    {
-      const guint n_ops = head->n_ops[i];
-      if (n_ops == 0
-          || (i == machine->sp && n_ops == 2 && ops[0].atom == DW_OP_call_frame_cfa
-              && ops[1].atom == DW_OP_stack_value))
-        continue;
-      if (!get_saved_offset (ops, n_ops, &offset) || simple.n_saved == CAPSYM_MAX_SAVED_REGISTERS)
-        return FALSE;
-      capsym_rules_add_saved (&simple, i, offset);
-    }
-  memcpy (head, &simple, sizeof simple);
-  return TRUE;
-}
-
 /* On AArch64, gcc keeps the CFA relative to sp even in a function that has a frame record. */
 static gboolean
 is_frameless (const CapsymMachine *machine, const CapsymUnwindRules *rules)
 {
   return rules->n_cfa_ops == 0 && rules->cfa_register != machine->fp
          && (machine->link == 0 || capsym_rules_find_saved (rules, machine->fp) == NULL);
-}
-
-/* Fills @head but for its kind, and appends the operations to @rules. */
-static CapsymUnwindRulesKind
-read_frame (const CapsymMachine *machine, Dwarf_Frame *frame, CapsymUnwindRules *head,
-            GByteArray *rules)
-{
-  Dwarf_Op room[3], *ops;
-  size_t n_ops;
-  bool is_signal;
-
-  head->return_register = dwarf_frame_info (frame, NULL, NULL, &is_signal);
-  if (head->return_register >= machine->n_registers || dwarf_frame_cfa (frame, &ops, &n_ops) != 0
-      || n_ops == 0 || n_ops > MAX_OPS)
-    return CAPSYM_RULES_NONE;
-  head->n_cfa_ops = n_ops;
-  append_ops (rules, ops, n_ops);
-
-  /* libdw 0.188 reports some callee-saved registers, such as rbx, as undefined by default. So an
-   * undefined rule is believed only for the return address. */
-  for (guint i = 0; i < machine->n_registers; i++)
-    {
-      memset (room, 0, sizeof room);
-      if (dwarf_frame_register (frame, (int)i, room, &ops, &n_ops) != 0 || n_ops > MAX_OPS)
-        return CAPSYM_RULES_NONE;
-      if (i == head->return_register && n_ops == 0 && ops != NULL)
-        return CAPSYM_RULES_OUTERMOST;
-      head->n_ops[i] = n_ops;
-      append_ops (rules, ops, n_ops);
-    }
-  if (simplify (machine, head, ((const CapsymUnwindRules *)rules->data)->ops))
-    g_byte_array_set_size (rules, sizeof *head);
-  return is_signal ? CAPSYM_RULES_SIGNAL : CAPSYM_RULES_CALL;
 }
 
 static gboolean
@@ -341,17 +169,17 @@ static CapsymUnwindRulesKind
 read_described_rules (CapsymCfi *self, guint64 vaddr, gboolean is_return, CapsymUnwindRules *head,
                       GByteArray *rules)
 {
-  /* Newer kernels describe their trampolines from the first byte on, not from the one before. */
-  Dwarf_Frame *frame = find_frame (self, vaddr);
-  if (frame == NULL && is_return)
-    frame = find_signal_frame (self, vaddr + 1);
+  CapsymUnwindRulesKind kind = capsym_call_frames_find (self->frames, vaddr, head, rules);
 
-  CapsymUnwindRulesKind kind
-      = frame != NULL ? read_frame (self->machine, frame, head, rules) : CAPSYM_RULES_NONE;
-  free (frame);
+  /* Newer kernels describe their trampolines from the first byte on, not from the one before. */
+  if (kind == CAPSYM_RULES_NONE && is_return)
+    kind = capsym_call_frames_find (self->frames, vaddr + 1, head, rules) == CAPSYM_RULES_SIGNAL
+               ? CAPSYM_RULES_SIGNAL
+               : CAPSYM_RULES_NONE;
   if (kind == CAPSYM_RULES_NONE)
     {
       memset (head, 0, sizeof *head);
+      g_byte_array_set_size (rules, sizeof *head);
       kind = find_sframe_rules (self, vaddr, head);
     }
   head->is_frameless = kind == CAPSYM_RULES_CALL && is_frameless (self->machine, head);

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
 lib_sources += files(
+  'capsym-call-frames-tasks.c',
+  'capsym-call-frames.c',
   'capsym-cfi.c',
   'capsym-code.c',
   'capsym-entries.c',

@@ -11,6 +11,7 @@ unit_tests = [
   'file-store',
   'symbol-table',
   'time-limit',
+  'worker',
 ]
 
 foreach name : unit_tests

@@ -114,7 +114,7 @@ test_elf_cut_while_open (void)
   g_assert_nonnull (elf);
 
   g_assert_no_errno (ftruncate (fd, 0));
-  g_assert_null (elf_getdata (elf_getscn (elf->elf, elf->header.e_shstrndx - 1), NULL));
+  g_assert_null (capsym_elf_read_section (elf, capsym_elf_find_section (elf, ".text")));
   g_assert_true (capsym_file_has_changed (file));
 }
 

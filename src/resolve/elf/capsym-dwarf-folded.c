@@ -185,5 +185,5 @@ capsym_dwarf_reader_note_call (CapsymDwarfReader *self, Dwarf_Die *call)
             : NULL;
 
   if (callee != NULL)
-    address->callee = capsym_module_copy_function (self->job->request->module, callee);
+    address->callee = capsym_module_copy_function (self->job->module, callee);
 }

@@ -31,7 +31,7 @@ describe_call (CapsymDwarfReader *reader, Dwarf_Die *entry, const Scope *outer, 
 
   capsym_dwarf_get_number (entry, DW_AT_call_line, &line);
   scope->inlined = capsym_dwarf_reader_get_name (reader, entry);
-  scope->caller = capsym_module_add_line (reader->job->request->module, outer->inlined,
+  scope->caller = capsym_module_add_line (reader->job->module, outer->inlined,
                                           capsym_dwarf_reader_get_path (reader, name), line,
                                           outer->caller, outer->start_line);
   scope->n_inlined = outer->n_inlined + 1;

@@ -3,9 +3,8 @@
 /* Source lines from DWARF: finds the compilation units that were sampled, and reads each once. */
 #include "resolve/elf/capsym-dwarf-reader-private.h"
 
-#include "base/capsym-jobs-private.h"
 #include "base/capsym-sort-private.h"
-#include "files/capsym-debug-search-private.h"
+#include "files/capsym-debug-link-private.h"
 #include "resolve/elf/capsym-eh-frame-private.h"
 
 #define LONG_LENGTH 0xffffffff
@@ -13,7 +12,6 @@
 typedef struct
 {
   CapsymDwarfReader reader;
-  const CapsymElf *elf;
   CapsymDwarf *dwarf;
   gboolean lacks_shared_file;
   guint8 *is_taken; /* for each of the job's addresses, whether a unit has it */
@@ -24,7 +22,7 @@ typedef struct
 static void
 set_lines_problem (const CapsymElfJob *job, const char *reason)
 {
-  CapsymModule *module = job->request->module;
+  CapsymModule *module = job->module;
   if (module->lines_problem == NULL)
     module->lines_problem = capsym_module_intern (module, reason);
 }
@@ -95,7 +93,7 @@ find_inlines (LinePass *lines, Dwarf_Die *unit)
 
   dwarf_cu_info (unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
   if (type == DW_UT_skeleton
-      && capsym_dwarf_reader_find_split_unit (&lines->reader, lines->elf, unit, &split, &error))
+      && capsym_dwarf_reader_find_split_unit (&lines->reader, unit, &split, &error))
     unit = &split;
   if (error != NULL)
     set_lines_problem (lines->reader.job, error->message);
@@ -123,7 +121,7 @@ add_line (LinePass *lines, Dwarf_Die *unit, const CapsymDwarfAddress *address)
                          ? capsym_dwarf_reader_get_path (reader, dwarf_linesrc (row, NULL, NULL))
                          : NULL;
   return path != NULL || address->caller != NULL
-             ? capsym_module_add_line (reader->job->request->module, address->inlined, path, number,
+             ? capsym_module_add_line (reader->job->module, address->inlined, path, number,
                                        address->caller, address->start_line)
              : NULL;
 }
@@ -159,7 +157,7 @@ read_unit (LinePass *lines, Dwarf_Die *unit)
           CapsymLine call = *line;
 
           call.callee = address->callee;
-          line = capsym_module_share_line (reader->job->request->module, call);
+          line = capsym_module_share_line (reader->job->module, call);
         }
       address->range->line = line;
     }
@@ -200,13 +198,12 @@ read_units (LinePass *lines)
 {
   g_autoptr (GHashTable) sampled = g_hash_table_new (NULL, NULL);
   g_autoptr (GHashTable) listed = read_aranges (lines, sampled);
-  GCancellable *cancellable = lines->reader.job->request->progress->cancellable;
   Dwarf_CU *unit = NULL;
   Dwarf_Die entry;
   guint8 type;
   int result = 0;
 
-  while (lines->n_left > 0 && !g_cancellable_is_cancelled (cancellable)
+  while (lines->n_left > 0
          && (result = dwarf_get_units (lines->dwarf->dwarf, unit, &unit, NULL, &type, &entry, NULL))
                 == 0)
     {
@@ -222,15 +219,14 @@ read_units (LinePass *lines)
 
 /* Opens the DWARF that dwz moved to a shared file. If @elf links to none, NULL and no error. */
 static CapsymDwarf *
-open_shared (const CapsymElfJob *job, const CapsymElf *elf, guint n_workers, GError **error)
+open_shared (const CapsymElfJob *job, const CapsymElf *elf, GError **error)
 {
   g_auto (CapsymDebugLink) link = { 0 };
   if (!capsym_debug_link_init_shared (&link, elf))
     return NULL;
 
-  g_autoptr (CapsymElf) shared = capsym_debug_find_shared (job->scope, &link, elf->file);
-  if (shared != NULL)
-    return capsym_dwarf_new (shared, FALSE, n_workers, error);
+  if (job->shared != NULL)
+    return capsym_dwarf_new (job->shared, FALSE, job->n_threads, error);
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
                N_ ("inlined frames are in “%s”, which is missing, damaged or of another build"),
                link.name != NULL ? link.name : link.build_id);
@@ -240,12 +236,11 @@ open_shared (const CapsymElfJob *job, const CapsymElf *elf, guint n_workers, GEr
 void
 capsym_elf_job_add_lines (CapsymElfJob *self, const CapsymElf *elf)
 {
-  const guint n_workers = capsym_jobs_count (self->request->options->jobs);
   g_autoptr (GError) error = NULL;
   g_autoptr (CapsymDwarf) shared = NULL;
-  g_autoptr (CapsymDwarf) dwarf = capsym_dwarf_new (elf, FALSE, n_workers, &error);
+  g_autoptr (CapsymDwarf) dwarf = capsym_dwarf_new (elf, FALSE, self->n_threads, &error);
 
-  if (dwarf != NULL && (shared = open_shared (self, elf, n_workers, &error)) != NULL)
+  if (dwarf != NULL && (shared = open_shared (self, elf, &error)) != NULL)
     dwarf_setalt (dwarf->dwarf, shared->dwarf);
   if (error != NULL)
     set_lines_problem (self, error->message);
@@ -259,7 +254,6 @@ capsym_elf_job_add_lines (CapsymElfJob *self, const CapsymElf *elf)
   g_autofree guint8 *is_taken = g_new0 (guint8, self->addresses->len);
   LinePass lines
       = { { .job = self, .code = code, .names = names, .addresses = addresses, .paths = paths },
-          elf,
           dwarf,
           error != NULL,
           is_taken,

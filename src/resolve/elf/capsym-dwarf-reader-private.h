@@ -55,9 +55,9 @@ const char *capsym_dwarf_reader_get_path (CapsymDwarfReader *self, const char *n
 /* Gives the addresses their inlined calls, in one walk through @unit. */
 void capsym_dwarf_reader_find_inlines (CapsymDwarfReader *self, Dwarf_Die *unit);
 
-/* Finds the unit that @skeleton, in the DWARF of @elf, stands for. */
-gboolean capsym_dwarf_reader_find_split_unit (CapsymDwarfReader *self, const CapsymElf *elf,
-                                              Dwarf_Die *skeleton, Dwarf_Die *unit, GError **error);
+/* Finds the unit that @skeleton stands for. */
+gboolean capsym_dwarf_reader_find_split_unit (CapsymDwarfReader *self, Dwarf_Die *skeleton,
+                                              Dwarf_Die *unit, GError **error);
 
 /* The name of the function of @entry, with its scopes; or NULL. */
 const char *capsym_dwarf_reader_get_name (CapsymDwarfReader *self, Dwarf_Die *entry);

@@ -4,8 +4,8 @@
 #include "resolve/elf/capsym-dwarf-reader-private.h"
 
 #include "base/capsym-io-private.h"
-#include "base/capsym-text-private.h"
-#include "files/capsym-debug-search-private.h"
+#include "base/worker/capsym-sandbox-private.h"
+#include "files/capsym-file-message-private.h"
 
 #include <sys/mman.h>
 
@@ -42,20 +42,34 @@ consider_package (CapsymFile *file, gpointer data)
   return search->reader->package != NULL;
 }
 
-static CapsymDwarf *
-find_split (CapsymDwarfReader *reader, const CapsymElf *elf, const CapsymDebugLink *link,
-            guint64 unit_id)
+/* Calls @func with each file that @name may mean, or with each package if it is "". */
+static gboolean
+search_files (Search *search, const char *name, CapsymCandidateFunc func)
 {
-  const CapsymDebugScope *scope = reader->job->scope;
-  g_auto (CapsymDebugLink) to_package
-      = { g_strconcat (capsym_path_get_name (scope->path), ".dwp", NULL) };
+  CapsymTaskContext *context = search->reader->job->context;
+
+  for (guint32 n_refused = 0;; n_refused++)
+    {
+      g_auto (CapsymMessage) answer = { 0 };
+
+      context->ask (context, g_variant_new ("(^ayu)", name, n_refused), &answer);
+
+      g_autoptr (CapsymFile) file = capsym_message_steal_file (&answer, 0);
+
+      if (file == NULL || func (file, search))
+        return file != NULL;
+    }
+}
+
+static CapsymDwarf *
+find_split (CapsymDwarfReader *reader, const char *path, guint64 unit_id)
+{
   Search search = { reader, unit_id };
 
-  if (reader->package != NULL
-      || capsym_debug_search (scope, &to_package, elf->file, consider_package, &search))
+  if (reader->package != NULL || search_files (&search, "", consider_package))
     search.found = capsym_dwarf_package_extract (reader->package, unit_id);
   if (search.found == NULL)
-    capsym_debug_search (scope, link, elf->file, consider_object, &search);
+    search_files (&search, path, consider_object);
   return search.found;
 }
 
@@ -72,29 +86,31 @@ attach_split_unit (Dwarf_Die *skeleton, char *name, const CapsymDwarf *split, Dw
     return FALSE;
   memcpy (saved, name, sizeof saved);
   g_snprintf (name, sizeof saved, "/proc/self/fd/%d", fd);
+  capsym_sandbox_lend_fd (fd);
   const int result = dwarf_cu_info (skeleton->cu, NULL, NULL, NULL, unit, NULL, NULL, NULL);
+  capsym_sandbox_lend_fd (-1);
   memcpy (name, saved, sizeof saved);
   return result == 0 && unit->addr != NULL;
 }
 
 gboolean
-capsym_dwarf_reader_find_split_unit (CapsymDwarfReader *self, const CapsymElf *elf,
-                                     Dwarf_Die *skeleton, Dwarf_Die *unit, GError **error)
+capsym_dwarf_reader_find_split_unit (CapsymDwarfReader *self, Dwarf_Die *skeleton, Dwarf_Die *unit,
+                                     GError **error)
 {
   Dwarf_Attribute attribute;
   const char *name = dwarf_formstring (
       dwarf_attr (skeleton, capsym_dwarf_get_split_attribute (skeleton), &attribute));
-  g_auto (CapsymDebugLink) link = { capsym_dwarf_dup_split_path (skeleton) };
+  g_autofree char *path = capsym_dwarf_dup_split_path (skeleton);
   g_autoptr (CapsymDwarf) split = NULL;
   guint64 unit_id;
 
   if (name != NULL && attribute.form != DW_FORM_string
       && dwarf_cu_info (skeleton->cu, NULL, NULL, NULL, NULL, &unit_id, NULL, NULL) == 0)
-    split = find_split (self, elf, &link, unit_id);
+    split = find_split (self, path, unit_id);
   if (split != NULL && attach_split_unit (skeleton, (char *)name, split, unit))
     return TRUE;
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
                N_ ("inlined frames are in “%s”, which is missing, damaged or of another build"),
-               link.name != NULL ? link.name : ".dwo");
+               path != NULL ? path : ".dwo");
   return FALSE;
 }

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Parsing one ELF file and its debug file for the names and lines of its sampled addresses. */
+/* Parsing one ELF file and its debug file for the names and lines of its sampled addresses. It
+ * runs in a worker process; capsym-elf-module.c is the other side. */
 #pragma once
 
 #include "base/capsym-sort-private.h"
-#include "files/capsym-module-files-private.h"
-#include "resolve/capsym-resolver-private.h"
+#include "base/worker/capsym-task-private.h"
+#include "files/capsym-debug-search-private.h"
+#include "symbols/capsym-module-private.h"
 
 typedef struct
 {
@@ -15,25 +17,34 @@ typedef struct
 
 typedef struct
 {
-  const CapsymResolveRequest *request;
-  const CapsymDebugScope *scope;
-  const CapsymModule *previous; /* or NULL */
-  const CapsymElf *code;        /* the file that ran; NULL where only `previous` knows its layout */
-  const CapsymElf *debug;       /* or NULL */
+  CapsymTaskContext *context;
+  CapsymModule *module;
+  CapsymModule *previous; /* or NULL */
+  CapsymElf *code;        /* the file that ran; NULL where only `previous` knows its layout */
+  CapsymElf *debug;       /* or NULL */
+  CapsymElf *shared;      /* the file of dwz that the DWARF links to, or NULL */
+  CapsymDebugMiss miss;
   gboolean is_vdso;
-  const CapsymModuleFiles *files;
+  gboolean wants_lines;
+  gboolean demangles;
+  guint n_threads;
   GHashTable *folded; /* CapsymFoldedCode by its CapsymFunction, or NULL */
   GArray *addresses;  /* sorted */
   guint n_demangle_timeouts;
 } CapsymElfJob;
 
-/* Names the module of @request from @files, or records why there are none. Module offsets are file
- * offsets. */
-void capsym_elf_name_module (const CapsymResolveRequest *request, CapsymModuleFiles *files);
+/* Its request is the three files, the tables of `previous`, each address's module offset and
+ * virtual address, and the settings. Its reply is the module's tables, `names_from`,
+ * `problem`, `problem_detail` and `lines_problem`. It asks for `.dwo` files by their name and by
+ * how many it has refused, and for `.dwp` files by the name "". */
+extern const CapsymTask capsym_elf_task;
 
-/* The same for a kernel image, where a module offset is an address of the file plus @load_bias. */
-void capsym_elf_name_image (const CapsymResolveRequest *request, const CapsymModuleFiles *files,
-                            guint64 load_bias);
+/* The file whose DWARF gives the lines, or NULL. */
+static inline const CapsymElf *
+capsym_elf_choose_dwarf (const CapsymElf *code, const CapsymElf *debug)
+{
+  return capsym_elf_has_dwarf (code) ? code : capsym_elf_has_dwarf (debug) ? debug : NULL;
+}
 
 /* The index of the first of @addresses, whose items start with one, that is at or past @vaddr. */
 static inline guint

@@ -2,68 +2,72 @@
 
 #include "resolve/elf/capsym-elf-job-private.h"
 
+#include "files/capsym-file-message-private.h"
 #include "resolve/elf/capsym-folded-code-private.h"
+#include "symbols/capsym-symbol-index-private.h"
 
 static void
 clear_job (CapsymElfJob *job)
 {
   g_clear_pointer (&job->addresses, g_array_unref);
   g_clear_pointer (&job->folded, g_hash_table_unref);
+  g_clear_pointer (&job->module, capsym_module_free);
+  g_clear_pointer (&job->previous, capsym_module_free);
+  g_clear_pointer (&job->code, capsym_elf_free);
+  g_clear_pointer (&job->debug, capsym_elf_free);
+  g_clear_pointer (&job->shared, capsym_elf_free);
+  g_free (job->miss.path);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CapsymElfJob, clear_job)
 
-static CapsymElfJob
-begin_job (const CapsymResolveRequest *request, const CapsymModuleFiles *files)
+static void
+read_settings (CapsymElfJob *job, GVariant *settings)
 {
-  return (CapsymElfJob){ .request = request,
-                         .scope = &files->scope,
-                         .previous = files->previous,
-                         .code = files->code,
-                         .debug = files->debug,
-                         .files = files,
-                         .is_vdso = files->scope.identity != NULL && files->scope.identity->is_vdso,
-                         .addresses = g_array_new (FALSE, FALSE, sizeof (CapsymElfAddress)) };
+  const char *path, *miss_path;
+  guint32 kind, miss_problem;
+  guint64 text_vaddr;
+
+  g_variant_get (settings, "(u^&aytbbbuu^&ay)", &kind, &path, &text_vaddr, &job->is_vdso,
+                 &job->wants_lines, &job->demangles, &job->n_threads, &miss_problem, &miss_path);
+  job->module = capsym_module_new (kind, path);
+  job->module->text_vaddr = text_vaddr;
+  job->miss = (CapsymDebugMiss){ miss_problem, *miss_path != '\0' ? g_strdup (miss_path) : NULL };
 }
 
 static void
-add_address (CapsymElfJob *job, CapsymOffsetRange *range, guint64 vaddr)
+read_addresses (CapsymElfJob *job, GVariant *pairs)
 {
-  g_array_append_vals (job->addresses, &(CapsymElfAddress){ vaddr, range }, 1);
-}
+  gsize count;
+  const guint64 (*pair)[2] = g_variant_get_fixed_array (pairs, &count, sizeof *pair);
+  GArray *ranges = g_array_set_size (job->module->ranges, count);
 
-static void
-add_addresses_by_segments (CapsymElfJob *job, const CapsymModuleFiles *files)
-{
-  GArray *ranges = job->request->module->ranges;
-  guint64 vaddr;
-
-  for (guint i = files->first_range; i < ranges->len; i++)
+  job->addresses = g_array_sized_new (FALSE, FALSE, sizeof (CapsymElfAddress), count);
+  for (gsize i = 0; i < count; i++)
     {
       CapsymOffsetRange *range = &g_array_index (ranges, CapsymOffsetRange, i);
-      const guint64 file_offset = range->start - files->code_offset;
-      if (file_offset >= job->code->file->size)
-        break;
-      if (capsym_elf_offset_to_vaddr (job->code, file_offset, &vaddr))
-        add_address (job, range, vaddr);
+
+      *range = (CapsymOffsetRange){ pair[i][0], pair[i][0] };
+      g_array_append_vals (job->addresses, &(CapsymElfAddress){ pair[i][1], range }, 1);
     }
+  g_array_sort (job->addresses, capsym_compare_keys);
 }
 
-/* Without the file's program headers, the functions that the previous bundling stored tell how
- * offsets become addresses. */
 static void
-add_addresses_by_previous (CapsymElfJob *job)
+read_request (CapsymElfJob *job, CapsymMessage *request)
 {
-  GArray *ranges = job->request->module->ranges;
+  g_autoptr (GVariant) previous = NULL, pairs = NULL, settings = NULL;
 
-  for (guint i = 0; i < ranges->len; i++)
-    {
-      CapsymOffsetRange *range = &g_array_index (ranges, CapsymOffsetRange, i);
-      const CapsymOffsetRange *previous = capsym_module_find_range (job->previous, range->start);
-      if (previous != NULL)
-        add_address (job, range,
-                     range->start + (previous->function->vaddr - previous->function->offset));
-    }
+  g_variant_get (request->value, "(***m@a{sv}**)", NULL, NULL, NULL, &previous, &pairs, &settings);
+  job->code = capsym_message_steal_elf (request, 0);
+  job->debug = capsym_message_steal_elf (request, 1);
+  job->shared = capsym_message_steal_elf (request, 2);
+  read_settings (job, settings);
+  read_addresses (job, pairs);
+  if (previous == NULL)
+    return;
+  job->previous = capsym_module_new (job->module->kind, job->module->path);
+  capsym_module_unpack_tables (job->previous, previous, job->previous->ranges);
 }
 
 static void
@@ -76,27 +80,24 @@ move_addresses (CapsymElfJob *job, guint64 shift)
 static void
 add_lines (CapsymElfJob *job)
 {
-  const CapsymElf *source = capsym_elf_has_dwarf (job->code)    ? job->code
-                            : capsym_elf_has_dwarf (job->debug) ? job->debug
-                                                                : NULL;
-
-  CapsymModule *module = job->request->module;
+  const CapsymElf *source = capsym_elf_choose_dwarf (job->code, job->debug);
+  CapsymModule *module = job->module;
   const guint64 shift = source != NULL ? capsym_elf_get_shift (source, module->text_vaddr) : 0;
 
   move_addresses (job, -shift);
   if (source != NULL)
     capsym_elf_job_add_lines (job, source);
-  else if (!capsym_elf_job_read_go_table (job, TRUE) && job->files->miss.path != NULL)
+  else if (!capsym_elf_job_read_go_table (job, TRUE) && job->miss.path != NULL)
     {
       g_autofree char *clause = g_strdup_printf (
-          N_ ("the debug file “%s” is damaged or of another build"), job->files->miss.path);
+          N_ ("the debug file “%s” is damaged or of another build"), job->miss.path);
       module->lines_problem = capsym_module_intern (module, clause);
     }
   move_addresses (job, shift);
 
   /* If debug information is missing now, the previous bundling's lines may be fuller. Clearing a
    * line makes capsym_keep_previous_names() take that one. */
-  const gboolean is_lacking = source == NULL || job->request->module->lines_problem != NULL;
+  const gboolean is_lacking = source == NULL || module->lines_problem != NULL;
   for (guint i = 0; is_lacking && job->previous != NULL && i < job->addresses->len; i++)
     {
       CapsymOffsetRange *range = g_array_index (job->addresses, CapsymElfAddress, i).range;
@@ -107,108 +108,36 @@ add_lines (CapsymElfJob *job)
     }
 }
 
-/* As `uname -m` would say, or NULL. */
-static const char *
-get_architecture (const CapsymElf *elf)
+static GVariant *
+pack_text (const char *text)
 {
-  const gboolean is_64 = elf->header.e_ident[EI_CLASS] == ELFCLASS64;
+  return g_variant_new_bytestring (text != NULL ? text : "");
+}
 
-  switch (elf->header.e_machine)
+static GVariant *
+run (CapsymTaskContext *context, CapsymMessage *request)
+{
+  g_auto (CapsymElfJob) job = { context };
+
+  read_request (&job, request);
+
+  /* The caller could open the file, so only a change to it, or a failed read, leaves none. */
+  if (job.code == NULL && job.previous == NULL)
+    capsym_module_set_problem (job.module, CAPSYM_PROBLEM_FILE_UNREADABLE, NULL);
+  else
     {
-    case EM_X86_64:
-      return "x86_64";
-    case EM_386:
-      return "i386";
-    case EM_AARCH64:
-      return "aarch64";
-    case EM_ARM:
-      return "arm";
-    case EM_PPC:
-      return "ppc";
-    case EM_PPC64:
-      return elf->header.e_ident[EI_DATA] == ELFDATA2LSB ? "ppc64le" : "ppc64";
-    case EM_RISCV:
-      return is_64 ? "riscv64" : "riscv32";
-    case EM_S390:
-      return is_64 ? "s390x" : "s390";
-    case EM_MIPS:
-      return is_64 ? "mips64" : "mips";
-    default:
-      return NULL;
+      capsym_elf_job_name (&job);
+      if (job.wants_lines)
+        add_lines (&job);
+      capsym_elf_job_name_folded (&job);
     }
+
+  const CapsymModule *module = job.module;
+
+  return g_variant_new ("(@a{sv}@ay@ay@ay@ay)", capsym_module_pack_tables (module),
+                        pack_text (module->names_from),
+                        pack_text (capsym_problem_get_keyword (module->problem)),
+                        pack_text (module->problem_detail), pack_text (module->lines_problem));
 }
 
-static void
-run_job (CapsymElfJob *job, const CapsymModuleFiles *files)
-{
-  CapsymModule *module = job->request->module;
-
-  g_array_sort (job->addresses, capsym_compare_keys);
-  module->architecture = get_architecture (job->code != NULL ? job->code : job->debug);
-  module->debug_file
-      = job->debug != NULL ? capsym_module_intern (module, job->debug->file->path) : NULL;
-  module->text_vaddr
-      = job->code != NULL ? capsym_elf_get_text_vaddr (job->code) : job->previous->text_vaddr;
-  capsym_elf_job_name (job);
-  if (job->request->options->lines)
-    add_lines (job);
-  capsym_elf_job_name_folded (job);
-
-  /* Half of one build and half of another would give wrong names. */
-  if (capsym_module_files_have_changed (files))
-    {
-      for (guint i = 0; i < job->addresses->len; i++)
-        {
-          CapsymOffsetRange *range = g_array_index (job->addresses, CapsymElfAddress, i).range;
-          *range = (CapsymOffsetRange){ range->start, range->last };
-        }
-      module->verified = module->names_from = NULL;
-      capsym_module_set_problem (module, CAPSYM_PROBLEM_FILE_DIFFERS,
-                                 N_ ("it changed while it was being read"));
-    }
-}
-
-/* Returns whether there is a file to parse. */
-static gboolean
-describe_module (CapsymModule *module, const CapsymModuleFiles *files)
-{
-  module->build_id = capsym_module_intern (module, files->build_id);
-  module->verified = files->verified;
-  capsym_module_set_problem (module, files->problem, files->problem_detail);
-  return files->code != NULL || files->debug != NULL;
-}
-
-void
-capsym_elf_name_module (const CapsymResolveRequest *request, CapsymModuleFiles *files)
-{
-  if (!describe_module (request->module, files))
-    return;
-
-  do
-    {
-      g_auto (CapsymElfJob) job = begin_job (request, files);
-      if (files->code != NULL)
-        add_addresses_by_segments (&job, files);
-      else
-        add_addresses_by_previous (&job);
-      run_job (&job, files);
-    }
-  while (capsym_module_files_next_member (files));
-}
-
-void
-capsym_elf_name_image (const CapsymResolveRequest *request, const CapsymModuleFiles *files,
-                       guint64 load_bias)
-{
-  GArray *ranges = request->module->ranges;
-  if (!describe_module (request->module, files))
-    return;
-
-  g_auto (CapsymElfJob) job = begin_job (request, files);
-  for (guint i = 0; i < ranges->len; i++)
-    {
-      CapsymOffsetRange *range = &g_array_index (ranges, CapsymOffsetRange, i);
-      add_address (&job, range, range->start - load_bias);
-    }
-  run_job (&job, files);
-}
+const CapsymTask capsym_elf_task = { "elf", "(a{sv}ayayayay)", run };

@@ -308,10 +308,10 @@ add_placeholders (ElfNamer *naming)
 void
 capsym_elf_job_name (CapsymElfJob *self)
 {
-  g_autoptr (CapsymElfSymbols) symbols = capsym_elf_symbols_new (self->request->module->text_vaddr);
+  g_autoptr (CapsymElfSymbols) symbols = capsym_elf_symbols_new (self->module->text_vaddr);
   g_autoptr (CapsymRelocations) relocations
       = self->code != NULL ? capsym_relocations_new (self->code) : NULL;
-  ElfNamer naming = { self, self->request->module, symbols, relocations };
+  ElfNamer naming = { self, self->module, symbols, relocations };
   g_autoptr (GError) error = NULL;
 
   read_symbols (&naming, &error);
@@ -335,8 +335,8 @@ capsym_elf_job_name (CapsymElfJob *self)
     capsym_module_set_problem (naming.module, CAPSYM_PROBLEM_NO_SYMBOL, detail);
   else if (self->code != NULL && capsym_elf_is_cut_short (self->code))
     capsym_module_set_problem (naming.module, CAPSYM_PROBLEM_BAD_ELF, N_ ("it is cut short"));
-  else if (self->files->miss.path != NULL)
-    capsym_module_set_problem (naming.module, self->files->miss.problem, self->files->miss.path);
+  else if (self->miss.path != NULL)
+    capsym_module_set_problem (naming.module, self->miss.problem, self->miss.path);
   else
     capsym_module_set_problem (naming.module, CAPSYM_PROBLEM_STRIPPED, detail);
 }

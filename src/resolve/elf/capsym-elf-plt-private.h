@@ -15,6 +15,6 @@ typedef struct
 /* Returns the sorted CapsymPltStub of @section. Linkers order and size them as they like, so each
  * is decoded. */
 GArray *capsym_elf_plt_read (const CapsymElf *elf, const CapsymSection *section,
-                             const CapsymRelocations *relocations);
+                             CapsymRelocations *relocations);
 
 gboolean capsym_section_is_plt (const CapsymSection *section);

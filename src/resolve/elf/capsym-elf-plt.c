@@ -11,7 +11,7 @@
 typedef struct
 {
   const CapsymElf *elf;
-  const CapsymRelocations *relocations;
+  CapsymRelocations *relocations;
   guint64 got_vaddr; /* what an i386 stub has in %ebx */
 } Plt;
 
@@ -146,7 +146,7 @@ get_decoder (const CapsymElf *elf)
 
 GArray *
 capsym_elf_plt_read (const CapsymElf *elf, const CapsymSection *section,
-                     const CapsymRelocations *relocations)
+                     CapsymRelocations *relocations)
 {
   GArray *stubs = g_array_new (FALSE, FALSE, sizeof (CapsymPltStub));
   const Decoder decode = get_decoder (elf);

@@ -19,4 +19,4 @@ const char *capsym_relocations_get_symbol (CapsymRelocations *self, guint64 vadd
 guint64 capsym_relocations_get_pointer (CapsymRelocations *self, guint64 vaddr);
 
 /* The pointer that entry @index of the PLT's own relocations is for, or 0. */
-guint64 capsym_relocations_get_plt_slot (const CapsymRelocations *self, guint64 index);
+guint64 capsym_relocations_get_plt_slot (CapsymRelocations *self, guint64 index);

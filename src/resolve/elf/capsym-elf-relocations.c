@@ -8,6 +8,8 @@ struct _CapsymRelocations
 {
   const CapsymElf *elf;
   guint plt_table;
+  GHashTable *tables; /* GBytes or NULL, by section number */
+  guint64 total_size;
   GArray *entries; /* CapsymSortItem: the address, the number of the table, the index in it */
 };
 
@@ -20,6 +22,7 @@ capsym_relocations_new (const CapsymElf *elf)
   if (table == NULL)
     table = capsym_elf_find_section (elf, ".rel.plt");
   self->elf = elf;
+  self->tables = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
   self->plt_table = table != NULL ? table - capsym_elf_get_section (elf, 0) : 0;
   return self;
 }
@@ -28,53 +31,66 @@ void
 capsym_relocations_free (CapsymRelocations *self)
 {
   g_clear_pointer (&self->entries, g_array_unref);
+  g_hash_table_unref (self->tables);
   g_free (self);
 }
 
-static Elf_Data *
-get_data (const CapsymElf *elf, guint number)
+/* Sections may overlap, so all together may be no larger than the file. */
+static GBytes *
+get_table (CapsymRelocations *self, guint number)
 {
-  const CapsymSection *section = capsym_elf_get_section (elf, number);
-  return section != NULL && section->header.sh_size <= CAPSYM_MAX_UNPACKED_SIZE
-                 && !(section->header.sh_flags & SHF_COMPRESSED)
-             ? elf_getdata (elf_getscn (elf->elf, number), NULL)
-             : NULL;
+  const CapsymSection *section = capsym_elf_get_section (self->elf, number);
+  gpointer table = NULL;
+
+  if (section == NULL || (section->header.sh_flags & SHF_COMPRESSED)
+      || g_hash_table_lookup_extended (self->tables, GUINT_TO_POINTER (number), NULL, &table))
+    return table;
+
+  self->total_size = capsym_address_add (self->total_size, section->header.sh_size);
+  if (self->total_size <= MIN (self->elf->file->size, CAPSYM_MAX_UNPACKED_SIZE))
+    table = capsym_elf_read_section (self->elf, section);
+  g_hash_table_insert (self->tables, GUINT_TO_POINTER (number), table);
+  return table;
 }
 
 static gboolean
-read_entry (Elf_Data *table, int index, GElf_Rela *entry)
+has_type (const CapsymElf *elf, guint number, GElf_Word type)
 {
-  GElf_Rel short_entry;
+  const CapsymSection *section = capsym_elf_get_section (elf, number);
+  return section != NULL && section->header.sh_type == type;
+}
 
-  if (table != NULL && table->d_type == ELF_T_RELA)
-    return gelf_getrela (table, index, entry) != NULL;
-  if (gelf_getrel (table, index, &short_entry) == NULL)
-    return FALSE;
-  *entry = (GElf_Rela){ short_entry.r_offset, short_entry.r_info };
-  return TRUE;
+static gboolean
+read_entry (CapsymRelocations *self, guint number, guint64 index, GElf_Rela *entry)
+{
+  const CapsymElf *elf = self->elf;
+  const guint word_size = capsym_elf_get_word_size (elf);
+  const gboolean has_addend = has_type (elf, number, SHT_RELA);
+  CapsymCursor cursor = capsym_elf_cursor (
+      elf, has_addend || has_type (elf, number, SHT_REL) ? get_table (self, number) : NULL);
+
+  capsym_cursor_take_array (&cursor, index, (guint64)(2 + has_addend) * word_size);
+  entry->r_offset = capsym_elf_take_word (elf, &cursor);
+
+  const guint64 info = capsym_elf_take_word (elf, &cursor);
+  const guint64 addend = has_addend ? capsym_elf_take_word (elf, &cursor) : 0;
+
+  entry->r_info = word_size == 8 ? info : GELF_R_INFO (ELF32_R_SYM (info), ELF32_R_TYPE (info));
+  entry->r_addend = word_size == 8 ? (gint64)addend : (gint32)addend;
+  return !cursor.overrun;
 }
 
 static void
 list_entries (CapsymRelocations *self)
 {
   const CapsymSection *section;
-  guint64 total_size = 0;
   GElf_Rela entry;
 
   self->entries = g_array_new (FALSE, FALSE, sizeof (CapsymSortItem));
   for (guint number = 1; (section = capsym_elf_get_section (self->elf, number)) != NULL; number++)
-    {
-      if ((section->header.sh_type != SHT_RELA && section->header.sh_type != SHT_REL)
-          || !(section->header.sh_flags & SHF_ALLOC))
-        continue;
-      total_size = capsym_address_add (total_size, section->header.sh_size);
-      if (total_size > MIN (self->elf->file->size, CAPSYM_MAX_UNPACKED_SIZE))
-        break;
-
-      Elf_Data *table = get_data (self->elf, number);
-      for (int i = 0; read_entry (table, i, &entry); i++)
-        g_array_append_vals (self->entries, &(CapsymSortItem){ entry.r_offset, number, i }, 1);
-    }
+    for (guint i = 0;
+         (section->header.sh_flags & SHF_ALLOC) && read_entry (self, number, i, &entry); i++)
+      g_array_append_vals (self->entries, &(CapsymSortItem){ entry.r_offset, number, i }, 1);
   capsym_sort_items ((CapsymSortItem *)self->entries->data, self->entries->len);
 }
 
@@ -89,17 +105,18 @@ look_up (CapsymRelocations *self, guint64 vaddr, GElf_Rela *entry, GElf_Sym *sym
   const CapsymSortItem *found = capsym_array_find_floor (self->entries, vaddr);
   *entry = (GElf_Rela){ 0 };
   *symbol = (GElf_Sym){ 0 };
-  if (found == NULL || found->key != vaddr
-      || !read_entry (get_data (elf, found->value), (int)found->extra, entry))
+  if (found == NULL || found->key != vaddr || !read_entry (self, found->value, found->extra, entry))
     return NULL;
 
   const guint symbols = capsym_elf_get_section (elf, found->value)->header.sh_link;
-  if (gelf_getsym (get_data (elf, symbols), GELF_R_SYM (entry->r_info), symbol) == NULL
-      || symbol->st_name == 0)
+  if (!has_type (elf, symbols, SHT_DYNSYM) && !has_type (elf, symbols, SHT_SYMTAB))
     return NULL;
 
   const guint strings = capsym_elf_get_section (elf, symbols)->header.sh_link;
-  return get_data (elf, strings) != NULL ? elf_strptr (elf->elf, strings, symbol->st_name) : NULL;
+
+  *symbol = capsym_elf_get_symbol (elf, get_table (self, symbols), GELF_R_SYM (entry->r_info));
+  return symbol->st_name != 0 ? capsym_elf_get_string (get_table (self, strings), symbol->st_name)
+                              : NULL;
 }
 
 const char *
@@ -124,10 +141,8 @@ capsym_relocations_get_pointer (CapsymRelocations *self, guint64 vaddr)
 }
 
 guint64
-capsym_relocations_get_plt_slot (const CapsymRelocations *self, guint64 index)
+capsym_relocations_get_plt_slot (CapsymRelocations *self, guint64 index)
 {
   GElf_Rela entry;
-  return index <= G_MAXINT && read_entry (get_data (self->elf, self->plt_table), (int)index, &entry)
-             ? entry.r_offset
-             : 0;
+  return read_entry (self, self->plt_table, index, &entry) ? entry.r_offset : 0;
 }

@@ -2,7 +2,7 @@
 
 /* The resolver of mapped files and the vdso. A module offset is a file offset. */
 
-#include "resolve/elf/capsym-elf-job-private.h"
+#include "resolve/elf/capsym-elf-module-private.h"
 
 static gboolean
 claim (gpointer state, const CapsymResolverInputs *inputs, CapsymAddressQuery *query)

@@ -14,8 +14,7 @@ capsym_elf_job_dup_name (CapsymElfJob *self, const char *symbol)
       = g_str_has_suffix (symbol, "$plt") || g_str_has_suffix (symbol, "$pltgot");
   g_autofree char *plain = g_strndup (symbol, is_stub ? (gsize)(strrchr (symbol, '$') - symbol)
                                                       : capsym_symbol_get_length (symbol));
-  g_autofree char *name = self->request->options->demangle
-                              ? capsym_demangle (plain, &self->n_demangle_timeouts)
-                              : g_steal_pointer (&plain);
+  g_autofree char *name = self->demangles ? capsym_demangle (plain, &self->n_demangle_timeouts)
+                                          : g_steal_pointer (&plain);
   return is_stub ? g_strconcat (name, "@plt", NULL) : g_steal_pointer (&name);
 }

@@ -116,5 +116,5 @@ void
 capsym_elf_job_name_folded (CapsymElfJob *self)
 {
   if (self->folded != NULL)
-    g_hash_table_foreach (self->folded, name_code, self->request->module);
+    g_hash_table_foreach (self->folded, name_code, self->module);
 }

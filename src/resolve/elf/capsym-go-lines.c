@@ -156,7 +156,7 @@ add_line (const LineReader *self, const CapsymGoFunction *function, guint64 vadd
 gboolean
 capsym_elf_job_read_go_table (CapsymElfJob *self, gboolean wants_lines)
 {
-  LineReader reader = { self->request->module };
+  LineReader reader = { self->module };
   g_autoptr (GBytes) bytes
       = self->code != NULL ? capsym_go_table_find (&reader.table, self->code) : NULL;
   CapsymGoFunction function;

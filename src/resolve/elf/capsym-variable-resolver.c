@@ -2,10 +2,7 @@
 
 /* The resolver of the data addresses of processes. In a program or a library, a module offset
  * counts from the start of its first map. */
-#include "resolve/elf/capsym-elf-job-private.h"
-
-#include "resolve/capsym-demangle-private.h"
-#include "resolve/elf/capsym-elf-symbols-private.h"
+#include "resolve/elf/capsym-variable-names-private.h"
 
 #define MAX_MAPS_OF_IMAGE 32
 
@@ -197,58 +194,26 @@ identify (const CapsymResolverInputs *inputs, const CapsymRegion *region)
   return (CapsymModuleIdentity){ intern (source), CAPSYM_MODULE_DATA, source.path };
 }
 
-static const CapsymFunction *
-add_variable (const CapsymResolveRequest *request, const CapsymElfSymbol *symbol,
-              guint64 first_vaddr, guint *n_timeouts)
-{
-  g_autofree char *plain = g_strndup (symbol->name, capsym_symbol_get_length (symbol->name));
-  g_autofree char *name
-      = request->options->demangle ? capsym_demangle (plain, n_timeouts) : g_strdup (plain);
-
-  return capsym_module_copy_function (
-      request->module,
-      &(CapsymFunction){ .name = name,
-                         .offset = symbol->vaddr - first_vaddr,
-                         .size = symbol->size,
-                         .vaddr = symbol->vaddr,
-                         .is_named = TRUE,
-                         .static_in = capsym_elf_symbol_get_source_file (symbol) });
-}
-
 /* Leaves without a function what lies inside the image and has no name. */
 static void
 name_variables (const CapsymResolveRequest *request, const CapsymModuleFiles *files,
                 const CapsymFunction *other)
 {
-  const CapsymElf *code = files->code;
-  const GElf_Phdr *first = &g_array_index (code->segments, GElf_Phdr, 0),
-                  *last = first + code->segments->len - 1;
+  const GElf_Phdr *first = &g_array_index (files->code->segments, GElf_Phdr, 0),
+                  *last = first + files->code->segments->len - 1;
   const guint64 first_vaddr = first->p_vaddr - first->p_offset;
-  g_autoptr (CapsymElfSymbols) symbols = capsym_elf_symbols_new (capsym_elf_get_text_vaddr (code));
-  const CapsymElfSymbol *previous = NULL;
   CapsymModule *module = request->module;
-  guint n_timeouts = 0;
 
-  symbols->wants_variables = TRUE;
-  capsym_elf_symbols_add (symbols, code, SHT_SYMTAB, code, NULL);
-  capsym_elf_symbols_add (symbols, files->debug, SHT_SYMTAB, code, NULL);
-  capsym_elf_symbols_add (symbols, code, SHT_DYNSYM, code, NULL);
-  capsym_elf_symbols_finish (symbols);
+  if (!capsym_elf_name_variables (request, files, first_vaddr))
+    return;
   module->verified = files->verified;
   module->build_id = capsym_module_intern (module, files->build_id);
   for (guint i = 0; i < module->ranges->len; i++)
     {
       CapsymOffsetRange *range = &g_array_index (module->ranges, CapsymOffsetRange, i);
-      const guint64 vaddr = first_vaddr + range->start;
-      const CapsymElfSymbol *symbol = capsym_elf_symbols_find (symbols, vaddr);
 
-      if (symbol != NULL)
-        range->function = symbol == previous
-                              ? range[-1].function
-                              : add_variable (request, symbol, first_vaddr, &n_timeouts);
-      else if (vaddr >= last->p_vaddr + last->p_memsz)
+      if (range->function == NULL && first_vaddr + range->start >= last->p_vaddr + last->p_memsz)
         range->function = other;
-      previous = symbol;
     }
 }
 

@@ -10,6 +10,7 @@ lib_sources += files(
   'capsym-dwarf-split.c',
   'capsym-eh-frame.c',
   'capsym-elf-job.c',
+  'capsym-elf-module.c',
   'capsym-elf-names.c',
   'capsym-elf-plt.c',
   'capsym-elf-relocations.c',
@@ -21,9 +22,7 @@ lib_sources += files(
   'capsym-go-lines.c',
   'capsym-go.c',
   'capsym-mini-debug-info.c',
+  'capsym-variable-names.c',
   'capsym-variable-resolver.c',
 )
 lib_deps += debuginfod_dep.partial_dependency(compile_args: true, includes: true)
-if debuginfod_dep.found()
-  lib_deps += dependency('dl')
-endif

@@ -5,8 +5,9 @@
  * a function starts exactly at its target. */
 #include "resolve/embed/capsym-embed-module-private.h"
 
-#include "resolve/capsym-demangle-private.h"
-#include "resolve/elf/capsym-elf-job-private.h"
+#include "base/capsym-sort-private.h"
+#include "resolve/capsym-demangle-task-private.h"
+#include "resolve/elf/capsym-elf-module-private.h"
 #include "resolve/elf/capsym-elf-relocations-private.h"
 
 #define X86_CALL 0xe8
@@ -155,8 +156,9 @@ dup_target_name (const CapsymEmbedModule *self, CapsymRelocations *relocations,
       = target->is_pointer ? capsym_relocations_get_symbol (relocations, target->vaddr) : NULL;
 
   if (symbol != NULL)
-    return self->jobs->inputs->options->demangle ? capsym_demangle (symbol, n_timeouts)
-                                                 : g_strdup (symbol);
+    return self->jobs->inputs->options->demangle
+               ? capsym_demangle_in_worker (self->jobs->inputs->workers, symbol, n_timeouts)
+               : g_strdup (symbol);
 
   const guint64 vaddr = get_callee (relocations, target);
   const CapsymOffsetRange *range

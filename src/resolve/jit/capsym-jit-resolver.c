@@ -7,7 +7,7 @@
  * address, it is the newest one's, plus the table's size for each of them. */
 #include "base/capsym-sort-private.h"
 
-#include "resolve/capsym-demangle-private.h"
+#include "resolve/capsym-demangle-task-private.h"
 #include "resolve/capsym-resolver-private.h"
 #include "resolve/jit/capsym-jit-load-private.h"
 #include "resolve/jit/capsym-jit-read-private.h"
@@ -138,7 +138,9 @@ identify (const CapsymResolverInputs *inputs, const CapsymRegion *region)
 static char *
 dup_name (const CapsymResolveRequest *request, const char *name, guint *n_timeouts)
 {
-  return request->options->demangle ? capsym_demangle (name, n_timeouts) : g_strdup (name);
+  return request->options->demangle
+             ? capsym_demangle_in_worker (request->inputs->workers, name, n_timeouts)
+             : g_strdup (name);
 }
 
 static void

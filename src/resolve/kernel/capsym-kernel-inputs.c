@@ -127,23 +127,12 @@ capsym_kernel_inputs_get_guest (const CapsymKernelInputs *self, gint32 pid)
 static void
 find_reference_symbols (CapsymKernelInputs *self, const CapsymElf *elf)
 {
-  GElf_Shdr header;
-  GElf_Sym symbol;
+  guint64 values[2];
 
-  for (Elf_Scn *section = NULL; (section = elf_nextscn (elf->elf, section)) != NULL;)
-    {
-      Elf_Data *data = gelf_getshdr (section, &header) != NULL && header.sh_type == SHT_SYMTAB
-                           ? elf_getdata (section, NULL)
-                           : NULL;
-      for (int i = 1; data != NULL && gelf_getsym (data, i, &symbol) != NULL; i++)
-        {
-          const char *name = elf_strptr (elf->elf, header.sh_link, symbol.st_name);
-          if (g_strcmp0 (name, "_text") == 0)
-            self->vmlinux_text = symbol.st_value;
-          else if (g_strcmp0 (name, "_stext") == 0)
-            self->vmlinux_stext = symbol.st_value;
-        }
-    }
+  capsym_elf_look_up_symbols (elf, SHT_SYMTAB, (const char *const[]){ "_text", "_stext", NULL },
+                              values);
+  self->vmlinux_text = values[0];
+  self->vmlinux_stext = values[1];
 }
 
 static gboolean

@@ -3,8 +3,8 @@
 /* The resolver of the host's and a guest's kernel. Each CapsymKernelArea is a module. */
 #include "resolve/kernel/capsym-kernel-resolver-private.h"
 
-#include "resolve/capsym-demangle-private.h"
-#include "resolve/elf/capsym-elf-job-private.h"
+#include "resolve/capsym-demangle-task-private.h"
+#include "resolve/elf/capsym-elf-module-private.h"
 #include "resolve/kernel/capsym-kernel-private.h"
 
 /* Each is read when an address first needs it. */
@@ -208,9 +208,10 @@ resolve (const CapsymResolveRequest *request)
         range->function = function;
       else if (capsym_kernel_find_symbol (area, area->base + range->start, &symbol))
         {
-          g_autofree char *name = request->options->demangle
-                                      ? capsym_demangle (symbol.name, &n_timeouts)
-                                      : g_strdup (symbol.name);
+          g_autofree char *name
+              = request->options->demangle
+                    ? capsym_demangle_in_worker (request->inputs->workers, symbol.name, &n_timeouts)
+                    : g_strdup (symbol.name);
           range->function = function
               = capsym_module_add_function (module, name, symbol.start - area->base,
                                             symbol.end - symbol.start, symbol.start - area->base);

@@ -31,28 +31,11 @@ recognise (const CapsymMap *map)
 static Symbols
 find_symbols (const CapsymElf *elf)
 {
-  const CapsymSection *table = capsym_elf_find_section_of_type (elf, SHT_DYNSYM);
-  Elf_Data *data
-      = table != NULL && table->header.sh_size <= CAPSYM_MAX_UNPACKED_SIZE
-            ? elf_getdata (elf_getscn (elf->elf, table - capsym_elf_get_section (elf, 0)), NULL)
-            : NULL;
-  Symbols found = { 0 };
-  GElf_Sym symbol;
+  static const char *const names[] = { "Py_GetVersion", "Py_Version", "_PyRuntime", NULL };
+  guint64 values[3];
 
-  for (int i = 0; data != NULL && gelf_getsym (data, i, &symbol) != NULL; i++)
-    {
-      const char *name = symbol.st_shndx != SHN_UNDEF
-                             ? elf_strptr (elf->elf, table->header.sh_link, symbol.st_name)
-                             : NULL;
-
-      if (g_strcmp0 (name, "Py_GetVersion") == 0)
-        found.get_version = symbol.st_value;
-      else if (g_strcmp0 (name, "Py_Version") == 0)
-        found.version = symbol.st_value;
-      else if (g_strcmp0 (name, "_PyRuntime") == 0)
-        found.runtime = symbol.st_value;
-    }
-  return found;
+  capsym_elf_look_up_symbols (elf, SHT_DYNSYM, names, values);
+  return (Symbols){ values[0], values[1], values[2] };
 }
 
 /* A map starts on a page, which may be before its segment. */

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "cli/capsym-worker-tasks-private.h"
+
+#include "files/capsym-split-paths-private.h"
+#include "resolve/capsym-demangle-task-private.h"
+#include "resolve/elf/capsym-elf-job-private.h"
+#include "resolve/elf/capsym-variable-names-private.h"
+#include "unwind/capsym-call-frames-tasks-private.h"
+
+const CapsymTask *const capsym_worker_tasks[] = {
+  &capsym_call_frames_find_task,  &capsym_call_frames_open_task, &capsym_call_frames_extents_task,
+  &capsym_call_frames_close_task, &capsym_demangle_task,         &capsym_elf_task,
+  &capsym_split_paths_task,       &capsym_variables_task,        NULL,
+};
