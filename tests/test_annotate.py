@@ -175,7 +175,7 @@ def test_a_checksum_decides_whatever_the_date():
     assert "/* first */" in texts(annotate("work")[0]) and annotate("work")[0]["warnings"] == []
     edit_source()
     os.utime("src/prog.c", (1, 1))
-    assert "not the text that was compiled" in write(elf, "--embed=source")
+    assert "its checksum differs" in write(elf, "--embed=source")
     assert tools.info("c.syscap")["embedded"]["source"] == 0
 
 
@@ -253,7 +253,7 @@ def test_the_hottest_come_first_within_the_budget():
         elf.map(out, 1, 10)
         for name in "cold", "hot", "hot":
             out.sample(5, 10, [elf[name]])
-    assert "1 function did not fit" in tools.capsym("bundle", "--embed=code", "c.syscap").stderr
+    assert "1 function was not embedded" in tools.capsym("bundle", "--embed=code", "c.syscap").stderr
     name, = (name for name in syscap.Capture("c.syscap").files() if name.startswith("__embedded"))
     assert name.endswith(f"/{elf.symbols['hot']:x}.gz")
 
@@ -296,5 +296,5 @@ def test_a_script_cannot_name_a_file_that_its_user_may_not_read():
                  f"exec(compile({SCRIPT!r}, {os.path.abspath('private.py')!r}, 'exec'))", options=["--embed=source"],
                  capture="c.syscap")
     assert texts(annotate("spin")[0]).strip() == ""
-    assert "not everybody may read it" in tools.capsym("bundle", "--embed=source", "c.syscap").stderr
+    assert "it is not world-readable" in tools.capsym("bundle", "--embed=source", "c.syscap").stderr
     assert texts(annotate("spin")[0]).strip() == ""

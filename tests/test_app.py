@@ -345,14 +345,14 @@ def test_cut_stacks_have_a_function_a_share_and_a_warning(start, program):
     tools.capsym("bundle", "cut.syscap")
     app = start("cut.syscap")
     app.focus(r"^cut\.syscap$")
-    app.find("cpu-clock: 25% of the stacks", "label")
+    app.find("cpu-clock: 25% of the call stacks", "label")
     app.keys("alt+2")
     app.wait_for_rows("Functions", [["100.0%", "100.0%", "scan"], ["0.0%", "25.0%", "(cut)"]])
     app.keys("alt+5")
     app.find("75.0% whole, 25.0% cut")
     app.click(app.find("Event", "combo box"))
     app.keys("Down", "Return")
-    assert "cpu-clock" not in app.find("page-faults: 100% of the stacks", "label").name
+    assert "cpu-clock" not in app.find("page-faults: 100% of the call stacks", "label").name
 
 
 def test_waits_are_recorded_and_shown(start):

@@ -207,7 +207,7 @@ def test_a_detail_of_a_later_version_falls_back_to_the_table_and_is_not_lost(lib
     lib.path.unlink()
     original = Path("later").read_bytes()
 
-    assert folded("later") == expected and "later capsym" in capsym("info", "later").stderr
+    assert folded("later") == expected and "newer capsym" in capsym("info", "later").stderr
     assert "later.orig" in capsym("bundle", "later").stderr
     assert folded("later") == expected and Path("later.orig").read_bytes() == original
 

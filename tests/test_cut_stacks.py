@@ -81,7 +81,7 @@ def test_the_counts_are_of_the_stacks_that_pass_the_filters():
     for view in "--by=function", "--tree":
         assert profiles.report(capture, view, "--no-kernel")["stacks"] == ENDS | {"cut": 30}
     assert profiles.report(capture, "--pid=20")["stacks"] == {"whole": 0, "joined": 0, "cut": 5, "unknown": 0}
-    assert "100% of the stacks" in capsym("report", "--pid=20", capture).stderr
+    assert "100% of the call stacks" in capsym("report", "--pid=20", capture).stderr
 
 
 def test_a_cut_stack_without_addresses_keeps_its_weight_out_of_the_frame():
@@ -99,7 +99,7 @@ def test_the_remedy_fits_the_recording(origin, remedy):
     for command in ["report"], ["info"], ["export", "--format=folded"]:
         result = capsym(*command, capture)
         line, = (line for line in result.stderr.splitlines() if "(cut)" in line)
-        assert "5% of the stacks" in line and remedy in line and remedy not in result.stdout
+        assert "5% of the call stacks" in line and remedy in line and remedy not in result.stdout
 
 
 def test_a_few_cut_stacks_get_no_warning():
@@ -113,7 +113,7 @@ def test_the_picture_says_the_share():
     assert {frame.get("data-weight") for name, frame in exports.flames(picture) if name == "(cut)"} == {"5", "30"}
     root = ElementTree.parse(picture).getroot()
     assert root.find(".//*[@id='heading']").text == "a.syscap: 100 samples, 35.0% in cut stacks"
-    assert "Warning: cpu-clock: 35% of the stacks" in root.find(exports.SVG + "desc").text
+    assert "Warning: cpu-clock: 35% of the call stacks" in root.find(exports.SVG + "desc").text
 
 
 def test_pprof_and_callgrind_read_the_frame():

@@ -224,7 +224,7 @@ def test_only_sampled_modules_without_symbols_are_asked_for_and_the_answer_is_ch
 def test_a_stalled_server_runs_into_the_time_limit(server, monkeypatch):
     write_three_modules()
     monkeypatch.setenv("DEBUGINFOD_TIMEOUT", "1")
-    assert "took too long over prog" in capsym("bundle", "c").stderr
+    assert "timed out on prog" in capsym("bundle", "c").stderr
     assert read_places("c")[1].name == "known"
 
 

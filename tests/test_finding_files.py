@@ -157,7 +157,8 @@ def test_a_file_that_is_no_elf_says_so(folder):
 def test_a_missing_file_is_named_in_the_closing_line_with_its_remedy_in_info():
     lib = make_library("lib.so")
     assert_unnamed(bundle(lib, path="/gone/lib.so"), "file-missing")
-    assert "1 sample, 0.0% of frames named; most in need of symbols is /gone/lib.so" in capsym("bundle", "c").stderr
+    summary = "1 sample, 0.0% of frames named; the module with the most unnamed frames is /gone/lib.so"
+    assert summary in capsym("bundle", "c").stderr
     assert "--sysroot" in capsym("info", "c").stdout
 
 

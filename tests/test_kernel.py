@@ -76,13 +76,13 @@ def test_each_address_goes_to_the_image_a_module_or_bpf_however_the_lists_are_sa
 def test_a_list_of_the_wrong_kind_is_an_error(option, text):
     Path("list").write_text(text)
     syscap.Writer("c").file.close()
-    assert "no line reads" in capsym("bundle", "c", option, "list", status=1).stderr
+    assert "no line in the format" in capsym("bundle", "c", option, "list", status=1).stderr
 
 
 @pytest.mark.parametrize("option, text", [("--kallsyms", KALLSYMS), ("--modules", MODULES)])
 def test_a_line_that_cannot_be_read_is_quoted_in_a_warning(option, text):
     Path("list").write_text("# a comment\n" + text)
-    assert "cannot be read" not in bundle([], option, "list")
+    assert "cannot be parsed" not in bundle([], option, "list")
     Path("list").write_text(text + "pasted\u00a0text\n")
     assert "“pasted\u00a0text”" in bundle([], option, "list")
 
@@ -171,7 +171,7 @@ def test_vmlinux_is_relocated_and_gives_lines(vmlinux, told_by):
     assert table_names("c") == [["schedule"]] and module_info("c", "[kernel]")["frames_with_lines"] == 1
 
 
-@pytest.mark.parametrize("note, cause", [({}, "where that kernel was loaded"), ({"kernel_build_id": "ab"}, "build id")])
+@pytest.mark.parametrize("note, cause", [({}, "load address"), ({"kernel_build_id": "ab"}, "build ID differs")])
 def test_a_vmlinux_that_may_not_fit_is_not_used(vmlinux, note, cause):
     messages = bundle([[KERNEL, vmlinux.symbols["schedule"]]], "--vmlinux=vmlinux",
                       before=lambda out: out.note(1, -1, "recording", **note))

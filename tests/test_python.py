@@ -175,7 +175,7 @@ def test_an_unknown_version_keeps_its_native_frames_and_says_why(version):
     program = build("python3", "HOT(Py_GetVersion) int main(void) { Py_GetVersion(); }" + version, "-rdynamic")
     capture = record(program)
     assert count(folded(capture), "main;Py_GetVersion") > 50
-    assert any("did not know that version" in warning and str(program) in warning
+    assert any("did not support that version" in warning and str(program) in warning
                for warning in info(capture)["warnings"])
 
 
@@ -184,4 +184,4 @@ def test_an_interpreter_that_may_not_be_read_says_so(folder):
     command = capsym_for_nobody(folder) if os.geteuid() == 0 else [CAPSYM]
     said = run(*command, "record", "c", "--", PYTHONS[0],
                script("import ctypes; ctypes.CDLL(None).prctl(4, 0, 0, 0, 0); spin(0.1)")).stderr
-    assert "not allowed to read its memory" in said and "not allowed" in capsym("report", "c").stderr
+    assert "not allowed to read the process’s memory" in said and "not allowed" in capsym("report", "c").stderr

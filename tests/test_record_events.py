@@ -82,7 +82,7 @@ def test_the_time_of_short_processes_is_reported_as_not_sampled():
     program = build("prog", "int main(void) { for (int i = 0; i < 100; i++) if (fork() == 0) { BURN(3); return 0; } "
                             "else wait(NULL); }")
     recorded = capsym("record", "c", "--event=cpu-clock", "--frequency=100", "--", program).stderr
-    warning = re.search(r"(\d+)% of the processor time \(.*\) was not sampled.*", recorded)
+    warning = re.search(r"(\d+)% of the CPU time \(.*\) was not sampled.*", recorded)
     assert int(warning[1]) > 50 and events("c")["cpu-clock"]["not_sampled"] > 200_000_000
     assert warning[0] in capsym("report", "c").stderr
     assert warning[0] in json.loads(capsym("report", "--json", "c").stdout)["warnings"]

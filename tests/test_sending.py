@@ -158,6 +158,6 @@ def test_nothing_is_recorded_for_a_terminal_or_a_closed_output():
                             stderr=subprocess.PIPE, text=True)
     for end in ends:
         os.close(end)
-    assert result.returncode == 1 and "not for a terminal" in result.stderr
+    assert result.returncode == 1 and "a capture to a terminal" in result.stderr
     assert "standard output" in shell("$capsym record --no-perf - -- touch ran >&-", status=1).stderr
     assert os.listdir() == []

@@ -163,7 +163,7 @@ def test_what_sysprof_merged_is_flagged():
 
     write("b", [(0, "b", None, 1)], ("page-faults", "count", {"period": 1}))
     tools.run("sh", "-c", "sysprof-cli --merge b a > both")
-    assert "mixed with others" in tools.capsym("report", "both").stderr
+    assert "mixed with those of other events" in tools.capsym("report", "both").stderr
 
 
 def with_notes(path, *notes):
@@ -179,9 +179,9 @@ def with_notes(path, *notes):
 
 @pytest.mark.parametrize("note, warning", [
     (("lost", {"count": 7}), "7 samples or events were lost"),
-    (("throttled", {"count": 3}), "paused sampling 3 times"),
-    (("counted", {"event": 0, "count": 400 * 10**6}), "75% of the processor time (0.30 s) was not sampled"),
-    (("counted", {"event": 0, "count": 400 * 10**6, "user-only": 1}), "time in the kernel needs root"),
+    (("throttled", {"count": 3}), "throttled sampling 3 times"),
+    (("counted", {"event": 0, "count": 400 * 10**6}), "75% of the CPU time (0.30 s) was not sampled"),
+    (("counted", {"event": 0, "count": 400 * 10**6, "user-only": 1}), "as root to sample the kernel"),
 ])
 def test_every_reader_learns_what_was_missed(note, warning):
     capture = with_notes("c.syscap", note)
@@ -203,7 +203,7 @@ def test_what_was_not_sampled_survives_merging():
     tools.capsym("merge", faults, with_notes("plain.syscap"), missed, "-o", "m.syscap")
     found = tools.info("m.syscap")
     assert [event["not_sampled"] for event in found["events"]] == [0, 200 * 10**6] and found["throttled"] == 3
-    assert "50% of the processor time" in found["warnings"][-1]
+    assert "50% of the CPU time" in found["warnings"][-1]
 
 
 @pytest.mark.parametrize("n_late, total", [(1, 501), (50, 600 * 10**6)])

@@ -15,9 +15,9 @@ capsym_dup_lost_warning (guint64 n_lost)
     return NULL;
   return g_strdup_printf (g_dngettext (GETTEXT_PACKAGE,
                                        "%lu sample or event was lost because a buffer was full; "
-                                       "sample less often or with larger buffers",
-                                       "%lu samples or events were lost because a buffer was "
-                                       "full; sample less often or with larger buffers",
+                                       "record with a lower --frequency or a larger --buffer-size",
+                                       "%lu samples or events were lost because a buffer was full; "
+                                       "record with a lower --frequency or a larger --buffer-size",
                                        n_lost),
                           (gulong)n_lost);
 }
@@ -28,10 +28,10 @@ capsym_dup_throttled_warning (guint64 n_throttles)
   if (n_throttles == 0)
     return NULL;
   return g_strdup_printf (g_dngettext (GETTEXT_PACKAGE,
-                                       "The kernel paused sampling %lu time because it cost too "
-                                       "much (it was throttled); sample less often",
-                                       "The kernel paused sampling %lu times because it cost too "
-                                       "much (it was throttled); sample less often",
+                                       "The kernel throttled sampling %lu time because it took too "
+                                       "much CPU time; sample less often",
+                                       "The kernel throttled sampling %lu times because it took "
+                                       "too much CPU time; sample less often",
                                        n_throttles),
                           (gulong)n_throttles);
 }
@@ -48,17 +48,18 @@ capsym_event_dup_unsampled_warning (const CapsymEvent *self)
     return NULL;
   if (self->unit != CAPSYM_UNIT_NANOSECONDS)
     return g_strdup_printf (
-        self->frequency == 0
-            ? _ ("%.0f%% of %s was not sampled, and is missing from the shares")
-            : _ ("%.0f%% of %s was not sampled, and is missing from the shares; short processes "
-                 "need a higher --frequency, and too many hardware events take turns"),
+        self->frequency == 0 ? _ ("%.0f%% of %s was not sampled, so the percentages leave it out")
+                             : _ ("%.0f%% of %s was not sampled, so the percentages leave it out; "
+                                  "raise --frequency for short-lived processes, or record fewer "
+                                  "hardware events so that they are not multiplexed"),
         percent, self->name);
   return g_strdup_printf (
       self->is_user_only
-          ? _ ("%.0f%% of the processor time (%.2f s) was not sampled, and is missing from the "
-               "shares; time in the kernel needs root, and short processes a higher --frequency")
-          : _ ("%.0f%% of the processor time (%.2f s) was not sampled, and is missing from the "
-               "shares; short processes need a higher --frequency, or --all"),
+          ? _ (
+              "%.0f%% of the CPU time (%.2f s) was not sampled, so the percentages leave it out; "
+              "record as root to sample the kernel, or raise --frequency for short-lived processes")
+          : _ ("%.0f%% of the CPU time (%.2f s) was not sampled, so the percentages leave it out; "
+               "to catch short-lived processes, raise --frequency or record with --all"),
       percent, unsampled / CAPSYM_NS_PER_SECOND);
 }
 
@@ -102,10 +103,11 @@ find_remedy_for_waits (const CapsymCapture *self, const CapsymEvent *event)
   if (event->spent == CAPSYM_SPENT_UNKNOWN || event->spent == CAPSYM_SPENT_RUNNING)
     return NULL;
   if (self->event_table.wall == NULL && g_strcmp0 (self->origin.recorder, "perf") == 0)
-    return _ ("“perf record --off-cpu” follows frame pointers, so build that code with "
-              "-fno-omit-frame-pointer");
+    return _ ("“perf record --off-cpu” needs frame pointers, so build the program and its "
+              "libraries with -fno-omit-frame-pointer");
   if (first->is_user_only && first_warning == NULL)
-    return _ ("an ordinary user gets only two registers of a blocked thread, so record as root");
+    return _ ("record as root, because the kernel shows an ordinary user only two registers of a "
+              "blocked thread");
   return NULL;
 }
 

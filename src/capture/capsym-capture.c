@@ -99,7 +99,7 @@ unpack (CapsymCapture *self, GCancellable *cancellable, GError **error)
     return capsym_set_errno_error (error, errno, _ ("Cannot read"), self->path);
   self->size = status.st_size;
   return self->size > 0 || S_ISREG (self->status.st_mode)
-         || refuse (self, _ ("it is not a regular file, and nothing came through it"), error);
+         || refuse (self, _ ("it is not a regular file, and no data could be read from it"), error);
 }
 
 static gboolean
@@ -132,11 +132,11 @@ read_header (CapsymCapture *self, GError **error)
   if (memcmp (header, "PERFILE2", 8) == 0 || memcmp (header, "2ELIFREP", 8) == 0)
     return refuse (self, _ ("it is a perf.data file; convert it with “capsym import”"), error);
   if (GUINT32_FROM_LE (header->magic) != CAPSYM_MAGIC)
-    return refuse (self, _ ("it is not a Sysprof capture"), error);
+    return refuse (self, _ ("it is not a Sysprof capture, the format that capsym records"), error);
   if (got < CAPSYM_HEADER_SIZE)
     return refuse (self, _ ("the capture ends inside its header"), error);
   if (header->version != 1)
-    return refuse (self, _ ("its version of the Sysprof format is not known"), error);
+    return refuse (self, _ ("it has an unknown version of the Sysprof format"), error);
 
   self->swap = capsym_file_header_is_swapped (header);
   CapsymCursor times = capsym_cursor (&header->begin_time, 16, self->swap);

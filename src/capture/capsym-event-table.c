@@ -238,17 +238,19 @@ dup_warning (const CapsymEvent *event, const CapsymEventSlot *slot)
     return g_strdup_printf (
         _ ("The description of an event is damaged; its samples are shown as %s"), event->name);
   if (slot->is_ambiguous)
-    return g_strdup_printf (_ ("The samples of %s are mixed with others, so each counts as one; "
-                               "“capsym merge” would have kept them apart"),
-                            event->name);
+    return g_strdup_printf (
+        _ ("The samples of %s are mixed with those of other events, so their weights are unknown "
+           "and each counts as one; join captures with “capsym merge” to keep events apart"),
+        event->name);
   if (!event->has_weights)
     return g_strdup_printf (_ ("The samples of %s have lost their weights, so each counts as one"),
                             event->name);
   if (slot->period != 0 || slot->n_plain == 0)
     return NULL;
   return g_strdup_printf (
-      g_dngettext (GETTEXT_PACKAGE, "%lu sample of %s has no weight, and is given the average",
-                   "%lu samples of %s have no weight, and are given the average", slot->n_plain),
+      g_dngettext (
+          GETTEXT_PACKAGE, "%lu sample of %s has no weight, and is given the average weight",
+          "%lu samples of %s have no weight, and are given the average weight", slot->n_plain),
       (gulong)slot->n_plain, event->name);
 }
 

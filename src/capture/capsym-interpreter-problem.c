@@ -27,17 +27,17 @@ capsym_interpreter_problem_dup_warning (CapsymInterpreterProblem problem, const 
   g_autofree char *shown = capsym_text_dup_printable (path);
   if (problem == CAPSYM_INTERPRETER_UNKNOWN_VERSION)
     return g_strdup_printf (
-        _ ("The scripts that %s ran are not shown, because the recorder did not know that version; "
-           "this capsym reads 64-bit Python 3.11 to 3.15"),
+        _ ("The Python functions that %s ran are not shown, because the recorder did not support "
+           "that version of Python; this capsym supports 64-bit Python 3.11 to 3.15"),
         shown);
   if (problem == CAPSYM_INTERPRETER_REFUSED)
     return g_strdup_printf (
-        _ ("The scripts that %s ran are not shown, because the recorder was not allowed to read "
-           "its memory; record as root, or start the program under capsym"),
+        _ ("The Python functions that %s ran are not shown, because the recorder was not allowed "
+           "to read the process’s memory; record as root, or let capsym start the program"),
         shown);
   return g_strdup_printf (
-      _ ("Over a tenth of the samples of %s lack their script’s functions, because it had moved on "
-         "before it could be read; record with fewer other programs running"),
+      _ ("Over a tenth of the samples of %s lack Python functions, because the interpreter’s stack "
+         "changed before capsym could read it; record with fewer other programs running"),
       shown);
 }
 

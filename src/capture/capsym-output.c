@@ -153,8 +153,9 @@ new_for_standard_output (GError **error)
 {
   if (isatty (STDOUT_FILENO))
     {
-      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                           _ ("A capture is not for a terminal; redirect the output"));
+      g_set_error_literal (
+          error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+          _ ("Cannot write a capture to a terminal; redirect the output to a file or a pipe"));
       return NULL;
     }
 

@@ -85,8 +85,8 @@ capsym_set_still_written_error (GError **error, const char *path)
 {
   g_autofree char *shown = g_filename_display_name (path);
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_BUSY,
-               _ ("Cannot replace “%s”: something is still writing to it; wait for that to end, or "
-                  "choose another name"),
+               _ ("Cannot replace “%s”: a process is still writing to it; wait until it has "
+                  "finished, or choose another name"),
                shown);
   return FALSE;
 }

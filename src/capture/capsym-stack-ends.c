@@ -13,8 +13,8 @@ dup_remedy (const CapsymOrigin *origin)
   if (origin->unwind == NULL || g_str_equal (origin->unwind, "fp"))
     return g_strdup (_ ("record with --unwind=auto"));
   if (origin->stack_size >= CAPSYM_MAX_STACK_SIZE)
-    return g_strdup (_ ("the kernel copies no more of a stack, so build that code with "
-                        "-fno-omit-frame-pointer"));
+    return g_strdup (_ ("--stack-size is at the kernel’s limit already, so build the program and "
+                        "its libraries with -fno-omit-frame-pointer"));
   return g_strdup_printf (_ ("record with a larger --stack-size, up to %u, or build the program "
                              "with unwind tables or frame pointers"),
                           CAPSYM_MAX_STACK_SIZE);
@@ -33,7 +33,7 @@ capsym_stack_ends_dup_warning_with_remedy (const CapsymStackEnds *self, const ch
 
   /* Translators: a percentage and a remedy; “(cut)” is a name, and stays as it is */
   return g_strdup_printf (
-      _ ("%u%% of the stacks lack their outer callers, and are shown under (cut); %s"),
+      _ ("%u%% of the call stacks lack their outer callers, and are shown under “(cut)”; %s"),
       (guint)(100 * cut / total), remedy);
 }
 

@@ -56,8 +56,8 @@ explain (const CapsymStream *stream, GError *cause, GError **error)
 
   if (g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT))
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                 _ ("it is cut short; copy it again, or pipe it through “%s -dc” to read what is "
-                    "there"),
+                 _ ("it is cut short; copy it again, or pipe it through “%s -dc” to read the part "
+                    "that is intact"),
                  program);
   else if (g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_INVALID_DATA))
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,

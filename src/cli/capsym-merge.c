@@ -35,7 +35,8 @@ merge (char **paths, const char *output_path, CapsymOutputFlags flags, gboolean 
   g_autoptr (CapsymMerger) merger = new_merger (user_only);
 
   if (capsym_path_is_standard_stream (output_path) && isatty (STDOUT_FILENO))
-    return capsym_cli_fail_usage (_ ("A capture is not for a terminal; redirect the output"));
+    return capsym_cli_fail_usage (
+        _ ("Cannot write a capture to a terminal; redirect the output to a file or a pipe"));
   if (!capsym_merger_merge (merger, (const char *const *)paths, output_path, flags,
                             capsym_cli_cancel_on_signal (FALSE), &error))
     return capsym_cli_fail (error);

@@ -108,8 +108,8 @@ give_up (CapsymProgress *progress, const char *name)
 {
   if (g_atomic_int_exchange (progress->downloads, CAPSYM_DOWNLOADS_ENDED) != CAPSYM_DOWNLOADS_ENDED)
     capsym_progress_warn (progress,
-                          _ ("The debuginfod server took too long over %s; going on without "
-                             "downloads. Bundle again to retry"),
+                          _ ("The debuginfod server timed out on %s, so nothing more is "
+                             "downloaded; run “capsym bundle” to retry"),
                           name);
 }
 

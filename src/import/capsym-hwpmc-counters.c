@@ -166,7 +166,7 @@ capsym_hwpmc_counters_write (CapsymHwpmcCounters *self, const char *first, Capsy
   if (first == NULL || g_hash_table_contains (by_name, first))
     return TRUE;
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-               _ ("it has no samples of “%s”, only of: %s"), first, names->str);
+               _ ("it has no samples of “%s”; choose from %s"), first, names->str);
   return FALSE;
 }
 

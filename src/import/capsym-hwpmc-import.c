@@ -168,8 +168,8 @@ warn (const Conversion *self, CapsymProgress *progress)
                           (gulong)n_left);
   if (self->log->ticks_per_second == 0)
     capsym_progress_warn (progress, "%s",
-                          _ ("The log does not say how fast its clock runs, so the capture’s times "
-                             "give only the order"));
+                          _ ("The log does not give its clock rate, so the capture’s times show "
+                             "only the order of the samples"));
   capsym_hwpmc_maps_warn (self->maps, progress);
 }
 

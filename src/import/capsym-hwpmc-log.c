@@ -107,8 +107,8 @@ capsym_hwpmc_log_init (CapsymHwpmcLog *self, const CapsymFile *file, GError **er
   g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
                        file->size < HEADER_SIZE + 8
                            ? _ ("it is cut short")
-                           : _ ("it is a hwpmc log, but not one of FreeBSD 13 or 14 on a 64-bit "
-                                "little-endian machine, which are those that capsym reads"));
+                           : _ ("it is a hwpmc log, but capsym reads only those of FreeBSD 13 or "
+                                "14 on a 64-bit little-endian machine"));
   return FALSE;
 }
 

@@ -148,13 +148,13 @@ capsym_hwpmc_maps_warn (const CapsymHwpmcMaps *self, CapsymProgress *progress)
   if (self->n_missing > 0)
     capsym_progress_warn (
         progress,
-        _ ("The code of missing files, such as “%s”, has no names (%u in all); import again with "
+        _ ("Code in “%s” and any other missing files (%u in all) has no names; import again with "
            "--sysroot, naming a copy of the recorded machine’s files"),
         self->first_missing, self->n_missing);
   if (self->first_unplaced != NULL)
-    capsym_progress_warn (
-        progress,
-        _ ("FreeBSD 13 does not log where it loads a position-independent program, so the code of "
-           "“%s” has no names; attach to it once it runs, or link it with -no-pie"),
-        self->first_unplaced);
+    capsym_progress_warn (progress,
+                          _ ("FreeBSD 13 does not log where it loads a position-independent "
+                             "program, so the code of “%s” has no names; attach pmcstat to the "
+                             "running program, or link the program with -no-pie"),
+                          self->first_unplaced);
 }

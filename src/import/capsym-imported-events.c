@@ -136,7 +136,7 @@ choose_first (const GPtrArray *events, const char *wanted, CapsymProgress *progr
   if (chosen->len == 0)
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                   _ ("it has no event “%s”; its samples are of %s"), wanted,
+                   _ ("it has no event “%s”; events with samples: %s"), wanted,
                    n_sampled > 0 ? sampled->str : _ ("none"));
       return NULL;
     }

@@ -387,7 +387,7 @@ read_header (CapsymPerfHeader *self, const CapsymFile *file)
   if (memcmp (bytes, "PERFFILE", 8) == 0)
     return _ ("it is in the format of perf before Linux 3.4, which is not supported");
   if (memcmp (bytes, "\x5e\x97\xca\xfd", 4) == 0)
-    return _ ("it is a Sysprof capture already; give it symbols with “capsym bundle”");
+    return _ ("it is a Sysprof capture already; to add symbols to it, run “capsym bundle”");
   if (!is_little_endian && memcmp (bytes, "2ELIFREP", 8) != 0)
     return _ ("it is not a perf.data file");
 

@@ -54,7 +54,7 @@ open_thread_parts (GArray *parts, const char *folder, CapsymProgress *progress, 
       else if (!has_gap)
         {
           capsym_progress_warn (
-              progress, _ ("“%s” is missing, so some processors’ records are left out"), shown);
+              progress, _ ("“%s” is missing, so the records of some CPUs are left out"), shown);
           has_gap = TRUE;
         }
     }

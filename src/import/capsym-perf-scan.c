@@ -137,14 +137,14 @@ warn_about_damage (CapsymProgress *progress, const CapsymFile *file, gboolean is
   g_autofree char *shown = g_filename_display_name (file->path);
 
   if (is_unfinished)
-    capsym_progress_warn (
-        progress,
-        g_dngettext (
-            GETTEXT_PACKAGE,
-            "perf never finished “%s”, so it has no build ids; %lu byte at its end is left out",
-            "perf never finished “%s”, so it has no build ids; %lu bytes at its end are left out",
-            n_left_out),
-        shown, n_left_out);
+    capsym_progress_warn (progress,
+                          g_dngettext (GETTEXT_PACKAGE,
+                                       "perf never finished writing “%s”, so the file has no build "
+                                       "IDs; %lu byte at its end is left out",
+                                       "perf never finished writing “%s”, so the file has no build "
+                                       "IDs; %lu bytes at its end are left out",
+                                       n_left_out),
+                          shown, n_left_out);
   else if (n_left_out > 0)
     capsym_progress_warn (
         progress,

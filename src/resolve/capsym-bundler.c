@@ -94,7 +94,7 @@ capsym_bundle_summary_dup_text (const CapsymBundleSummary *summary)
   if (summary->n_frames > 0)
     g_string_append_printf (line, _ (", %.1f%% of frames named"), (double)per_mille / 10);
   if (summary->neediest_module != NULL)
-    g_string_append_printf (line, _ ("; most in need of symbols is %s: %s"),
+    g_string_append_printf (line, _ ("; the module with the most unnamed frames is %s: %s"),
                             summary->neediest_module, summary->neediest_reason);
   return g_string_free (line, FALSE);
 }

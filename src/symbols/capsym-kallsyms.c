@@ -233,9 +233,9 @@ capsym_kallsyms_new (GBytes *text, GError **error)
     parse_line (&parser, line);
   if (parser.n_symbols == 0)
     {
-      g_set_error_literal (
-          error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-          _ ("no line reads “ADDRESS TYPE NAME” in ASCII or UTF-8, as those of /proc/kallsyms do"));
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                           _ ("it has no line in the format of /proc/kallsyms, “ADDRESS TYPE "
+                              "NAME”, in ASCII or UTF-8"));
       return NULL;
     }
   self->is_hidden = order->len == 0;

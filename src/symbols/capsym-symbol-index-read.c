@@ -275,7 +275,7 @@ capsym_symbol_index_new_from_bytes (GBytes *bytes, GError **error)
   g_autoptr (GBytes) plain = capsym_gunzip (bytes, error);
   if (plain == NULL)
     {
-      g_prefix_error_literal (error, _ ("The detailed symbols are damaged: "));
+      g_prefix_error_literal (error, _ ("The capture’s symbol index is damaged: "));
       return NULL;
     }
 
@@ -285,7 +285,8 @@ capsym_symbol_index_new_from_bytes (GBytes *bytes, GError **error)
   if (version > CAPSYM_INDEX_VERSION)
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                   _ ("The detailed symbols are of version %u, from a later capsym"), version);
+                   _ ("The capture’s symbol index has version %u, which needs a newer capsym"),
+                   version);
       return NULL;
     }
 
@@ -298,7 +299,7 @@ capsym_symbol_index_new_from_bytes (GBytes *bytes, GError **error)
   if (version == 0 || !read_root (self, root))
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                           _ ("The detailed symbols are damaged"));
+                           _ ("The capture’s symbol index is damaged"));
       return NULL;
     }
   capsym_symbol_index_finish (self);

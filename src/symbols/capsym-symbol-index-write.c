@@ -175,7 +175,7 @@ capsym_symbol_index_to_bytes (const CapsymSymbolIndex *self, GError **error)
   if (size > CAPSYM_MAX_UNPACKED_SIZE)
     {
       capsym_set_too_large_error (error);
-      g_prefix_error_literal (error, _ ("Cannot store the detailed symbols: "));
+      g_prefix_error_literal (error, _ ("Cannot store the symbol index: "));
       return NULL;
     }
 

@@ -185,9 +185,10 @@ add_excerpts (GPtrArray *excerpts, const CapsymModuleJobs *jobs, const GPtrArray
   if (n_found == 0)
     capsym_progress_warn (jobs->progress, "%s",
                           kind == CAPSYM_EXCERPT_SOURCE
-                              ? _ ("No source was embedded; that needs a build with -g, and its "
-                                   "source files where they were compiled")
-                              : _ ("No code was embedded; that needs the sampled programs’ files"));
+                              ? _ ("No source was embedded; build the program with -g, and keep "
+                                   "its source files at the paths where they were compiled")
+                              : _ ("No machine code was embedded, because the files of the sampled "
+                                   "programs are not available"));
   return n_left_out;
 }
 
@@ -219,8 +220,11 @@ capsym_embed_collect (const CapsymModuleJobs *jobs, gboolean is_live)
   if (n_left_out > 0)
     capsym_progress_warn (
         jobs->progress,
-        g_dngettext (GETTEXT_PACKAGE, "%u function did not fit the budget of --embed",
-                     "%u functions did not fit the budget of --embed", n_left_out),
+        g_dngettext (
+            GETTEXT_PACKAGE,
+            "%u function was not embedded, because the size limit of --embed was reached",
+            "%u functions were not embedded, because the size limit of --embed was reached",
+            n_left_out),
         n_left_out);
   return excerpts;
 }

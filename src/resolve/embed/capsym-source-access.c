@@ -90,7 +90,7 @@ capsym_source_open (const char *root, const char *path, const GArray *users, GEr
         continue;
       if (user == CAPSYM_UNKNOWN_USER)
         g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
-                             _ ("not everybody may read it, and the program’s owner is not known"));
+                             _ ("it is not world-readable, and the program’s owner is not known"));
       else
         g_set_error (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
                      _ ("user %u, who owns the program or the capture, may not read it"), user);

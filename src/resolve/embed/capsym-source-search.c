@@ -196,7 +196,7 @@ search (CapsymSourceSearch *self, const char *path)
     {
       g_autofree char *why = capsym_clause_dup_translated (
           refusal != NULL ? refusal->message
-                          : N_ ("by its checksum, it is not the text that was compiled"));
+                          : N_ ("its checksum differs from that of the file that was compiled"));
       capsym_progress_warn (progress, _ ("“%s” is not embedded: %s"), shown, why);
     }
   if (bytes == NULL || result == CAPSYM_CHECKSUM_DIFFERS)

@@ -49,10 +49,11 @@ note_odd_line (CapsymKernelInputs *self, const char *path, const char *line)
 
   g_autofree char *shown = g_filename_display_name (path);
   g_autofree char *printable = capsym_text_dup_printable (line);
-  g_ptr_array_add (self->warnings,
-                   g_strdup_printf (_ ("Lines of “%s” that cannot be read are left out, the first "
-                                       "being “%s”; names near them may be wrong"),
-                                    shown, printable));
+  g_ptr_array_add (
+      self->warnings,
+      g_strdup_printf (_ ("Some lines of “%s” cannot be parsed and were skipped, starting with "
+                          "“%s”; kernel names near those addresses may be wrong"),
+                       shown, printable));
 }
 
 static gboolean
@@ -111,8 +112,8 @@ read_guests (CapsymKernelInputs *self, const char *folder, GError **error)
   g_autofree char *shown = g_filename_display_name (folder);
 
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-               _ ("Cannot use “%s”: it has no file PID/proc/kallsyms, where PID is that of a "
-                  "guest’s process on the host"),
+               _ ("Cannot use “%s”: it has no file PID/proc/kallsyms, where PID is the host’s "
+                  "process ID for a guest"),
                shown);
   return FALSE;
 }
@@ -162,8 +163,8 @@ read_vmlinux (CapsymKernelInputs *self, const char *path, GError **error)
     return TRUE;
 
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-               _ ("Cannot use “%s”: it is not an ELF file with the symbol _text or _stext; give "
-                  "the vmlinux that is neither compressed nor stripped"),
+               _ ("Cannot use “%s”: it is not an ELF file with the symbol _text or _stext; pass a "
+                  "vmlinux that is neither compressed nor stripped"),
                shown);
   return FALSE;
 }

@@ -63,8 +63,8 @@ capsym_kernel_modules_parse (GBytes *text, char **odd_line, GError **error)
   if (has_lines && !has_modules)
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                           _ ("no line reads “NAME SIZE USERS DEPENDENTS STATE ADDRESS” in ASCII "
-                              "or UTF-8, as those of /proc/modules do"));
+                           _ ("it has no line in the format of /proc/modules, “NAME SIZE USERS "
+                              "DEPENDENTS STATE ADDRESS”, in ASCII or UTF-8"));
       return NULL;
     }
   g_array_sort (modules, capsym_compare_keys);

@@ -148,7 +148,8 @@ relocate_vmlinux (CapsymKernelSymbolChoice *self, const CapsymOrigin *origin,
   if (origin->kernel_build_id != NULL && inputs->vmlinux_build_id != NULL
       && !capsym_build_id_matches (origin->kernel_build_id, inputs->vmlinux_build_id))
     {
-      reject_vmlinux (self, inputs->vmlinux, _ ("its build id is not that of the kernel that ran"));
+      reject_vmlinux (self, inputs->vmlinux,
+                      _ ("its build ID differs from that of the recorded kernel"));
       return;
     }
 
@@ -166,8 +167,8 @@ relocate_vmlinux (CapsymKernelSymbolChoice *self, const CapsymOrigin *origin,
     }
   else
     reject_vmlinux (self, inputs->vmlinux,
-                    _ ("nothing says where that kernel was loaded; add --kallsyms with a file that "
-                       "has its line for _text or _stext"));
+                    _ ("the load address of the recorded kernel is unknown; add --kallsyms with a "
+                       "file that has that kernel’s line for _text or _stext"));
 }
 
 void
