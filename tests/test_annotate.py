@@ -96,7 +96,7 @@ def test_without_embedded_text():
     os.renames("src", "moved/src")
     work, = annotate("work", "--source-dir=moved")
     assert [row["line"] for row in work["rows"] if row["depth"] == 0] == list(range(7, 14))
-    assert "/* first */" in texts(work) and "cannot be checked" in work["warnings"][0]
+    assert "/* first */" in texts(work) and "cannot verify" in work["warnings"][0]
 
 
 def list_instructions(function):

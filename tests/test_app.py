@@ -76,7 +76,7 @@ def test_the_form_sets_the_folder_the_sources_and_the_unwinding(start):
     app = start()
     app.focus("^Capsym$")
     app.fill("Working Folder", "~/elsewhere")
-    for counter in ("Processor", "Disks", "Network"):
+    for counter in ("CPU", "Disks", "Network"):
         app.toggle(counter)
     app.pick("Unwinding", "alt+u", 2, "DWARF")
     record(app, "./program && exit 3")

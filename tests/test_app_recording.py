@@ -52,7 +52,7 @@ def test_damaged_settings_do_no_harm(start, text):
 def test_a_failed_commands_last_output_is_shown(start):
     app = start()
     record(app, r"seq 5000; printf '\033[31m<b>it broke\377\n' >&2; exit 3")
-    app.press("Show Its Last Output")
+    app.press("Show the Command’s Last Output")
     text = app.find("4999", "label").name
     assert text.endswith("4999\n5000\n<b>it broke\ufffd") and len(text) < 4100
 

@@ -64,7 +64,7 @@ def test_the_mouse_picks_a_range_a_thread_and_marks_for_every_view(app):
     app.wait_for_rows("Top Down", [["100.0%", "0.0%", "prog"], ["90.9%", "0.0%", "main"], ["90.9%", "0.0%", "hiccup"],
                                    ["90.9%", "90.9%", "scan"], ["9.1%", "9.1%", "work"]])
     app.drag(timeline.widget, timeline.point(0, 2.5), timeline.point(0, 2.9))
-    app.find("The selected time has no such mark")
+    app.find("The selected time range has no mark with that name")
     app.keys("ctrl+0")
     wait_for_total(app, "3330 samples")
 
@@ -74,11 +74,11 @@ def test_the_keyboard_does_the_same_and_a_screen_reader_hears_it(app):
     app.keys("ctrl+t")
     for keys, heard, total in [
         ("Down", "Thread prog 8 of prog: ran for 300.000 ms, waited for 2.700 s", "3330 samples"),
-        ("Return", "picked", "300 samples"),
+        ("Return", "selected", "300 samples"),
         ("Right Right shift+Right", "300.000 ms from 0.150 s: 50% running, 0% ready, 50% blocked", "60 samples"),
         ("Up space", "Thread prog 7", "360 samples"),
-        ("Down Down w", "ui/frame: 11 marks, 200.000 ms in all, 100.000 ms at worst", "110 samples"),
-        ("Escape", "at worst", "3300 samples"),
+        ("Down Down w", "ui/frame: 11 marks, 200.000 ms in total, longest 100.000 ms", "110 samples"),
+        ("Escape", "in total, longest", "3300 samples"),
     ]:
         app.keys(*keys.split())
         app.wait(lambda: heard in timeline.description, lambda: f"{heard} in {timeline.description}")

@@ -54,7 +54,8 @@ def test_cut_stacks_hang_under_one_frame(order):
     assert [event["stacks"] for event in info["events"]] == [ENDS, {"whole": 2, "joined": 1, "cut": 1, "unknown": 0}]
     assert info["named_frames"] == info["frames"] == 2 * 99 + 5
     assert "[cut]" not in [module["path"] for module in info["modules"]]
-    assert "Stacks     50 whole (50.0%), 10 joined, 35 cut, 5 unknown\n" in capsym("info", capture).stdout
+    line = "Stacks     50 whole (50.0%), 10 joined (completed from earlier samples), 35 cut, 5 unknown\n"
+    assert line in capsym("info", capture).stdout
 
 
 def test_each_report_has_the_frame_and_the_counts():

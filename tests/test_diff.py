@@ -70,7 +70,7 @@ def test_the_gate():
     tools.capsym("diff", "--fail-above=30", *sides)
     tools.capsym("diff", "--fail-above=10", *sides[::-1])
     tools.capsym("diff", "--fail-above=0", sides[0], write("near.syscap", STEADY | {"main;parse": 215}))
-    assert "No run has a stack" in tools.capsym("diff", "--fail-above=5", "--comm=typo", *sides, status=1).stderr
+    assert "None of the captures has a call stack" in tools.capsym("diff", "--fail-above=5", "--comm=typo", *sides, status=1).stderr
 
 
 def test_runs_that_vary_as_a_whole_are_no_regression():
@@ -81,7 +81,7 @@ def test_runs_that_vary_as_a_whole_are_no_regression():
     assert significant(diff("old/0.syscap", "new/1.syscap")) == ["plan", "run"]
     result = diff(old, new)
     assert (significant(result), result["noise"], result["old_runs"]) == ([], "runs", 3)
-    assert "spread between runs" in tools.capsym("diff", old, new).stdout
+    assert "cover the variation between runs" in tools.capsym("diff", old, new).stdout
 
 
 def test_false_alarms_and_detection_through_captures():
@@ -197,7 +197,7 @@ def test_unlike_sides_are_refused_or_warned_of():
     assert "counts cpu-clock but “other.syscap” counts page-faults" in tools.capsym("diff", old, other, status=1).stderr
     assert "has no samples" in tools.capsym("diff", old, write("empty.syscap", {}), status=1).stderr
     cut = write("cut.syscap", STEADY, end="cut")
-    assert "0% of the old stacks are cut and 100% of the new" in tools.capsym("diff", old, cut).stderr
+    assert "0% of the old call stacks and 100% of the new are cut" in tools.capsym("diff", old, cut).stderr
     assert significant(diff(old, write("task.syscap", STEADY, "task-clock"))) == []
 
 

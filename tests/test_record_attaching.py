@@ -41,8 +41,8 @@ def test_pids_are_separated_by_commas(start):
 
 
 @pytest.mark.parametrize("options, message", [
-    (["-p", "1,"], "not a process id"), (["-p", ""], "not a process id"), (["--children"], "needs -p"),
-    (["--cgroup=/", "-a"], "does not go with")])
+    (["-p", "1,"], "not a process ID"), (["-p", ""], "not a process ID"), (["--children"], "needs -p"),
+    (["--cgroup=/", "-a"], "cannot be used with")])
 def test_mistakes_in_the_targets(options, message):
     assert message in capsym("record", *options, status=2).stderr
 
@@ -51,7 +51,7 @@ def test_an_idle_server_gets_a_hint_and_children_finds_its_workers(start):
     machine.need("perf_event")
     server = start(build("server", SERVER))
     recorder = start(CAPSYM, "record", "-p", server.pid, "idle", waits=False)
-    assert any("--children records them too" in line for line in recorder.stderr)
+    assert any("--children to record them too" in line for line in recorder.stderr)
     recorder.terminate()
     assert "--waits" not in recorder.communicate()[1]
 
@@ -166,7 +166,7 @@ def on_terminal():
 def test_ctrl_c_records_the_shutdown(ending, on_terminal):
     recorder, keyboard = on_terminal()
     os.write(keyboard, b"\3")
-    assert any("a second Ctrl-C ends it" in line for line in recorder.stderr)
+    assert any("Ctrl-C again to stop now" in line for line in recorder.stderr)
     wait_until(lambda: os.path.exists("saved"))
     assert recorder.poll() is None
     if ending == "by itself":

@@ -77,7 +77,7 @@ def test_a_full_disk_ends_the_recording_and_bundle_recovers_it():
     result = run("unshare", "-m", "sh", "-c", """mount -t tmpfs -o size=$(($(wc -c </proc/cpuinfo) + 150000)) none small
       "$0" record --frequency=4000 small/out -- "$1"; echo $?; cp small/out .""", CAPSYM, build("prog", ENDLESS))
     assert result.stdout.split()[-1] == "1"
-    assert "No space left on device; “capsym bundle” completes" in result.stderr
+    assert "No space left on device; run “capsym bundle” on the capture" in result.stderr
     capsym("bundle", "out")
     assert count_ending(folded("out"), "main;hot") > 100
 

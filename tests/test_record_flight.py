@@ -163,7 +163,7 @@ def test_a_full_disk_costs_only_that_snapshot(start):
     small = Path(f"/proc/{recorder.pid}/cwd/small")
     run("sh", "-c", f"cat /dev/zero >{small}/filler", status=1)
     recorder.send_signal(signal.SIGUSR2)
-    assert any("No space left on device; that file is left out" in line for line in recorder.stderr)
+    assert any("No space left on device; that file is skipped" in line for line in recorder.stderr)
     (small / "filler").unlink()
     assert count_ending(folded(snapshot(recorder, small / "c.1.syscap")), "main;hot") > 50
     recorder.terminate()
@@ -247,8 +247,8 @@ def test_the_library_takes_snapshots():
 
 
 @pytest.mark.parametrize("options, status, message", [
-    (["--keep=0"], 2, "--keep takes seconds"), (["--keep=1", "--rotate=1"], 2, "does not go with"),
-    (["--max-files=3"], 2, "needs --keep or --rotate"), (["--rotate=1", "-"], 2, "not standard output"),
+    (["--keep=0"], 2, "--keep takes seconds"), (["--keep=1", "--rotate=1"], 2, "cannot be used with"),
+    (["--max-files=3"], 2, "needs --keep or --rotate"), (["--rotate=1", "-"], 2, "cannot write to standard output"),
     (["--keep=1", "absent/c.syscap"], 1, "No such file"), (["--keep=1", "."], 1, "Is a directory")])
 def test_mistakes_show_before_the_command_runs(options, status, message):
     assert message in capsym("record", *options, "--", "touch", "ran", status=status).stderr and os.listdir() == []

@@ -41,11 +41,11 @@ def test_sysprofs_other_instruments_are_refused_with_the_way_to_get_them(flag):
 
 
 @pytest.mark.parametrize("arguments, cause", [
-    ("--unwind=lbr", "fp or dwarf"), ("--unwind=fp --stack-size=64", "does not go with"),
+    ("--unwind=lbr", "fp or dwarf"), ("--unwind=fp --stack-size=64", "cannot be used with"),
     ("--stack-size=65529", "1 to 65528"), ("--frequency=0", "--frequency takes"), ("--buffer-size=-1", "--buffer-size"),
     ("--duration=0", "seconds"), ("--duration=nan", "seconds"), ("--duration=5m", "seconds"),
     ("--event=nothing", "page-faults"), ("-e A -- true", "VAR=VALUE"), ("--gtk", "need a command"),
-    ("-c ' ", "into words"), ("-c true -- true", "not both"), ("out true", "after “--”"), ("--merge", "takes captures"),
+    ("-c ' ", "into words"), ("-c true -- true", "not both"), ("out true", "after “--”"), ("--merge", "only captures"),
 ])
 def test_bad_usage(arguments, cause):
     said = capsym("record", *arguments.split(), status=2).stderr
@@ -195,4 +195,4 @@ def test_the_marks_that_threads_give_to_the_collector_as_gtk_4_does():
 def test_a_command_that_writes_something_else_harms_nothing():
     said = capsym("record", "--no-perf", "--use-trace-fd", "--", "bash", "-c",
                   "seq 999 >&$SYSPROF_TRACE_FD; seq 999 >&$SYSPROF_CONTROL_FD").stderr
-    assert "wrote to SYSPROF_TRACE_FD is not a capture" in said and info("capture.syscap")["bundled"]
+    assert "wrote to SYSPROF_TRACE_FD is not in capture format" in said and info("capture.syscap")["bundled"]

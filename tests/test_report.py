@@ -53,7 +53,7 @@ def test_tree_and_callers():
     assert rows("--callers", "walk") == [(0, "walk", 59), (1, "walk", 40), (2, "main", 40), (1, "main", 19)]
     assert rows("--callers", "sys_*") == [(0, "sys_read", 11), (1, "leaf", 10), (2, "main", 10)]
     assert "“wal”" in capsym("report", "--callers", "wal", capture, status=1).stderr
-    assert "No stack" in capsym("report", "--callers", "*a?\udcf0", capture, status=1).stderr
+    assert "No call stack" in capsym("report", "--callers", "*a?\udcf0", capture, status=1).stderr
 
 
 def test_filters():
@@ -65,7 +65,7 @@ def test_filters():
     assert tools.folded(capture, "--no-kernel")["prog;main;leaf"] == 40
     assert tools.folded(capture, "--inlines")["prog;main;leaf;helper"] == 30
     assert column(capture, "self", "--inlines") == SELF | {"leaf": 44, "helper": 30}
-    assert "passes the filters" in capsym("report", "--pid=99", capture).stderr
+    assert "matches the filters" in capsym("report", "--pid=99", capture).stderr
 
 
 @pytest.mark.parametrize("options", ["--pid=x", "--time=3", "--time=3,2", "--time=nan,", "--weight=x", "--by=tree",

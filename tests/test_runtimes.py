@@ -263,8 +263,8 @@ def test_a_jvm_in_a_container_is_named_even_if_it_cannot_load_the_agent(service,
     messages = capsym("record", "c", "--", "unshare", "-rmpf", "--mount-proc", "sh", "-ec",
                       f"mount --bind . /mnt; cd /mnt; mount -t tmpfs -o {mount_options} none /tmp; java Service; "
                       "ls -A /tmp >left").stderr
-    assert ("does not load the agent" in messages) == (mount_options == "noexec")
-    if "gives no names" in messages and run("java", "-XX:+UnlockDiagnosticVMOptions", "-XX:-DumpPerfMapAtExit",
+    assert ("did not load capsym’s agent" in messages) == (mount_options == "noexec")
+    if "Cannot get method names" in messages and run("java", "-XX:+UnlockDiagnosticVMOptions", "-XX:-DumpPerfMapAtExit",
                                             "-version", status=None).returncode != 0:
         pytest.skip("needs Java 17 for perf maps")
     assert count(folded("c"), r"Service\.\w+$") > 30

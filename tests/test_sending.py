@@ -56,7 +56,7 @@ def test_every_command_reads_by_content(plain, program):
 def test_an_ending_or_a_dash_says_how_to_write(plain, program, command):
     capsym("bundle", plain)
     name = "out.syscap" + ENDINGS[program]
-    assert f"stock Sysprof needs it unpacked with “{program} -d”" in capsym(command, plain, "-o", name).stderr
+    assert f"in Sysprof, unpack it with “{program} -d”" in capsym(command, plain, "-o", name).stderr
     assert os.stat(name).st_mode & 0o777 == 0o600
     assert "use -f" in capsym(command, plain, "-o", name, status=1).stderr
     run(program, "-d", name)
@@ -123,7 +123,7 @@ def app():
 
 def test_record_compresses_at_the_end(app, program):
     name = "c.syscap" + ENDINGS[program]
-    assert "needs it unpacked" in capsym("record", name, "--", app, status=3).stderr
+    assert "in Sysprof, unpack it" in capsym("record", name, "--", app, status=3).stderr
     run(program, "-t", name)
     assert count_ending(folded(name), "main;work") > 0 and sorted(os.listdir()) == ["app", name]
 

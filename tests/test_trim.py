@@ -266,7 +266,7 @@ def test_a_refusal_changes_no_file():
     before = Path("c").read_bytes()
     os.link("c", "link")
     assert "being trimmed" in capsym("trim", "-f", "c", "-o", "link", status=1).stderr
-    assert "passes the filters" in trim("c", "--pid=1", status=1).stderr
+    assert "matches the filters" in trim("c", "--pid=1", status=1).stderr
     assert "choose from cpu-clock" in trim("c", "--event=cycles", status=1).stderr
     assert "-o" in capsym("trim", "c", status=2).stderr
     assert Path("c").read_bytes() == before and not Path("part").exists()

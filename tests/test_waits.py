@@ -168,7 +168,7 @@ def test_a_process_that_may_not_be_read_keeps_its_durations(ordinary):
     int main(void) { prctl(PR_SET_DUMPABLE, 0); naps(); }""")).stderr
     if machine.has("kernel-samples", bool(ordinary.prefix)):
         pytest.skip("needs a user who may not sample the kernel")
-    assert "have durations but no stacks" in said
+    assert "have durations but no call stacks" in said
     assert weigh("wait") > 280 * MS and weigh("wait", under="naps") == 0
 
 

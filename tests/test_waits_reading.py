@@ -122,7 +122,7 @@ def test_a_capture_without_waits_names_the_option(event):
 
 
 def test_says_how_much_blocked_time_has_no_user_stack():
-    capture, warning = write(), "74% of the blocked time has no user stack"
+    capture, warning = write(), "74% of the blocked time has no user-space call stack"
     for command in "report --event=wait", "report --event=wall,wait", "export --event=wall -o a.svg":
         assert tools.capsym(*command.split(), capture).stderr.count(warning) == 1
     assert warning in profiles.report(capture, "--event=wall")["warnings"][0]

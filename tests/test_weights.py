@@ -56,7 +56,7 @@ def test_each_event_has_its_own_profile(order):
 def test_says_what_is_counted_unless_it_is_plain_processor_samples():
     plain = write("plain.syscap", [(0, "f", None, 3)], ("cpu-clock", "nanoseconds", {"period": 1000}))
     assert tools.capsym("report", plain).stderr == ""
-    assert "--event shows another: page-faults" in tools.capsym("report", two_events()).stderr
+    assert "--event to show another event: page-faults" in tools.capsym("report", two_events()).stderr
 
     result = tools.capsym("report", "--event=page-faults", "two.syscap")
     assert "Counting page-faults" in result.stderr and "Events" in result.stdout.splitlines()[0]
@@ -134,7 +134,7 @@ def test_merging_keeps_different_events_apart(first, second, merged):
     result = tools.capsym("merge", write("a", [(0, "a", None, 1)], origin=first),
                           write("b", [(0, "b", None, 2)], origin=second), "-o", "both")
     assert [name for name, *_ in totals("both")] == merged
-    assert ("kept apart" in result.stderr) == (len(merged) > 1)
+    assert ("stay separate" in result.stderr) == (len(merged) > 1)
     assert selves("both", "--weight=samples", "--event", merged[-1])["b"] == 2
     assert len(tools.stock_names("both")) == (3 if len(merged) == 1 else 1)
 

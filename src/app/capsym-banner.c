@@ -48,7 +48,7 @@ refill_buttons (CapsymBanner *self, gboolean has_cut_stacks)
   gtk_widget_hide (GTK_WIDGET (self->buttons));
   g_variant_lookup (origin, "unwind", "&s", &unwind);
   if (self->recorded & CAPSYM_RECORDED_FAILURE)
-    add_button (self, _ ("Show Its Last Output"), "win.show-output");
+    add_button (self, _ ("Show the Command’s Last Output"), "win.show-output");
   if (self->recorded & CAPSYM_RECORDED_IDLE)
     add_button (self, _ ("Record Again with Waits"), "win.record-again::waits");
   if (self->recorded & CAPSYM_RECORDED_HERE && has_cut_stacks && g_str_equal (unwind, "fp"))

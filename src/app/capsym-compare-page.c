@@ -109,11 +109,14 @@ dup_summary (CapsymComparePage *self)
   GString *text = g_string_new (NULL);
 
   /* Translators: a file, two costs such as 1.2 s, and a sentence */
-  g_string_printf (text, _ ("Old is “%s”, with %s in all; new is this capture, with %s. %s"), name,
-                   old, own, method);
+  g_string_printf (
+      text,
+      _ ("The old capture is “%s”, with a total of %s; the new one is this capture, with %s. %s"),
+      name, old, own, method);
   if (capsym_scope_has_range (self->scope) || self->scope->tids->len > 0)
     g_string_append_printf (text, "\n%s",
-                            _ ("All threads and all the time are compared, whatever is selected."));
+                            _ ("The comparison covers all threads and the whole recording, "
+                               "regardless of the selection."));
   for (guint i = 0; warnings[i] != NULL; i++)
     g_string_append_printf (text, "\n%s", warnings[i]);
   return g_string_free (text, FALSE);

@@ -270,9 +270,8 @@ run_save (CapsymJob *job, GError **error)
 {
   /* Never save over a perf.data file, which holds more than the capture made from it. */
   if (is_perf_data (job->path))
-    g_set_error_literal (
-        error, G_IO_ERROR, G_IO_ERROR_EXISTS,
-        _ ("A capture cannot take the place of a perf.data file; choose another name"));
+    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_EXISTS,
+                         _ ("A capture cannot replace a perf.data file; choose another name"));
   else if (capsym_capture_save (job->document->capture, job->path, CAPSYM_OUTPUT_REPLACE,
                                 job->cancellable, error))
     return capsym_capture_open (job->path, NULL, error);
@@ -292,9 +291,8 @@ run_export (CapsymJob *job, GError **error)
 
   if (is_perf_data (job->path))
     {
-      g_set_error_literal (
-          error, G_IO_ERROR, G_IO_ERROR_EXISTS,
-          _ ("An export cannot take the place of a perf.data file; choose another name"));
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_EXISTS,
+                           _ ("An export cannot replace a perf.data file; choose another name"));
       return NULL;
     }
 

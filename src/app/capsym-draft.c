@@ -166,7 +166,8 @@ capsym_draft_print_path (CapsymDraft *self)
 {
   g_autofree char *shown = g_filename_display_name (self->path);
   g_autofree char *message = g_strdup_printf (
-      _ ("The unsaved recording is kept as “%s”, and is offered at the next start"), shown);
+      _ ("The unsaved recording is kept as “%s”; you can recover it the next time Capsym starts"),
+      shown);
 
   g_printerr ("%s\n", message);
 }

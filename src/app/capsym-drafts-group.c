@@ -33,7 +33,7 @@ on_discard (GtkWidget *widget, const char *action, GVariant *path)
   AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (adw_message_dialog_new (
       GTK_WINDOW (gtk_widget_get_root (widget)), _ ("Discard the Recording?"), NULL));
 
-  adw_message_dialog_format_body (dialog, _ ("“%s” will be lost for good."), name);
+  adw_message_dialog_format_body (dialog, _ ("“%s” will be permanently lost."), name);
   adw_message_dialog_add_responses (dialog, "close", _ ("_Cancel"), "discard", _ ("_Discard"),
                                     NULL);
   adw_message_dialog_set_response_appearance (dialog, "discard", ADW_RESPONSE_DESTRUCTIVE);

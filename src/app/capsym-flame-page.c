@@ -156,7 +156,7 @@ capsym_flame_page_show (GtkWidget *page, CapsymScope *scope)
   adw_status_page_set_description (
       ADW_STATUS_PAGE (self->empty),
       capsym_event_get_n_samples (capsym_profile_get_event (profile)) > 0
-          ? _ ("No stack passes the filters")
+          ? _ ("No call stack matches the filters")
           : _ ("Call stacks were not sampled, or the programs were idle or ended at once"));
 }
 

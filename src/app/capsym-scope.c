@@ -95,7 +95,7 @@ on_refiltered (gpointer owner, gpointer profile, const GError *error)
   if (error != NULL)
     self->problem
         = g_strdup (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND) && self->mark != NULL
-                        ? _ ("The selected time has no such mark")
+                        ? _ ("The selected time range has no mark with that name")
                         : error->message);
   else
     {

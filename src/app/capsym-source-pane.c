@@ -125,7 +125,7 @@ on_annotated (gpointer owner, gpointer annotation, const GError *error)
   if (error != NULL)
     {
       set_note (self, error->code == G_IO_ERROR_NOT_FOUND
-                          ? _ ("No stack that passes the filters has this function")
+                          ? _ ("This function is in no call stack that matches the filters")
                           : error->message);
       return;
     }

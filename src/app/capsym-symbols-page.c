@@ -162,7 +162,7 @@ add_overview (CapsymSymbolsPage *self, CapsymCapture *capture)
                       : g_strcmp0 (unwind, "dwarf") == 0 ? _ ("DWARF")
                                                          : unwind));
   /* Translators: such as “12 samples”, and a number */
-  add_fact (self, _ ("Samples"), g_strdup_printf (_ ("%s, and %s lost"), samples, lost));
+  add_fact (self, _ ("Samples"), g_strdup_printf (_ ("%s recorded, %s lost"), samples, lost));
 }
 
 /* NULL if the capture does not say how its stacks end. */

@@ -113,7 +113,7 @@ update_description (CapsymTimelineView *self)
   g_autoptr (GString) text = g_string_new (summary);
 
   if (capsym_timeline_view_is_picked (self, track))
-    g_string_append_printf (text, "; %s", _ ("picked"));
+    g_string_append_printf (text, "; %s", _ ("selected"));
   if (capsym_scope_has_range (scope))
     {
       g_autofree char *range = capsym_dup_range (scope->from_ns, scope->to_ns);

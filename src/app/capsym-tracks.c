@@ -161,8 +161,8 @@ capsym_tracks_dup_summary (const CapsymTracks *self, const CapsymTrack *track)
   const guint n_marks = capsym_mark_series_get_n_marks (series);
 
   /* Translators: a name, a number, and two times */
-  return g_strdup_printf (ngettext ("%s: %u mark, %s in all, %s at worst",
-                                    "%s: %u marks, %s in all, %s at worst", n_marks),
+  return g_strdup_printf (ngettext ("%s: %u mark, %s in total, longest %s",
+                                    "%s: %u marks, %s in total, longest %s", n_marks),
                           name, n_marks, total, worst);
 }
 

@@ -39,7 +39,7 @@ warn_of_idleness (CapsymJob *job)
   const double percent
       = 100 * (double)capsym_sampler_source_get_running_time (job->sampler) / (double)duration_ns;
   g_autofree char *message = g_strdup_printf (
-      _ ("It ran for only %.0f%% of the time, and waited for the rest"), percent);
+      _ ("The program was on a CPU for only %.0f%% of the time, and waited for the rest"), percent);
 
   if (has_waits || percent >= MAX_RUNNING_PERCENT_FOR_ADVICE)
     return FALSE;
@@ -120,7 +120,7 @@ on_show_output (GSimpleAction *action, GVariant *parameter, gpointer data)
   g_autofree char *text = self->output != NULL ? capsym_output_tail_dup_text (self->output) : NULL;
 
   capsym_show_output (self, _ ("The Command’s Last Output"),
-                      text != NULL && *text != '\0' ? text : _ ("It printed nothing."));
+                      text != NULL && *text != '\0' ? text : _ ("The command printed nothing."));
 }
 
 void

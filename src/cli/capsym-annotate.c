@@ -127,7 +127,8 @@ print_text (CapsymProfile *profile, CapsymAnnotation *annotation, CapsymAnnotati
   const char *shown_file = NULL;
 
   /* Translators: a function, its module, and an amount such as “12 samples” */
-  printf (_ ("%s in %s: %.1f%% self, %.1f%% total. The shares below are of that total, %s.\n"),
+  printf (_ ("%s in %s: %.1f%% self, %.1f%% total. The percentages below are of the function’s "
+             "total, %s.\n"),
           capsym_entry_get_name (function),
           capsym_path_get_name (capsym_entry_get_module (function)),
           get_percent (capsym_entry_get_self (function), whole),
@@ -221,10 +222,10 @@ static int
 check_options (const CapsymFilterOptions *filters, char **source_dirs, gboolean json)
 {
   if (filters->events->len > 1)
-    return capsym_cli_fail_usage (_ ("An annotation shows only one event"));
+    return capsym_cli_fail_usage (_ ("annotate shows one event at a time; give --event one name"));
   for (guint i = 0; source_dirs != NULL && source_dirs[i] != NULL; i++)
     if (!g_file_test (source_dirs[i], G_FILE_TEST_IS_DIR))
-      return capsym_cli_fail_usage (_ ("--source-dir takes a folder, and “%s” is none"),
+      return capsym_cli_fail_usage (_ ("--source-dir takes a folder, but “%s” is not a folder"),
                                     source_dirs[i]);
   return capsym_json_check_option (json);
 }
@@ -236,18 +237,19 @@ capsym_cli_annotate (int argc, char **argv)
   double min_percent = DEFAULT_MIN_PERCENT;
   gboolean instructions = FALSE, json = FALSE;
   const GOptionEntry entries[] = {
-    { "asm", 0, 0, G_OPTION_ARG_NONE, &instructions, N_ ("Show instructions") },
+    { "asm", 0, 0, G_OPTION_ARG_NONE, &instructions, N_ ("Show machine instructions") },
     { "source-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &source_dirs,
-      N_ ("Look in DIR for source that the capture lacks; may be repeated"), N_ ("DIR") },
+      N_ ("Look in DIR for source files that are not embedded; may be repeated"), N_ ("DIR") },
     { "min-percent", 0, 0, G_OPTION_ARG_DOUBLE, &min_percent,
-      N_ ("Do not print inlined lines with a smaller total; by default 1"), N_ ("PERCENT") },
+      N_ ("Hide inlined lines whose total is below PERCENT (default: 1)"), N_ ("PERCENT") },
     { "json", 0, 0, G_OPTION_ARG_NONE, &json, N_ ("Print JSON") },
     G_OPTION_ENTRY_NULL,
   };
   g_auto (CapsymFilterOptions) filters = { 0 };
   g_autoptr (GOptionContext) context = capsym_filter_options_new_context (
       &filters, _ ("CAPTURE FUNCTION"),
-      _ ("Shows a function’s source lines or instructions with their shares."), entries);
+      _ ("Shows how a function’s samples are spread over its source lines or instructions."),
+      entries);
   g_autoptr (GError) error = NULL;
 
   if (!capsym_cli_parse (context, &argc, &argv, 2, 2)
@@ -282,6 +284,6 @@ capsym_cli_annotate (int argc, char **argv)
   if (!json
       && capsym_entry_get_module_kind (capsym_annotation_get_entry (annotations->pdata[0]))
              != CAPSYM_MODULE_JIT)
-    puts (_ ("A sample tends to land just after the instruction that was costly."));
+    puts (_ ("Because of skid, a sample often lands just after the instruction that was costly."));
   return capsym_cli_finish_output ();
 }

@@ -16,8 +16,8 @@ capsym_cli_bundle (int argc, char **argv)
   g_autoptr (CapsymSymbolsSource) source = capsym_symbols_source_new ();
   g_autoptr (GOptionContext) context = capsym_cli_new_symbols_context (
       _ ("CAPTURE"),
-      _ ("Resolves a capture’s addresses and embeds the names in it. Names that it has "
-         "already\nstay wherever no better ones are found."),
+      _ ("Resolves a capture’s addresses to function names, and embeds the names in the capture.\n"
+         "Names that are already embedded are kept unless better ones are found."),
       entries, source);
   g_autoptr (GError) error = NULL;
 

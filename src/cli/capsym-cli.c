@@ -38,7 +38,7 @@ capsym_cli_parse (GOptionContext *context, int *argc, char ***argv, int min_oper
         break;
       }
   if (*argc - 1 < min_operands)
-    return !capsym_cli_fail_usage (_ ("No input file is given"));
+    return !capsym_cli_fail_usage (_ ("No input file was given"));
   if (*argc - 1 > max_operands)
     return !capsym_cli_fail_usage (_ ("Unexpected argument “%s”"), (*argv)[max_operands + 1]);
   return TRUE;

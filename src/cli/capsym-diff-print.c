@@ -133,12 +133,12 @@ list_table (const CapsymDiff *self, guint *n_left_out)
 static void
 print_key (guint n_left_out)
 {
-  printf ("\n%s", _ ("~ is a change within its margin."));
+  printf ("\n%s", _ ("“~” marks a change within the margin of error."));
   if (n_left_out > 0)
     {
       putchar (' ');
-      printf (g_dngettext (GETTEXT_PACKAGE, "%u more row is left out.",
-                           "%u more rows are left out.", n_left_out),
+      printf (g_dngettext (GETTEXT_PACKAGE, "%u more row is not shown.",
+                           "%u more rows are not shown.", n_left_out),
               n_left_out);
     }
   putchar ('\n');

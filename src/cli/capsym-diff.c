@@ -56,15 +56,16 @@ check_options (const Options *options, guint n_events, CapsymDiff *diff)
     return capsym_cli_fail_usage (_ ("--fail-above takes a percentage such as 5, not “%s”"),
                                   options->fail_above);
   if (n_events > 1)
-    return capsym_cli_fail_usage (_ ("A comparison shows only one event"));
+    return capsym_cli_fail_usage (_ ("diff compares one event at a time; give --event one name"));
   if (options->json && options->markdown)
     return capsym_cli_fail_usage (_ ("Give only one of --json and --markdown"));
   if (options->output != NULL && !g_str_has_suffix (options->output, ".svg"))
     return capsym_cli_fail_usage (
         _ ("--output writes a flame graph, so its name must end in .svg"));
   if (options->output != NULL && diff->grouping != CAPSYM_GROUPING_FUNCTION)
-    return capsym_cli_fail_usage (_ ("A flame graph shows functions, so it cannot go with --by=%s"),
-                                  options->by);
+    return capsym_cli_fail_usage (
+        _ ("--output writes a flame graph of functions, so it cannot be used with --by=%s"),
+        options->by);
   if (options->limit < -1)
     return capsym_cli_fail_usage (_ ("--limit cannot be negative"));
   return capsym_json_check_option (options->json);
@@ -128,7 +129,7 @@ add_folder (const CapsymDiff *diff, CapsymSide side, const char *folder, GError 
           return FALSE;
         }
       if (capture == NULL)
-        capsym_cli_say (_ ("%s; left out"), problem->message);
+        capsym_cli_say (_ ("%s; that file is skipped"), problem->message);
       else if (!add_capture (diff, side, capture, path, error))
         return FALSE;
     }
@@ -155,7 +156,8 @@ static gboolean
 check_cost (const CapsymDiff *diff, GError **error)
 {
   if (diff->changes->len == 0)
-    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, _ ("No run has a stack to compare"));
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                 _ ("None of the captures has a call stack to compare"));
   return diff->changes->len > 0;
 }
 
@@ -168,10 +170,10 @@ apply_gate (const CapsymDiff *diff)
   for (guint i = 0; i < diff->changes->len; i++)
     if (capsym_diff_fails_gate (diff, diff->changes->pdata[i]))
       {
-        capsym_cli_say (_ ("%s grew by %.1f%% of the old total, which is above %g%%"),
-                        capsym_entry_get_name (capsym_change_get_entry (diff->changes->pdata[i])),
-                        capsym_diff_get_percent (diff, diff->changes->pdata[i]),
-                        diff->fail_above_percent);
+        capsym_cli_say (
+            _ ("%s grew by %.1f%% of the old total, which is above the --fail-above limit of %g%%"),
+            capsym_entry_get_name (capsym_change_get_entry (diff->changes->pdata[i])),
+            capsym_diff_get_percent (diff, diff->changes->pdata[i]), diff->fail_above_percent);
         status = EXIT_GATE_FAILED;
       }
   return status;
@@ -220,11 +222,12 @@ capsym_cli_diff (int argc, char **argv)
     { "by", 0, 0, G_OPTION_ARG_STRING, &options.by,
       N_ ("Group by function (the default), module, process, thread or line"), N_ ("WHAT") },
     { "shares", 0, 0, G_OPTION_ARG_NONE, &options.shares,
-      N_ ("Compare shares of each run instead of costs") },
+      N_ ("Compare percentages of each run’s total instead of absolute costs") },
     { "fail-above", 0, 0, G_OPTION_ARG_STRING, &options.fail_above,
-      N_ ("Exit with 3 if a row grew significantly, by more than this share of the old total"),
+      N_ ("Exit with status 3 if a row grew significantly, and by more than PERCENT of the old "
+          "total"),
       N_ ("PERCENT") },
-    { "limit", 'n', 0, G_OPTION_ARG_INT, &options.limit, N_ ("Print at most N rows, or all for 0"),
+    { "limit", 'n', 0, G_OPTION_ARG_INT, &options.limit, N_ ("Print at most N rows; 0 prints all"),
       N_ ("N") },
     { "json", 0, 0, G_OPTION_ARG_NONE, &options.json, N_ ("Print JSON") },
     { "markdown", 0, 0, G_OPTION_ARG_NONE, &options.markdown, N_ ("Print a Markdown table") },
@@ -235,7 +238,8 @@ capsym_cli_diff (int argc, char **argv)
   g_auto (CapsymFilterOptions) filters = { 0 };
   g_autoptr (GOptionContext) context = capsym_filter_options_new_context (
       &filters, _ ("OLD NEW"),
-      _ ("Shows what got slower or faster. Each side is a capture, or a folder of repeated runs."),
+      _ ("Shows what got slower or faster. OLD and NEW are each a capture,\n"
+         "or a folder with captures of repeated runs."),
       entries);
   CapsymDiff diff = { .filter = filters.filter, .fail_above_percent = -1 };
 

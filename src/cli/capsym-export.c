@@ -61,20 +61,24 @@ check_usage (CapsymFormat format, const char *name, const char *path, gboolean h
   g_autofree char *names = dup_format_names (FALSE);
 
   if (info == NULL && name != NULL)
-    return capsym_cli_fail_usage (_ ("There is no format “%s”, only %s"), name, names);
+    return capsym_cli_fail_usage (_ ("There is no format “%s”; the formats are %s"), name, names);
   if (info == NULL)
-    return capsym_cli_fail_usage (_ ("Give --format (%s), or an -o whose extension names one"),
+    return capsym_cli_fail_usage (_ ("Choose a format with --format (%s), or give -o a file name "
+                                     "whose extension implies the format"),
                                   names);
   if (info->is_folder && path == NULL)
-    return capsym_cli_fail_usage (_ ("The %s format needs a folder: give -o"), name);
+    return capsym_cli_fail_usage (
+        _ ("The %s format writes several files; name a folder for them with -o"), name);
   if (info->is_gzipped && path == NULL && isatty (STDOUT_FILENO))
-    return capsym_cli_fail_usage (_ ("The %s format is not text: give -o"), name);
+    return capsym_cli_fail_usage (
+        _ ("The %s format is binary and cannot be written to a terminal; name a file with -o"),
+        name);
   if (n_events > 1 && info->events == CAPSYM_EVENTS_ONE)
     return capsym_cli_fail_usage (
-        _ ("The %s format shows one event: give --event one name, or use pprof or callgrind"),
+        _ ("The %s format shows one event; give --event one name, or use pprof or callgrind"),
         info->name);
   if (has_kallsyms && format != CAPSYM_FORMAT_PERF_MAP)
-    return capsym_cli_fail_usage (_ ("--kallsyms is only for --format=perf-map here"));
+    return capsym_cli_fail_usage (_ ("export takes --kallsyms only with --format=perf-map"));
   return EXIT_SUCCESS;
 }
 
@@ -92,19 +96,20 @@ capsym_cli_export (int argc, char **argv)
   g_autofree char *name = NULL, *output = NULL, *kallsyms_path = NULL;
   g_autofree char *names = dup_format_names (FALSE), *folder_names = dup_format_names (TRUE);
   g_autofree char *format_help
-      = g_strdup_printf (_ ("One of %s; by default, as the output’s extension says"), names);
+      = g_strdup_printf (_ ("One of %s (default: from the extension of the output file)"), names);
   g_autofree char *output_help = g_strdup_printf (
-      _ ("Write PATH instead of standard output; a folder for %s"), folder_names);
+      _ ("Write to PATH instead of standard output; PATH is a folder for %s"), folder_names);
   const GOptionEntry entries[] = {
     { "format", 0, 0, G_OPTION_ARG_STRING, &name, format_help, N_ ("FORMAT") },
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, output_help, N_ ("PATH") },
     { "kallsyms", 0, 0, G_OPTION_ARG_FILENAME, &kallsyms_path,
-      N_ ("Append all functions of FILE to each perf map"), N_ ("FILE") },
+      N_ ("Append all kernel functions of this kallsyms file to each perf map"), N_ ("FILE") },
     G_OPTION_ENTRY_NULL,
   };
   g_auto (CapsymFilterOptions) filters = { 0 };
   g_autoptr (GOptionContext) context = capsym_filter_options_new_context (
-      &filters, _ ("CAPTURE"), _ ("Writes a capture’s stacks in another tool’s format."), entries);
+      &filters, _ ("CAPTURE"),
+      _ ("Writes a capture’s call stacks as a flame graph, or in another tool’s format."), entries);
   g_autoptr (CapsymKallsyms) kallsyms = NULL;
   g_autoptr (GError) error = NULL;
 
@@ -120,7 +125,7 @@ capsym_cli_export (int argc, char **argv)
     return capsym_cli_fail (error);
   if (kallsyms != NULL && kallsyms->is_hidden)
     {
-      capsym_cli_say (_ ("Every address in “%s” is zero; give a copy that root made, with "
+      capsym_cli_say (_ ("Every address in “%s” is zero; copy /proc/kallsyms as root, with "
                          "kernel.kptr_restrict below 2"),
                       kallsyms_path);
       return EXIT_FAILURE;
@@ -147,7 +152,7 @@ capsym_cli_export (int argc, char **argv)
   if (export.is_empty)
     capsym_cli_explain_empty (profile, argv[1]);
   if (format == CAPSYM_FORMAT_GMON && profile->symbolizer->index == NULL)
-    capsym_cli_say (_ ("The addresses suit files that GNU ld linked; “capsym bundle” would record "
-                       "each file’s own"));
+    capsym_cli_say (_ ("The capture lacks each file’s address layout, so the exported addresses "
+                       "assume that GNU ld linked it; run “capsym bundle” to add the real layout"));
   return capsym_cli_finish_output ();
 }

@@ -156,7 +156,8 @@ on_time (const char *option, const char *value, gpointer options, GError **error
 
   if (g_strv_length (ends) != 2 || !capsym_parse_seconds (ends[0], &from_ns)
       || !capsym_parse_seconds (ends[1], &to_ns) || from_ns >= to_ns)
-    return refuse (error, option, value, _ ("a start and a later end in seconds, such as 1.5,3"));
+    return refuse (error, option, value,
+                   _ ("a start time and a later end time in seconds, such as 1.5,3"));
   capsym_filter_set_time_range (get_filter (options), from_ns, to_ns);
   return TRUE;
 }
@@ -189,29 +190,32 @@ capsym_filter_options_new_context (CapsymFilterOptions *self, const char *parame
   GOptionContext *context = g_option_context_new (parameters);
   GOptionGroup *group = g_option_group_new (NULL, NULL, NULL, self, NULL);
   const GOptionEntry entries[] = {
-    { "pid", 'p', 0, G_OPTION_ARG_CALLBACK, on_pid, N_ ("Take only these processes"),
+    { "pid", 'p', 0, G_OPTION_ARG_CALLBACK, on_pid, N_ ("Include only these processes"),
       N_ ("PID,…") },
-    { "tid", 0, 0, G_OPTION_ARG_CALLBACK, on_tid, N_ ("Take only these threads"), N_ ("TID,…") },
+    { "tid", 0, 0, G_OPTION_ARG_CALLBACK, on_tid, N_ ("Include only these threads"), N_ ("TID,…") },
     { "comm", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, on_comm,
-      N_ ("Take only processes or threads of this name; may be repeated"), N_ ("NAME") },
+      N_ ("Include only processes or threads with this name; may be repeated"), N_ ("NAME") },
     { "time", 0, 0, G_OPTION_ARG_CALLBACK, on_time,
-      N_ ("Take only these seconds of the recording; either end may be empty"), N_ ("FROM,TO") },
+      N_ ("Include only this time range, in seconds from the start; FROM or TO may be empty"),
+      N_ ("FROM,TO") },
     { "mark", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, on_mark,
-      N_ ("Take only the time inside marks of this name"), N_ ("NAME") },
+      N_ ("Include only the time inside marks (named time spans) with this name"), N_ ("NAME") },
     { "slowest", 0, 0, G_OPTION_ARG_CALLBACK, on_slowest,
-      N_ ("Take only the N longest of those marks"), N_ ("N") },
+      N_ ("With --mark, include only the N longest marks"), N_ ("N") },
     { "focus", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, on_focus,
-      N_ ("Take only stacks that have this function or module"), N_ ("NAME") },
+      N_ ("Include only call stacks that contain this function or module"), N_ ("NAME") },
     { "hide", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, on_hide,
-      N_ ("Count this function or module for its callers; may be repeated"), N_ ("NAME") },
+      N_ ("Hide this function or module, and charge its cost to its callers; may be repeated"),
+      N_ ("NAME") },
     { "inlines", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, on_inlines,
-      N_ ("Show inlined calls as frames") },
+      N_ ("Show inlined calls as stack frames") },
     { "no-kernel", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, on_no_kernel,
-      N_ ("Count time in the kernel for the function that entered it") },
+      N_ ("Hide kernel frames, and charge their cost to the function that entered the kernel") },
     { "no-native", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, on_no_native,
       N_ ("Show only interpreted and JIT-compiled functions") },
     { "event", 0, 0, G_OPTION_ARG_CALLBACK, on_event,
-      N_ ("Show this event instead of the first; several go side by side"), N_ ("NAME,…") },
+      N_ ("Show this event instead of the capture’s first; several events are shown side by side"),
+      N_ ("NAME,…") },
     { "weight", 0, 0, G_OPTION_ARG_CALLBACK, on_weight,
       N_ ("Count “samples”, the “events” that they stand for, or allocated “bytes”"),
       N_ ("WEIGHT") },
@@ -253,18 +257,19 @@ say_what_is_counted (CapsymProfile *profile)
                         : _ ("Counting %s; --weight=samples counts samples"),
                     name);
   else if (capsym_event_get_period (event) == 0)
-    capsym_cli_say (_ ("Counting samples of %s, which stand for different amounts"), name);
+    capsym_cli_say (_ ("Counting samples of %s, although their weights differ"), name);
   else if (is_processor_time (name))
     return;
   else if (!capsym_event_has_weights (event))
-    capsym_cli_say (_ ("Counting samples of %s; the capture does not say how many each stands for"),
+    capsym_cli_say (_ ("Counting samples of %s; the capture does not say how many events each "
+                       "sample stands for"),
                     name);
   else if (capsym_event_get_period (event) == 1)
-    capsym_cli_say (_ ("Counting %s, one in each sample"), name);
+    capsym_cli_say (_ ("Counting %s; every occurrence was sampled"), name);
   else
     capsym_cli_say (capsym_event_get_unit (event) == CAPSYM_UNIT_NANOSECONDS
-                        ? _ ("Counting samples of %s, each %lu ns")
-                        : _ ("Counting samples of %s, one for every %lu"),
+                        ? _ ("Counting samples of %s; each sample stands for %lu ns")
+                        : _ ("Counting samples of %s; each sample stands for %lu events"),
                     name, (gulong)capsym_event_get_period (event));
 }
 
@@ -281,10 +286,10 @@ say_other_events (CapsymProfile *profile)
                               capsym_event_get_name (events->pdata[i]));
   if (g_str_equal (capsym_event_get_name (shown), CAPSYM_EVENT_ALLOCATIONS)
       && capsym_capture_get_n_samples (capsym_profile_get_capture (profile)) > 0)
-    capsym_cli_say (_ ("Showing allocations; use --weight=samples for the samples"));
+    capsym_cli_say (_ ("Showing allocations; use --weight=samples to show the samples instead"));
   else if (others->len > 0)
-    capsym_cli_say (_ ("Showing %s; --event shows another: %s"), capsym_event_get_name (shown),
-                    others->str);
+    capsym_cli_say (_ ("Showing %s; use --event to show another event: %s"),
+                    capsym_event_get_name (shown), others->str);
 }
 
 GPtrArray *
@@ -326,7 +331,7 @@ capsym_cli_explain_empty (CapsymProfile *profile, const char *path)
   const char *name = capsym_event_get_name (event);
 
   if (capsym_event_get_n_samples (event) > 0)
-    capsym_cli_say (_ ("No stack of “%s” passes the filters"), path);
+    capsym_cli_say (_ ("No call stack in “%s” matches the filters"), path);
   else if (g_str_equal (name, CAPSYM_EVENT_ALLOCATIONS))
     capsym_cli_say (_ ("“%s” has no allocations"), path);
   else if (g_str_equal (name, CAPSYM_EVENT_UNNAMED))

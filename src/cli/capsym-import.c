@@ -25,20 +25,22 @@ capsym_cli_import (int argc, char **argv)
   gboolean joins = TRUE;
   const GOptionEntry entries[] = {
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
-      N_ ("Write FILE; by default perf.data gives perf.syscap in this folder"), N_ ("FILE") },
+      N_ ("Write FILE (default: perf.syscap in the current folder, for perf.data)"), N_ ("FILE") },
     { "force", 'f', 0, G_OPTION_ARG_NONE, &force, N_ ("Replace FILE if it exists") },
     { "event", 0, 0, G_OPTION_ARG_STRING, &event,
-      N_ ("Put this event first, not the most sampled one"), N_ ("NAME") },
+      N_ ("Make this the event that reports show by default, instead of the one with the most "
+          "samples"),
+      N_ ("NAME") },
     { "no-join", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &joins,
-      N_ ("Do not complete cut stacks from earlier ones") },
+      N_ ("Do not complete cut (truncated) call stacks from the thread’s earlier samples") },
     G_OPTION_ENTRY_NULL,
   };
   g_autoptr (CapsymSymbolsSource) source = capsym_symbols_source_new ();
-  g_autoptr (GOptionContext) context
-      = capsym_cli_new_symbols_context (_ ("PERF_DATA"),
-                                        _ ("Turns a perf.data file or folder, or standard input "
-                                           "for “-”, into a capture with symbols."),
-                                        entries, source);
+  g_autoptr (GOptionContext) context = capsym_cli_new_symbols_context (
+      _ ("PERF_DATA"),
+      _ ("Converts a perf.data file or folder into a capture with embedded symbols.\n"
+         "If PERF_DATA is “-”, it is read from standard input."),
+      entries, source);
   g_autoptr (GError) error = NULL;
 
   if (!capsym_cli_parse (context, &argc, &argv, 1, 1))

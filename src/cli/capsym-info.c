@@ -47,7 +47,8 @@ print_stack_ends (const CapsymEvent *event)
       = n_unknown > 0 ? g_strdup_printf (_ (", %lu unknown"), (gulong)n_unknown) : g_strdup ("");
 
   /* Translators: the last is empty, or such as “, 12 unknown” */
-  print_field (0, _ ("Stacks"), _ ("%lu whole (%.1f%%), %lu joined, %lu cut%s"),
+  print_field (0, _ ("Stacks"),
+               _ ("%lu whole (%.1f%%), %lu joined (completed from earlier samples), %lu cut%s"),
                (gulong)counts[CAPSYM_STACK_END_WHOLE],
                get_percent (counts[CAPSYM_STACK_END_WHOLE], event->n_samples),
                (gulong)counts[CAPSYM_STACK_END_JOINED], (gulong)counts[CAPSYM_STACK_END_CUT],
@@ -66,7 +67,7 @@ print_event (CapsymEvent *event)
   if (event->frequency != 0)
     g_string_printf (text, _ ("%s at %lu Hz"), event->name, (gulong)event->frequency);
   else if (event->has_weights && event->period != 0)
-    g_string_printf (text, _ ("%s, every %lu"), event->name, (gulong)event->period);
+    g_string_printf (text, _ ("%s with period %lu"), event->name, (gulong)event->period);
   else
     g_string_assign (text, event->name);
 
@@ -79,7 +80,7 @@ print_event (CapsymEvent *event)
     }
   if (event->has_weights)
     /* Translators: an event, "12 samples", and their weight such as "1.250 s" */
-    print_field (0, _ ("Event"), _ ("%s: %s for %s"), text->str, samples, weight);
+    print_field (0, _ ("Event"), _ ("%s: %s, representing %s"), text->str, samples, weight);
   else if (!g_str_equal (event->name, CAPSYM_EVENT_UNNAMED) || event->index > 0)
     print_field (0, _ ("Event"), "%s: %s", text->str, samples);
   print_stack_ends (event);
@@ -105,7 +106,7 @@ print_overview (CapsymSymbolizer *symbolizer, const CapsymModuleStats *stats, gu
     print_field (0, _ ("Command"), "%s", origin->command);
   for (guint i = 0; i < capture->event_table.events->len; i++)
     print_event (capture->event_table.events->pdata[i]);
-  print_field (0, _ ("Samples"), _ ("%lu, and %lu lost"),
+  print_field (0, _ ("Samples"), _ ("%lu recorded, %lu lost"),
                (gulong)capsym_capture_get_n_samples (capture), (gulong)capture->n_lost);
   if (capture->n_frames[CAPSYM_FRAME_ALLOCATION] > 0)
     print_field (0, _ ("Memory"), _ ("%lu allocations and frees"),
@@ -114,7 +115,7 @@ print_overview (CapsymSymbolizer *symbolizer, const CapsymModuleStats *stats, gu
     print_field (0, _ ("Also"), _ ("marks: %lu, log messages: %lu, counters: %u"),
                  (gulong)capture->n_frames[CAPSYM_FRAME_MARK],
                  (gulong)capture->n_frames[CAPSYM_FRAME_LOG], n_counters);
-  print_field (0, _ ("Frames"), _ ("%lu, %.1f%% named"), (gulong)stats->n_frames,
+  print_field (0, _ ("Frames"), _ ("%lu stack frames, %.1f%% named"), (gulong)stats->n_frames,
                get_percent (stats->n_named_frames, stats->n_frames));
 
   for (guint i = 1; i <= CAPSYM_N_MODULE_KINDS; i++)
@@ -149,7 +150,7 @@ print_module (const CapsymModuleCount *count, guint64 n_frames)
   if (module->verified != NULL)
     print_field (indent, _ ("file"), "%s", capsym_keyword_describe (module->verified));
   if (module->names_from != NULL)
-    print_field (indent, _ ("names"), "%s%s", module->names_from,
+    print_field (indent, _ ("names from"), "%s%s", module->names_from,
                  count->n_frames_with_lines > 0 ? _ (", with source lines") : "");
   if (module->debug_file != NULL)
     print_field (indent, _ ("debug file"), "%s", module->debug_file);
@@ -159,9 +160,9 @@ print_module (const CapsymModuleCount *count, guint64 n_frames)
       print_field (indent, _ ("no lines"), "%s", translated);
     }
   if (reason != NULL)
-    print_field (indent, _ ("missing"), "%s", reason);
+    print_field (indent, _ ("problem"), "%s", reason);
   if (reason != NULL && module->build_id != NULL)
-    print_field (indent, _ ("build id"), "%s", module->build_id);
+    print_field (indent, _ ("build ID"), "%s", module->build_id);
   if (capsym_module_count_get_remedy (count) != NULL)
     print_field (indent, _ ("remedy"), "%s", capsym_module_count_get_remedy (count));
 }
@@ -308,7 +309,8 @@ capsym_cli_info (int argc, char **argv)
   };
   g_autoptr (GOptionContext) context = capsym_cli_new_context (
       _ ("CAPTURE"),
-      _ ("Shows what a capture holds, where its names came from, and why any are missing."),
+      _ ("Shows what a capture contains, where each module’s function names came from,\n"
+         "and why any names are missing."),
       entries);
   g_autoptr (GError) error = NULL;
 

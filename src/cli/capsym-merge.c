@@ -62,17 +62,17 @@ capsym_cli_merge (int argc, char **argv)
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path, N_ ("Write FILE, or standard output for “-”"),
       N_ ("FILE") },
     { "force", 'f', 0, G_OPTION_ARG_NONE, &force, N_ ("Replace FILE if it exists") },
-    { "user-only", 0, 0, G_OPTION_ARG_NONE, &user_only, N_ ("Leave kernel names out") },
+    { "user-only", 0, 0, G_OPTION_ARG_NONE, &user_only, N_ ("Do not embed kernel symbols") },
     G_OPTION_ENTRY_NULL,
   };
   g_autoptr (GOptionContext) context = capsym_cli_new_context (
-      _ ("CAPTURE… -o FILE"), _ ("Joins captures into one, with the names that each has."),
+      _ ("CAPTURE… -o FILE"), _ ("Merges several captures into one, keeping the symbols of each."),
       entries);
 
   if (!capsym_cli_parse (context, &argc, &argv, 1, G_MAXINT))
     return CAPSYM_EXIT_USAGE;
   argv[argc] = NULL;
   if (path == NULL)
-    return capsym_cli_fail_usage (_ ("No output is given with -o"));
+    return capsym_cli_fail_usage (_ ("No output file was given; name one with -o"));
   return merge (argv + 1, path, force ? CAPSYM_OUTPUT_REPLACE : CAPSYM_OUTPUT_NONE, user_only);
 }

@@ -52,7 +52,7 @@ compare_times (CapsymChildrenHint *self)
   if (self->was_given)
     capsym_source_emit_warning (CAPSYM_SOURCE (self),
                                 _ ("Most of the work is done by child processes that were already "
-                                   "running; --children records them too"));
+                                   "running; add --children to record them too"));
 }
 
 static gboolean

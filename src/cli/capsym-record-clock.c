@@ -59,7 +59,7 @@ redraw (gpointer data)
       = g_strdup_printf (g_dngettext (GETTEXT_PACKAGE, "%d:%02d, %lu sample, %s",
                                       "%d:%02d, %lu samples, %s", n_samples),
                          seconds / 60, seconds % 60, n_samples, size);
-  g_autofree char *line = g_strdup_printf (_ ("Recording: %s; Ctrl-C stops"), figures);
+  g_autofree char *line = g_strdup_printf (_ ("Recording: %s; press Ctrl-C to stop"), figures);
 
   if (self->has_command)
     show_at_margin (self, figures);

@@ -64,7 +64,7 @@ static gboolean
 refuse_instrument (const char *option, const char *value, gpointer data, GError **error)
 {
   g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
-               _ ("%s is an instrument of Sysprof’s own: record with “sysprof-cli --no-decode %s”, "
+               _ ("capsym does not support Sysprof’s %s; record with “sysprof-cli --no-decode %s”, "
                   "then run “capsym bundle” on the capture"),
                option, option);
   return FALSE;
@@ -100,68 +100,74 @@ new_context (CapsymRecordOptions *self, RawOptions *raw, CapsymSymbolsSource *sy
     { "pid", 'p', 0, G_OPTION_ARG_STRING_ARRAY, &raw->pids,
       N_ ("Record running processes; may be repeated"), N_ ("PID,…") },
     { "children", 0, 0, G_OPTION_ARG_NONE, &self->children,
-      N_ ("Also record the descendants that they already have") },
+      N_ ("With -p, also record child processes and their descendants that are already running") },
     { "cgroup", 0, 0, G_OPTION_ARG_FILENAME, &self->cgroup,
       N_ ("Record a cgroup, such as a container or a systemd unit"), N_ ("PATH") },
     { "command", 'c', 0, G_OPTION_ARG_FILENAME, &raw->command,
-      N_ ("Record COMMAND, split into words as by a shell"), N_ ("COMMAND") },
+      N_ ("Run and record COMMAND, which is split into words as a shell would"), N_ ("COMMAND") },
     { "env", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &raw->variables,
-      N_ ("Set a variable for the command; may be repeated"), N_ ("VAR=VALUE") },
+      N_ ("Set an environment variable for the command; may be repeated"), N_ ("VAR=VALUE") },
     { "all", 'a', 0, G_OPTION_ARG_NONE, &self->all,
-      N_ ("Record the whole system, as with no command or PID") },
+      N_ ("Record the whole system (the default without a command or PID)") },
     { "force", 'f', 0, G_OPTION_ARG_NONE, &self->force, N_ ("Replace CAPTURE if it exists") },
     { "duration", 0, 0, G_OPTION_ARG_STRING, &raw->duration,
-      N_ ("Stop after this time, and end the command"), N_ ("SECONDS") },
+      N_ ("Stop recording after SECONDS, and terminate the command"), N_ ("SECONDS") },
     { "keep", 0, 0, G_OPTION_ARG_STRING, &raw->keep,
-      N_ ("Hold only the latest samples; SIGUSR2 writes a snapshot"), N_ ("SECONDS") },
+      N_ ("Keep only the last SECONDS, in memory; write them on SIGUSR2 and at the end"),
+      N_ ("SECONDS") },
     { "rotate", 0, 0, G_OPTION_ARG_STRING, &raw->rotate,
-      N_ ("Write a numbered capture for each period"), N_ ("SECONDS") },
+      N_ ("Write a new numbered capture every SECONDS"), N_ ("SECONDS") },
     { "max-files", 0, 0, G_OPTION_ARG_STRING, &raw->max_files,
-      N_ ("Leave only so many of those files (60 with --rotate; 0 is all)"), "N" },
+      N_ ("Keep only the newest N numbered captures; 0 keeps all (default: 60 with --rotate, else "
+          "0)"),
+      "N" },
     { "event", 0, 0, G_OPTION_ARG_STRING_ARRAY, &raw->events,
-      N_ ("Sample these events of perf’s, such as page-faults"), N_ ("NAME,…") },
+      N_ ("Sample these perf events, such as page-faults"), N_ ("NAME,…") },
     { "waits", 0, 0, G_OPTION_ARG_NONE, &raw->waits,
-      N_ ("Also record where threads wait, and for how long") },
+      N_ ("Also record where threads wait, and for how long (off-CPU time)") },
     { "data", 0, 0, G_OPTION_ARG_NONE, &raw->data,
-      N_ ("Also record the address that each sample touches; by default, of page faults") },
-    { "frequency", 0, 0, G_OPTION_ARG_STRING, &raw->frequency, N_ ("Samples a second (999)"),
-      N_ ("HZ") },
-    { "unwind", 0, 0, G_OPTION_ARG_STRING, &raw->unwind, N_ ("How to find callers (auto)"),
-      "auto|fp|dwarf" },
+      N_ ("Also record each sample’s data address; the default event becomes page-faults") },
+    { "frequency", 0, 0, G_OPTION_ARG_STRING, &raw->frequency,
+      N_ ("Take HZ samples per second (default: 999)"), N_ ("HZ") },
+    { "unwind", 0, 0, G_OPTION_ARG_STRING, &raw->unwind,
+      N_ ("How to unwind call stacks (default: auto)"), "auto|fp|dwarf" },
     { "stack-size", 0, 0, G_OPTION_ARG_STRING, &raw->stack_size,
-      N_ ("Copy this much of each stack; alone, implies --unwind=dwarf"), N_ ("BYTES") },
+      N_ ("Copy BYTES of the stack with each sample; implies --unwind=dwarf unless --unwind is "
+          "given"),
+      N_ ("BYTES") },
     { "no-join", 0, 0, G_OPTION_ARG_NONE, &raw->no_join,
-      N_ ("Do not complete cut stacks from earlier ones") },
+      N_ ("Do not complete cut (truncated) call stacks from the thread’s earlier samples") },
     { "buffer-size", 0, 0, G_OPTION_ARG_STRING, &raw->buffer_size,
-      N_ ("The size of each processor’s sample buffer"), N_ ("PAGES") },
-    { "no-perf", 0, 0, G_OPTION_ARG_NONE, &raw->no_perf, N_ ("Do not sample stacks") },
+      N_ ("Set the size of each CPU’s sample buffer"), N_ ("PAGES") },
+    { "no-perf", 0, 0, G_OPTION_ARG_NONE, &raw->no_perf, N_ ("Do not sample call stacks") },
     { "no-decode", 0, 0, G_OPTION_ARG_NONE, &self->no_decode,
-      N_ ("Leave resolving to “capsym bundle”") },
+      N_ ("Do not resolve function names now; run “capsym bundle” later") },
     { "no-runtimes", 0, 0, G_OPTION_ARG_NONE, &self->no_runtimes,
-      N_ ("Do not get function names from language runtimes") },
+      N_ ("Do not get function names from language runtimes such as Python or the JVM") },
     { "no-marks", 0, 0, G_OPTION_ARG_NONE, &self->no_marks,
-      N_ ("Do not ask a GLib or GTK program for its marks") },
+      N_ ("Do not record the marks (named time spans) of a GLib or GTK program") },
     { "no-cpu", 0, 0, G_OPTION_ARG_NONE, &self->skips_counter[CAPSYM_COUNTER_CPU],
-      N_ ("Leave the processor counters out") },
+      N_ ("Do not record the CPU usage and frequency counters") },
     { "no-memory", 0, 0, G_OPTION_ARG_NONE, &self->skips_counter[CAPSYM_COUNTER_MEMORY],
-      N_ ("Leave the memory counters out") },
+      N_ ("Do not record the memory counters") },
     { "no-disk", 0, 0, G_OPTION_ARG_NONE, &self->skips_counter[CAPSYM_COUNTER_DISK],
-      N_ ("Leave the disk counters out") },
+      N_ ("Do not record the disk counters") },
     { "no-network", 0, 0, G_OPTION_ARG_NONE, &self->skips_counter[CAPSYM_COUNTER_NETWORK],
-      N_ ("Leave the network counters out") },
+      N_ ("Do not record the network counters") },
     { "use-trace-fd", 0, 0, G_OPTION_ARG_NONE, &self->use_trace_fd,
-      N_ ("Merge in what the command writes to SYSPROF_TRACE_FD") },
-    { "gtk", 0, 0, G_OPTION_ARG_NONE, &self->gtk, N_ ("Merge in the marks of a GTK application") },
-    { "gjs", 0, 0, G_OPTION_ARG_NONE, &self->gjs, N_ ("Merge in the JavaScript stacks of GJS") },
+      N_ ("Include the capture data that the command writes to SYSPROF_TRACE_FD") },
+    { "gtk", 0, 0, G_OPTION_ARG_NONE, &self->gtk, N_ ("Include the marks of a GTK 3 application") },
+    { "gjs", 0, 0, G_OPTION_ARG_NONE, &self->gjs,
+      N_ ("Include the JavaScript call stacks of GJS") },
     { "merge", 0, 0, G_OPTION_ARG_NONE, &self->merge,
-      N_ ("Merge the given captures to standard output") },
+      N_ ("Do not record; merge the given captures to standard output") },
     { "version", 0, 0, G_OPTION_ARG_NONE, &self->version, N_ ("Print the version") },
     G_OPTION_ENTRY_NULL,
   };
   GOptionContext *context = capsym_cli_new_symbols_context (
       _ ("[CAPTURE] [-- COMMAND…]"),
-      _ ("Samples call stacks until the command ends or Ctrl-C, and embeds their names.\nCAPTURE "
-         "is capture.syscap unless given."),
+      _ ("Samples call stacks until the command ends or you press Ctrl-C, then embeds the\n"
+         "function names. CAPTURE is the file to write (default: capture.syscap)."),
       entries, symbols);
 
   add_sysprof_entries (context, raw);
@@ -191,16 +197,16 @@ read_pids (CapsymRecordOptions *self, char **lists)
   if (self->children && list == NULL)
     return !capsym_cli_fail_usage (_ ("--children needs -p"));
   if (self->cgroup != NULL && (list != NULL || self->all))
-    return !capsym_cli_fail_usage (_ ("--cgroup does not go with -p or --all"));
+    return !capsym_cli_fail_usage (_ ("--cgroup cannot be used with -p or --all"));
   if (list != NULL && *list == '\0')
-    return !capsym_cli_fail_usage (_ ("“%s” is not a process id"), list);
+    return !capsym_cli_fail_usage (_ ("“%s” is not a process ID"), list);
 
   self->pids = g_array_new (FALSE, FALSE, sizeof (gint32));
   for (guint i = 0; texts != NULL && texts[i] != NULL; i++)
     {
       guint64 pid;
       if (!g_ascii_string_to_unsigned (texts[i], 10, 1, G_MAXINT32, &pid, NULL))
-        return !capsym_cli_fail_usage (_ ("“%s” is not a process id"), texts[i]);
+        return !capsym_cli_fail_usage (_ ("“%s” is not a process ID"), texts[i]);
       g_array_append_vals (self->pids, &(gint32){ (gint32)pid }, 1);
     }
   return TRUE;
@@ -257,10 +263,11 @@ read_flight (CapsymRecordOptions *self, const RawOptions *raw)
     return raw->max_files == NULL
            || !capsym_cli_fail_usage (_ ("--max-files needs --keep or --rotate"));
   if (raw->keep != NULL && raw->rotate != NULL)
-    return !capsym_cli_fail_usage (
-        _ ("--keep does not go with --rotate; --max-files limits the rotated files"));
+    return !capsym_cli_fail_usage (_ ("--keep cannot be used with --rotate; to limit the number of "
+                                      "rotated files, use --max-files"));
   if (g_strcmp0 (self->operands[0], "-") == 0)
-    return !capsym_cli_fail_usage (_ ("--keep and --rotate write files, not standard output"));
+    return !capsym_cli_fail_usage (
+        _ ("--keep and --rotate write numbered files, so they cannot write to standard output"));
   if (raw->max_files != NULL
       && !g_ascii_string_to_unsigned (raw->max_files, 10, 0, G_MAXINT, &max_files, NULL))
     return !capsym_cli_fail_usage (_ ("--%s takes a number from %u to %u"), "max-files", 0,
@@ -322,7 +329,7 @@ set_unwinding (CapsymSamplerSource *sampler, const RawOptions *raw)
   if (method->value != CAPSYM_UNWIND_FP)
     return set_number (sampler, "stack-size", raw->stack_size, 1);
   return raw->stack_size == NULL || has_no_stack
-         || !capsym_cli_fail_usage (_ ("--stack-size does not go with --unwind=fp"));
+         || !capsym_cli_fail_usage (_ ("--stack-size cannot be used with --unwind=fp"));
 }
 
 static gboolean
@@ -335,9 +342,9 @@ read_sampling (CapsymRecordOptions *self, const RawOptions *raw)
       || !set_number (sampler, "buffer-size", raw->buffer_size, 0))
     return FALSE;
   if (raw->waits && raw->no_perf)
-    return !capsym_cli_fail_usage (_ ("--waits does not go with --no-perf"));
+    return !capsym_cli_fail_usage (_ ("--waits cannot be used with --no-perf"));
   if (raw->data && raw->no_perf)
-    return !capsym_cli_fail_usage (_ ("--data does not go with --no-perf"));
+    return !capsym_cli_fail_usage (_ ("--data cannot be used with --no-perf"));
   g_object_set (sampler, "waits", raw->waits, "data", raw->data, NULL);
   self->sampler = raw->no_perf ? NULL : g_steal_pointer (&sampler);
   return TRUE;
@@ -384,7 +391,7 @@ capsym_record_options_parse (CapsymRecordOptions *self, CapsymSymbolsSource *sym
   if (self->merge
       && (argc < 2 || words != NULL || raw.command != NULL || raw.pids != NULL
           || self->cgroup != NULL))
-    return !capsym_cli_fail_usage (_ ("--merge takes captures, and no command or process"));
+    return !capsym_cli_fail_usage (_ ("--merge takes only captures, not a command or a process"));
   if (!self->merge && words == NULL && raw.command == NULL)
     self->corrected_line = dup_corrected_line (arguments, self->operands);
   if (self->corrected_line != NULL && argc > 2)

@@ -66,7 +66,8 @@ on_signal (int number, gpointer user_data)
   if (number == SIGINT && has_reached_command ()
       && g_atomic_int_compare_and_exchange (&state.has_ctrl_c, FALSE, TRUE) && wait_for_command ())
     {
-      capsym_cli_say (_ ("Recording until the command has shut down; a second Ctrl-C ends it"));
+      capsym_cli_say (_ (
+          "Recording continues until the command has shut down; press Ctrl-C again to stop now"));
       return;
     }
   if (g_atomic_int_add (&state.n_stopping_signals, 1) > 0 && number == SIGINT)

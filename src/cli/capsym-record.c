@@ -67,7 +67,8 @@ static char *
 dup_flight_summary (CapsymSymbolsSource *symbols)
 {
   char *summary = capsym_symbols_source_dup_summary (symbols);
-  return summary != NULL ? summary : g_strdup (_ ("without symbols; “capsym bundle” adds them"));
+  return summary != NULL ? summary
+                         : g_strdup (_ ("without symbols; run “capsym bundle” to add them"));
 }
 
 static void
@@ -131,7 +132,7 @@ dup_waits_hint (const Recording *self)
     return NULL;
   g_object_get (options->sampler, "waits", &has_waits, NULL);
   if (has_waits)
-    return g_strdup (_ ("“capsym report --by thread” shows who waited"));
+    return g_strdup (_ ("“capsym report --by thread” shows how long each thread waited"));
   if (options->all || options->cgroup != NULL
       || (options->command == NULL && options->pids->len == 0)
       || (self->children_hint != NULL && capsym_children_hint_was_given (self->children_hint))
@@ -143,7 +144,8 @@ dup_waits_hint (const Recording *self)
 
   if (percent >= MAX_RUNNING_PERCENT_FOR_HINT)
     return NULL;
-  return g_strdup_printf (_ ("it ran for only %.0f%% of the %.1f s; --waits shows where it waited"),
+  return g_strdup_printf (_ ("the program was on a CPU for only %.0f%% of the %.1f s; record with "
+                             "--waits to see where it waited"),
                           percent, (double)duration_ns / CAPSYM_NS_PER_SECOND);
 }
 
@@ -159,9 +161,9 @@ say_closing_line (const Recording *self, const char *path, gboolean is_complete)
         : is_complete && !options->no_decode
             ? capsym_symbols_source_dup_summary (self->symbols)
             : g_strdup_printf (
-                g_dngettext (GETTEXT_PACKAGE,
-                             "%lu sample, without symbols; “capsym bundle” adds them",
-                             "%lu samples, without symbols; “capsym bundle” adds them", n_samples),
+                g_dngettext (
+                    GETTEXT_PACKAGE, "%lu sample, without symbols; run “capsym bundle” to add them",
+                    "%lu samples, without symbols; run “capsym bundle” to add them", n_samples),
                 n_samples);
 
   g_autofree char *hint = dup_waits_hint (self);
@@ -188,8 +190,8 @@ check_operand (const char *path, const CapsymRecordOptions *options)
       return FALSE;
     }
   if (!options->all)
-    capsym_cli_say (_ ("“%s” is taken as the capture of the whole system; to record the program, "
-                       "run “%s”"),
+    capsym_cli_say (_ ("Recording the whole system into the file “%s”; to record the program of "
+                       "that name instead, run “%s”"),
                     path, options->corrected_line);
   return TRUE;
 }
@@ -221,7 +223,7 @@ record (const CapsymRecordOptions *options, CapsymSymbolsSource *symbols)
                     path, saved_path);
   if (!is_complete && !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     {
-      capsym_cli_say (_ ("%s; “capsym bundle” completes what was recorded"), error->message);
+      capsym_cli_say (_ ("%s; run “capsym bundle” on the capture to finish it"), error->message);
       return EXIT_FAILURE;
     }
   say_closing_line (&recording, saved_path, is_complete);

@@ -111,14 +111,14 @@ capsym_report_print_marks (CapsymProfile *profile, const CapsymFilter *filter, i
   if (all == NULL)
     return capsym_cli_fail (error);
   if (all->len > 0)
-    capsym_cli_say (
-        _ ("“--mark NAME --slowest 10” shows the stacks inside the longest of one kind"));
+    capsym_cli_say (_ ("Use “--mark NAME --slowest 10” to see what ran during the 10 longest marks "
+                       "with that name"));
   else if (*filters != '\0')
-    capsym_cli_say (_ ("No mark of “%s” passes the filters"), path);
+    capsym_cli_say (_ ("No mark in “%s” matches the filters"), path);
   else
-    capsym_cli_say (
-        _ ("“%s” has no marks; they come from a launched program that writes them, as GTK 4 does"),
-        path);
+    capsym_cli_say (_ ("“%s” has no marks; marks are recorded only if capsym starts the program "
+                       "and the program emits them, as GTK 4 does"),
+                    path);
 
 #if HAVE_JSON
   if (json)

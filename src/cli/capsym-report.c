@@ -42,14 +42,16 @@ check_options (const Options *options, guint n_events, CapsymView *view, double 
   if ((options->by != NULL) + options->tree + (options->callers != NULL) > 1)
     return capsym_cli_fail_usage (_ ("Give only one of --by, --tree and --callers"));
   if (*view >= CAPSYM_VIEW_TREE && n_events > 1)
-    return capsym_cli_fail_usage (_ ("A tree shows only one event"));
+    return capsym_cli_fail_usage (
+        _ ("A call tree shows one event at a time; give --event one name"));
   while (options->by != NULL && !g_str_equal (options->by, capsym_view_get_name (*view)))
     if (++*view > CAPSYM_VIEW_MARK)
       return capsym_cli_fail_usage (_ ("--by takes function, module, process, thread, line, "
                                        "variable, time or mark, not “%s”"),
                                     options->by);
   if ((*view == CAPSYM_VIEW_TIME || *view == CAPSYM_VIEW_MARK) && n_events > 1)
-    return capsym_cli_fail_usage (_ ("--by %s shows only one event"), options->by);
+    return capsym_cli_fail_usage (_ ("--by %s shows one event at a time; give --event one name"),
+                                  options->by);
   if (options->slice != NULL && *view != CAPSYM_VIEW_TIME)
     return capsym_cli_fail_usage (_ ("--slice needs --by time"));
   if (options->slice != NULL
@@ -87,14 +89,14 @@ capsym_cli_report (int argc, char **argv)
       N_ ("Group by function (the default), module, process, thread, line, variable, time or mark"),
       N_ ("WHAT") },
     { "slice", 0, 0, G_OPTION_ARG_STRING, &options.slice,
-      N_ ("With --by time, make all slices this long"), N_ ("SECONDS") },
+      N_ ("With --by time, set the length of each time slice"), N_ ("SECONDS") },
     { "tree", 0, 0, G_OPTION_ARG_NONE, &options.tree, N_ ("Show the call tree") },
     { "callers", 0, 0, G_OPTION_ARG_FILENAME, &options.callers,
-      N_ ("Show who calls a function, and who calls those"), N_ ("NAME") },
+      N_ ("Show the callers of this function, and their callers, as a tree"), N_ ("NAME") },
     { "limit", 'n', 0, G_OPTION_ARG_INT, &options.limit,
-      N_ ("Print at most N lines, or all for 0; by default a table fills the terminal"), N_ ("N") },
+      N_ ("Print at most N lines; 0 prints all (default: a table fills the terminal)"), N_ ("N") },
     { "min-percent", 0, 0, G_OPTION_ARG_STRING, &options.min_percent,
-      N_ ("Leave out smaller totals; by default 0.5 in the printed tree, and else 0"),
+      N_ ("Hide rows whose total is below PERCENT (default: 0.5 in a printed tree, else 0)"),
       N_ ("PERCENT") },
     { "json", 0, 0, G_OPTION_ARG_NONE, &options.json, N_ ("Print JSON") },
     G_OPTION_ENTRY_NULL,
@@ -102,7 +104,9 @@ capsym_cli_report (int argc, char **argv)
   g_auto (CapsymFilterOptions) filters = { 0 };
   g_autoptr (GOptionContext) context = capsym_filter_options_new_context (
       &filters, _ ("CAPTURE"),
-      _ ("Lists functions by their own and their total share of the samples."), entries);
+      _ ("Lists the functions that took the most time. Self counts the samples in a function\n"
+         "itself, and Total also counts those in the functions that it called."),
+      entries);
   g_autoptr (GError) error = NULL;
   CapsymView view;
   double min_percent = 0;
@@ -137,13 +141,12 @@ capsym_cli_report (int argc, char **argv)
     return capsym_cli_fail (error);
   if (view == CAPSYM_VIEW_VARIABLE && report.rows->len == 0 && min_percent == 0)
     {
-      capsym_cli_say (
-          _ ("No sample that was chosen has a data address; “capsym record --data” records "
-             "those of page faults"));
+      capsym_cli_say (_ ("None of the selected samples has a data address; use “capsym record "
+                         "--data” to record the addresses of page faults"));
       return EXIT_FAILURE;
     }
   if (shows_states && report.rows->len > 0)
-    capsym_cli_say (_ ("“--event wall --tid TID --tree” shows where one thread’s time went"));
+    capsym_cli_say (_ ("Use “--event wall --tid TID --tree” to see where one thread’s time went"));
 
   for (guint i = 0; i < profiles->len; i++)
     if (capsym_report_get_column (&report, i)->total > 0 || (shows_states && report.rows->len > 0))

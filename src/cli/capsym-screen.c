@@ -122,8 +122,8 @@ void
 capsym_screen_say_more (CapsymScreen *self, guint n_more)
 {
   g_autofree char *note
-      = g_strdup_printf (g_dngettext (GETTEXT_PACKAGE, "%u more line; --limit=0 shows all",
-                                      "%u more lines; --limit=0 shows all", n_more),
+      = g_strdup_printf (g_dngettext (GETTEXT_PACKAGE, "%u more line; use --limit=0 to show all",
+                                      "%u more lines; use --limit=0 to show all", n_more),
                          n_more);
 
   capsym_screen_put (self, note, CAPSYM_FAINT);

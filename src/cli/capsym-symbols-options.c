@@ -51,7 +51,8 @@ set_kernel_range (const char *option, const char *value, gpointer source, GError
       || text.length > 0 || start >= end)
     {
       g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                   _ ("%s takes two rising hexadecimal addresses, such as c0000000,ffffffff"),
+                   _ ("%s takes a start address and a higher end address in hexadecimal, such as "
+                      "c0000000,ffffffff"),
                    option);
       return FALSE;
     }
@@ -104,23 +105,36 @@ static const GOptionEntry entries[] = {
                N_ ("DIR")),
   PATH_OPTION ("debug-dir", add_debug_dir, N_ ("Look for debug files in DIR too; may be repeated"),
                N_ ("DIR")),
-  PATH_OPTION ("kallsyms", set_path, N_ ("A copy of the recorded kernel’s /proc/kallsyms"),
+  PATH_OPTION ("kallsyms", set_path,
+               N_ ("Read kernel symbols from this copy of the recorded machine’s /proc/kallsyms"),
                N_ ("FILE")),
-  PATH_OPTION ("modules", set_path, N_ ("A copy of its /proc/modules"), N_ ("FILE")),
-  PATH_OPTION ("vmlinux", set_path, N_ ("Its ELF image, for names and lines"), N_ ("FILE")),
+  PATH_OPTION ("modules", set_path,
+               N_ ("Read the list of kernel modules from this copy of /proc/modules"), N_ ("FILE")),
+  PATH_OPTION ("vmlinux", set_path,
+               N_ ("Read kernel symbols and source lines from this kernel ELF image"), N_ ("FILE")),
   { "kernel-range", 0, 0, G_OPTION_ARG_CALLBACK, set_kernel_range,
-    N_ ("The kernel’s addresses, for stacks without context markers"), N_ ("START,END") },
-  PATH_OPTION ("guest-kallsyms", set_path, N_ ("A copy of a guest’s /proc/kallsyms"), N_ ("FILE")),
-  PATH_OPTION ("guest-modules", set_path, N_ ("A copy of a guest’s /proc/modules"), N_ ("FILE")),
-  PATH_OPTION ("guestmount", set_path,
-               N_ ("Each guest’s are in DIR/PID/proc, by the host’s pid for it"), N_ ("DIR")),
+    N_ ("Treat this address range as the kernel’s in call stacks that do not mark kernel frames"),
+    N_ ("START,END") },
+  PATH_OPTION ("guest-kallsyms", set_path,
+               N_ ("Read a guest kernel’s symbols from this copy of its /proc/kallsyms"),
+               N_ ("FILE")),
+  PATH_OPTION ("guest-modules", set_path,
+               N_ ("Read a guest kernel’s modules from this copy of its /proc/modules"),
+               N_ ("FILE")),
+  PATH_OPTION (
+      "guestmount", set_path,
+      N_ ("Read each guest’s kallsyms and modules from DIR/PID/proc, by its PID on the host"),
+      N_ ("DIR")),
   { "embed", 0, 0, G_OPTION_ARG_CALLBACK, set_embed,
-    N_ ("Embed the hottest functions’ “source”, “code” or both, for annotate"), N_ ("WHAT,…") },
-  FLAG_OPTION ("user-only", N_ ("Leave kernel names out")),
-  FLAG_OPTION ("no-lines", N_ ("Leave source lines and inlined frames out")),
+    N_ ("Embed the hottest functions’ “source”, machine “code” or both, for capsym annotate"),
+    N_ ("WHAT,…") },
+  FLAG_OPTION ("user-only", N_ ("Do not embed kernel symbols")),
+  FLAG_OPTION ("no-lines", N_ ("Do not embed source line numbers or inlined frames")),
   FLAG_OPTION ("no-demangle", N_ ("Keep C++ and Rust names mangled")),
-  FLAG_OPTION ("no-debuginfod", N_ ("Do not ask the servers in DEBUGINFOD_URLS")),
-  { "jobs", 0, 0, G_OPTION_ARG_CALLBACK, set_jobs, N_ ("Resolve on N threads"), N_ ("N") },
+  FLAG_OPTION ("no-debuginfod",
+               N_ ("Do not download debug files from the servers in DEBUGINFOD_URLS")),
+  { "jobs", 0, 0, G_OPTION_ARG_CALLBACK, set_jobs,
+    N_ ("Resolve symbols with N threads (default: one per CPU)"), N_ ("N") },
   G_OPTION_ENTRY_NULL,
 };
 
@@ -172,7 +186,7 @@ capsym_cli_end_downloads (void)
 {
   if (running_source == NULL || !capsym_symbols_source_end_downloads (running_source))
     return FALSE;
-  capsym_cli_say (_ ("Going on without downloads; Ctrl-C again stops"));
+  capsym_cli_say (_ ("Continuing without downloads; press Ctrl-C again to stop"));
   return TRUE;
 }
 

@@ -109,16 +109,17 @@ capsym_cli_symbols (int argc, char **argv)
     { "pid", 'p', 0, G_OPTION_ARG_INT, &pid, N_ ("Look only in this process and the kernel"),
       N_ ("PID") },
     { "returns", 0, 0, G_OPTION_ARG_NONE, &are_returns,
-      N_ ("The addresses are return addresses: look up the calls before them") },
-    { "maps", 0, 0, G_OPTION_ARG_NONE, &maps, N_ ("List each process’s mappings instead") },
+      N_ ("Treat each ADDRESS as a return address, and look up the call before it") },
+    { "maps", 0, 0, G_OPTION_ARG_NONE, &maps,
+      N_ ("List each process’s mappings instead of symbols") },
     { "json", 0, 0, G_OPTION_ARG_NONE, &json, N_ ("Print JSON") },
     G_OPTION_ENTRY_NULL,
   };
-  g_autoptr (GOptionContext) context
-      = capsym_cli_new_context (_ ("CAPTURE [ADDRESS|NAME…]"),
-                                _ ("Lists the embedded symbols, or looks up hexadecimal addresses "
-                                   "and names, which may have * and ?."),
-                                entries);
+  g_autoptr (GOptionContext) context = capsym_cli_new_context (
+      _ ("CAPTURE [ADDRESS|NAME…]"),
+      _ ("Lists the embedded symbols, or looks up hexadecimal addresses and function names.\n"
+         "A name may contain the wildcards * and ?."),
+      entries);
 
   if (!capsym_cli_parse (context, &argc, &argv, 1, G_MAXINT)
       || capsym_json_check_option (json) != EXIT_SUCCESS)
@@ -133,8 +134,9 @@ capsym_cli_symbols (int argc, char **argv)
   if (pid != G_MININT32
       && capsym_process_table_find (symbolizer->processes, pid, G_MAXINT64) == NULL)
     {
-      capsym_cli_say (_ ("“%s” has no process %d; “capsym report --by process” lists them"),
-                      argv[1], pid);
+      capsym_cli_say (
+          _ ("“%s” has no process %d; “capsym report --by process” lists its processes"), argv[1],
+          pid);
       return EXIT_FAILURE;
     }
 

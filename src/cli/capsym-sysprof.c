@@ -98,7 +98,7 @@ capsym_cli_sysprof (int argc, char **argv)
   const GOptionEntry entries[] = { G_OPTION_ENTRY_NULL };
   g_autoptr (GOptionContext) context = capsym_cli_new_context (
       _ ("[CAPTURE…]"),
-      _ ("Starts the window of Sysprof 3, with capsym’s symbols source in place of its own."),
+      _ ("Starts the window of Sysprof 3, with capsym resolving the symbols of its recordings."),
       entries);
   g_autoptr (GError) error = NULL;
 
@@ -113,7 +113,7 @@ capsym_cli_sysprof (int argc, char **argv)
   if (!is_sysprof_3 (program))
     {
       g_autofree char *cause = g_strdup_printf (
-          _ ("“%s” is not Sysprof 3, and later versions take no outside sources"), program);
+          _ ("“%s” is not Sysprof 3, the only version that capsym can plug into"), program);
       return refuse (cause);
     }
 

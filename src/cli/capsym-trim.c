@@ -51,20 +51,21 @@ capsym_cli_trim (int argc, char **argv)
     { "no-arguments", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &keeps_arguments,
       N_ ("Keep only the names of processes, not their command lines") },
     { "keep-embedded", 0, 0, G_OPTION_ARG_NONE, &keeps_embedded,
-      N_ ("Keep the embedded source text and code, of all processes") },
+      N_ ("Keep the embedded source and machine code, including those of removed processes") },
     G_OPTION_ENTRY_NULL,
   };
   g_auto (CapsymFilterOptions) filters = { 0 };
   g_autoptr (GOptionContext) context = capsym_filter_options_new_context (
       &filters, _ ("CAPTURE"),
-      _ ("Writes a capture with only the samples and stack frames that the filters take,\nand only "
-         "their processes, names and paths. All events stay unless --event names some."),
+      _ ("Writes a smaller capture with only the samples and stack frames that match the filters,\n"
+         "and only the processes, names and paths that they refer to. All events are kept\n"
+         "unless --event selects some."),
       entries);
 
   if (!capsym_cli_parse (context, &argc, &argv, 1, 1))
     return CAPSYM_EXIT_USAGE;
   if (output == NULL)
-    return capsym_cli_fail_usage (_ ("No output is given with -o"));
+    return capsym_cli_fail_usage (_ ("No output file was given; name one with -o"));
 
   g_autoptr (CapsymTrimmer) trimmer = capsym_trimmer_new ();
 

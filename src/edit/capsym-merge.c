@@ -73,8 +73,8 @@ rename_file (const char *path, gpointer data)
     {
       if (!self->has_dropped_excerpts)
         capsym_progress_warn (self->request->progress,
-                              _ ("The embedded source and code of scripts, and of programs without "
-                                 "a build id, are left out"));
+                              _ ("The merged capture leaves out the embedded source and code of "
+                                 "scripts, and of programs without a build ID"));
       self->has_dropped_excerpts = TRUE;
       return NULL;
     }
@@ -117,8 +117,8 @@ warn_about_input (CapsymProgress *progress, const CapsymMergeInput *input)
   if (n_left_out > 0)
     capsym_progress_warn (
         progress,
-        g_dngettext (GETTEXT_PACKAGE, "“%s” has %lu frame that cannot be read, which is left out",
-                     "“%s” has %lu frames that cannot be read, which are left out", n_left_out),
+        g_dngettext (GETTEXT_PACKAGE, "“%s” has %lu unreadable record, which is left out",
+                     "“%s” has %lu unreadable records, which are left out", n_left_out),
         input->name, n_left_out);
   if (input->symbolizer->warning != NULL)
     capsym_progress_warn (progress, "%s: %s", input->name, input->symbolizer->warning);
@@ -241,8 +241,8 @@ capsym_merge (const CapsymMergeRequest *request, int fd, const char *name,
   if (self.plan.events.splits_first_events)
     capsym_progress_warn (
         request->progress,
-        _ ("The captures sampled different events, which are kept apart; Sysprof "
-           "and reports show %s, and --event chooses another"),
+        _ ("The captures sampled different events, which stay separate; Sysprof and reports show "
+           "%s, and “capsym report --event” shows another"),
         g_array_index (self.plan.events.events, CapsymMergedEvent, 0).first->name);
   return write_symbols (&self, summary, error)
          && (request->output == NULL || publish (&self, name, error));

@@ -113,7 +113,7 @@ capsym_merger_merge (CapsymMerger *self, const char *const *paths, const char *o
   if (paths[0] == NULL)
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                           _ ("No input file is given"));
+                           _ ("No input file was given"));
       return FALSE;
     }
 

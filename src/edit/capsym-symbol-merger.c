@@ -179,9 +179,9 @@ check_kernel_names (const MergedAddress *earlier, const MergedAddress *later, GE
     return TRUE;
 
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-               _ ("Cannot merge “%s” and “%s”: they are from different boots and one kernel "
-                  "address is %s in one and %s in the other, which Sysprof would mix up; add "
-                  "--user-only to leave kernel names out"),
+               _ ("Cannot merge “%s” and “%s”: they are from different boots, and the same kernel "
+                  "address is %s in the first and %s in the second, which Sysprof cannot tell "
+                  "apart; add --user-only to leave kernel symbols out"),
                earlier->input_name, later->input_name, function->name, later->function->name);
   return FALSE;
 }

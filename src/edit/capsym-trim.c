@@ -221,8 +221,9 @@ warn_about_input (const Trim *self)
         _ ("“%s” has no symbols; run “capsym bundle” on it first, on the machine that recorded it"),
         self->input_name);
   if (self->has_dropped_embedded)
-    capsym_progress_warn (progress, _ ("The embedded source text and code are left out; "
-                                       "--keep-embedded keeps them, for all processes"));
+    capsym_progress_warn (progress,
+                          _ ("The embedded source and machine code are left out; add "
+                             "--keep-embedded to keep them, including those of removed processes"));
 }
 
 static gboolean
@@ -265,7 +266,7 @@ capsym_trim (const CapsymTrimRequest *request, int fd, const char *name, GError 
   if (self.n_kept_samples == 0)
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                   self.n_samples > 0 ? _ ("No stack of “%s” passes the filters")
+                   self.n_samples > 0 ? _ ("No call stack in “%s” matches the filters")
                                       : _ ("“%s” has no samples"),
                    self.input_name);
       return NULL;

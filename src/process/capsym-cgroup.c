@@ -36,8 +36,8 @@ capsym_cgroup_open (const char *name, GError **error)
 
   g_autofree char *shown = g_filename_display_name (name);
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-               _ ("There is no cgroup “%s”; a process’s is the path after “0::” in "
-                  "/proc/PID/cgroup"),
+               _ ("There is no cgroup “%s”; to find a process’s cgroup, see the path after “0::” "
+                  "in /proc/PID/cgroup"),
                shown);
   return NULL;
 }

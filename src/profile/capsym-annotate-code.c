@@ -35,12 +35,12 @@ read_code (CapsymAnnotator *self, const CapsymFunction *function)
   if (error != NULL)
     capsym_annotator_warn (self, "%s", error->message);
   else if (function->module->kind == CAPSYM_MODULE_USER)
-    capsym_annotator_warn (self,
-                           _ ("The capture has no code of %s; record or bundle with --embed code"),
-                           function->name);
+    capsym_annotator_warn (
+        self, _ ("The capture has no machine code for %s; record or bundle with --embed code"),
+        function->name);
   else
     capsym_annotator_warn (
-        self, _ ("Only the code of programs and libraries can be embedded, not that of %s"),
+        self, _ ("Machine code can be embedded only for programs and libraries, not for %s"),
         function->name);
   return NULL;
 }
@@ -55,8 +55,9 @@ disassemble (CapsymAnnotator *self, const CapsymFunction *function, const Capsym
   const guint8 *bytes = g_bytes_get_data (code->bytes, &size);
 
   if (!capsym_disassembler_can_decode (disassembler))
-    capsym_annotator_warn (self, _ ("This capsym has no disassembler for %s, so it shows bytes"),
-                           architecture != NULL ? architecture : "?");
+    capsym_annotator_warn (
+        self, _ ("This capsym has no disassembler for %s, so instructions are shown as bytes"),
+        architecture != NULL ? architecture : "?");
   for (gsize at = 0; at < size;)
     {
       const CapsymInstruction decoded
@@ -189,7 +190,7 @@ capsym_annotator_list_instructions (CapsymAnnotator *self)
   if (self->module->kind == CAPSYM_MODULE_JIT)
     {
       capsym_annotator_warn (
-          self, _ ("Only the code of programs and libraries can be embedded, not that of %s"),
+          self, _ ("Machine code can be embedded only for programs and libraries, not for %s"),
           self->name);
       capsym_annotator_list_source (self);
       return;

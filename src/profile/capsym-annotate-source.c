@@ -139,8 +139,8 @@ add_function (CapsymAnnotator *self, GTreeNode *at)
   add_quiet_lines (self, head->file, next, (guint64)last + 1);
   if (source == NULL && head->file != NULL)
     capsym_annotator_warn (self,
-                           _ ("The capture has no text of “%s”; give its folder with --source-dir, "
-                              "or record with --embed source"),
+                           _ ("The source file “%s” is not embedded in the capture; give its "
+                              "folder with --source-dir, or record with --embed source"),
                            head->file);
   return end;
 }
@@ -162,7 +162,7 @@ capsym_annotator_list_source (CapsymAnnotator *self)
     at = add_function (self, at);
   if (!has_lines)
     capsym_annotator_warn (self,
-                           _ ("%s has no source lines; they need debug information, as from -g. "
-                              "--asm shows its addresses"),
+                           _ ("%s has no source lines; build it with debug information (-g), or "
+                              "use --asm to see its samples by address"),
                            self->name);
 }

@@ -275,8 +275,8 @@ capsym_profile_annotate (CapsymProfile *self, const char *function, CapsymAnnota
   if (annotations->len > 0)
     return g_steal_pointer (&annotations);
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-               _ ("No sampled function is called “%s”; “capsym report” lists them, and * stands "
-                  "for any text"),
+               _ ("No sampled function is named “%s”; “capsym report” lists the functions, and * "
+                  "in a name matches any text"),
                shown);
   return NULL;
 }

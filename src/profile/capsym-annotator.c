@@ -107,9 +107,10 @@ search_source_dirs (CapsymAnnotator *self, const char *path)
 
         if (text == NULL)
           continue;
-        capsym_annotator_warn (
-            self, _ ("Showing “%s”, which cannot be checked against the build that ran"),
-            candidate);
+        capsym_annotator_warn (self,
+                               _ ("Showing “%s”, but capsym cannot verify that the recorded "
+                                  "program was built from this version of it"),
+                               candidate);
         g_ptr_array_add (self->own_texts, text);
         return text;
       }
@@ -132,8 +133,10 @@ capsym_annotator_find_text (CapsymAnnotator *self, const char *path)
     capsym_annotator_warn (
         self, _ ("“%s” was newer than the program that ran, so its lines may not match"), path);
   else if (g_str_equal (text->check, CAPSYM_SOURCE_UNCHECKED))
-    capsym_annotator_warn (
-        self, _ ("Showing “%s”, which cannot be checked against the build that ran"), path);
+    capsym_annotator_warn (self,
+                           _ ("Showing “%s”, but capsym cannot verify that the recorded program "
+                              "was built from this version of it"),
+                           path);
   g_hash_table_insert (self->shown, g_strdup (path), text);
   return text;
 }

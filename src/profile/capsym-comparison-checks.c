@@ -37,13 +37,13 @@ capsym_comparison_check_metric (const CapsymComparison *self, const CapsymCaptur
 
   if (!are_same_event (first, event))
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                 _ ("“%s” counts %s but “%s” counts %s; record both alike, or name an event that "
-                    "both have with --event"),
+                 _ ("“%s” counts %s but “%s” counts %s; record both with the same event, or use "
+                    "--event to name an event that both have"),
                  first_path, first->name, path, event->name);
   else if (metric->weight != self->metric.weight)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                 _ ("Only one of “%s” and “%s” says how much its samples stand for; compare them "
-                    "with --weight=samples --shares"),
+                 _ ("Only one of “%s” and “%s” has sample weights; compare them with "
+                    "--weight=samples --shares"),
                  first_path, path);
   else if (metric->weight == CAPSYM_WEIGHT_SAMPLES && !(self->flags & CAPSYM_COMPARISON_SHARES)
            && (first->frequency != event->frequency || first->period != event->period))
@@ -117,13 +117,15 @@ capsym_comparison_note_run (CapsymComparison *self, CapsymSide side, CapsymProfi
                                   ? g_strdup (warnings[i])
                                   : g_strdup_printf ("%s: %s", path, warnings[i]));
   if (stacks->total == 0)
-    add_once (self->warnings, g_strdup_printf (_ ("No stack of “%s” passes the filters"), path));
+    add_once (self->warnings,
+              g_strdup_printf (_ ("No call stack in “%s” matches the filters"), path));
   if (event->is_user_only != self->metric.event->is_user_only)
-    add_once (self->warnings, g_strdup (_ ("Only some runs have the kernel’s samples, so its cost "
-                                           "seems to change; record all as the same user")));
+    add_once (self->warnings,
+              g_strdup (_ ("Only some runs have kernel samples, so the kernel’s cost seems to "
+                           "change; record all runs as the same user")));
   if (!event->has_weights && !(self->flags & CAPSYM_COMPARISON_SHARES))
-    add_once (self->warnings, g_strdup (_ ("The captures do not say how much a sample stands for; "
-                                           "if their rates differ, use --shares")));
+    add_once (self->warnings, g_strdup (_ ("The captures have no sample weights; if they were "
+                                           "sampled at different rates, use --shares")));
   add_traits (&self->traits[side], stacks);
 }
 
@@ -164,14 +166,16 @@ capsym_comparison_dup_warnings (CapsymComparison *self)
   if (fabs (cut[0] - cut[1]) > NOTABLE_SHARE || MAX (cut[0], cut[1]) > 2 * NOTABLE_SHARE)
     g_ptr_array_add (
         warnings,
-        g_strdup_printf (_ ("%.0f%% of the old stacks are cut and %.0f%% of the new, so callers "
-                            "cannot be compared; “capsym report” on a run names the remedy"),
-                         100 * cut[0], 100 * cut[1]));
+        g_strdup_printf (
+            _ ("%.0f%% of the old call stacks and %.0f%% of the new are cut, so callers cannot be "
+               "compared; run “capsym report” on a capture to see how to get whole stacks"),
+            100 * cut[0], 100 * cut[1]));
   if (fabs (unnamed[0] - unnamed[1]) > NOTABLE_SHARE)
     g_ptr_array_add (
-        warnings, g_strdup_printf (_ ("%.0f%% of the old cost has no function name and %.0f%% of "
-                                      "the new, so functions seem to come or go; use --by=module"),
-                                   100 * unnamed[0], 100 * unnamed[1]));
+        warnings,
+        g_strdup_printf (_ ("%.0f%% of the old cost and %.0f%% of the new has no function name, so "
+                            "functions may wrongly appear as new or gone; use --by=module"),
+                         100 * unnamed[0], 100 * unnamed[1]));
   if (lone[0] != NULL && lone[1] != NULL)
     g_ptr_array_add (
         warnings,

@@ -188,7 +188,8 @@ check_samples (const CapsymComparison *self, CapsymProfile *profile, const Capsy
   if (stacks->total > 0 || (has_samples && !(self->flags & CAPSYM_COMPARISON_SHARES)))
     return TRUE;
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-               has_samples ? _ ("No stack of “%s” passes the filters") : _ ("“%s” has no samples"),
+               has_samples ? _ ("No call stack in “%s” matches the filters")
+                           : _ ("“%s” has no samples"),
                shown);
   return FALSE;
 }

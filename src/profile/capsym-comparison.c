@@ -190,10 +190,10 @@ capsym_comparison_dup_method (CapsymComparison *self)
 
   if (self->runs[0]->len + self->runs[1]->len == 2)
     return g_strdup_printf (
-        _ ("%s, one run on each side. The margins allow for sampling error only, "
-           "not for how runs vary; for that, compare folders of runs."),
+        _ ("%s, one run on each side. The margins cover sampling error only, not variation between "
+           "runs; to cover both, compare folders of repeated runs."),
         what);
   return g_strdup_printf (
-      _ ("%s, the mean of %u old and %u new runs. The margins allow for the spread between runs."),
+      _ ("%s, the mean of %u old and %u new runs. The margins cover the variation between runs."),
       what, self->runs[0]->len, self->runs[1]->len);
 }

@@ -111,9 +111,10 @@ capsym_filter_find_marks (CapsymFilter *self, CapsymCapture *capture, GError **e
   if (marks != NULL && marks->len > 0)
     self->mark_spans = list_spans (marks);
   else if (marks != NULL)
-    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                 _ ("No mark “%s” passes the filters; “capsym report --by mark” lists the marks"),
-                 self->mark);
+    g_set_error (
+        error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+        _ ("No mark named “%s” matches the filters; “capsym report --by mark” lists the marks"),
+        self->mark);
   return self->mark_spans != NULL;
 }
 

@@ -37,7 +37,7 @@ capsym_metric_init (CapsymMetric *self, const CapsymFilter *filter, const Capsym
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
                    filter->weight == CAPSYM_WEIGHT_BYTES
                        ? _ ("The event %s is not measured in bytes")
-                       : _ ("The capture does not say how much each sample of %s stands for"),
+                       : _ ("The capture has no weights for the samples of %s"),
                    event->name);
       return FALSE;
     }

@@ -134,11 +134,11 @@ const char *
 capsym_keyword_describe (const char *keyword)
 {
   static const char *const texts[][2] = {
-    { "held", N_ ("held while it was mapped") },
-    { "build-id", N_ ("matched by build id") },
-    { "sysroot", N_ ("taken from the sysroot") },
-    { "inode", N_ ("matched by inode and time") },
-    { "same-boot", N_ ("from the same boot") },
+    { "held", N_ ("opened during the recording, so it is the file that ran") },
+    { "build-id", N_ ("matched by build ID") },
+    { "sysroot", N_ ("taken from the sysroot, not verified") },
+    { "inode", N_ ("matched by inode and modification time") },
+    { "same-boot", N_ ("read on the recorded machine, with no reboot since the recording") },
     { "given", N_ ("given by the user") },
     { "embedded", N_ ("embedded in the capture") },
     { "user", N_ ("user") },

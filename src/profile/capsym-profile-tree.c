@@ -56,7 +56,8 @@ build_tree_of_callers (const CapsymStacks *stacks, const char *callee, guint64 m
   g_autofree char *shown = g_utf8_make_valid (callee, -1);
 
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-               _ ("No stack has a function “%s”; a pattern such as “*%s*” matches parts of names"),
+               _ ("No call stack contains a function named “%s”; to match part of a name, use a "
+                  "pattern such as “*%s*”"),
                shown, shown);
   return NULL;
 }

@@ -216,10 +216,10 @@ capsym_slices_cut (const CapsymStacks *stacks, const CapsymCapture *capture,
   while (slice.to < whole.to && slices->len <= CAPSYM_MAX_SLICES);
   if (slices->len > CAPSYM_MAX_SLICES)
     {
-      g_set_error (
-          error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-          _ ("That would be over %d slices; make them longer, or take less time with --time"),
-          CAPSYM_MAX_SLICES);
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+                   _ ("There would be over %d time slices; use a longer --slice, or select a "
+                      "shorter range with --time"),
+                   CAPSYM_MAX_SLICES);
       return NULL;
     }
 

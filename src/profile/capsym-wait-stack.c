@@ -98,7 +98,7 @@ capsym_wait_totals_dup_warning (const CapsymWaitTotals *totals)
   if (percent < MIN_WARNED_PERCENT)
     return NULL;
   return g_strdup_printf (
-      _ ("%u%% of the blocked time has no user stack: those waits were too short "
-         "to catch, or the recorder was not allowed to read the process; see docs/waits.md"),
+      _ ("%u%% of the blocked time has no user-space call stack: those waits were too short to "
+         "catch, or the recorder was not allowed to read the process; see docs/waits.md"),
       (guint)percent);
 }

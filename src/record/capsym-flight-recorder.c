@@ -156,8 +156,8 @@ save_now (CapsymFlightRecorder *self)
   if (error != NULL)
     {
       g_autofree char *message
-          = g_strdup_printf (path == NULL ? _ ("%s; that file is left out, and recording goes on")
-                                          : _ ("%s; the next file has no names"),
+          = g_strdup_printf (path == NULL ? _ ("%s; that file is skipped, and recording continues")
+                                          : _ ("%s; the file is saved without symbols"),
                              error->message);
       g_signal_emit_by_name (self->recorder, "warning", message);
     }
@@ -173,9 +173,10 @@ keep_within_limit (CapsymFlightRecorder *self)
   if (start == G_MININT64)
     return;
   if (!self->has_overflowed)
-    g_signal_emit_by_name (self->recorder, "warning",
-                           _ ("The samples for one file take over 1 GiB of memory, so files cover "
-                              "less time than was asked for; a lower --frequency needs less"));
+    g_signal_emit_by_name (
+        self->recorder, "warning",
+        _ ("The samples for one file need over 1 GiB of memory, so each file covers less time than "
+           "requested; lower --frequency to use less memory"));
   self->has_overflowed = TRUE;
   if (self->options.rotates)
     save_now (self);

@@ -76,8 +76,9 @@ capsym_numbered_files_new (const char *path, guint max_files, GError **error)
 {
   if (capsym_path_is_standard_stream (path))
     {
-      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                           _ ("--keep and --rotate write files, not standard output"));
+      g_set_error_literal (
+          error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+          _ ("--keep and --rotate write numbered files, so they cannot write to standard output"));
       return NULL;
     }
   if (*path == '\0' || g_file_test (path, G_FILE_TEST_IS_DIR))

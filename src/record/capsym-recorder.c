@@ -428,7 +428,7 @@ read_back (CapsymRecorder *self, GCancellable *cancellable, GError **error)
 
   g_autofree char *shown = g_filename_display_name (self->path);
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-               _ ("Another program wrote over “%s” during the recording"), shown);
+               _ ("Another program overwrote “%s” during the recording"), shown);
   return NULL;
 }
 

@@ -12,10 +12,10 @@ dup_backlog_warning (gulong n_not_unwound)
   if (n_not_unwound == 0)
     return NULL;
   return g_strdup_printf (g_dngettext (GETTEXT_PACKAGE,
-                                       "%lu stack follows frame pointers because unwinding fell "
-                                       "behind; sample less often or copy less stack",
-                                       "%lu stacks follow frame pointers because unwinding fell "
-                                       "behind; sample less often or copy less stack",
+                                       "%lu call stack was taken from frame pointers because "
+                                       "unwinding fell behind; lower --frequency or --stack-size",
+                                       "%lu call stacks were taken from frame pointers because "
+                                       "unwinding fell behind; lower --frequency or --stack-size",
                                        n_not_unwound),
                           n_not_unwound);
 }
@@ -39,20 +39,20 @@ dup_copy_warning (const CapsymLiveTotals *decoded)
 static char *
 dup_gap_warning (guint64 n_gaps)
 {
-  return n_gaps > 0 ? g_strdup (_ ("Code was mapped faster than could be followed, so the samples "
-                                   "of those moments have no names; use larger buffers"))
-                    : NULL;
+  return n_gaps > 0
+             ? g_strdup (_ ("Code was mapped faster than capsym could record the mappings, so "
+                            "samples from those moments have no names; use a larger --buffer-size"))
+             : NULL;
 }
 
 static char *
 dup_processor_warning (const CapsymRingTotals *totals)
 {
   if (totals->n_missed_cpus > 0)
-    return g_strdup (_ ("A processor came online and was not sampled; raise "
-                        "“ulimit -l” and “ulimit -n”, or record again"));
+    return g_strdup (_ ("A CPU came online and was not sampled; raise “ulimit -l” and “ulimit -n”, "
+                        "or record again"));
   if (totals->n_cpu_changes > 0)
-    return g_strdup (
-        _ ("A processor came online, so about a tenth of a second may lack samples and names"));
+    return g_strdup (_ ("A CPU came online, so samples and names may be missing for about 0.1 s"));
   return NULL;
 }
 
@@ -65,13 +65,12 @@ dup_refusal_warning (guint64 n_refused_waits)
   const int scope = (int)capsym_event_read_setting ("yama/ptrace_scope");
 
   if (scope == 1 || scope == 2)
-    return g_strdup_printf (_ ("Some waits have durations but no stacks, because "
-                               "kernel.yama.ptrace_scope is %d; run as "
-                               "root, or allow it with “sudo sysctl kernel.yama.ptrace_scope=0”"),
-                            scope);
-  return g_strdup (_ ("Some waits have durations but no stacks, because their process may not be "
-                      "read; run as root, "
-                      "with CAP_SYS_PTRACE"));
+    return g_strdup_printf (
+        _ ("Some waits have durations but no call stacks, because kernel.yama.ptrace_scope is %d; "
+           "run as root, or allow it with “sudo sysctl kernel.yama.ptrace_scope=0”"),
+        scope);
+  return g_strdup (_ ("Some waits have durations but no call stacks, because capsym is not allowed "
+                      "to read the process; run as root, with CAP_SYS_PTRACE"));
 }
 
 void

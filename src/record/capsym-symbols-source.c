@@ -32,7 +32,8 @@ capsym_symbols_source_read_inputs (CapsymSymbolsSource *self, GError **error)
   if ((self->options.embeds_source && !self->options.lines)
       || ((self->options.embeds_source || self->options.embeds_code) && !self->decode))
     {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT, _ ("--embed cannot go with %s"),
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+                   _ ("--embed cannot be used with %s"),
                    self->decode ? "--no-lines" : "--no-decode");
       return FALSE;
     }

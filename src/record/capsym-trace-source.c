@@ -92,9 +92,10 @@ prepare (CapsymSource *source)
       return;
     }
 
-  g_autoptr (GError) error = g_error_new (
-      G_IO_ERROR, G_IO_ERROR_FAILED, _ ("Cannot give the command a descriptor to trace to: %s"),
-      g_strerror (errno_value));
+  g_autoptr (GError) error
+      = g_error_new (G_IO_ERROR, G_IO_ERROR_FAILED,
+                     _ ("Cannot create a file descriptor for the command’s trace data: %s"),
+                     g_strerror (errno_value));
   capsym_source_emit_failed (source, error);
 }
 
@@ -179,10 +180,10 @@ supplement (CapsymSource *source, CapsymCapture *capture, GCancellable *cancella
       if (drain_file (file, self->writer))
         continue;
 
-      g_autofree char *message
-          = g_strdup_printf (_ ("Some of what the command wrote to %s is not a capture and is left "
-                                "out; only one process may write there"),
-                             file->variable);
+      g_autofree char *message = g_strdup_printf (
+          _ ("Some of the data that the command wrote to %s is not in capture format and is left "
+             "out; only one process may write to that descriptor"),
+          file->variable);
       capsym_source_emit_warning (source, message);
     }
   return TRUE;

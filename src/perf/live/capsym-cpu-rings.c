@@ -114,12 +114,13 @@ explain_failure (int errno_value, GError **error)
     return capsym_event_explain_refusal (errno_value, 0, error);
 
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED,
-               errno_value == EPERM ? _ ("Cannot map the sample buffers: %s; raise “ulimit -l” or "
-                                         "kernel.perf_event_mlock_kb, or ask for smaller buffers")
+               errno_value == EPERM
+                   ? _ ("Cannot map the sample buffers: %s; raise “ulimit -l” or "
+                        "kernel.perf_event_mlock_kb, or use a smaller --buffer-size")
                : address_space.rlim_cur != RLIM_INFINITY
-                   ? _ ("Cannot map the sample buffers: %s; raise “ulimit -v”, or ask for smaller "
-                        "buffers")
-                   : _ ("Cannot map the sample buffers: %s; ask for smaller buffers"),
+                   ? _ ("Cannot map the sample buffers: %s; raise “ulimit -v”, or use a smaller "
+                        "--buffer-size")
+                   : _ ("Cannot map the sample buffers: %s; use a smaller --buffer-size"),
                g_strerror (errno_value));
   return FALSE;
 }

@@ -106,12 +106,13 @@ explain_unsupported (const CapsymEventKind *kind, int errno_value, GError **erro
       && errno_value != EINVAL)
     return capsym_event_explain_refusal (errno_value, 0, error);
 
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-               errno_value != EINVAL && (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_RAW)
-                   ? _ ("Cannot sample %s: this processor or virtual machine has no counter for "
-                        "it; cpu-clock and the other software events work anywhere")
-                   : _ ("Cannot sample %s: the kernel does not know it, or can only count it"),
-               kind->name);
+  g_set_error (
+      error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+      errno_value != EINVAL && (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_RAW)
+          ? _ ("Cannot sample %s: this CPU or virtual machine has no counter for it; use cpu-clock "
+               "or another software event, which work anywhere")
+          : _ ("Cannot sample %s: the kernel does not know this event, or can only count it"),
+      kind->name);
   return FALSE;
 }
 
@@ -173,8 +174,8 @@ add_events (CapsymEventAttrs *self, GPtrArray *kinds, guint frequency, GError **
       if (kind->is_kernel_only || kind->excludes_user)
         {
           g_set_error (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
-                       _ ("Cannot sample %s, which happen in the kernel; run as root, or allow it "
-                          "with “sudo sysctl kernel.perf_event_paranoid=1”"),
+                       _ ("Cannot sample %s: this event occurs in the kernel; run as root, or "
+                          "allow it with “sudo sysctl kernel.perf_event_paranoid=1”"),
                        kind->name);
           return FALSE;
         }
@@ -182,8 +183,8 @@ add_events (CapsymEventAttrs *self, GPtrArray *kinds, guint frequency, GError **
     }
   if (lacks_kernel)
     g_ptr_array_add (self->warnings,
-                     g_strdup (_ ("Sampling user space only; for the kernel too, run as root or "
-                                  "“sudo sysctl kernel.perf_event_paranoid=1”")));
+                     g_strdup (_ ("Sampling user space only; to sample the kernel too, run as root "
+                                  "or allow it with “sudo sysctl kernel.perf_event_paranoid=1”")));
   return TRUE;
 }
 

@@ -100,10 +100,11 @@ fail_unknown (const char *name, const char *pmu_folder, GError **error)
 
   for (gsize i = 0; i < G_N_ELEMENTS (common_events); i++)
     g_string_append_printf (names, "%s%s", i > 0 ? ", " : "", common_events[i].name);
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-               _ ("There is no event “%s”; choose from %s, or give a tracepoint such as "
-                  "sched:sched_switch, a raw code such as r01c2, or one of %s/*/events"),
-               name, names->str, pmu_folder);
+  g_set_error (
+      error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+      _ ("There is no event “%s”; choose from %s, or give a tracepoint such as sched:sched_switch, "
+         "a raw code such as r01c2, or an event listed in %s/*/events"),
+      name, names->str, pmu_folder);
   return FALSE;
 }
 

@@ -68,9 +68,9 @@ capsym_event_explain_refusal (int errno_value, gint32 pid, GError **error)
   /* Debian's and Ubuntu's kernels add levels above 2, at which CAP_PERFMON is not enough. */
   if (is_denied && paranoid_level > 2 && geteuid () == 0)
     g_set_error (error, G_IO_ERROR, code,
-                 _ ("Cannot sample: kernel.perf_event_paranoid is %d, which takes CAP_SYS_ADMIN; "
-                    "give the container that, or run “sudo sysctl kernel.perf_event_paranoid=%d” "
-                    "on its host"),
+                 _ ("Cannot sample: kernel.perf_event_paranoid is %d, so sampling needs "
+                    "CAP_SYS_ADMIN; give the container that capability, or run “sudo sysctl "
+                    "kernel.perf_event_paranoid=%d” on its host"),
                  paranoid_level, needed);
   else if (is_denied && paranoid_level > needed && geteuid () != 0)
     g_set_error (error, G_IO_ERROR, code,
@@ -81,9 +81,10 @@ capsym_event_explain_refusal (int errno_value, gint32 pid, GError **error)
                           "it with “sudo sysctl kernel.perf_event_paranoid=%d”"),
                  paranoid_level, needed);
   else if (is_denied && pid > 0)
-    g_set_error (error, G_IO_ERROR, code,
-                 _ ("Cannot sample process %d: it is another user's or is protected; run as root"),
-                 pid);
+    g_set_error (
+        error, G_IO_ERROR, code,
+        _ ("Cannot sample process %d: it belongs to another user or is protected; run as root"),
+        pid);
   else if (is_denied)
     g_set_error (error, G_IO_ERROR, code,
                  _ ("Cannot sample: perf_event_open is forbidden here (kernel.perf_event_paranoid "

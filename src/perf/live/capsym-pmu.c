@@ -168,7 +168,7 @@ capsym_pmu_add_code (const char *folder, const char *name, const char *terms, GA
   if (type_text == NULL || !g_ascii_string_to_unsigned (type_text, 10, 0, G_MAXUINT32, &type, NULL))
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                   _ ("This machine has no PMU “%s”; %s lists those that it has"), name, folder);
+                   _ ("This machine has no PMU “%s”; %s lists its PMUs"), name, folder);
       return FALSE;
     }
   if (!set_terms (&pmu, &code, terms, error))

@@ -75,13 +75,13 @@ warn_of_smaller_copies (CapsymEventAttrs *attrs, const CapsymCopyRequest *reques
       attrs->warnings,
       g_strdup_printf (
           !is_for_ring
-              ? _ ("Copying %u bytes of each stack instead of %u, to keep the cost down, so deep "
-                   "stacks may be cut; a lower --frequency or --unwind=dwarf copies more")
+              ? _ ("Copying %u bytes of each stack instead of %u to limit the overhead, so deep "
+                   "call stacks may be cut; to copy more, lower --frequency or use --unwind=dwarf")
           : request->n_pages > 0
-              ? _ ("Copying %u bytes of each stack instead of %u, to fit the buffers, so deep "
-                   "stacks may be cut; a larger --buffer-size copies more")
-              : _ ("Copying %u bytes of each stack instead of %u, to fit the buffers, so deep "
-                   "stacks may be cut; a higher “ulimit -l” or a lower --frequency copies more"),
+              ? _ ("Copying %u bytes of each stack instead of %u to fit the buffers, so deep call "
+                   "stacks may be cut; to copy more, raise --buffer-size")
+              : _ ("Copying %u bytes of each stack instead of %u to fit the buffers, so deep call "
+                   "stacks may be cut; to copy more, raise “ulimit -l” or lower --frequency"),
           size, request->size));
 }
 
@@ -114,11 +114,10 @@ capsym_stack_copies_choose (CapsymEventAttrs *attrs, const CapsymCopyRequest *re
   if (capsym_event_attrs_get (attrs, 0)->attr.sample_regs_user == 0)
     {
       if (request->size > 0)
-        g_ptr_array_add (
-            attrs->warnings,
-            g_strdup_printf (
-                _ ("Following frame pointers, since stacks cannot be unwound on this %s kernel"),
-                attrs->system.machine));
+        g_ptr_array_add (attrs->warnings,
+                         g_strdup_printf (_ ("Using frame pointers, because capsym cannot unwind "
+                                             "stack copies on this %s kernel"),
+                                          attrs->system.machine));
       return;
     }
 

@@ -49,7 +49,7 @@ capsym_tracepoint_find (const char *system, const char *name, guint64 *id, GErro
                  system, name, TRACEFS);
   else
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                 _ ("There is no tracepoint “%s:%s”; %s/available_events lists them"), system, name,
-                 TRACEFS);
+                 _ ("There is no tracepoint “%s:%s”; %s/available_events lists the tracepoints"),
+                 system, name, TRACEFS);
   return FALSE;
 }

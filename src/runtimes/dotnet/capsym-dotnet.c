@@ -41,10 +41,11 @@ static void
 attach (CapsymRuntimeProcess *process)
 {
   if (process->role == CAPSYM_ROLE_NAMED && !capsym_runtime_process_names_its_code (process))
-    capsym_runtime_process_warn (process,
-                                 _ ("Process %d is .NET, whose methods get names only if it is "
-                                    "started for that; restart it with %s in its environment"),
-                                 process->pid, VARIABLE "=2 " STUBS_VARIABLE "=" EACH_STUB);
+    capsym_runtime_process_warn (
+        process,
+        _ ("Process %d runs .NET, which was not started with perf maps enabled, so its methods "
+           "have no names; restart it with %s in its environment"),
+        process->pid, VARIABLE "=2 " STUBS_VARIABLE "=" EACH_STUB);
 }
 
 static void

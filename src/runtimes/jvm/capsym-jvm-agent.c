@@ -79,7 +79,7 @@ capsym_jvm_agent_start (CapsymRuntimeProcess *process, GError **error)
   if (agent == NULL)
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                           _ ("capsym was built without its agent"));
+                           _ ("capsym was built without its JVM agent"));
       return NULL;
     }
 
@@ -94,7 +94,8 @@ capsym_jvm_agent_start (CapsymRuntimeProcess *process, GError **error)
   if (agent_name == NULL)
     capsym_set_errno_clause (error, errno);
   else if (!is_loaded)
-    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_FAILED, _ ("it does not load the agent"));
+    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_FAILED,
+                         _ ("it did not load capsym’s agent"));
   if (agent_name != NULL)
     unlinkat (process->tmp_fd, agent_name, 0);
   if (dump_fd >= 0)

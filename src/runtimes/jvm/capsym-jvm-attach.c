@@ -65,7 +65,7 @@ connect_to (const CapsymRuntimeProcess *process, guint timeout_seconds, GError *
     return g_steal_pointer (&socket);
   if (peer != NULL)
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_ADDRESS_IN_USE,
-                         _ ("another process listens on its socket"));
+                         _ ("another process listens on its attach socket"));
   return NULL;
 }
 
@@ -99,7 +99,7 @@ capsym_jvm_ask (const CapsymRuntimeProcess *process, const char *command, const 
   if (g_str_has_prefix (answer, "0\n"))
     return g_strdup (answer + 2);
 
-  g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_FAILED, _ ("it refuses the request"));
+  g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_FAILED, _ ("it refused capsym’s request"));
   return NULL;
 }
 
@@ -177,9 +177,9 @@ wait_for_listener (const CapsymRuntimeProcess *process, const char *trigger, int
             return fail (error, G_IO_ERROR_FAILED, g_strerror (errno));
         }
       if (waited_ns > timeout_ns)
-        return fail (error, G_IO_ERROR_TIMED_OUT, _ ("it does not listen for tools"));
+        return fail (error, G_IO_ERROR_TIMED_OUT, _ ("it does not accept attach requests"));
       if (!capsym_runtime_process_wait (process, 2 + waited_ns / CAPSYM_NS_PER_MS / 16))
-        return fail (error, G_IO_ERROR_CANCELLED, _ ("it does not listen for tools"));
+        return fail (error, G_IO_ERROR_CANCELLED, _ ("it does not accept attach requests"));
     }
   return TRUE;
 }

@@ -67,17 +67,18 @@ check_flags (CapsymRuntimeProcess *process, gboolean has_agent)
   const gboolean has_frame_pointers = g_str_has_prefix (answer, "-XX:+");
   capsym_runtime_process_set_frame_pointers (process, has_frame_pointers);
   if (!has_frame_pointers)
-    capsym_runtime_process_warn (process,
-                                 _ ("The JVM in process %d keeps no frame pointers, so its stacks "
-                                    "are cut at the innermost Java method; start it with %s"),
-                                 process->pid, "-XX:+PreserveFramePointer");
+    capsym_runtime_process_warn (
+        process,
+        _ ("The JVM in process %d does not preserve frame pointers, so its call stacks are cut at "
+           "the innermost Java method; start it with %s"),
+        process->pid, "-XX:+PreserveFramePointer");
   if (has_agent && process->role == CAPSYM_ROLE_NAMED
       && !capsym_jvm_has_flag (process, "DebugNonSafepoints"))
-    capsym_runtime_process_warn (process,
-                                 _ ("In what the JVM in process %d has compiled so far, inlined "
-                                    "methods count for their callers; start it with %s"),
-                                 process->pid,
-                                 "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");
+    capsym_runtime_process_warn (
+        process,
+        _ ("In code that the JVM in process %d has already compiled, inlined methods are charged "
+           "to their callers; start it with %s"),
+        process->pid, "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");
 }
 
 static void
@@ -98,15 +99,16 @@ attach (CapsymRuntimeProcess *process)
   if (listens)
     check_flags (process, jvm.jitdump != NULL);
   if (error != NULL && process->data != NULL)
-    capsym_runtime_process_warn (process,
-                                 _ ("The JVM in process %d gives no lines or inlined methods: %s"),
-                                 process->pid, error->message);
+    capsym_runtime_process_warn (
+        process, _ ("Cannot get source lines or inlined methods from the JVM in process %d: %s"),
+        process->pid, error->message);
   else if (error != NULL && !capsym_runtime_process_names_its_code (process)
            && !capsym_jvm_was_given (process, "DumpPerfMapAtExit"))
-    capsym_runtime_process_warn (
-        process,
-        _ ("The JVM in process %d gives no names: %s; start it with %s, and record until it exits"),
-        process->pid, error->message, "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit");
+    capsym_runtime_process_warn (process,
+                                 _ ("Cannot get method names from the JVM in process %d: %s; start "
+                                    "it with %s, and record until it exits"),
+                                 process->pid, error->message,
+                                 "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit");
 }
 
 static void

@@ -64,8 +64,8 @@ attach (CapsymRuntimeProcess *process)
   if (process->role == CAPSYM_ROLE_NAMED && !capsym_runtime_process_names_its_code (process))
     capsym_runtime_process_warn (
         process,
-        _ ("Process %d is Node.js, whose functions get names only if it is started for that; "
-           "restart it with %s in its environment"),
+        _ ("Process %d runs Node.js, which was not started with profiling options, so its "
+           "functions have no names; restart it with %s in its environment"),
         process->pid, "NODE_OPTIONS='--perf-basic-prof --interpreted-frames-native-stack'");
 }
 
