@@ -237,3 +237,8 @@ def test_the_flame_graph_shows_what_vanished():
     Path(new).rename("capture.svg")
     tools.capsym("diff", "-o", "capture.svg", old, "capture.svg", status=1)
     assert syscap.Capture("capture.svg").frames
+
+
+def test_one_capture_is_not_called_none():
+    assert "No input file" in tools.capsym("diff", status=2).stderr
+    assert "second argument is missing" in tools.capsym("diff", "old.syscap", status=2).stderr

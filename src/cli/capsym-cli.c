@@ -38,7 +38,8 @@ capsym_cli_parse (GOptionContext *context, int *argc, char ***argv, int min_oper
         break;
       }
   if (*argc - 1 < min_operands)
-    return !capsym_cli_fail_usage (_ ("No input file was given"));
+    return !capsym_cli_fail_usage (*argc == 1 ? _ ("No input file was given")
+                                              : _ ("The second argument is missing"));
   if (*argc - 1 > max_operands)
     return !capsym_cli_fail_usage (_ ("Unexpected argument “%s”"), (*argv)[max_operands + 1]);
   return TRUE;

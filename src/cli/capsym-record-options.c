@@ -64,7 +64,7 @@ static gboolean
 refuse_instrument (const char *option, const char *value, gpointer data, GError **error)
 {
   g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
-               _ ("capsym does not support Sysprof’s %s; record with “sysprof-cli --no-decode %s”, "
+               _ ("Sysprof’s option %s is not supported; record with “sysprof-cli --no-decode %s”, "
                   "then run “capsym bundle” on the capture"),
                option, option);
   return FALSE;

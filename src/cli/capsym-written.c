@@ -21,8 +21,8 @@ capsym_cli_say_written (const char *path, const char *summary)
 
   capsym_cli_say ("%s: %s", path, summary);
   if (compression != CAPSYM_COMPRESSION_NONE)
-    capsym_cli_say (_ ("capsym reads the compressed file directly; to open it in Sysprof, unpack "
-                       "it with “%s -d”"),
+    capsym_cli_say (_ ("The file is compressed, which capsym can read; to open it in Sysprof, "
+                       "unpack it with “%s -d”"),
                     capsym_compression_get_program (compression));
 }
 

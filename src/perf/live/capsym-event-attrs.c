@@ -109,8 +109,8 @@ explain_unsupported (const CapsymEventKind *kind, int errno_value, GError **erro
   g_set_error (
       error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
       errno_value != EINVAL && (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_RAW)
-          ? _ ("Cannot sample %s: this CPU or virtual machine has no counter for it; use cpu-clock "
-               "or another software event, which work anywhere")
+          ? _ ("Cannot sample %s: this CPU or virtual machine has no counter for it; software "
+               "events such as cpu-clock work anywhere")
           : _ ("Cannot sample %s: the kernel does not know this event, or can only count it"),
       kind->name);
   return FALSE;
