@@ -59,7 +59,7 @@ def test_slices_of_a_given_length_split_a_wait():
 
 @pytest.mark.parametrize("options, status, message", [
     ("--slice=1", 2, "--slice needs --by time"), ("--by=time --slice=0", 2, "above 0"),
-    ("--by=time --slice=1,5", 2, "above 0"), ("--by=time --slice=1e-7", 1, "over 100000 slices"),
+    ("--by=time --slice=1,5", 2, "above 0"), ("--by=time --slice=1e-7", 1, "over 100000 time slices"),
     ("--slowest=1", 2, "--slowest needs --mark"), ("--mark=frame --slowest=0", 2, "above 0"),
     ("--mark=a --mark=b", 2, "one name"), ("--mark=nothing", 1, "--by mark"), ("--mark=frame --pid=9", 1, "--by mark"),
     ("--by=time --pid=1", 0, "matches the filters"), ("--by=mark --time=2.5,", 0, "matches the filters"),
