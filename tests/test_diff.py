@@ -70,7 +70,8 @@ def test_the_gate():
     tools.capsym("diff", "--fail-above=30", *sides)
     tools.capsym("diff", "--fail-above=10", *sides[::-1])
     tools.capsym("diff", "--fail-above=0", sides[0], write("near.syscap", STEADY | {"main;parse": 215}))
-    assert "None of the captures has a call stack" in tools.capsym("diff", "--fail-above=5", "--comm=typo", *sides, status=1).stderr
+    said = tools.capsym("diff", "--fail-above=5", "--comm=typo", *sides, status=1).stderr
+    assert "None of the captures has a call stack" in said
 
 
 def test_runs_that_vary_as_a_whole_are_no_regression():

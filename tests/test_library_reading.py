@@ -162,7 +162,8 @@ def test_merging(known):
         merger.merge(["known.syscap"], "both.syscap", Capsym.OutputFlags.NONE, None)
     except GLib.Error as error:
         result([summary, warnings, error.message])""")
-    assert summary.startswith("100 samples") and any("stay separate" in line for line in warnings) and "exists" in refusal
+    assert summary.startswith("100 samples") and any("stay separate" in line for line in warnings)
+    assert "exists" in refusal
     assert tools.folded("both.syscap") == profiles.STACKS
     assert list(tools.folded("both.syscap", "--event=sent").values()) == [1500]
 

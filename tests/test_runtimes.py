@@ -265,7 +265,7 @@ def test_a_jvm_in_a_container_is_named_even_if_it_cannot_load_the_agent(service,
                       "ls -A /tmp >left").stderr
     assert ("did not load capsym’s agent" in messages) == (mount_options == "noexec")
     if "Cannot get method names" in messages and run("java", "-XX:+UnlockDiagnosticVMOptions", "-XX:-DumpPerfMapAtExit",
-                                            "-version", status=None).returncode != 0:
+                                                     "-version", status=None).returncode != 0:
         pytest.skip("needs Java 17 for perf maps")
     assert count(folded("c"), r"Service\.\w+$") > 30
     assert [name for name in Path("left").read_text().split() if not name.startswith("hsperfdata")] == []

@@ -138,7 +138,8 @@ def test_cut_waits_have_their_own_share_and_remedy(user_only, remedy):
         out.sample(5, 10, [0x1000], end="whole")
         for end, weight in ("cut", 30), ("whole", 70):
             out.sample(5, 10, [0x1000], event=WAIT, weight=weight, end=end)
-    assert re.search(f"wall: 30% of the call stacks.*{remedy}", tools.capsym("report", "--event=wall", "cut.syscap").stderr)
+    said = tools.capsym("report", "--event=wall", "cut.syscap").stderr
+    assert re.search(f"wall: 30% of the call stacks.*{remedy}", said)
     for command in "report", "info":
         assert "(cut)" not in tools.capsym(command, "cut.syscap").stderr
 
