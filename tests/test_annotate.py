@@ -231,7 +231,7 @@ def test_merge_drops_what_has_no_build_id():
     write(build("-Wl,--build-id=none"), "--embed=source", capture="first.syscap")
     assert "/* first */" in texts(annotate("work", capture="first.syscap")[0])
     write(build("-Wl,--build-id=none", version="other"), capture="second.syscap")
-    assert "left out" in tools.capsym("merge", "-o", "c.syscap", "first.syscap", "second.syscap").stderr
+    assert "leaves out" in tools.capsym("merge", "-o", "c.syscap", "first.syscap", "second.syscap").stderr
     assert tools.info("c.syscap")["embedded"]["source"] == 0
 
 

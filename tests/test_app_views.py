@@ -137,7 +137,7 @@ def test_the_source_pane_follows_the_selection_without_the_program(app):
 def test_another_capture_is_compared(app):
     app.keys("ctrl+d")
     app.choose("Choose the Old Capture", Path(timed.write("old.syscap", spike="steady")).absolute())
-    app.find("Old is “old.syscap”")
+    app.find("The old capture is “old.syscap”")
     app.focus(r"^timed\.syscap$")
     app.click(app.find("scan · prog", "label"), button=3)
     choose_from_menu(app, "h")
