@@ -131,4 +131,4 @@ def test_without_the_current_folder_the_capture_goes_home(folder):
 def test_a_recording_that_was_written_over_is_no_success():
     said = run(CAPSYM, "record", "--no-perf", "c", "--", "sh", "-c", "until test -e c; do sleep 0.01; done; : >c",
                status=1).stderr
-    assert "wrote over “c”" in said
+    assert "overwrote “c”" in said
