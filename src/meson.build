@@ -15,7 +15,7 @@ configure_file(output: 'config.h', configuration: config)
 src_inc = include_directories('.')
 
 # Each folder adds to these. A folder includes only the folders before it.
-lib_deps = [gio_dep, gio_unix_dep, libelf_dep, libdw_dep, zlib_dep, iberty_dep, lzma_dep, zstd_dep]
+lib_deps = [gio_dep, gio_unix_dep, libelf_dep, libdw_dep, zlib_dep, deflate_dep, iberty_dep, lzma_dep, zstd_dep]
 lib_sources = []
 lib_generated = [] # apart, since the introspection scanner would take its headers for ours
 public_headers = files('capsym.h')

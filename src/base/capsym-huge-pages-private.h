@@ -8,4 +8,8 @@
 
 /* Returns 2 to the power of @bits bytes, zeroed. */
 gpointer capsym_huge_pages_alloc (guint bits);
+
+/* The same without the zeros, so that pages which are never used cost nothing. */
+gpointer capsym_huge_pages_alloc_unset (guint bits);
+
 void capsym_huge_pages_free (gpointer memory, guint bits);

@@ -44,21 +44,23 @@ take_piece (guint bits)
 }
 
 gpointer
+capsym_huge_pages_alloc_unset (guint bits)
+{
+  if (bits < MIN_BITS)
+    return g_malloc ((gsize)1 << bits);
+  if (bits >= PAGE_BITS)
+    return alloc_pages (bits);
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool.mutex);
+
+  pool.n_pieces_in_use++;
+  return take_piece (bits);
+}
+
+gpointer
 capsym_huge_pages_alloc (guint bits)
 {
-  gpointer memory;
-
-  if (bits < MIN_BITS)
-    return g_malloc0 ((gsize)1 << bits);
-  if (bits >= PAGE_BITS)
-    memory = alloc_pages (bits);
-  else
-    {
-      g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool.mutex);
-      pool.n_pieces_in_use++;
-      memory = take_piece (bits);
-    }
-  return memset (memory, 0, (gsize)1 << bits);
+  return memset (capsym_huge_pages_alloc_unset (bits), 0, (gsize)1 << bits);
 }
 
 void

@@ -51,10 +51,31 @@ capsym_text_next_line (CapsymText *self, CapsymText *line)
   return TRUE;
 }
 
+/* How many bytes at the start are above the space character, as far as whole words of eight bytes
+ * tell. kallsyms has megabytes of them. */
+static gsize
+skip_printing (const CapsymText *self)
+{
+  const guint64 ones = G_MAXUINT64 / 0xff;
+  gsize length = 0;
+
+  for (guint64 bytes; length + sizeof bytes <= self->length; length += sizeof bytes)
+    {
+      memcpy (&bytes, self->at + length, sizeof bytes);
+      bytes = GUINT64_FROM_LE (bytes);
+
+      const guint64 low = (bytes - ones * (' ' + 1)) & ~bytes & ones * 0x80;
+
+      if (low != 0)
+        return length + __builtin_ctzll (low) / 8;
+    }
+  return length;
+}
+
 CapsymText
 capsym_text_next_word (CapsymText *self)
 {
-  CapsymText word = { self->at, 0 };
+  CapsymText word = { self->at, skip_printing (self) };
   while (word.length < self->length && !g_ascii_isspace (word.at[word.length]))
     word.length++;
   advance (self, word.length);

@@ -65,6 +65,21 @@ void capsym_address_cache_clear (CapsymAddressCache *self);
 void capsym_address_cache_count (CapsymAddressCache *self, const CapsymSample *samples,
                                  guint n_samples);
 
+typedef struct
+{
+  guint64 address;
+  gint64 time;
+} CapsymTimedAddress;
+
+/* The same in pieces, for a caller that takes stacks apart. Each address counts as if at depth 0 of
+ * a sample that has only a pid and a time. The first counts @count times what @part has left, and
+ * returns the last time at which all those answers hold. */
+gint64 capsym_address_cache_count_part (CapsymAddressCache *self, const CapsymSample *sample,
+                                        const CapsymStackWalk *part, guint32 count);
+void capsym_address_cache_count_leaves (CapsymAddressCache *self, gint32 pid, CapsymContext context,
+                                        const CapsymTimedAddress *leaves, guint n_leaves);
+void capsym_address_cache_count_data (CapsymAddressCache *self, const CapsymSample *sample);
+
 /* Writes the value of each address to @values, stack after stack and leaf first, and the number of
  * each sample's values to @depths. */
 void capsym_address_cache_translate (CapsymAddressCache *self, const CapsymSample *samples,

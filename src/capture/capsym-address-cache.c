@@ -5,6 +5,7 @@
 #include "base/capsym-huge-pages-private.h"
 
 #define SLOT_SIZE_BITS 4
+#define LEAVES_AHEAD 8
 
 G_STATIC_ASSERT (2 * CAPSYM_N_CONTEXTS < 1 << CAPSYM_SLOT_KIND_BITS);
 G_STATIC_ASSERT (sizeof (CapsymAddressSlot) == 1 << SLOT_SIZE_BITS);
@@ -170,6 +171,55 @@ capsym_address_cache_translate_data (CapsymAddressCache *self, const CapsymSampl
   return get_data_slot (self, sample, FALSE)->value;
 }
 
+void
+capsym_address_cache_count_data (CapsymAddressCache *self, const CapsymSample *sample)
+{
+  get_data_slot (self, sample, TRUE)->value++;
+}
+
+gint64
+capsym_address_cache_count_part (CapsymAddressCache *self, const CapsymSample *sample,
+                                 const CapsymStackWalk *part, guint32 count)
+{
+  CapsymAddressTable *table = get_table (self, sample->pid);
+  CapsymStackWalk walk = *part;
+  const gint64 time = sample->time;
+  gint64 until = G_MAXINT64;
+  CapsymAddress address;
+
+  reserve (table, walk.end - walk.next);
+
+  const CapsymAddressTable shape = *table;
+
+  while (capsym_stack_walk_next (&walk, &address))
+    {
+      CapsymAddressSlot *slot = get_slot (self, table, &shape, sample, time, address, 0, TRUE);
+
+      slot->value += count;
+      until = MIN (until, capsym_address_cache_get_span (self, slot->span_index)->until);
+    }
+  return until;
+}
+
+void
+capsym_address_cache_count_leaves (CapsymAddressCache *self, gint32 pid, CapsymContext context,
+                                   const CapsymTimedAddress *leaves, guint n_leaves)
+{
+  CapsymAddressTable *table = get_table (self, pid);
+  CapsymSample sample = { .pid = pid };
+
+  for (guint i = 0; i < n_leaves; i++)
+    {
+      reserve (table, 1);
+      __builtin_prefetch (
+          get_home_slot (table, leaves[MIN (i + LEAVES_AHEAD, n_leaves - 1)].address));
+      sample.time = leaves[i].time;
+      get_slot (self, table, table, &sample, sample.time,
+                (CapsymAddress){ leaves[i].address, context }, 0, TRUE)
+          ->value++;
+    }
+}
+
 /* Counts if @values is NULL. Returns the depth of the stack. */
 G_ALWAYS_INLINE static inline guint
 visit_stack (CapsymAddressCache *self, CapsymAddressTable *table, const CapsymSample *sample,
@@ -218,7 +268,7 @@ visit_batch (CapsymAddressCache *self, const CapsymSample *samples, guint n_samp
       if (values != NULL)
         values += depths[i] = depth;
       else if (G_UNLIKELY (samples[i].data_address != 0))
-        get_data_slot (self, &samples[i], TRUE)->value++;
+        capsym_address_cache_count_data (self, &samples[i]);
     }
 }
 

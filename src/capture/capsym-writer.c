@@ -232,8 +232,11 @@ capsym_writer_copy_in_background (CapsymWriter *self, int from_fd, GArray *range
   if (self->copied_fd < 0)
     return capsym_set_errno_error (error, errno, _ ("Cannot write"), self->path);
 
-  self->copier = g_thread_try_new ("capsym-copy", copy_ranges, self, error);
-  return self->copier != NULL;
+  self->copier = g_thread_try_new ("capsym-copy", copy_ranges, self, NULL);
+
+  const int failure = self->copier == NULL ? GPOINTER_TO_INT (copy_ranges (self)) : 0;
+
+  return failure == 0 || capsym_set_errno_error (error, failure, _ ("Cannot write"), self->path);
 }
 
 int

@@ -2,6 +2,9 @@
 
 #include "files/capsym-unpack-private.h"
 
+#if HAVE_LIBDEFLATE
+#include <libdeflate.h>
+#endif
 #if HAVE_ZSTD
 #include <zstd.h>
 #endif
@@ -71,12 +74,23 @@ unpack (const CapsymPackedSection *self, const guint8 *stored, guint8 *buffer)
     return ZSTD_decompress (buffer, self->size, stored, self->stored_size) == self->size;
 #endif
 
+#if HAVE_LIBDEFLATE
+  struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor ();
+  const gboolean is_whole = inflater != NULL
+                            && libdeflate_zlib_decompress (inflater, stored, self->stored_size,
+                                                           buffer, self->size, NULL)
+                                   == LIBDEFLATE_SUCCESS;
+
+  libdeflate_free_decompressor (inflater);
+  return is_whole;
+#else
   g_autoptr (GZlibDecompressor) zlib = g_zlib_decompressor_new (G_ZLIB_COMPRESSOR_FORMAT_ZLIB);
   gsize used, made;
   return g_converter_convert (G_CONVERTER (zlib), stored, self->stored_size, buffer, self->size,
                               G_CONVERTER_INPUT_AT_END, &used, &made, NULL)
              == G_CONVERTER_FINISHED
          && made == self->size;
+#endif
 }
 
 gboolean

@@ -31,5 +31,5 @@ capsym_sampled_address_get_address (const CapsymSampledAddress *sampled)
 
 /* Returns an array of CapsymPidAddresses by unsigned pid, or NULL on error. */
 GArray *capsym_sampled_addresses_scan (CapsymCapture *capture, CapsymRegionLocator *region_locator,
-                                       CapsymRange kernel_range, guint n_workers,
+                                       CapsymRange kernel_range, guint n_threads,
                                        CapsymProgress *progress, GError **error);

@@ -4,11 +4,12 @@
 
 #include "base/capsym-jobs-private.h"
 #include "base/capsym-sort-private.h"
-#include "capture/capsym-address-cache-private.h"
+#include "capture/capsym-capture-private.h"
+#include "resolve/capsym-stack-store-private.h"
 
 #define N_RECENT_REGIONS 8192
 
-/* A region that was found for a pid. `span_index` is the index of its time span in the worker's
+/* A region that was found for a pid. `span_index` is the index of its time span in the counter's
  * address cache. */
 typedef struct
 {
@@ -17,20 +18,32 @@ typedef struct
   guint span_index;
 } RecentRegion;
 
+/* Counts addresses by their regions, for one thread. */
 typedef struct
 {
   CapsymAddressCache cache;
   CapsymRegionLocator *region_locator;
   RecentRegion recent_regions[N_RECENT_REGIONS];
-  guint first_region; /* in the scan's `regions` */
-} Worker;
+} Counter;
+
+/* What one thread has taken from the capture: into its store, and into its counter what found no
+ * room there. */
+typedef struct
+{
+  CapsymStackStore *store; /* NULL while mixed pids are read again */
+  Counter counter;
+  GHashTable *mixed_pids; /* those for which a store's counts are of no use */
+  guint first_region;     /* in the scan's `regions` */
+} Reader;
 
 typedef struct
 {
-  Worker *workers;
-  guint n_workers;
+  guint n_threads;
+  Reader *readers;
+  Counter *gatherers; /* which count the stores at the end, each pid into one table */
   GArray *pids;
-  GPtrArray *regions; /* one for each time span in the address caches, worker by worker */
+  GPtrArray *regions;     /* one for each time span in the readers' counters, reader by reader */
+  GHashTable *mixed_pids; /* of all readers */
 } Scan;
 
 /* Locating is slow and takes a lock, so the last region of each 4 MiB of a pid is tried first. */
@@ -38,17 +51,17 @@ static guint
 find_region (CapsymAddressCache *cache, const CapsymSample *sample, CapsymAddress address,
              guint depth, guint32 *value)
 {
-  Worker *worker = cache->user_data;
+  Counter *counter = cache->user_data;
   const guint64 target = capsym_address_get_target (address);
   const guint64 hash
       = ((target >> 22) + (guint)sample->pid) * G_GUINT64_CONSTANT (0x9E3779B97F4A7C15) >> 40;
-  RecentRegion *recent = &worker->recent_regions[hash % N_RECENT_REGIONS];
+  RecentRegion *recent = &counter->recent_regions[hash % N_RECENT_REGIONS];
 
   if (recent->region == NULL || recent->pid != sample->pid
       || recent->region->context != address.context
       || !capsym_span_contains (&recent->region->span, target, sample->time))
     {
-      CapsymRegion *region = capsym_region_locator_locate (worker->region_locator, sample->pid,
+      CapsymRegion *region = capsym_region_locator_locate (counter->region_locator, sample->pid,
                                                            address.context, target, sample->time);
 
       *recent = (RecentRegion){ region, sample->pid,
@@ -59,9 +72,44 @@ find_region (CapsymAddressCache *cache, const CapsymSample *sample, CapsymAddres
 }
 
 static void
-count_addresses (const CapsymSample *samples, guint n_samples, guint worker, gpointer workers)
+init_counter (Counter *counter, CapsymRegionLocator *region_locator, CapsymRange kernel_range)
 {
-  capsym_address_cache_count (&((Worker *)workers)[worker].cache, samples, n_samples);
+  capsym_address_cache_init (&counter->cache, kernel_range, find_region, counter);
+  counter->region_locator = region_locator;
+}
+
+static void
+store_samples (const CapsymSample *samples, guint n_samples, guint thread, gpointer data)
+{
+  Reader *reader = &((const Scan *)data)->readers[thread];
+
+  if (!capsym_stack_store_has_room (reader->store))
+    capsym_stack_store_flush (reader->store, &reader->counter.cache, reader->mixed_pids);
+  capsym_stack_store_add (reader->store, samples, n_samples);
+  for (guint i = 0; i < n_samples; i++)
+    if (G_UNLIKELY (samples[i].data_address != 0))
+      capsym_address_cache_count_data (&reader->counter.cache, &samples[i]);
+}
+
+static gboolean
+is_mixed (const Scan *scan, gint32 pid)
+{
+  return g_hash_table_contains (scan->mixed_pids, GINT_TO_POINTER (pid));
+}
+
+static void
+count_mixed_pids (const CapsymSample *samples, guint n_samples, guint thread, gpointer data)
+{
+  const Scan *scan = data;
+
+  for (guint first = 0, next = 0; first < n_samples; first = next)
+    {
+      while (next < n_samples && samples[next].pid == samples[first].pid)
+        next++;
+      if (is_mixed (scan, samples[first].pid))
+        capsym_address_cache_count (&scan->readers[thread].counter.cache, samples + first,
+                                    next - first);
+    }
 }
 
 /* Orders the entries of one address. */
@@ -100,38 +148,46 @@ join_equal_entries (CapsymSampledAddress *entries, guint count)
   return n_kept;
 }
 
-/* An item's `extra` is its count. Its `value` is an index in the scan's `regions`, doubled, plus
- * one for a return address. */
+/* An item's `extra` is its count. Its `value` is a region's number, doubled, plus one for a return
+ * address. The scan's `regions` have the first numbers, and the gatherer's the rest. To save a
+ * branch, it writes one item past the last. */
 static CapsymSortItem *
 list_slots (CapsymSortItem *item, const CapsymAddressSlot *slots, guint n_slots, guint first_region)
 {
   for (guint i = 0; i < n_slots; i++)
-    if (slots[i].kind != 0)
-      *item++ = (CapsymSortItem){ slots[i].address,
-                                  2 * (first_region + slots[i].span_index)
-                                      + capsym_address_slot_is_return (&slots[i]),
-                                  slots[i].value };
+    {
+      *item = (CapsymSortItem){ slots[i].address,
+                                2 * (first_region + slots[i].span_index)
+                                    + capsym_address_slot_is_return (&slots[i]),
+                                slots[i].value };
+      item += slots[i].kind != 0;
+    }
   return item;
 }
 
-/* Empties every worker's table for @pid into one array. */
+/* Empties the tables for @pid, the gatherer's and every reader's, into one array. */
 static CapsymSortItem *
-take_slots (const Scan *scan, gint32 pid, gsize *n_items)
+take_slots (const Scan *scan, const Counter *gatherer, gint32 pid, gsize *n_items)
 {
-  CapsymAddressTable *tables[CAPSYM_MAX_JOBS];
+  CapsymAddressTable *tables[CAPSYM_MAX_JOBS + 1];
 
   *n_items = 0;
-  for (guint i = 0; i < scan->n_workers; i++)
-    if ((tables[i] = g_hash_table_lookup (scan->workers[i].cache.tables, GINT_TO_POINTER (pid)))
-        != NULL)
-      *n_items += tables[i]->n_used + (tables[i]->expired != NULL ? tables[i]->expired->len : 0);
+  for (guint i = 0; i <= scan->n_threads; i++)
+    {
+      const Counter *counter = i < scan->n_threads ? &scan->readers[i].counter : gatherer;
 
-  CapsymSortItem *items = g_new (CapsymSortItem, *n_items), *next = items;
+      tables[i] = g_hash_table_lookup (counter->cache.tables, GINT_TO_POINTER (pid));
+      if (tables[i] != NULL)
+        *n_items += tables[i]->n_used + (tables[i]->expired != NULL ? tables[i]->expired->len : 0);
+    }
 
-  for (guint i = 0; i < scan->n_workers; i++)
+  CapsymSortItem *items = g_new (CapsymSortItem, *n_items + 1), *next = items;
+
+  for (guint i = 0; i <= scan->n_threads; i++)
     {
       CapsymAddressTable *table = tables[i];
-      const guint first_region = scan->workers[i].first_region;
+      const guint first_region
+          = i < scan->n_threads ? scan->readers[i].first_region : scan->regions->len;
 
       if (table == NULL)
         continue;
@@ -145,13 +201,9 @@ take_slots (const Scan *scan, gint32 pid, gsize *n_items)
 }
 
 static void
-gather_pid (guint index, guint worker, gpointer data)
+set_addresses (const Scan *scan, const Counter *gatherer, CapsymPidAddresses *pid,
+               CapsymSortItem *items, gsize n_items)
 {
-  const Scan *scan = data;
-  CapsymPidAddresses *pid = &g_array_index (scan->pids, CapsymPidAddresses, index);
-  gsize n_items;
-  g_autofree CapsymSortItem *items = take_slots (scan, pid->pid, &n_items);
-
   capsym_sort_items (items, n_items);
   pid->addresses = g_new (CapsymSampledAddress, n_items);
   for (gsize next = 0; next < n_items;)
@@ -161,12 +213,40 @@ gather_pid (guint index, guint worker, gpointer data)
       guint count = 0;
 
       for (; next < n_items && items[next].key == address; next++)
-        entries[count++]
-            = (CapsymSampledAddress){ address, scan->regions->pdata[items[next].value / 2], NULL,
-                                      items[next].extra, items[next].value % 2 == 1 };
+        {
+          const guint number = items[next].value / 2, n_shared = scan->regions->len;
+          CapsymRegion *region
+              = number < n_shared
+                    ? scan->regions->pdata[number]
+                    : capsym_address_cache_get_span (&gatherer->cache, number - n_shared)->data;
+
+          entries[count++] = (CapsymSampledAddress){ address, region, NULL, items[next].extra,
+                                                     items[next].value % 2 == 1 };
+        }
       pid->n_addresses += join_equal_entries (entries, count);
     }
   pid->addresses = g_renew (CapsymSampledAddress, pid->addresses, pid->n_addresses);
+}
+
+static void
+gather_pid (guint index, guint thread, gpointer data)
+{
+  const Scan *scan = data;
+  CapsymPidAddresses *pid = &g_array_index (scan->pids, CapsymPidAddresses, index);
+  Counter *gatherer = &scan->gatherers[thread];
+  const gboolean has_stores = scan->readers->store != NULL;
+  gboolean is_usable = is_mixed (scan, pid->pid) != has_stores;
+  gsize n_items;
+
+  for (guint i = 0; is_usable && has_stores && i < scan->n_threads; i++)
+    is_usable = capsym_stack_store_count (scan->readers[i].store, pid->pid, &gatherer->cache);
+
+  g_autofree CapsymSortItem *items = take_slots (scan, gatherer, pid->pid, &n_items);
+
+  if (is_usable)
+    set_addresses (scan, gatherer, pid, items, n_items);
+  else if (has_stores)
+    g_hash_table_add (scan->readers[thread].mixed_pids, GINT_TO_POINTER (pid->pid));
 }
 
 static void
@@ -199,37 +279,73 @@ list_pids (const CapsymCapture *capture)
   return pids;
 }
 
+static void
+add_to_set (gpointer key, gpointer value, gpointer set)
+{
+  g_hash_table_add (set, key);
+}
+
+static void
+collect_mixed_pids (const Scan *scan)
+{
+  for (guint i = 0; i < scan->n_threads; i++)
+    g_hash_table_foreach (scan->readers[i].mixed_pids, add_to_set, scan->mixed_pids);
+}
+
+static gboolean
+read_and_gather (Scan *scan, CapsymCapture *capture, CapsymSampleFunc func,
+                 CapsymProgress *progress, GError **error)
+{
+  if (!capsym_capture_foreach_samples (capture, scan->n_threads, func, scan, progress, error))
+    return FALSE;
+
+  g_ptr_array_set_size (scan->regions, 0);
+  for (Reader *reader = scan->readers; reader < scan->readers + scan->n_threads; reader++)
+    {
+      reader->first_region = scan->regions->len;
+      for (guint n = 0; n < reader->counter.cache.spans.n_keys; n++)
+        g_ptr_array_add (scan->regions,
+                         capsym_address_cache_get_span (&reader->counter.cache, n)->data);
+    }
+  collect_mixed_pids (scan);
+  capsym_jobs_run (scan->n_threads, scan->pids->len, gather_pid, scan, progress->cancellable);
+  collect_mixed_pids (scan);
+  return !g_cancellable_set_error_if_cancelled (progress->cancellable, error);
+}
+
 GArray *
 capsym_sampled_addresses_scan (CapsymCapture *capture, CapsymRegionLocator *region_locator,
-                               CapsymRange kernel_range, guint n_workers, CapsymProgress *progress,
+                               CapsymRange kernel_range, guint n_threads, CapsymProgress *progress,
                                GError **error)
 {
   g_autoptr (GArray) pids = list_pids (capture);
-  g_autofree Worker *workers = g_new0 (Worker, n_workers);
+  g_autofree Reader *readers = g_new0 (Reader, n_threads);
+  g_autofree Counter *gatherers = g_new0 (Counter, n_threads);
   g_autoptr (GPtrArray) regions = g_ptr_array_new ();
+  g_autoptr (GHashTable) mixed_pids = g_hash_table_new (NULL, NULL);
+  Scan scan = { n_threads, readers, gatherers, pids, regions, mixed_pids };
 
-  for (guint i = 0; i < n_workers; i++)
+  for (guint i = 0; i < n_threads; i++)
     {
-      capsym_address_cache_init (&workers[i].cache, kernel_range, find_region, &workers[i]);
-      workers[i].region_locator = region_locator;
+      readers[i].store = capsym_stack_store_new (kernel_range, capture->frames_end / n_threads);
+      readers[i].mixed_pids = g_hash_table_new (NULL, NULL);
+      init_counter (&readers[i].counter, region_locator, kernel_range);
+      init_counter (&gatherers[i], region_locator, kernel_range);
     }
 
-  const gboolean is_read = capsym_capture_foreach_samples (capture, n_workers, count_addresses,
-                                                           workers, progress, error);
+  gboolean is_read = read_and_gather (&scan, capture, store_samples, progress, error);
 
-  for (guint i = 0; i < n_workers; i++)
+  for (guint i = 0; i < n_threads; i++)
+    g_clear_pointer (&readers[i].store, capsym_stack_store_free);
+
+  /* Where code was replaced at one address, each sample has to be counted at its own time. */
+  if (is_read && g_hash_table_size (mixed_pids) > 0)
+    is_read = read_and_gather (&scan, capture, count_mixed_pids, progress, error);
+  for (guint i = 0; i < n_threads; i++)
     {
-      workers[i].first_region = regions->len;
-      for (guint n = 0; n < workers[i].cache.spans.n_keys; n++)
-        g_ptr_array_add (regions, capsym_address_cache_get_span (&workers[i].cache, n)->data);
+      g_hash_table_unref (readers[i].mixed_pids);
+      capsym_address_cache_clear (&readers[i].counter.cache);
+      capsym_address_cache_clear (&gatherers[i].cache);
     }
-  if (is_read)
-    capsym_jobs_run (n_workers, pids->len, gather_pid, &(Scan){ workers, n_workers, pids, regions },
-                     progress->cancellable);
-  for (guint i = 0; i < n_workers; i++)
-    capsym_address_cache_clear (&workers[i].cache);
-
-  return is_read && !g_cancellable_set_error_if_cancelled (progress->cancellable, error)
-             ? g_steal_pointer (&pids)
-             : NULL;
+  return is_read ? g_steal_pointer (&pids) : NULL;
 }

@@ -11,6 +11,7 @@ lib_sources += files(
   'capsym-previous-resolver.c',
   'capsym-region-locator.c',
   'capsym-sampled-addresses.c',
+  'capsym-stack-store.c',
   'capsym-static-functions.c',
   'capsym-table-builder.c',
   'capsym-time-limit.c',

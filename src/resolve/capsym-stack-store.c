@@ -1,0 +1,384 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "resolve/capsym-stack-store-private.h"
+
+#include "base/capsym-huge-pages-private.h"
+#include "capture/capsym-frame-reader-private.h"
+
+/* Long enough for most stacks to be one chunk, since each costs a few mispredicted branches. */
+#define CHUNK_LENGTH 32
+
+/* The chunks of one store take at most 1 << this many bytes, and its leaves half as much. */
+#define MIN_ARENA_BITS 20
+#define MAX_ARENA_BITS 25
+
+/* A batch lies in one window of the capture, and a chunk is at most twice what it is made from. */
+#define MAX_BATCH_WORDS (2 * CAPSYM_FRAME_WINDOW_SIZE / sizeof (guint64))
+
+/* The index has a slot for this many bytes of the arena. A chunk that finds none of its first slots
+ * free is kept without one, so that no input can make searching slow. */
+#define INDEX_RATIO_BITS 6
+#define MAX_PROBES 8
+
+/* Enough for the cache misses of each step to overlap. */
+#define MAX_QUEUED 64
+#define CHUNKS_AHEAD 4
+#define WORDS_IN_LINE 8
+
+/* The state of a walk between two addresses is its context and these. */
+#define STATE_IS_RETURN 0x40
+#define STATE_HAS_NO_MARKER 0x20
+#define STATE_CONTEXT_MASK 0x1f
+
+typedef struct
+{
+  gint32 pid;
+  guint16 length;
+  guint16 state; /* before its first address */
+} ChunkKey;
+
+typedef struct
+{
+  ChunkKey key;
+  gint64 first_time;
+  gint64 last_time;
+  guint64 count;
+  guint64 addresses[];
+} Chunk;
+
+typedef struct
+{
+  guint32 hash;
+  guint32 end; /* in the arena, of the chunk's key; 0 in an empty slot */
+} Slot;
+
+typedef struct
+{
+  CapsymTimedAddress *items;
+  guint count;
+  guint room;
+} Leaves;
+
+typedef struct
+{
+  gint32 pid;
+  Leaves leaves[CAPSYM_CONTEXT_KERNEL + 1]; /* by context */
+  GArray *chunks;                           /* guint32: where each starts in the arena */
+} Process;
+
+/* A chunk of a sample, whose slot is being loaded. */
+typedef struct
+{
+  ChunkKey key;
+  guint32 hash;
+  gint64 time;
+  const guint64 *addresses;
+} Lookup;
+
+struct _CapsymStackStore
+{
+  CapsymRange kernel_range;
+  guint bits;
+  guint64 *arena;
+  guint32 n_words;
+  guint32 n_leaves;
+  Slot *index;
+  guint32 index_mask;
+  GHashTable *processes;
+  Process *recent[CAPSYM_N_RECENT_PIDS];
+  guint n_lookups;
+  Lookup lookups[MAX_QUEUED];
+};
+
+static void
+clear_process (Process *process)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (process->leaves); i++)
+    g_free (process->leaves[i].items);
+  g_clear_pointer (&process->chunks, g_array_unref);
+  *process = (Process){ process->pid };
+}
+
+static void
+free_process (gpointer process)
+{
+  clear_process (process);
+  g_free (process);
+}
+
+static guint
+get_index_bits (const CapsymStackStore *self)
+{
+  return self->bits - INDEX_RATIO_BITS + g_bit_storage (sizeof (Slot) - 1);
+}
+
+CapsymStackStore *
+capsym_stack_store_new (CapsymRange kernel_range, guint64 n_bytes)
+{
+  CapsymStackStore *self = g_new0 (CapsymStackStore, 1);
+
+  self->kernel_range = kernel_range;
+  self->bits
+      = CLAMP (g_bit_storage (MIN (n_bytes / 2, G_MAXUINT32)), MIN_ARENA_BITS, MAX_ARENA_BITS);
+  self->arena = capsym_huge_pages_alloc_unset (self->bits);
+  self->index = capsym_huge_pages_alloc (get_index_bits (self));
+  self->index_mask = (1U << (self->bits - INDEX_RATIO_BITS)) - 1;
+  self->processes = g_hash_table_new_full (NULL, NULL, NULL, free_process);
+  return self;
+}
+
+void
+capsym_stack_store_free (CapsymStackStore *self)
+{
+  capsym_huge_pages_free (self->arena, self->bits);
+  capsym_huge_pages_free (self->index, get_index_bits (self));
+  g_hash_table_unref (self->processes);
+  g_free (self);
+}
+
+gboolean
+capsym_stack_store_has_room (const CapsymStackStore *self)
+{
+  const gsize size = (gsize)1 << self->bits;
+
+  return self->n_words + MAX_BATCH_WORDS <= size / sizeof (guint64)
+         && self->n_leaves < size / 2 / sizeof (CapsymTimedAddress);
+}
+
+static inline Process *
+get_process (CapsymStackStore *self, gint32 pid)
+{
+  Process **recent = &self->recent[(guint)pid % CAPSYM_N_RECENT_PIDS];
+
+  if (G_UNLIKELY (*recent == NULL || (*recent)->pid != pid))
+    *recent = g_hash_table_lookup (self->processes, GINT_TO_POINTER (pid));
+  if (G_UNLIKELY (*recent == NULL))
+    {
+      *recent
+          = g_memdup2 (&(Process){ pid, .chunks = g_array_new (FALSE, FALSE, sizeof (guint32)) },
+                       sizeof (Process));
+      g_hash_table_insert (self->processes, GINT_TO_POINTER (pid), *recent);
+    }
+  return *recent;
+}
+
+static inline Chunk *
+get_chunk (const CapsymStackStore *self, guint32 start)
+{
+  return (Chunk *)(self->arena + start);
+}
+
+static inline void
+prefetch_chunk (const CapsymStackStore *self, guint32 start)
+{
+  for (guint line = 0; line < 4; line++)
+    __builtin_prefetch (self->arena + start + (gsize)line * WORDS_IN_LINE);
+}
+
+/* Returns where it starts. */
+static guint32
+add_chunk (CapsymStackStore *self, const Lookup *lookup)
+{
+  const guint32 start = self->n_words;
+  Chunk *chunk = get_chunk (self, start);
+
+  *chunk = (Chunk){ lookup->key, lookup->time, lookup->time, 1 };
+  memcpy (chunk->addresses, lookup->addresses, lookup->key.length * sizeof (guint64));
+  self->n_words += sizeof *chunk / sizeof (guint64) + lookup->key.length;
+  g_array_append_val (get_process (self, lookup->key.pid)->chunks, start);
+  return start;
+}
+
+static inline void
+look_up (CapsymStackStore *self, const Lookup *lookup)
+{
+  for (guint n_probes = 0; n_probes < MAX_PROBES; n_probes++)
+    {
+      Slot *slot = &self->index[(lookup->hash + n_probes) & self->index_mask];
+
+      if (slot->end == 0)
+        {
+          *slot = (Slot){ lookup->hash, add_chunk (self, lookup) + 1 };
+          return;
+        }
+
+      Chunk *chunk = get_chunk (self, slot->end - 1);
+
+      if (slot->hash == lookup->hash && memcmp (&chunk->key, &lookup->key, sizeof (ChunkKey)) == 0
+          && memcmp (chunk->addresses, lookup->addresses, lookup->key.length * sizeof (guint64))
+                 == 0)
+        {
+          chunk->count++;
+          chunk->first_time = MIN (chunk->first_time, lookup->time);
+          chunk->last_time = MAX (chunk->last_time, lookup->time);
+          return;
+        }
+    }
+  add_chunk (self, lookup);
+}
+
+static void
+empty_queue (CapsymStackStore *self)
+{
+  for (guint i = 0; i < self->n_lookups; i++)
+    {
+      const Slot *slot = &self->index[self->lookups[i].hash & self->index_mask];
+
+      prefetch_chunk (self, slot->hash == self->lookups[i].hash ? slot->end : 0);
+    }
+  for (guint i = 0; i < self->n_lookups; i++)
+    look_up (self, &self->lookups[i]);
+  self->n_lookups = 0;
+}
+
+static inline CapsymStackWalk
+resume_walk (const CapsymStackStore *self, const guint64 *addresses, ChunkKey key)
+{
+  return (CapsymStackWalk){ addresses, addresses + key.length,
+                            key.state & STATE_HAS_NO_MARKER ? self->kernel_range
+                                                            : (CapsymRange){ 0 },
+                            key.state & STATE_CONTEXT_MASK, (key.state & STATE_IS_RETURN) != 0 };
+}
+
+static guint16
+get_state (const CapsymStackWalk *walk)
+{
+  return walk->context | (walk->is_return ? STATE_IS_RETURN : 0)
+         | (walk->kernel_range.end != walk->kernel_range.start ? STATE_HAS_NO_MARKER : 0);
+}
+
+/* Returns whether the chunk may have a marker. */
+static inline gboolean
+queue_chunk (CapsymStackStore *self, gint64 time, const guint64 *addresses, ChunkKey key)
+{
+  guint64 hash = (guint32)key.pid, all_bits = 0;
+
+  for (guint i = 0; i < key.length; i++)
+    {
+      hash = (hash << 11 | hash >> 53) + addresses[i];
+      all_bits |= addresses[i];
+    }
+  hash = (hash ^ hash >> 32) * G_GUINT64_CONSTANT (0x9E3779B97F4A7C15) >> 32;
+  if (self->n_lookups == MAX_QUEUED)
+    empty_queue (self);
+  __builtin_prefetch (&self->index[hash & self->index_mask]);
+  self->lookups[self->n_lookups++] = (Lookup){ key, hash, time, addresses };
+  return all_bits >= CAPSYM_MARKER_GUEST_USER;
+}
+
+static inline void
+add_chunks (CapsymStackStore *self, const CapsymSample *sample, const guint64 *at,
+            const guint64 *end, guint16 state)
+{
+  ChunkKey key = { sample->pid, (end - at + CHUNK_LENGTH - 1) % CHUNK_LENGTH + 1, state };
+
+  for (; at < end; at += key.length, key.length = CHUNK_LENGTH)
+    if ((queue_chunk (self, sample->time, at, key)
+         || (key.state & (STATE_IS_RETURN | STATE_HAS_NO_MARKER)) != STATE_IS_RETURN)
+        && at + key.length < end)
+      {
+        CapsymStackWalk walk = resume_walk (self, at, key);
+
+        while (capsym_stack_walk_next (&walk, &(CapsymAddress){ 0 }))
+          continue;
+        key.state = get_state (&walk);
+      }
+}
+
+/* A sampled address differs far more often than its callers do, so it stays out of their chunks. */
+static inline void
+add_leaf_and_callers (CapsymStackStore *self, const CapsymSample *sample, CapsymContext context,
+                      const guint64 *leaf, const guint64 *end)
+{
+  Leaves *leaves = &get_process (self, sample->pid)->leaves[context];
+
+  if (G_UNLIKELY (leaves->count == leaves->room))
+    {
+      leaves->room = MAX (4 * leaves->room, 4);
+      leaves->items = g_renew (CapsymTimedAddress, leaves->items, leaves->room);
+    }
+  leaves->items[leaves->count++] = (CapsymTimedAddress){ *leaf, sample->time };
+  self->n_leaves++;
+  add_chunks (self, sample, leaf + 1, end, context | STATE_IS_RETURN);
+}
+
+static inline gboolean
+starts_with_leaf (const guint64 *at, const guint64 *end, guint64 marker)
+{
+  return end - at >= 2 && at[0] == marker && at[1] < CAPSYM_MARKER_GUEST_USER;
+}
+
+/* Nearly every stack is the kernel's part, or the user's, or one and then the other. */
+static inline void
+add_sample (CapsymStackStore *self, const CapsymSample *sample)
+{
+  const guint64 *at = sample->addresses, *end = at + sample->n_addresses;
+  guint16 state = STATE_HAS_NO_MARKER;
+
+  if (starts_with_leaf (at, end, CAPSYM_MARKER_KERNEL))
+    {
+      const guint64 *leaf = ++at;
+
+      while (at < end && *at < CAPSYM_MARKER_GUEST_USER)
+        at++;
+      add_leaf_and_callers (self, sample, CAPSYM_CONTEXT_KERNEL, leaf, at);
+      state = CAPSYM_CONTEXT_KERNEL | STATE_IS_RETURN;
+    }
+  if (starts_with_leaf (at, end, CAPSYM_MARKER_USER))
+    add_leaf_and_callers (self, sample, CAPSYM_CONTEXT_USER, at + 1, end);
+  else
+    add_chunks (self, sample, at, end, state);
+}
+
+void
+capsym_stack_store_add (CapsymStackStore *self, const CapsymSample *samples, guint n_samples)
+{
+  for (guint i = 0; i < n_samples; i++)
+    add_sample (self, &samples[i]);
+  empty_queue (self);
+}
+
+gboolean
+capsym_stack_store_count (const CapsymStackStore *self, gint32 pid, CapsymAddressCache *cache)
+{
+  Process *process = g_hash_table_lookup (self->processes, GINT_TO_POINTER (pid));
+  CapsymSample sample = { .pid = pid };
+  gboolean is_usable = TRUE;
+
+  if (process == NULL)
+    return TRUE;
+
+  const guint32 *starts = (const guint32 *)process->chunks->data, n_chunks = process->chunks->len;
+
+  for (guint i = 0; is_usable && i < n_chunks; i++)
+    {
+      const Chunk *chunk = get_chunk (self, starts[i]);
+      const CapsymStackWalk walk = resume_walk (self, chunk->addresses, chunk->key);
+
+      prefetch_chunk (self, starts[MIN (i + CHUNKS_AHEAD, n_chunks - 1)]);
+      sample.time = chunk->first_time;
+      is_usable = capsym_address_cache_count_part (cache, &sample, &walk, chunk->count)
+                  >= chunk->last_time;
+    }
+  for (guint context = 0; is_usable && context < G_N_ELEMENTS (process->leaves); context++)
+    capsym_address_cache_count_leaves (cache, pid, context, process->leaves[context].items,
+                                       process->leaves[context].count);
+  clear_process (process);
+  return is_usable;
+}
+
+void
+capsym_stack_store_flush (CapsymStackStore *self, CapsymAddressCache *cache, GHashTable *mixed_pids)
+{
+  GHashTableIter iter;
+  gpointer pid;
+
+  g_hash_table_iter_init (&iter, self->processes);
+  while (g_hash_table_iter_next (&iter, &pid, NULL))
+    if (!capsym_stack_store_count (self, GPOINTER_TO_INT (pid), cache))
+      g_hash_table_add (mixed_pids, pid);
+  g_hash_table_remove_all (self->processes);
+  memset (self->recent, 0, sizeof self->recent);
+  memset (self->index, 0, (gsize)1 << get_index_bits (self));
+  self->n_words = self->n_leaves = 0;
+}
