@@ -10,13 +10,13 @@
 /* Smaller tables stay in the cache anyway, and a small capture should not touch a whole page. */
 #define MIN_BITS 15
 
-/* Pieces smaller than a page are cut from shared pages, which go once no piece is in use. */
+/* Pieces smaller than a page are cut from shared pages, which go once nothing is in use. */
 static struct
 {
   GMutex mutex;
   GSList *pages;
   GSList *free_pieces[PAGE_BITS];
-  guint n_pieces_in_use;
+  guint n_in_use;
 } pool;
 
 static gpointer
@@ -48,13 +48,11 @@ capsym_huge_pages_alloc_unset (guint bits)
 {
   if (bits < MIN_BITS)
     return g_malloc ((gsize)1 << bits);
-  if (bits >= PAGE_BITS)
-    return alloc_pages (bits);
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool.mutex);
 
-  pool.n_pieces_in_use++;
-  return take_piece (bits);
+  pool.n_in_use++;
+  return bits >= PAGE_BITS ? alloc_pages (bits) : take_piece (bits);
 }
 
 gpointer
@@ -67,18 +65,21 @@ void
 capsym_huge_pages_free (gpointer memory, guint bits)
 {
   if (bits < MIN_BITS)
-    g_free (memory);
-  else if (bits >= PAGE_BITS)
-    g_aligned_free (memory);
-  else
     {
-      g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool.mutex);
-      pool.free_pieces[bits] = g_slist_prepend (pool.free_pieces[bits], memory);
-      if (--pool.n_pieces_in_use > 0)
-        return;
-
-      g_clear_slist (&pool.pages, g_aligned_free);
-      for (guint i = 0; i < PAGE_BITS; i++)
-        g_clear_slist (&pool.free_pieces[i], NULL);
+      g_free (memory);
+      return;
     }
+  if (bits >= PAGE_BITS)
+    g_aligned_free (memory);
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool.mutex);
+
+  if (bits < PAGE_BITS)
+    pool.free_pieces[bits] = g_slist_prepend (pool.free_pieces[bits], memory);
+  if (--pool.n_in_use > 0)
+    return;
+
+  g_clear_slist (&pool.pages, g_aligned_free);
+  for (guint i = 0; i < PAGE_BITS; i++)
+    g_clear_slist (&pool.free_pieces[i], NULL);
 }

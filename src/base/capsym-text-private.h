@@ -44,3 +44,9 @@ char *capsym_text_dup_hex (const guint8 *bytes, gsize size);
 
 /* What follows the last slash. */
 const char *capsym_path_get_name (const char *path);
+
+static inline gboolean
+capsym_path_is_c_library (const char *path)
+{
+  return g_str_has_prefix (capsym_path_get_name (path), "libc.so.");
+}

@@ -89,10 +89,16 @@ gboolean capsym_capture_has_file (const CapsymCapture *self, const char *path);
 /* NULL if nothing is damaged. */
 char *capsym_capture_dup_damage_warning (CapsymCapture *self);
 
-/* Continues @capture in the file @fd: its frames, less its symbols, are copied there in the
- * background while new frames go after them. */
+/* capsym_capture_open() in two steps. The first reads only the header. */
+CapsymCapture *capsym_capture_begin_opening (const char *path, GCancellable *cancellable,
+                                             GError **error);
+gboolean capsym_capture_index_frames (CapsymCapture *self, GCancellable *cancellable,
+                                      GError **error);
+
+/* Takes the second step for @capture, and continues it in the file @fd: its frames, less its
+ * symbols, are copied there in the background while new frames go after them. */
 CapsymWriter *capsym_writer_new_for_copy (int fd, const char *name, CapsymCapture *capture,
-                                          GError **error);
+                                          GCancellable *cancellable, GError **error);
 
 /* Flushes @writer, and opens what it has written. */
 CapsymCapture *capsym_writer_dup_capture (CapsymWriter *writer, GCancellable *cancellable,

@@ -258,8 +258,8 @@ index_frame (CapsymCapture *self, Pass *pass, const CapsymFrame *frame)
   pass->timestamp_offset = is_spacer ? frame->offset : 0;
 }
 
-static gboolean
-index_frames (CapsymCapture *self, GCancellable *cancellable, GError **error)
+gboolean
+capsym_capture_index_frames (CapsymCapture *self, GCancellable *cancellable, GError **error)
 {
   g_auto (CapsymFrameReader) reader = { 0 };
   Pass pass = { .last_time = self->begin_time };
@@ -292,11 +292,9 @@ index_frames (CapsymCapture *self, GCancellable *cancellable, GError **error)
   return TRUE;
 }
 
-CapsymCapture *
-capsym_capture_open_fd (int fd, const char *name, GCancellable *cancellable, GError **error)
+static CapsymCapture *
+begin_with_fd (int fd, const char *name, GCancellable *cancellable, GError **error)
 {
-  g_return_val_if_fail (fd >= 0 && name != NULL, NULL);
-
   g_autoptr (CapsymCapture) self = g_object_new (CAPSYM_TYPE_CAPTURE, NULL);
   self->path = g_strdup (name);
   self->fd = fcntl (fd, F_DUPFD_CLOEXEC, 3);
@@ -305,19 +303,16 @@ capsym_capture_open_fd (int fd, const char *name, GCancellable *cancellable, GEr
       capsym_set_errno_error (error, errno, _ ("Cannot read"), name);
       return NULL;
     }
-  if (!open_plain_bytes (self, cancellable, error) || !read_header (self, error)
-      || !index_frames (self, cancellable, error))
-    return NULL;
-  return g_steal_pointer (&self);
+  return open_plain_bytes (self, cancellable, error) && read_header (self, error)
+             ? g_steal_pointer (&self)
+             : NULL;
 }
 
 CapsymCapture *
-capsym_capture_open (const char *path, GCancellable *cancellable, GError **error)
+capsym_capture_begin_opening (const char *path, GCancellable *cancellable, GError **error)
 {
-  g_return_val_if_fail (path != NULL, NULL);
-
   if (capsym_path_is_standard_stream (path))
-    return capsym_capture_open_fd (STDIN_FILENO, _ ("standard input"), cancellable, error);
+    return begin_with_fd (STDIN_FILENO, _ ("standard input"), cancellable, error);
 
   /* Opening a FIFO would otherwise wait for a writer. */
   capsym_autofd int fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -326,7 +321,33 @@ capsym_capture_open (const char *path, GCancellable *cancellable, GError **error
       capsym_set_errno_error (error, errno, _ ("Cannot read"), path);
       return NULL;
     }
-  return capsym_capture_open_fd (fd, path, cancellable, error);
+  return begin_with_fd (fd, path, cancellable, error);
+}
+
+/* Takes @begun, which may be NULL. */
+static CapsymCapture *
+finish_opening (CapsymCapture *begun, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (CapsymCapture) self = begun;
+
+  return self != NULL && capsym_capture_index_frames (self, cancellable, error)
+             ? g_steal_pointer (&self)
+             : NULL;
+}
+
+CapsymCapture *
+capsym_capture_open_fd (int fd, const char *name, GCancellable *cancellable, GError **error)
+{
+  g_return_val_if_fail (fd >= 0 && name != NULL, NULL);
+  return finish_opening (begin_with_fd (fd, name, cancellable, error), cancellable, error);
+}
+
+CapsymCapture *
+capsym_capture_open (const char *path, GCancellable *cancellable, GError **error)
+{
+  g_return_val_if_fail (path != NULL, NULL);
+  return finish_opening (capsym_capture_begin_opening (path, cancellable, error), cancellable,
+                         error);
 }
 
 guint64

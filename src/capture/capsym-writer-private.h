@@ -21,8 +21,9 @@ typedef void (*CapsymFrameSink) (guint8 *frames, gsize size, gpointer user_data)
 CapsymWriter *capsym_writer_new_for_sink (CapsymFrameSink sink, gpointer user_data);
 void capsym_writer_close_sink (CapsymWriter *self);
 
-/* For a new writer: copies the CapsymRange of @from_fd in @ranges after the header, on a thread of
- * its own. New frames go after them, and no longer move the capture's end from @end_time. */
+/* For a new writer, whose file is like @from_fd up to the first CapsymRange of @ranges: copies
+ * those there, on a thread of its own. New frames go after them, and no longer move the capture's
+ * end from @end_time. */
 gboolean capsym_writer_copy_in_background (CapsymWriter *self, int from_fd, GArray *ranges,
                                            gint64 end_time, GError **error);
 

@@ -205,7 +205,7 @@ static gpointer
 copy_ranges (gpointer data)
 {
   const CapsymWriter *self = data;
-  guint64 offset = CAPSYM_HEADER_SIZE;
+  guint64 offset = g_array_index (self->copied_ranges, CapsymRange, 0).start;
 
   for (guint i = 0; i < self->copied_ranges->len; i++)
     {
@@ -223,6 +223,7 @@ gboolean
 capsym_writer_copy_in_background (CapsymWriter *self, int from_fd, GArray *ranges, gint64 end_time,
                                   GError **error)
 {
+  self->offset = g_array_index (ranges, CapsymRange, 0).start;
   for (guint i = 0; i < ranges->len; i++)
     self->offset += g_array_index (ranges, CapsymRange, i).end
                     - g_array_index (ranges, CapsymRange, i).start;

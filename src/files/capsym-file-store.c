@@ -129,8 +129,7 @@ keep (CapsymFileStore *self, CapsymHeldFile *held, CapsymFile *file, gint32 pid)
   g_mutex_lock (&self->mutex);
   if (self->prefetcher != NULL && !is_packaged)
     capsym_debug_prefetcher_search (self->prefetcher, held, pid);
-  else if (self->prefetcher != NULL && self->unpacks
-           && g_str_has_prefix (capsym_path_get_name (file->path), "libc.so."))
+  else if (self->prefetcher != NULL && self->unpacks && capsym_path_is_c_library (file->path))
     capsym_debug_prefetcher_unpack (self->prefetcher, held);
   g_mutex_unlock (&self->mutex);
   capsym_held_file_copy (held, file);

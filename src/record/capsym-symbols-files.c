@@ -26,7 +26,7 @@ capsym_symbols_source_bundle (CapsymSymbolsSource *self, const char *path, const
 {
   g_return_val_if_fail (CAPSYM_IS_SYMBOLS_SOURCE (self) && path != NULL && self->decode, FALSE);
 
-  g_autoptr (CapsymCapture) capture = capsym_capture_open (path, cancellable, error);
+  g_autoptr (CapsymCapture) capture = capsym_capture_begin_opening (path, cancellable, error);
   if (capture == NULL || !capsym_symbols_source_read_inputs (self, error))
     return FALSE;
 
@@ -34,9 +34,9 @@ capsym_symbols_source_bundle (CapsymSymbolsSource *self, const char *path, const
   g_autoptr (CapsymOutput) output
       = capsym_output_new (target, output_path == NULL || (flags & CAPSYM_OUTPUT_REPLACE), error);
   g_autoptr (CapsymWriter) writer
-      = output != NULL
-            ? capsym_writer_new_for_copy (capsym_output_get_fd (output), target, capture, error)
-            : NULL;
+      = output != NULL ? capsym_writer_new_for_copy (capsym_output_get_fd (output), target, capture,
+                                                     cancellable, error)
+                       : NULL;
   if (writer == NULL)
     return FALSE;
 

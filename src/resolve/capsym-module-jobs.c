@@ -3,6 +3,7 @@
 #include "resolve/capsym-module-jobs-private.h"
 
 #include "base/capsym-jobs-private.h"
+#include "base/capsym-text-private.h"
 #include "resolve/capsym-static-functions-private.h"
 
 /* Regions with equal keys belong to one module. It is hashed as bytes, so it has no padding. */
@@ -139,11 +140,19 @@ resolve_module (guint index, guint worker, gpointer data)
     }
 }
 
-static int
-compare_sizes (const void *a, const void *b)
+/* The C library is in nearly every profile with few addresses, but its debug file takes long to
+ * unpack. Started last, it would leave the other processors idle. */
+static guint
+estimate_cost (const CapsymModuleJob *job)
 {
-  return CAPSYM_COMPARE ((*(CapsymModuleJob *const *)b)->n_addresses,
-                         (*(CapsymModuleJob *const *)a)->n_addresses);
+  return capsym_path_is_c_library (job->module->path) ? G_MAXUINT : job->n_addresses;
+}
+
+static int
+compare_costs (const void *a, const void *b)
+{
+  return CAPSYM_COMPARE (estimate_cost (*(CapsymModuleJob *const *)b),
+                         estimate_cost (*(CapsymModuleJob *const *)a));
 }
 
 void
@@ -152,7 +161,7 @@ capsym_module_jobs_resolve (CapsymModuleJobs *self, guint n_workers)
   g_autoptr (GPtrArray) largest_first = g_ptr_array_new ();
 
   g_ptr_array_extend (largest_first, self->jobs, NULL, NULL);
-  g_ptr_array_sort (largest_first, compare_sizes);
+  g_ptr_array_sort (largest_first, compare_costs);
   capsym_jobs_run (n_workers, self->jobs->len, resolve_module,
                    &(JobQueue){ self, (CapsymModuleJob **)largest_first->pdata },
                    self->progress->cancellable);

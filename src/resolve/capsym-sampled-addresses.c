@@ -44,6 +44,7 @@ typedef struct
   GArray *pids;
   GPtrArray *regions;     /* one for each time span in the readers' counters, reader by reader */
   GHashTable *mixed_pids; /* of all readers */
+  gint has_met_kernel;
 } Scan;
 
 /* Locating is slow and takes a lock, so the last region of each 4 MiB of a pid is tried first. */
@@ -78,11 +79,26 @@ init_counter (Counter *counter, CapsymRegionLocator *region_locator, CapsymRange
   counter->region_locator = region_locator;
 }
 
+/* The first kernel address makes its resolver read kallsyms, and every thread that comes to another
+ * then waits. Now the others have the capture to read. */
+static void
+meet_kernel_early (Scan *scan, const Counter *counter, const CapsymSample *sample)
+{
+  if (sample->n_addresses >= 2 && sample->addresses[0] == CAPSYM_MARKER_KERNEL
+      && sample->addresses[1] < CAPSYM_MARKER_GUEST_USER
+      && g_atomic_int_compare_and_exchange (&scan->has_met_kernel, FALSE, TRUE))
+    capsym_region_locator_locate (counter->region_locator, sample->pid, CAPSYM_CONTEXT_KERNEL,
+                                  sample->addresses[1], sample->time);
+}
+
 static void
 store_samples (const CapsymSample *samples, guint n_samples, guint thread, gpointer data)
 {
-  Reader *reader = &((const Scan *)data)->readers[thread];
+  Scan *scan = data;
+  Reader *reader = &scan->readers[thread];
 
+  if (!g_atomic_int_get (&scan->has_met_kernel))
+    meet_kernel_early (scan, &reader->counter, samples);
   if (!capsym_stack_store_has_room (reader->store))
     capsym_stack_store_flush (reader->store, &reader->counter.cache, reader->mixed_pids);
   capsym_stack_store_add (reader->store, samples, n_samples);

@@ -8,16 +8,21 @@
 /* Long enough for most stacks to be one chunk, since each costs a few mispredicted branches. */
 #define CHUNK_LENGTH 32
 
-/* The chunks of one store take at most 1 << this many bytes, and its leaves half as much. */
+/* A store's chunks and leaves take at most 1 << this many bytes. */
 #define MIN_ARENA_BITS 20
-#define MAX_ARENA_BITS 25
+#define MAX_ARENA_BITS 26
 
-/* A batch lies in one window of the capture, and a chunk is at most twice what it is made from. */
-#define MAX_BATCH_WORDS (2 * CAPSYM_FRAME_WINDOW_SIZE / sizeof (guint64))
+#define LEAVES_IN_BLOCK 64
+#define BLOCK_WORDS (LEAVES_IN_BLOCK * sizeof (CapsymTimedAddress) / sizeof (guint64))
+
+/* A batch lies in one window of the capture, and a chunk is at most twice what it is made from.
+ * Each sample may also begin a block for each of its leaves. */
+#define MAX_BATCH_WORDS                                                                            \
+  (2 * (CAPSYM_FRAME_WINDOW_SIZE / sizeof (guint64) + CAPSYM_SAMPLE_BATCH_SIZE * BLOCK_WORDS))
 
 /* The index has a slot for this many bytes of the arena. A chunk that finds none of its first slots
  * free is kept without one, so that no input can make searching slow. */
-#define INDEX_RATIO_BITS 6
+#define INDEX_RATIO_BITS 7
 #define MAX_PROBES 8
 
 /* Enough for the cache misses of each step to overlap. */
@@ -49,14 +54,14 @@ typedef struct
 typedef struct
 {
   guint32 hash;
-  guint32 end; /* in the arena, of the chunk's key; 0 in an empty slot */
+  guint32 position; /* where the chunk starts in the arena, plus one; 0 in an empty slot */
 } Slot;
 
 typedef struct
 {
-  CapsymTimedAddress *items;
-  guint count;
-  guint room;
+  CapsymTimedAddress *next;
+  guint room;     /* in the last block */
+  GArray *blocks; /* guint32: where each starts in the arena; or NULL */
 } Leaves;
 
 typedef struct
@@ -81,7 +86,6 @@ struct _CapsymStackStore
   guint bits;
   guint64 *arena;
   guint32 n_words;
-  guint32 n_leaves;
   Slot *index;
   guint32 index_mask;
   GHashTable *processes;
@@ -94,7 +98,7 @@ static void
 clear_process (Process *process)
 {
   for (gsize i = 0; i < G_N_ELEMENTS (process->leaves); i++)
-    g_free (process->leaves[i].items);
+    g_clear_pointer (&process->leaves[i].blocks, g_array_unref);
   g_clear_pointer (&process->chunks, g_array_unref);
   *process = (Process){ process->pid };
 }
@@ -118,8 +122,7 @@ capsym_stack_store_new (CapsymRange kernel_range, guint64 n_bytes)
   CapsymStackStore *self = g_new0 (CapsymStackStore, 1);
 
   self->kernel_range = kernel_range;
-  self->bits
-      = CLAMP (g_bit_storage (MIN (n_bytes / 2, G_MAXUINT32)), MIN_ARENA_BITS, MAX_ARENA_BITS);
+  self->bits = CLAMP (g_bit_storage (MIN (n_bytes, G_MAXUINT32)), MIN_ARENA_BITS, MAX_ARENA_BITS);
   self->arena = capsym_huge_pages_alloc_unset (self->bits);
   self->index = capsym_huge_pages_alloc (get_index_bits (self));
   self->index_mask = (1U << (self->bits - INDEX_RATIO_BITS)) - 1;
@@ -139,10 +142,7 @@ capsym_stack_store_free (CapsymStackStore *self)
 gboolean
 capsym_stack_store_has_room (const CapsymStackStore *self)
 {
-  const gsize size = (gsize)1 << self->bits;
-
-  return self->n_words + MAX_BATCH_WORDS <= size / sizeof (guint64)
-         && self->n_leaves < size / 2 / sizeof (CapsymTimedAddress);
+  return self->n_words + MAX_BATCH_WORDS <= ((gsize)1 << self->bits) / sizeof (guint64);
 }
 
 static inline Process *
@@ -169,7 +169,7 @@ get_chunk (const CapsymStackStore *self, guint32 start)
 }
 
 static inline void
-prefetch_chunk (const CapsymStackStore *self, guint32 start)
+prefetch_words (const CapsymStackStore *self, guint32 start)
 {
   for (guint line = 0; line < 4; line++)
     __builtin_prefetch (self->arena + start + (gsize)line * WORDS_IN_LINE);
@@ -196,13 +196,13 @@ look_up (CapsymStackStore *self, const Lookup *lookup)
     {
       Slot *slot = &self->index[(lookup->hash + n_probes) & self->index_mask];
 
-      if (slot->end == 0)
+      if (slot->position == 0)
         {
           *slot = (Slot){ lookup->hash, add_chunk (self, lookup) + 1 };
           return;
         }
 
-      Chunk *chunk = get_chunk (self, slot->end - 1);
+      Chunk *chunk = get_chunk (self, slot->position - 1);
 
       if (slot->hash == lookup->hash && memcmp (&chunk->key, &lookup->key, sizeof (ChunkKey)) == 0
           && memcmp (chunk->addresses, lookup->addresses, lookup->key.length * sizeof (guint64))
@@ -224,7 +224,7 @@ empty_queue (CapsymStackStore *self)
     {
       const Slot *slot = &self->index[self->lookups[i].hash & self->index_mask];
 
-      prefetch_chunk (self, slot->hash == self->lookups[i].hash ? slot->end : 0);
+      prefetch_words (self, slot->hash == self->lookups[i].hash ? slot->position : 0);
     }
   for (guint i = 0; i < self->n_lookups; i++)
     look_up (self, &self->lookups[i]);
@@ -253,10 +253,12 @@ queue_chunk (CapsymStackStore *self, gint64 time, const guint64 *addresses, Chun
 {
   guint64 hash = (guint32)key.pid, all_bits = 0;
 
-  for (guint i = 0; i < key.length; i++)
+  /* Two at a time, which halves the chain of steps that wait for each other. */
+  hash += all_bits = *addresses;
+  for (const guint64 *at = addresses + key.length % 2; at < addresses + key.length; at += 2)
     {
-      hash = (hash << 11 | hash >> 53) + addresses[i];
-      all_bits |= addresses[i];
+      hash = (hash << 22 | hash >> 42) + ((at[0] << 11 | at[0] >> 53) ^ at[1]);
+      all_bits |= at[0] | at[1];
     }
   hash = (hash ^ hash >> 32) * G_GUINT64_CONSTANT (0x9E3779B97F4A7C15) >> 32;
   if (self->n_lookups == MAX_QUEUED)
@@ -285,6 +287,17 @@ add_chunks (CapsymStackStore *self, const CapsymSample *sample, const guint64 *a
       }
 }
 
+static void
+add_block (CapsymStackStore *self, Leaves *leaves)
+{
+  if (leaves->blocks == NULL)
+    leaves->blocks = g_array_new (FALSE, FALSE, sizeof (guint32));
+  g_array_append_val (leaves->blocks, self->n_words);
+  leaves->next = (CapsymTimedAddress *)(self->arena + self->n_words);
+  leaves->room = LEAVES_IN_BLOCK;
+  self->n_words += BLOCK_WORDS;
+}
+
 /* A sampled address differs far more often than its callers do, so it stays out of their chunks. */
 static inline void
 add_leaf_and_callers (CapsymStackStore *self, const CapsymSample *sample, CapsymContext context,
@@ -292,13 +305,10 @@ add_leaf_and_callers (CapsymStackStore *self, const CapsymSample *sample, Capsym
 {
   Leaves *leaves = &get_process (self, sample->pid)->leaves[context];
 
-  if (G_UNLIKELY (leaves->count == leaves->room))
-    {
-      leaves->room = MAX (4 * leaves->room, 4);
-      leaves->items = g_renew (CapsymTimedAddress, leaves->items, leaves->room);
-    }
-  leaves->items[leaves->count++] = (CapsymTimedAddress){ *leaf, sample->time };
-  self->n_leaves++;
+  if (G_UNLIKELY (leaves->room == 0))
+    add_block (self, leaves);
+  *leaves->next++ = (CapsymTimedAddress){ *leaf, sample->time };
+  leaves->room--;
   add_chunks (self, sample, leaf + 1, end, context | STATE_IS_RETURN);
 }
 
@@ -338,6 +348,24 @@ capsym_stack_store_add (CapsymStackStore *self, const CapsymSample *samples, gui
   empty_queue (self);
 }
 
+static void
+count_leaves (const CapsymStackStore *self, const Process *process, CapsymContext context,
+              CapsymAddressCache *cache)
+{
+  const Leaves *leaves = &process->leaves[context];
+
+  for (guint i = 0; leaves->blocks != NULL && i < leaves->blocks->len; i++)
+    {
+      const gboolean is_last = i + 1 == leaves->blocks->len;
+
+      prefetch_words (self, g_array_index (leaves->blocks, guint32, i + !is_last));
+      capsym_address_cache_count_leaves (
+          cache, process->pid, context,
+          (const CapsymTimedAddress *)(self->arena + g_array_index (leaves->blocks, guint32, i)),
+          LEAVES_IN_BLOCK - (is_last ? leaves->room : 0));
+    }
+}
+
 gboolean
 capsym_stack_store_count (const CapsymStackStore *self, gint32 pid, CapsymAddressCache *cache)
 {
@@ -355,14 +383,13 @@ capsym_stack_store_count (const CapsymStackStore *self, gint32 pid, CapsymAddres
       const Chunk *chunk = get_chunk (self, starts[i]);
       const CapsymStackWalk walk = resume_walk (self, chunk->addresses, chunk->key);
 
-      prefetch_chunk (self, starts[MIN (i + CHUNKS_AHEAD, n_chunks - 1)]);
+      prefetch_words (self, starts[MIN (i + CHUNKS_AHEAD, n_chunks - 1)]);
       sample.time = chunk->first_time;
       is_usable = capsym_address_cache_count_part (cache, &sample, &walk, chunk->count)
                   >= chunk->last_time;
     }
   for (guint context = 0; is_usable && context < G_N_ELEMENTS (process->leaves); context++)
-    capsym_address_cache_count_leaves (cache, pid, context, process->leaves[context].items,
-                                       process->leaves[context].count);
+    count_leaves (self, process, context, cache);
   clear_process (process);
   return is_usable;
 }
@@ -380,5 +407,5 @@ capsym_stack_store_flush (CapsymStackStore *self, CapsymAddressCache *cache, GHa
   g_hash_table_remove_all (self->processes);
   memset (self->recent, 0, sizeof self->recent);
   memset (self->index, 0, (gsize)1 << get_index_bits (self));
-  self->n_words = self->n_leaves = 0;
+  self->n_words = 0;
 }

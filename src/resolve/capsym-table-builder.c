@@ -206,6 +206,7 @@ static void
 fill_part (const TableBuilder *self, PidRecords *part, const GPtrArray *sorted)
 {
   const CapsymSampledAddress *before = NULL;
+  const Label *label = NULL; /* of `before` */
   guint64 covered_end = 0;
 
   part->table = capsym_symbol_table_new_part (self->table);
@@ -236,7 +237,8 @@ fill_part (const TableBuilder *self, PidRecords *part, const GPtrArray *sorted)
           /* The bytes between two sampled addresses of a function are that function's too. */
           const gboolean is_same_function = before != NULL && before->function == equal[0]->function
                                             && before->region == equal[0]->region;
-          const Label *label = get_label (self, equal[0]);
+          if (!is_same_function)
+            label = get_label (self, equal[0]);
           capsym_symbol_table_add (
               part->table, (CapsymSymbolRecord){ is_same_function ? before->address : address,
                                                  address + 1, part->pid, label->name, label->tag });

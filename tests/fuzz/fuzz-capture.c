@@ -95,11 +95,12 @@ int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
   capsym_autofd int fd = fuzz_open_fd (data, size), out_fd = fuzz_open_fd (NULL, 0);
-  g_autoptr (CapsymCapture) capture = capsym_capture_open_fd (fd, "in", NULL, NULL);
+  g_autofree char *path = g_strdup_printf ("/proc/self/fd/%d", fd);
+  g_autoptr (CapsymCapture) capture = capsym_capture_begin_opening (path, NULL, NULL);
   if (capture == NULL)
     return 0;
 
-  g_autoptr (CapsymWriter) writer = capsym_writer_new_for_copy (out_fd, "out", capture, NULL);
+  g_autoptr (CapsymWriter) writer = capsym_writer_new_for_copy (out_fd, "out", capture, NULL, NULL);
   g_autoptr (CapsymSymbolsSource) source = g_object_new (CAPSYM_TYPE_SYMBOLS_SOURCE, "jobs", 1,
                                                          "debuginfod", FALSE, "lines", FALSE, NULL);
   capsym_source_set_writer (CAPSYM_SOURCE (source), writer);
