@@ -64,13 +64,6 @@ def test_a_crash_in_libdw_costs_only_the_lines():
     assert "the worker process crashed" in capsym("info", "c").stdout
 
 
-@pytest.mark.parametrize("function, fault", [("dwarf_cfi_addrframe", "CRASH"), ("elf_begin", "CRASH")])
-def test_a_recording_outlives_a_crash_in_its_unwinder(function, fault):
-    program = build("prog", "KEEP void hot(void) { BURN(100); } int main(void) { hot(); }")
-    capture = record(program, env=with_fault(function, fault))
-    assert count_ending(folded(capture), "main;hot") > 20
-
-
 def test_neither_libelf_nor_libdw_runs_in_the_recorder_itself():
     """Every handle of theirs needs elf_version() first."""
     program = build("prog", "KEEP void hot(void) { BURN(100); } int main(void) { hot(); }", "-g", "-gsplit-dwarf",

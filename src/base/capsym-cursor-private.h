@@ -91,6 +91,24 @@ CAPSYM_DEFINE_CURSOR_READ (16)
 CAPSYM_DEFINE_CURSOR_READ (32)
 CAPSYM_DEFINE_CURSOR_READ (64)
 
+/* LEB128, of at most ten bytes. A signed number is extended to 64 bits. */
+static inline guint64
+capsym_cursor_leb128 (CapsymCursor *self, gboolean is_signed)
+{
+  guint64 value = 0;
+
+  for (guint shift = 0; shift < 64; shift += 7)
+    {
+      const guint8 byte = capsym_cursor_u8 (self);
+
+      value |= (guint64)(byte & 0x7f) << shift;
+      if (byte < 0x80)
+        return is_signed && byte >= 0x40 && shift < 57 ? value | G_MAXUINT64 << (shift + 7) : value;
+    }
+  capsym_cursor_take (self, G_MAXUINT64);
+  return 0;
+}
+
 /* Returns the string that ends at the next NUL, or "" if there is no NUL. */
 static inline const char *
 capsym_cursor_string (CapsymCursor *self)

@@ -88,6 +88,10 @@
 #define CAPSYM_MAX_HISTORY_FRAMES (1U << 18)
 #define CAPSYM_MAX_HISTORY_THREADS (1U << 14)
 
+/* The call frame instructions of one function, in bytes; and the rows that they may remember. */
+#define CAPSYM_MAX_FRAME_PROGRAM_SIZE (CAPSYM_MIB / 4)
+#define CAPSYM_MAX_REMEMBERED_ROWS 16
+
 /* Operations carried out for one DWARF expression, which may loop. */
 #define CAPSYM_MAX_EXPRESSION_STEPS 256
 
@@ -114,9 +118,6 @@
 #define CAPSYM_WORKER_BYTES_PER_SECOND CAPSYM_MIB
 #define CAPSYM_MAX_WORKER_SECONDS 600
 #define CAPSYM_WORKER_WAIT_RATIO 20
-
-/* The same for the unwinding rules of one address, which a recording has to wait for. */
-#define CAPSYM_MAX_CALL_FRAME_SECONDS 3
 
 /* A worker process may have half of the machine's memory, within these bounds. */
 #define CAPSYM_MIN_WORKER_MEMORY (1024 * CAPSYM_MIB)

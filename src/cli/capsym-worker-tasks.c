@@ -6,10 +6,7 @@
 #include "resolve/capsym-demangle-task-private.h"
 #include "resolve/elf/capsym-elf-job-private.h"
 #include "resolve/elf/capsym-variable-names-private.h"
-#include "unwind/capsym-call-frames-tasks-private.h"
 
-const CapsymTask *const capsym_worker_tasks[] = {
-  &capsym_call_frames_find_task,  &capsym_call_frames_open_task, &capsym_call_frames_extents_task,
-  &capsym_call_frames_close_task, &capsym_demangle_task,         &capsym_elf_task,
-  &capsym_split_paths_task,       &capsym_variables_task,        NULL,
-};
+const CapsymTask *const capsym_worker_tasks[]
+    = { &capsym_demangle_task, &capsym_elf_task, &capsym_split_paths_task, &capsym_variables_task,
+        NULL };

@@ -22,8 +22,7 @@ typedef struct
   GArray *program_headers; /* GElf_Phdr */
   GArray *segments;        /* those of them that are PT_LOAD */
   GArray *sections;        /* CapsymSection, by their numbers */
-  guint names_index;       /* of the section that has their names */
-  GBytes *names;
+  GBytes *names;           /* of the sections */
 } CapsymElf;
 
 /* Error messages are clauses of a sentence, without the path. */

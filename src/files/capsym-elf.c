@@ -121,7 +121,7 @@ list_segments (CapsymElf *self, guint64 count)
 }
 
 static void
-list_sections (CapsymElf *self, guint64 count)
+list_sections (CapsymElf *self, guint64 count, guint names_index)
 {
   g_autoptr (GBytes) table = read_section_headers (self, count);
 
@@ -129,7 +129,7 @@ list_sections (CapsymElf *self, guint64 count)
     g_array_append_vals (self->sections, &(CapsymSection){ take_section_header (self, &cursor) },
                          1);
 
-  const CapsymSection *names = capsym_elf_get_section (self, self->names_index);
+  const CapsymSection *names = capsym_elf_get_section (self, names_index);
 
   if (names != NULL && names->header.sh_type == SHT_STRTAB
       && !(names->header.sh_flags & SHF_COMPRESSED))
@@ -154,9 +154,9 @@ read_tables (CapsymElf *self)
 
   if (MAX (first.sh_size, first.sh_info) > CAPSYM_MAX_ELF_HEADERS)
     return FALSE;
-  self->names_index = header->e_shstrndx == SHN_XINDEX ? first.sh_link : header->e_shstrndx;
   list_segments (self, header->e_phnum == PN_XNUM ? first.sh_info : header->e_phnum);
-  list_sections (self, header->e_shnum == 0 ? first.sh_size : header->e_shnum);
+  list_sections (self, header->e_shnum == 0 ? first.sh_size : header->e_shnum,
+                 header->e_shstrndx == SHN_XINDEX ? first.sh_link : header->e_shstrndx);
   return TRUE;
 }
 

@@ -4,9 +4,9 @@
 
 #include <fcntl.h>
 
-/* The path, the descriptor, where the file lies in it, whether it is a part, whether it is private,
+/* The path, the descriptor, where the file lies in it, whether it is a part,
  * its bytes if it has no descriptor, and its sections that are already unpacked. */
-#define FILE_TYPE "(ayhttbbaya(tay))"
+#define FILE_TYPE "(ayhttbaya(tay))"
 
 static GVariant *
 wrap_bytes (GBytes *bytes)
@@ -46,9 +46,9 @@ capsym_message_add_file (CapsymMessage *message, const CapsymFile *file)
 
   if (unpacked != NULL)
     g_hash_table_foreach (unpacked, add_unpacked, &sections);
-  return g_variant_new_maybe (NULL, g_variant_new ("(^ayhttbb@ay@a(tay))", file->path, handle,
+  return g_variant_new_maybe (NULL, g_variant_new ("(^ayhttb@ay@a(tay))", file->path, handle,
                                                    file->base, file->size, file->whole != NULL,
-                                                   file->is_private, wrap_bytes (file->bytes),
+                                                   wrap_bytes (file->bytes),
                                                    g_variant_builder_end (&sections)));
 }
 
@@ -89,22 +89,20 @@ capsym_message_steal_file (CapsymMessage *message, gsize index)
   g_autoptr (GVariant) maybe = g_variant_get_child_value (message->value, index);
   g_autoptr (GVariant) value = g_variant_get_maybe (maybe), contents = NULL;
   g_autoptr (GVariantIter) sections = NULL;
-  gboolean is_part, is_private;
+  gboolean is_part;
   const char *path;
   gint32 handle;
   guint64 base, size;
 
   if (value == NULL)
     return NULL;
-  g_variant_get (value, "(^&ayhttbb@aya(tay))", &path, &handle, &base, &size, &is_part, &is_private,
-                 &contents, &sections);
+  g_variant_get (value, "(^&ayhttb@aya(tay))", &path, &handle, &base, &size, &is_part, &contents,
+                 &sections);
 
   const int fd = capsym_message_steal_fd (message, handle);
   g_autoptr (GBytes) bytes = g_variant_get_data_as_bytes (contents);
   g_autoptr (CapsymFile) whole
       = fd >= 0 ? capsym_file_new_take_fd (fd, path) : capsym_file_new_for_bytes (bytes, path);
-
-  whole->is_private = is_private;
 
   CapsymFile *file = fd >= 0 && is_part ? capsym_file_new_part (whole, base, size, path)
                                         : g_steal_pointer (&whole);

@@ -20,7 +20,7 @@ struct _CapsymFile
   int fd;
   guint64 base;
   CapsymFile *whole;                  /* owns `fd`, if this is a part */
-  gboolean is_private;                /* nobody else can change it, so it is safe to map */
+  gboolean is_private;                /* nobody else can change it */
   void (*release) (CapsymFile *self); /* or NULL; called when nothing can read it any more */
   GHashTable *unpacked; /* sections that capsym_unpack_ahead() cached: GBytes by offset */
 };

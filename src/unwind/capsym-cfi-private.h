@@ -4,16 +4,14 @@
  * else from its instructions. It stays on one thread. */
 #pragma once
 
-#include "base/worker/capsym-worker-private.h"
 #include "files/capsym-file-private.h"
 #include "unwind/capsym-functions-private.h"
 #include "unwind/capsym-rules-private.h"
 
 typedef struct _CapsymCfi CapsymCfi;
 
-/* If @file is NULL, or not an ELF file that a kernel of @architecture runs, there are no rules.
- * Borrows @worker. */
-CapsymCfi *capsym_cfi_new (CapsymFile *file, const char *architecture, CapsymWorker *worker);
+/* If @file is NULL, or not an ELF file that a kernel of @architecture runs, there are no rules. */
+CapsymCfi *capsym_cfi_new (CapsymFile *file, const char *architecture);
 void capsym_cfi_free (CapsymCfi *self);
 
 /* The machine whose registers the rules are about, or NULL if there are no rules. */

@@ -73,7 +73,7 @@ locate_sframe (CapsymCfi *self)
 }
 
 CapsymCfi *
-capsym_cfi_new (CapsymFile *file, const char *architecture, CapsymWorker *worker)
+capsym_cfi_new (CapsymFile *file, const char *architecture)
 {
   CapsymCfi *self = g_new0 (CapsymCfi, 1);
   g_autoptr (CapsymElf) elf = file != NULL ? capsym_elf_open (file, NULL) : NULL;
@@ -92,8 +92,8 @@ capsym_cfi_new (CapsymFile *file, const char *architecture, CapsymWorker *worker
   self->elf = g_steal_pointer (&elf);
   self->code.machine = machine;
   self->code.file = self->elf->file;
-  self->frames = capsym_call_frames_new (self->elf, machine, worker);
-  self->entries = capsym_entries_new (self->elf, &self->code, self->frames);
+  self->frames = capsym_call_frames_new (self->elf, machine);
+  self->entries = capsym_entries_new (self->elf, &self->code);
   locate_sframe (self);
   list_stubs (self);
 

@@ -6,14 +6,12 @@
 
 #include "capture/capsym-stack-private.h"
 #include "files/capsym-elf-private.h"
-#include "unwind/capsym-call-frames-private.h"
 #include "unwind/capsym-code-private.h"
 
 typedef struct _CapsymEntries CapsymEntries;
 
-/* Borrows all three. */
-CapsymEntries *capsym_entries_new (const CapsymElf *elf, CapsymCode *code,
-                                   CapsymCallFrames *frames);
+/* Borrows both. */
+CapsymEntries *capsym_entries_new (const CapsymElf *elf, CapsymCode *code);
 void capsym_entries_free (CapsymEntries *self);
 
 /* Whether Go built the file. */

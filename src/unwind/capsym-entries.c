@@ -23,7 +23,6 @@ struct _CapsymEntries
 {
   const CapsymElf *elf;
   CapsymCode *code;
-  CapsymCallFrames *frames;
   CapsymRange entry_point;
   GArray *go_roots; /* CapsymExtent, or NULL if this is no Go program */
 
@@ -87,13 +86,12 @@ find_entry_point (const CapsymElf *elf, CapsymCode *code)
 }
 
 CapsymEntries *
-capsym_entries_new (const CapsymElf *elf, CapsymCode *code, CapsymCallFrames *frames)
+capsym_entries_new (const CapsymElf *elf, CapsymCode *code)
 {
   CapsymEntries *self = g_new0 (CapsymEntries, 1);
 
   self->elf = elf;
   self->code = code;
-  self->frames = frames;
   self->entry_point = find_entry_point (elf, code);
   self->go_roots = capsym_go_find_functions (elf, go_roots);
   return self;
@@ -158,7 +156,7 @@ static const CapsymExtent *
 find_extent (CapsymEntries *self, guint64 vaddr)
 {
   if (self->extents == NULL)
-    self->extents = capsym_call_frames_read_extents (self->frames);
+    self->extents = capsym_eh_frame_read_extents (self->elf);
   return capsym_extents_find (self->extents, vaddr);
 }
 

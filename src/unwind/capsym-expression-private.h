@@ -39,3 +39,10 @@ typedef struct
 gboolean capsym_expression_evaluate (const Dwarf_Op *ops, gsize n_ops,
                                      const CapsymFrameState *state, guint64 *result,
                                      gboolean *is_value);
+
+/* Appends a Dwarf_Op to @ops. Its padding is zeroed, so that equal rules have equal bytes. */
+void capsym_expression_append (GByteArray *ops, guint8 atom, guint64 number, guint64 number2,
+                               guint64 offset);
+
+/* Appends the operations of the expression @code. FALSE if it is cut short or too long. */
+gboolean capsym_expression_decode (CapsymCursor code, GByteArray *ops);

@@ -180,8 +180,8 @@ apply (Evaluation *self, const Dwarf_Op *op)
     }
 }
 
-/* The operation that the branch at @index leads to, or @n_ops. What libdw has put before the
- * expression has no offset in it. */
+/* The operation that the branch at @index leads to, or @n_ops. The CFA that is pushed before a
+ * register's expression has no offset in it. */
 static gsize
 find_target (const Dwarf_Op *ops, gsize n_ops, gsize index)
 {

@@ -29,7 +29,6 @@ struct _CapsymRuleCache
 {
   char *architecture;
   CapsymUnwindFiles files;
-  CapsymWorker *worker;
   GHashTable *modules;  /* from a file's identity to its CapsymCfi */
   GHashTable *images;   /* from the GBytes of a jitdump's function to its CapsymCfi */
   GHashTable *jitdumps; /* CapsymJitFrames by pid */
@@ -47,7 +46,6 @@ capsym_rule_cache_new (const char *architecture, const CapsymUnwindFiles *files)
 
   self->architecture = g_strdup (architecture);
   self->files = *files;
-  self->worker = capsym_worker_new ();
   self->modules = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)capsym_cfi_free);
   self->images = g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
                                         (GDestroyNotify)capsym_cfi_free);
@@ -61,7 +59,6 @@ capsym_rule_cache_free (CapsymRuleCache *self)
   g_hash_table_unref (self->modules);
   g_hash_table_unref (self->images);
   g_hash_table_unref (self->jitdumps);
-  capsym_worker_free (self->worker);
   g_free (self->architecture);
   g_free (self);
 }
@@ -144,7 +141,7 @@ get_cfi (CapsymRuleCache *self, const CapsymMap *map)
   if (cfi == NULL && identity != NULL)
     {
       g_autoptr (CapsymFile) file = self->files.open (identity, self->files.user_data);
-      cfi = capsym_cfi_new (file, self->architecture, self->worker);
+      cfi = capsym_cfi_new (file, self->architecture);
       g_hash_table_insert (self->modules, (gpointer)identity, cfi);
     }
   return cfi != NULL && is_for_selected_machine (self, cfi) ? cfi : NULL;
@@ -184,7 +181,7 @@ find_in_jitdump (CapsymRuleCache *self, guint64 address, gboolean is_return)
   if (cfi == NULL)
     {
       g_autoptr (CapsymFile) file = capsym_file_new_for_bytes (image, "jitdump");
-      cfi = capsym_cfi_new (file, self->architecture, self->worker);
+      cfi = capsym_cfi_new (file, self->architecture);
       g_hash_table_insert (self->images, g_bytes_ref (image), cfi);
     }
   if (!is_for_selected_machine (self, cfi))

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
 lib_sources += files(
-  'capsym-call-frames-tasks.c',
   'capsym-call-frames.c',
   'capsym-cfi.c',
   'capsym-code.c',
   'capsym-entries.c',
+  'capsym-expression-decode.c',
   'capsym-expression.c',
+  'capsym-frame-row.c',
   'capsym-frame-size.c',
   'capsym-functions.c',
   'capsym-generated-code.c',

@@ -11,8 +11,7 @@
 static void
 try_unwinding (CapsymFile *file, const uint8_t *stack, size_t size)
 {
-  g_autoptr (CapsymWorker) worker = capsym_worker_new ();
-  CapsymCfi *cfi = capsym_cfi_new (file, "x86_64", worker);
+  CapsymCfi *cfi = capsym_cfi_new (file, "x86_64");
   const CapsymMachine *machine = capsym_cfi_get_machine (cfi);
 
   for (guint64 offset = 0; machine != NULL && offset < MIN (file->size, N_PLACES * STRIDE);

@@ -61,8 +61,7 @@ try_frames (const CapsymJitFrames *frames, guint64 address)
     return;
 
   g_autoptr (CapsymFile) file = capsym_file_new_for_bytes (image, "image");
-  g_autoptr (CapsymWorker) worker = capsym_worker_new ();
-  CapsymCfi *cfi = capsym_cfi_new (file, "x86_64", worker);
+  CapsymCfi *cfi = capsym_cfi_new (file, "x86_64");
   g_assert_nonnull (capsym_cfi_find (cfi, file_offset, FALSE));
   capsym_cfi_free (cfi);
 }

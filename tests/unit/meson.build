@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
 unit_tests = [
+  'call-frames',
   'capture',
   'event-kind',
   'timed-range-map',

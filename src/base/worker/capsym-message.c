@@ -4,9 +4,6 @@
 
 #include <sys/socket.h>
 
-/* Most messages fit, and then take one system call to receive. */
-#define FIRST_READ_SIZE 2048
-
 typedef union
 {
   struct cmsghdr header;
@@ -109,15 +106,13 @@ take_fds (struct msghdr *packet, CapsymMessage *message)
   memcpy (message->fds, CMSG_DATA (control), message->n_fds * sizeof (int));
 }
 
-/* Reads until at least @wanted of the @room bytes of @buffer are filled. */
 static gboolean
-fill (const CapsymChannel *self, guint8 *buffer, gsize room, gsize wanted, gsize *filled,
-      CapsymMessage *message)
+fill (const CapsymChannel *self, gpointer buffer, gsize size, CapsymMessage *message)
 {
-  while (*filled < wanted)
+  for (gsize filled = 0; filled < size;)
     {
       Control control;
-      struct iovec part = { buffer + *filled, room - *filled };
+      struct iovec part = { (guint8 *)buffer + filled, size - filled };
       struct msghdr packet = { .msg_iov = &part,
                                .msg_iovlen = 1,
                                .msg_control = &control,
@@ -126,10 +121,10 @@ fill (const CapsymChannel *self, guint8 *buffer, gsize room, gsize wanted, gsize
 
       if (result > 0)
         {
-          *filled += result;
+          filled += result;
           take_fds (&packet, message);
         }
-      if (*filled < wanted && !goes_on (self, result))
+      if (filled < size && !goes_on (self, result))
         return FALSE;
     }
   return TRUE;
@@ -139,22 +134,14 @@ gboolean
 capsym_channel_receive (const CapsymChannel *self, CapsymMessageHeader *header,
                         CapsymMessage *message)
 {
-  guint8 first[FIRST_READ_SIZE];
-  gsize filled = 0;
-
-  if (!fill (self, first, sizeof first, sizeof *header, &filled, message))
+  if (!fill (self, header, sizeof *header, message)
+      || header->size > CAPSYM_MAX_WORKER_MESSAGE_SIZE)
     return FALSE;
-  memcpy (header, first, sizeof *header);
   header->name[sizeof header->name - 1] = '\0';
-  filled -= sizeof *header;
 
-  g_autofree guint8 *body = filled <= header->size && header->size <= CAPSYM_MAX_WORKER_MESSAGE_SIZE
-                                ? g_try_malloc (header->size)
-                                : NULL;
-  if (body == NULL)
-    return FALSE;
-  memcpy (body, first + sizeof *header, filled);
-  if (!fill (self, body, header->size, header->size, &filled, message))
+  g_autofree guint8 *body = g_try_malloc (header->size);
+
+  if (body == NULL || !fill (self, body, header->size, message))
     return FALSE;
 
   g_autoptr (GBytes) bytes = g_bytes_new_take (g_steal_pointer (&body), header->size);

@@ -17,10 +17,6 @@ struct _CapsymTaskContext
   /* Sets @answer. Takes @question if it is floating. */
   void (*ask) (CapsymTaskContext *self, GVariant *question, CapsymMessage *answer);
   gpointer ask_data;
-
-  /* What tasks keep for later ones in the same process. */
-  gpointer state;
-  GDestroyNotify free_state;
 };
 
 typedef struct

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Workers for tasks that keep no state. There come to be as many as calls are made at once. */
+/* Workers that are shared. There come to be as many as calls are made at once. */
 #pragma once
 
 #include "base/worker/capsym-worker-private.h"

@@ -41,9 +41,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CapsymWorker, capsym_worker_free)
  * are clauses of a sentence. A crash is G_IO_ERROR_BROKEN_PIPE. */
 GVariant *capsym_worker_call (CapsymWorker *self, CapsymCall *call, GError **error);
 
-/* Changes whenever a process has ended, and with it all that tasks had kept. */
-guint capsym_worker_get_generation (const CapsymWorker *self);
-
 /* Where the worker program is missing or cannot run, tasks run in this process. This is then the
  * warning to give, and else NULL. */
 char *capsym_worker_dup_warning (void);

@@ -22,7 +22,6 @@ struct _CapsymWorker
 {
   pid_t pid; /* or 0 */
   CapsymChannel channel;
-  guint generation;
   CapsymTaskContext context; /* for tasks that run in this process */
 
   /* Of the current call. */
@@ -91,7 +90,6 @@ end_process (CapsymWorker *self)
     }
   capsym_close (&self->channel.fd);
   self->pid = 0;
-  self->generation++;
   return status;
 }
 
@@ -100,8 +98,6 @@ capsym_worker_free (CapsymWorker *self)
 {
   if (self->pid != 0)
     end_process (self);
-  if (self->context.state != NULL)
-    self->context.free_state (self->context.state);
   g_free (self);
 }
 
@@ -183,8 +179,7 @@ capsym_worker_call (CapsymWorker *self, CapsymCall *call, GError **error)
   self->first_processor_ns = -1;
   self->waited_ns = 0;
   self->is_overdue = FALSE;
-  if (self->pid == 0 && self->context.state == NULL && g_atomic_int_get (&mode) == WITH_WORKERS
-      && !start_process (self, error))
+  if (self->pid == 0 && g_atomic_int_get (&mode) == WITH_WORKERS && !start_process (self, error))
     return NULL;
   if (self->pid == 0)
     return g_variant_ref_sink (call->task->run (&self->context, &call->request));
@@ -194,12 +189,6 @@ capsym_worker_call (CapsymWorker *self, CapsymCall *call, GError **error)
   if (reply == NULL)
     explain_end (self, end_process (self), error);
   return reply;
-}
-
-guint
-capsym_worker_get_generation (const CapsymWorker *self)
-{
-  return self->generation;
 }
 
 char *

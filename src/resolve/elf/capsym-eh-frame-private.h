@@ -3,13 +3,7 @@
 /* The extents of functions by `.eh_frame`, which stripping leaves in. */
 #pragma once
 
-#include "files/capsym-elf-private.h"
-
-typedef struct
-{
-  guint64 vaddr;
-  guint64 size;
-} CapsymExtent;
+#include "resolve/elf/capsym-frame-table-private.h"
 
 /* Returns the sorted CapsymExtent of @elf, which may be NULL. */
 GArray *capsym_eh_frame_read_extents (const CapsymElf *elf);

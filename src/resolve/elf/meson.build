@@ -19,6 +19,7 @@ lib_sources += files(
   'capsym-elf-symbol-tables.c',
   'capsym-elf-symbols.c',
   'capsym-folded-code.c',
+  'capsym-frame-table.c',
   'capsym-go-lines.c',
   'capsym-go.c',
   'capsym-mini-debug-info.c',
