@@ -5,6 +5,11 @@
 #include <fcntl.h>
 #include <sys/sendfile.h>
 
+#if HAVE_LIBDEFLATE
+#include <libdeflate.h>
+#endif
+
+#define GZIP_LEVEL 1
 #define BLOCK_SIZE 65536
 
 gboolean
@@ -184,9 +189,32 @@ convert (GConverter *converter, GBytes *bytes, gsize keep_up_to, gsize *total, G
 GBytes *
 capsym_gzip (GBytes *bytes, GError **error)
 {
-  g_autoptr (GZlibCompressor) gzip = g_zlib_compressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP, 1);
+#if HAVE_LIBDEFLATE
+  gsize size;
+  gconstpointer data = g_bytes_get_data (bytes, &size);
+  struct libdeflate_compressor *compressor = libdeflate_alloc_compressor (GZIP_LEVEL);
+
+  if (compressor == NULL)
+    {
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_FAILED, g_strerror (ENOMEM));
+      return NULL;
+    }
+
+  const gsize room = libdeflate_gzip_compress_bound (compressor, size);
+  g_autofree guint8 *packed = g_malloc (room);
+
+  size = libdeflate_gzip_compress (compressor, data, size, packed, room);
+  libdeflate_free_compressor (compressor);
+  if (size <= CAPSYM_MAX_UNPACKED_SIZE)
+    return g_bytes_new_take (g_realloc (g_steal_pointer (&packed), size), size);
+  capsym_set_too_large_error (error);
+  return NULL;
+#else
+  g_autoptr (GZlibCompressor) gzip
+      = g_zlib_compressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP, GZIP_LEVEL);
   gsize total;
   return convert (G_CONVERTER (gzip), bytes, G_MAXSIZE, &total, error);
+#endif
 }
 
 GBytes *

@@ -2,9 +2,9 @@
 
 #include "import/capsym-import-unwind-files-private.h"
 
+#include "base/capsym-interner-private.h"
 #include "capture/capsym-capture-private.h"
 #include "capture/capsym-writer-private.h"
-
 #include "files/capsym-file-locator-private.h"
 #include "files/capsym-vdso-private.h"
 #include "process/capsym-map-kind-private.h"
@@ -15,7 +15,8 @@ struct _CapsymImportUnwindFiles
   CapsymCapture *capture;
   CapsymProcessTable *processes;
   CapsymFileLocator *file_locator;
-  GHashTable *identities; /* by a map's pid, time and start, since finding one takes long */
+  CapsymInterner maps;   /* their pid, time and start */
+  GPtrArray *identities; /* by the numbers of the maps, since finding one takes long */
 };
 
 CapsymImportUnwindFiles *
@@ -30,15 +31,15 @@ capsym_import_unwind_files_new (CapsymWriter *writer, const CapsymSymbolOptions 
   self->capture = capture;
   self->processes = capsym_process_table_new (capture);
   self->file_locator = capsym_file_locator_new (capture, self->processes, options, NULL, FALSE);
-  self->identities
-      = g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+  self->identities = g_ptr_array_new ();
   return self;
 }
 
 void
 capsym_import_unwind_files_free (CapsymImportUnwindFiles *self)
 {
-  g_hash_table_unref (self->identities);
+  capsym_interner_clear (&self->maps);
+  g_ptr_array_unref (self->identities);
   capsym_file_locator_free (self->file_locator);
   capsym_process_table_free (self->processes);
   g_object_unref (self->capture);
@@ -62,15 +63,11 @@ identify (const CapsymMap *map, gpointer data)
 {
   CapsymImportUnwindFiles *self = data;
   const guint64 fields[] = { map->pid, map->time, map->start };
-  g_autoptr (GBytes) key = g_bytes_new (fields, sizeof fields);
-  gpointer identity;
+  const guint number = capsym_interner_add (&self->maps, fields, sizeof fields);
 
-  if (!g_hash_table_lookup_extended (self->identities, key, NULL, &identity))
-    {
-      identity = (gpointer)identify_uncached (self, map);
-      g_hash_table_insert (self->identities, g_steal_pointer (&key), identity);
-    }
-  return identity;
+  if (number == self->identities->len)
+    g_ptr_array_add (self->identities, (gpointer)identify_uncached (self, map));
+  return self->identities->pdata[number];
 }
 
 static CapsymFile *

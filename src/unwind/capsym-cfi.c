@@ -2,6 +2,7 @@
 
 #include "unwind/capsym-cfi-private.h"
 
+#include "base/capsym-interner-private.h"
 #include "capture/capsym-stack-private.h"
 #include "files/capsym-elf-private.h"
 #include "resolve/elf/capsym-elf-plt-private.h"
@@ -38,9 +39,12 @@ struct _CapsymCfi
   CapsymFunctions *functions; /* made when first needed */
   guint n_framed_callers;     /* among the return addresses whose rules were inferred */
   guint n_frameless_callers;
-  GArray *stubs;         /* CapsymRange of virtual addresses */
-  GHashTable *by_offset; /* from a file offset and a Query to the answer */
-  GHashTable *distinct;  /* a set of GBytes, which own the rules */
+  GArray *stubs;            /* CapsymRange of virtual addresses */
+  CapsymInterner questions; /* a file offset and a Query */
+  GPtrArray *answers;       /* by the numbers of the questions */
+  CapsymInterner rule_bytes;
+  GPtrArray *distinct_rules; /* by the numbers of their bytes; these never move */
+  GByteArray *draft;
 };
 
 static void
@@ -82,9 +86,9 @@ capsym_cfi_new (CapsymFile *file, const char *architecture)
                     : NULL;
 
   self->stubs = g_array_new (FALSE, FALSE, sizeof (CapsymRange));
-  self->by_offset = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
-  self->distinct
-      = g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+  self->answers = g_ptr_array_new ();
+  self->distinct_rules = g_ptr_array_new_with_free_func (g_free);
+  self->draft = g_byte_array_new ();
   if (machine == NULL || elf->header.e_machine != machine->elf_machine)
     return self;
 
@@ -107,8 +111,11 @@ capsym_cfi_new (CapsymFile *file, const char *architecture)
 void
 capsym_cfi_free (CapsymCfi *self)
 {
-  g_hash_table_unref (self->by_offset);
-  g_hash_table_unref (self->distinct);
+  capsym_interner_clear (&self->questions);
+  g_ptr_array_unref (self->answers);
+  capsym_interner_clear (&self->rule_bytes);
+  g_ptr_array_unref (self->distinct_rules);
+  g_byte_array_unref (self->draft);
   g_array_unref (self->stubs);
   g_bytes_unref (self->sframe);
   g_clear_pointer (&self->functions, capsym_functions_free);
@@ -235,7 +242,7 @@ read_rules (CapsymCfi *self, guint64 file_offset, gboolean is_return, CapsymUnwi
 static const CapsymUnwindRules *
 make_rules (CapsymCfi *self, guint64 file_offset, gboolean is_return)
 {
-  GByteArray *bytes = g_byte_array_set_size (g_byte_array_new (), sizeof (CapsymUnwindRules));
+  GByteArray *bytes = g_byte_array_set_size (self->draft, sizeof (CapsymUnwindRules));
   CapsymUnwindRules head;
 
   memset (&head, 0, sizeof head);
@@ -244,40 +251,39 @@ make_rules (CapsymCfi *self, guint64 file_offset, gboolean is_return)
       = is_return && self->elf != NULL && capsym_code_follows_call (&self->code, file_offset);
   memcpy (bytes->data, &head, sizeof head);
 
-  g_autoptr (GBytes) wanted = g_byte_array_free_to_bytes (bytes);
-  GBytes *rules = g_hash_table_lookup (self->distinct, wanted);
-  if (rules == NULL)
-    g_hash_table_add (self->distinct, rules = g_steal_pointer (&wanted));
-  return g_bytes_get_data (rules, NULL);
+  const guint number = capsym_interner_add (&self->rule_bytes, bytes->data, bytes->len);
+
+  if (number == self->distinct_rules->len)
+    g_ptr_array_add (self->distinct_rules, g_memdup2 (bytes->data, bytes->len));
+  return self->distinct_rules->pdata[number];
+}
+
+static gconstpointer
+get_answer (CapsymCfi *self, guint64 file_offset, Query query)
+{
+  const guint64 key = file_offset * N_QUERIES + query;
+  const guint number = capsym_interner_add (&self->questions, &key, sizeof key);
+
+  if (number == self->answers->len)
+    g_ptr_array_add (
+        self->answers,
+        query != QUERY_START_CODE
+            ? (gpointer)make_rules (self, file_offset, query == QUERY_RETURN)
+            : GINT_TO_POINTER (self->elf != NULL
+                               && capsym_entries_is_start_code (self->entries, file_offset)));
+  return self->answers->pdata[number];
 }
 
 const CapsymUnwindRules *
 capsym_cfi_find (CapsymCfi *self, guint64 file_offset, gboolean is_return)
 {
-  const guint64 key = file_offset * N_QUERIES + (is_return ? QUERY_RETURN : QUERY_EXACT);
-  const CapsymUnwindRules *rules = g_hash_table_lookup (self->by_offset, &key);
-
-  if (rules == NULL)
-    {
-      rules = make_rules (self, file_offset, is_return);
-      g_hash_table_insert (self->by_offset, g_memdup2 (&key, sizeof key), (gpointer)rules);
-    }
-  return rules;
+  return get_answer (self, file_offset, is_return ? QUERY_RETURN : QUERY_EXACT);
 }
 
 gboolean
 capsym_cfi_is_start_code (CapsymCfi *self, guint64 file_offset)
 {
-  const guint64 key = file_offset * N_QUERIES + QUERY_START_CODE;
-  gpointer answer;
-
-  if (!g_hash_table_lookup_extended (self->by_offset, &key, NULL, &answer))
-    {
-      answer = GINT_TO_POINTER (self->elf != NULL
-                                && capsym_entries_is_start_code (self->entries, file_offset));
-      g_hash_table_insert (self->by_offset, g_memdup2 (&key, sizeof key), answer);
-    }
-  return answer != NULL;
+  return get_answer (self, file_offset, QUERY_START_CODE) != NULL;
 }
 
 CapsymFunctions *
@@ -291,5 +297,5 @@ capsym_cfi_get_functions (CapsymCfi *self)
 guint
 capsym_cfi_get_n_cached (const CapsymCfi *self)
 {
-  return g_hash_table_size (self->by_offset);
+  return self->answers->len;
 }
