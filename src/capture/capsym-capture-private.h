@@ -10,6 +10,7 @@
 #include "capture/capsym-event-table-private.h"
 #include "capture/capsym-frame-reader-private.h"
 #include "capture/capsym-origin-private.h"
+#include "capture/capsym-sample-reader-private.h"
 #include "capture/capsym-stack-private.h"
 
 #include <sys/stat.h>
@@ -25,6 +26,13 @@ typedef struct
   gint64 first_time;
   gint64 last_time;
 } CapsymSampledThread;
+
+static inline gboolean
+capsym_sampled_threads_equal (gconstpointer a, gconstpointer b)
+{
+  const CapsymSampledThread *left = a, *right = b;
+  return left->pid == right->pid && left->tid == right->tid;
+}
 
 struct _CapsymCapture
 {
@@ -89,16 +97,26 @@ gboolean capsym_capture_has_file (const CapsymCapture *self, const char *path);
 /* NULL if nothing is damaged. */
 char *capsym_capture_dup_damage_warning (CapsymCapture *self);
 
-/* capsym_capture_open() in two steps. The first reads only the header. */
+/* Is offered the stacks that indexing comes by, in file order, until it refuses a batch. A sample
+ * has only its pid, time and addresses. The batch's last frame ends at @end_offset. */
+typedef struct
+{
+  gboolean (*take) (const CapsymSample *samples, guint n_samples, guint64 end_offset,
+                    gpointer user_data);
+  gpointer user_data;
+} CapsymStackSink;
+
+/* capsym_capture_open() in two steps. The first reads only the header. @sink may be NULL. */
 CapsymCapture *capsym_capture_begin_opening (const char *path, GCancellable *cancellable,
                                              GError **error);
-gboolean capsym_capture_index_frames (CapsymCapture *self, GCancellable *cancellable,
-                                      GError **error);
+gboolean capsym_capture_index_frames (CapsymCapture *self, const CapsymStackSink *sink,
+                                      GCancellable *cancellable, GError **error);
 
 /* Takes the second step for @capture, and continues it in the file @fd: its frames, less its
  * symbols, are copied there in the background while new frames go after them. */
 CapsymWriter *capsym_writer_new_for_copy (int fd, const char *name, CapsymCapture *capture,
-                                          GCancellable *cancellable, GError **error);
+                                          const CapsymStackSink *sink, GCancellable *cancellable,
+                                          GError **error);
 
 /* Flushes @writer, and opens what it has written. */
 CapsymCapture *capsym_writer_dup_capture (CapsymWriter *writer, GCancellable *cancellable,

@@ -31,14 +31,14 @@ copy_ahead (gpointer data)
 /* Indexing keeps one processor busy, so another begins the copy: what has to be left out is nearly
  * always at the end. Sets @copied_end. */
 static gboolean
-index_while_copying (CapsymCapture *capture, int to_fd, guint64 *copied_end,
-                     GCancellable *cancellable, GError **error)
+index_while_copying (CapsymCapture *capture, const CapsymStackSink *sink, int to_fd,
+                     guint64 *copied_end, GCancellable *cancellable, GError **error)
 {
   HeadStart copy = { capture, to_fd, CAPSYM_HEADER_SIZE };
   GThread *thread = capture->size > COPY_STEP
                         ? g_thread_try_new ("capsym-copy", copy_ahead, &copy, NULL)
                         : NULL;
-  const gboolean is_indexed = capsym_capture_index_frames (capture, cancellable, error);
+  const gboolean is_indexed = capsym_capture_index_frames (capture, sink, cancellable, error);
 
   g_atomic_int_set (&copy.is_stopped, TRUE);
   if (thread != NULL)
@@ -65,13 +65,13 @@ list_kept_ranges (const CapsymCapture *capture)
 
 CapsymWriter *
 capsym_writer_new_for_copy (int fd, const char *name, CapsymCapture *capture,
-                            GCancellable *cancellable, GError **error)
+                            const CapsymStackSink *sink, GCancellable *cancellable, GError **error)
 {
   g_autoptr (CapsymWriter) writer
       = capsym_writer_new_with_header (fd, name, &capture->header, error);
   guint64 copied_end;
 
-  if (writer == NULL || !index_while_copying (capture, fd, &copied_end, cancellable, error))
+  if (writer == NULL || !index_while_copying (capture, sink, fd, &copied_end, cancellable, error))
     return NULL;
 
   g_autoptr (GArray) kept = list_kept_ranges (capture);

@@ -2,7 +2,7 @@
 
 #include "capture/capsym-frame-private.h"
 
-static void
+static inline void
 decode_addresses (CapsymFrame *frame, CapsymCursor *body)
 {
   guint64 *addresses = (guint64 *)capsym_cursor_take_array (body, frame->stack.n_addresses, 8);

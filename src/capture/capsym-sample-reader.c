@@ -24,6 +24,7 @@ read_batch (const CapsymCapture *capture, CapsymFrameReader *frames, CapsymSampl
 typedef struct
 {
   const CapsymCapture *capture;
+  guint64 first_offset;
   CapsymSampleFunc func;
   gpointer user_data;
   CapsymProgress *progress;
@@ -42,6 +43,7 @@ read_block (guint block, guint worker, gpointer data)
   capsym_progress_report (pass->progress, _ ("Reading stacks"),
                           (double)block / capsym_capture_get_n_blocks (pass->capture));
   capsym_capture_read_block (pass->capture, block, &frames);
+  frames.offset = CLAMP (pass->first_offset, frames.offset, frames.end);
   while ((count = read_batch (pass->capture, &frames, samples, G_N_ELEMENTS (samples))) > 0)
     pass->func (samples, count, worker, pass->user_data);
 
@@ -51,10 +53,11 @@ read_block (guint block, guint worker, gpointer data)
 }
 
 gboolean
-capsym_capture_foreach_samples (CapsymCapture *capture, guint n_workers, CapsymSampleFunc func,
-                                gpointer user_data, CapsymProgress *progress, GError **error)
+capsym_capture_foreach_samples_from (CapsymCapture *capture, guint64 first_offset, guint n_workers,
+                                     CapsymSampleFunc func, gpointer user_data,
+                                     CapsymProgress *progress, GError **error)
 {
-  Pass pass = { capture, func, user_data, progress };
+  Pass pass = { capture, first_offset, func, user_data, progress };
 
   capsym_jobs_run (n_workers, capsym_capture_get_n_blocks (capture), read_block, &pass,
                    progress->cancellable);

@@ -14,6 +14,7 @@ folder_headers = files(
 )
 lib_sources += files(
   'capsym-address-cache.c',
+  'capsym-capture-index.c',
   'capsym-capture-origin.c',
   'capsym-capture-rewrite.c',
   'capsym-capture-save.c',

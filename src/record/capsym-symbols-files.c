@@ -11,11 +11,13 @@
 
 static gboolean
 supplement_with (CapsymSymbolsSource *self, CapsymWriter *writer, CapsymCapture *capture,
-                 GCancellable *cancellable, GError **error)
+                 CapsymEarlyStacks *early_stacks, GCancellable *cancellable, GError **error)
 {
   capsym_source_set_writer (CAPSYM_SOURCE (self), writer);
+  self->early_stacks = early_stacks;
   const gboolean has_symbols
       = capsym_source_supplement (CAPSYM_SOURCE (self), capture, cancellable, error);
+  self->early_stacks = NULL;
   capsym_session_link_clear (&self->link);
   return has_symbols && capsym_writer_flush (writer, error);
 }
@@ -33,17 +35,21 @@ capsym_symbols_source_bundle (CapsymSymbolsSource *self, const char *path, const
   const char *target = output_path != NULL ? output_path : path;
   g_autoptr (CapsymOutput) output
       = capsym_output_new (target, output_path == NULL || (flags & CAPSYM_OUTPUT_REPLACE), error);
-  g_autoptr (CapsymWriter) writer
-      = output != NULL ? capsym_writer_new_for_copy (capsym_output_get_fd (output), target, capture,
-                                                     cancellable, error)
-                       : NULL;
+  g_auto (CapsymEarlyStacks) early_stacks = { 0 };
+
+  if (output == NULL)
+    return FALSE;
+  capsym_early_stacks_init (&early_stacks, capture);
+
+  g_autoptr (CapsymWriter) writer = capsym_writer_new_for_copy (
+      capsym_output_get_fd (output), target, capture, &early_stacks.sink, cancellable, error);
   if (writer == NULL)
     return FALSE;
 
   g_autofree char *damage = capsym_capture_dup_damage_warning (capture);
   if (damage != NULL)
     capsym_source_emit_warning (CAPSYM_SOURCE (self), damage);
-  if (!supplement_with (self, writer, capture, cancellable, error))
+  if (!supplement_with (self, writer, capture, &early_stacks, cancellable, error))
     return FALSE;
   g_clear_object (&writer);
   capsym_output_set_cancellable (output, cancellable);
@@ -104,6 +110,6 @@ capsym_symbols_source_import (CapsymSymbolsSource *self, const char *path, const
       return FALSE;
     }
   capsym_output_set_cancellable (output, cancellable);
-  return supplement_with (self, writer, capture, cancellable, error)
+  return supplement_with (self, writer, capture, NULL, cancellable, error)
          && capsym_output_publish (output, FALSE, error);
 }

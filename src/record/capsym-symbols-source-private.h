@@ -16,6 +16,7 @@ struct _CapsymSymbolsSource
   gboolean live;
   CapsymSessionLink link;
   CapsymKernelInputs *kernel_inputs; /* read, and not yet used */
+  CapsymEarlyStacks *early_stacks;   /* of the capture that is being bundled, or NULL */
   CapsymBundleSummary summary;
   gboolean has_summary;
   gint downloads; /* an atomic CapsymDownloadState */

@@ -112,8 +112,13 @@ capsym_symbols_source_embed (CapsymSymbolsSource *self, CapsymCapture *capture,
   const CapsymSession *session = capsym_session_link_find (&self->link);
   CapsymProgress progress = capsym_symbols_source_start_progress (self, cancellable);
   g_autoptr (GArray) kernel_states = NULL;
-  CapsymBundleRequest bundling = { capture,       writer,    &self->options,
-                                   kernel_inputs, &progress, self->live || session != NULL };
+  CapsymBundleRequest bundling = { capture,
+                                   writer,
+                                   &self->options,
+                                   kernel_inputs,
+                                   &progress,
+                                   self->live || session != NULL,
+                                   .early_stacks = self->early_stacks };
   if (session != NULL)
     {
       (goes_on ? capsym_file_store_freeze : capsym_file_store_finish) (session->store);

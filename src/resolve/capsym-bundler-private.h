@@ -9,6 +9,7 @@
 #include "files/capsym-file-store-private.h"
 #include "files/capsym-symbol-options-private.h"
 #include "resolve/capsym-name-cache-private.h"
+#include "resolve/capsym-sampled-addresses-private.h"
 #include "resolve/kernel/capsym-kernel-inputs-private.h"
 #include "symbols/capsym-symbol-index-private.h"
 
@@ -24,6 +25,7 @@ typedef struct
   CapsymFileStore *store;           /* finished or frozen, or NULL */
   const GArray *live_kernel_states; /* or NULL */
   CapsymNameCache *name_cache;      /* or NULL */
+  CapsymEarlyStacks *early_stacks;  /* or NULL */
 } CapsymBundleRequest;
 
 typedef struct

@@ -66,9 +66,9 @@ scan_addresses (AddressScan *scan, const CapsymBundleRequest *request,
                            ? (CapsymRange){ options->kernel_start, options->kernel_end }
                        : known != NULL ? known->kernel_range
                                        : capsym_symbolizer_get_kernel_range (scan->previous);
-  scan->pids
-      = capsym_sampled_addresses_scan (request->capture, scan->region_locator, scan->kernel_range,
-                                       scan->n_workers, request->progress, error);
+  scan->pids = capsym_sampled_addresses_scan (request->capture, request->early_stacks,
+                                              scan->region_locator, scan->kernel_range,
+                                              scan->n_workers, request->progress, error);
   return scan->pids != NULL;
 }
 

@@ -4,8 +4,6 @@
 
 #include "base/capsym-jobs-private.h"
 #include "base/capsym-sort-private.h"
-#include "capture/capsym-capture-private.h"
-#include "resolve/capsym-stack-store-private.h"
 
 #define N_RECENT_REGIONS 8192
 
@@ -30,7 +28,7 @@ typedef struct
  * room there. */
 typedef struct
 {
-  CapsymStackStore *store; /* NULL while mixed pids are read again */
+  CapsymStackStore *store; /* or NULL */
   Counter counter;
   GHashTable *mixed_pids; /* those for which a store's counts are of no use */
   guint first_region;     /* in the scan's `regions` */
@@ -44,7 +42,9 @@ typedef struct
   GArray *pids;
   GPtrArray *regions;     /* one for each time span in the readers' counters, reader by reader */
   GHashTable *mixed_pids; /* of all readers */
-  gint has_met_kernel;
+  guint64 n_bytes;
+  gboolean is_rereading; /* the mixed pids */
+  CapsymSortItem *order; /* of `pids`: the most work first */
 } Scan;
 
 /* Locating is slow and takes a lock, so the last region of each 4 MiB of a pid is tried first. */
@@ -79,26 +79,14 @@ init_counter (Counter *counter, CapsymRegionLocator *region_locator, CapsymRange
   counter->region_locator = region_locator;
 }
 
-/* The first kernel address makes its resolver read kallsyms, and every thread that comes to another
- * then waits. Now the others have the capture to read. */
-static void
-meet_kernel_early (Scan *scan, const Counter *counter, const CapsymSample *sample)
-{
-  if (sample->n_addresses >= 2 && sample->addresses[0] == CAPSYM_MARKER_KERNEL
-      && sample->addresses[1] < CAPSYM_MARKER_GUEST_USER
-      && g_atomic_int_compare_and_exchange (&scan->has_met_kernel, FALSE, TRUE))
-    capsym_region_locator_locate (counter->region_locator, sample->pid, CAPSYM_CONTEXT_KERNEL,
-                                  sample->addresses[1], sample->time);
-}
-
 static void
 store_samples (const CapsymSample *samples, guint n_samples, guint thread, gpointer data)
 {
-  Scan *scan = data;
+  const Scan *scan = data;
   Reader *reader = &scan->readers[thread];
 
-  if (!g_atomic_int_get (&scan->has_met_kernel))
-    meet_kernel_early (scan, &reader->counter, samples);
+  if (reader->store == NULL)
+    reader->store = capsym_stack_store_new (scan->n_bytes / scan->n_threads);
   if (!capsym_stack_store_has_room (reader->store))
     capsym_stack_store_flush (reader->store, &reader->counter.cache, reader->mixed_pids);
   capsym_stack_store_add (reader->store, samples, n_samples);
@@ -245,24 +233,68 @@ set_addresses (const Scan *scan, const Counter *gatherer, CapsymPidAddresses *pi
 }
 
 static void
-gather_pid (guint index, guint thread, gpointer data)
+gather_pid (const Scan *scan, CapsymPidAddresses *pid, guint thread)
 {
-  const Scan *scan = data;
-  CapsymPidAddresses *pid = &g_array_index (scan->pids, CapsymPidAddresses, index);
   Counter *gatherer = &scan->gatherers[thread];
-  const gboolean has_stores = scan->readers->store != NULL;
-  gboolean is_usable = is_mixed (scan, pid->pid) != has_stores;
+  gboolean is_usable = is_mixed (scan, pid->pid) == scan->is_rereading;
   gsize n_items;
 
-  for (guint i = 0; is_usable && has_stores && i < scan->n_threads; i++)
-    is_usable = capsym_stack_store_count (scan->readers[i].store, pid->pid, &gatherer->cache);
+  for (guint i = 0; is_usable && i < scan->n_threads; i++)
+    if (scan->readers[i].store != NULL)
+      is_usable = capsym_stack_store_count (scan->readers[i].store, pid->pid, &gatherer->cache);
 
   g_autofree CapsymSortItem *items = take_slots (scan, gatherer, pid->pid, &n_items);
 
   if (is_usable)
     set_addresses (scan, gatherer, pid, items, n_items);
-  else if (has_stores)
+  else if (!scan->is_rereading)
     g_hash_table_add (scan->readers[thread].mixed_pids, GINT_TO_POINTER (pid->pid));
+}
+
+/* The first kernel address makes its resolver read kallsyms, and each thread that comes to another
+ * then waits. So one thread does that while the others count user space. */
+static void
+meet_kernel (const Scan *scan, guint thread)
+{
+  for (const Reader *reader = scan->readers; reader < scan->readers + scan->n_threads; reader++)
+    {
+      const CapsymTimedAddress leaf = reader->store != NULL
+                                          ? capsym_stack_store_get_kernel_leaf (reader->store)
+                                          : (CapsymTimedAddress){ 0 };
+
+      if (leaf.address != 0)
+        capsym_region_locator_locate (scan->gatherers[thread].region_locator, 0,
+                                      CAPSYM_CONTEXT_KERNEL, leaf.address, leaf.time);
+    }
+}
+
+static void
+gather (guint index, guint thread, gpointer data)
+{
+  const Scan *scan = data;
+
+  if (index == 0)
+    meet_kernel (scan, thread);
+  else
+    gather_pid (scan, &g_array_index (scan->pids, CapsymPidAddresses, scan->order[index - 1].value),
+                thread);
+}
+
+static CapsymSortItem *
+order_pids (const Scan *scan)
+{
+  CapsymSortItem *order = g_new (CapsymSortItem, scan->pids->len);
+
+  for (guint i = 0; i < scan->pids->len; i++)
+    {
+      order[i] = (CapsymSortItem){ G_MAXUINT32, i };
+      for (guint n = 0; n < scan->n_threads; n++)
+        if (scan->readers[n].store != NULL)
+          order[i].key -= capsym_stack_store_measure (
+              scan->readers[n].store, g_array_index (scan->pids, CapsymPidAddresses, i).pid);
+    }
+  capsym_sort_items (order, scan->pids->len);
+  return order;
 }
 
 static void
@@ -309,10 +341,12 @@ collect_mixed_pids (const Scan *scan)
 }
 
 static gboolean
-read_and_gather (Scan *scan, CapsymCapture *capture, CapsymSampleFunc func,
-                 CapsymProgress *progress, GError **error)
+read_and_gather (Scan *scan, CapsymCapture *capture, guint64 first_offset, CapsymProgress *progress,
+                 GError **error)
 {
-  if (!capsym_capture_foreach_samples (capture, scan->n_threads, func, scan, progress, error))
+  if (!capsym_capture_foreach_samples_from (capture, first_offset, scan->n_threads,
+                                            scan->is_rereading ? count_mixed_pids : store_samples,
+                                            scan, progress, error))
     return FALSE;
 
   g_ptr_array_set_size (scan->regions, 0);
@@ -324,39 +358,45 @@ read_and_gather (Scan *scan, CapsymCapture *capture, CapsymSampleFunc func,
                          capsym_address_cache_get_span (&reader->counter.cache, n)->data);
     }
   collect_mixed_pids (scan);
-  capsym_jobs_run (scan->n_threads, scan->pids->len, gather_pid, scan, progress->cancellable);
+  scan->order = order_pids (scan);
+  capsym_jobs_run (scan->n_threads, 1 + scan->pids->len, gather, scan, progress->cancellable);
+  g_clear_pointer (&scan->order, g_free);
   collect_mixed_pids (scan);
   return !g_cancellable_set_error_if_cancelled (progress->cancellable, error);
 }
 
 GArray *
-capsym_sampled_addresses_scan (CapsymCapture *capture, CapsymRegionLocator *region_locator,
-                               CapsymRange kernel_range, guint n_threads, CapsymProgress *progress,
-                               GError **error)
+capsym_sampled_addresses_scan (CapsymCapture *capture, CapsymEarlyStacks *early,
+                               CapsymRegionLocator *region_locator, CapsymRange kernel_range,
+                               guint n_threads, CapsymProgress *progress, GError **error)
 {
   g_autoptr (GArray) pids = list_pids (capture);
   g_autofree Reader *readers = g_new0 (Reader, n_threads);
   g_autofree Counter *gatherers = g_new0 (Counter, n_threads);
   g_autoptr (GPtrArray) regions = g_ptr_array_new ();
   g_autoptr (GHashTable) mixed_pids = g_hash_table_new (NULL, NULL);
-  Scan scan = { n_threads, readers, gatherers, pids, regions, mixed_pids };
+  Scan scan = { n_threads, readers, gatherers, pids, regions, mixed_pids, capture->frames_end };
 
   for (guint i = 0; i < n_threads; i++)
     {
-      readers[i].store = capsym_stack_store_new (kernel_range, capture->frames_end / n_threads);
       readers[i].mixed_pids = g_hash_table_new (NULL, NULL);
       init_counter (&readers[i].counter, region_locator, kernel_range);
       init_counter (&gatherers[i], region_locator, kernel_range);
     }
 
-  gboolean is_read = read_and_gather (&scan, capture, store_samples, progress, error);
+  if (early != NULL)
+    readers->store = g_steal_pointer (&early->store);
+
+  gboolean is_read = read_and_gather (
+      &scan, capture, readers->store != NULL ? early->end_offset : 0, progress, error);
 
   for (guint i = 0; i < n_threads; i++)
     g_clear_pointer (&readers[i].store, capsym_stack_store_free);
 
   /* Where code was replaced at one address, each sample has to be counted at its own time. */
+  scan.is_rereading = TRUE;
   if (is_read && g_hash_table_size (mixed_pids) > 0)
-    is_read = read_and_gather (&scan, capture, count_mixed_pids, progress, error);
+    is_read = read_and_gather (&scan, capture, 0, progress, error);
   for (guint i = 0; i < n_threads; i++)
     {
       g_hash_table_unref (readers[i].mixed_pids);

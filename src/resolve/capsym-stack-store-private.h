@@ -12,7 +12,7 @@
 typedef struct _CapsymStackStore CapsymStackStore;
 
 /* @n_bytes is about how much of a capture is to come. */
-CapsymStackStore *capsym_stack_store_new (CapsymRange kernel_range, guint64 n_bytes);
+CapsymStackStore *capsym_stack_store_new (guint64 n_bytes);
 void capsym_stack_store_free (CapsymStackStore *self);
 
 /* Whether it can take another batch of samples. */
@@ -26,6 +26,12 @@ void capsym_stack_store_add (CapsymStackStore *self, const CapsymSample *samples
  * counts of @pid are then of no use. */
 gboolean capsym_stack_store_count (const CapsymStackStore *self, gint32 pid,
                                    CapsymAddressCache *cache);
+
+/* Any sampled address of the kernel, or zeros. */
+CapsymTimedAddress capsym_stack_store_get_kernel_leaf (const CapsymStackStore *self);
+
+/* A number that grows with the work of counting @pid. */
+guint capsym_stack_store_measure (const CapsymStackStore *self, gint32 pid);
 
 /* Counts every pid, and empties the store. Adds to the set @mixed_pids those that gave FALSE. */
 void capsym_stack_store_flush (CapsymStackStore *self, CapsymAddressCache *cache,

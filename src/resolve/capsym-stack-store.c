@@ -68,7 +68,7 @@ typedef struct
 {
   gint32 pid;
   Leaves leaves[CAPSYM_CONTEXT_KERNEL + 1]; /* by context */
-  GArray *chunks;                           /* guint32: where each starts in the arena */
+  GArray *chunks[2]; /* guint32: where each starts in the arena; those of the kernel apart */
 } Process;
 
 /* A chunk of a sample, whose slot is being loaded. */
@@ -82,7 +82,7 @@ typedef struct
 
 struct _CapsymStackStore
 {
-  CapsymRange kernel_range;
+  CapsymTimedAddress kernel_leaf; /* any one, or zeros */
   guint bits;
   guint64 *arena;
   guint32 n_words;
@@ -98,8 +98,10 @@ static void
 clear_process (Process *process)
 {
   for (gsize i = 0; i < G_N_ELEMENTS (process->leaves); i++)
-    g_clear_pointer (&process->leaves[i].blocks, g_array_unref);
-  g_clear_pointer (&process->chunks, g_array_unref);
+    {
+      g_clear_pointer (&process->leaves[i].blocks, g_array_unref);
+      g_clear_pointer (&process->chunks[i], g_array_unref);
+    }
   *process = (Process){ process->pid };
 }
 
@@ -117,11 +119,10 @@ get_index_bits (const CapsymStackStore *self)
 }
 
 CapsymStackStore *
-capsym_stack_store_new (CapsymRange kernel_range, guint64 n_bytes)
+capsym_stack_store_new (guint64 n_bytes)
 {
   CapsymStackStore *self = g_new0 (CapsymStackStore, 1);
 
-  self->kernel_range = kernel_range;
   self->bits = CLAMP (g_bit_storage (MIN (n_bytes, G_MAXUINT32)), MIN_ARENA_BITS, MAX_ARENA_BITS);
   self->arena = capsym_huge_pages_alloc_unset (self->bits);
   self->index = capsym_huge_pages_alloc (get_index_bits (self));
@@ -154,9 +155,7 @@ get_process (CapsymStackStore *self, gint32 pid)
     *recent = g_hash_table_lookup (self->processes, GINT_TO_POINTER (pid));
   if (G_UNLIKELY (*recent == NULL))
     {
-      *recent
-          = g_memdup2 (&(Process){ pid, .chunks = g_array_new (FALSE, FALSE, sizeof (guint32)) },
-                       sizeof (Process));
+      *recent = g_memdup2 (&(Process){ pid }, sizeof (Process));
       g_hash_table_insert (self->processes, GINT_TO_POINTER (pid), *recent);
     }
   return *recent;
@@ -175,6 +174,14 @@ prefetch_words (const CapsymStackStore *self, guint32 start)
     __builtin_prefetch (self->arena + start + (gsize)line * WORDS_IN_LINE);
 }
 
+static void
+append_start (GArray **starts, guint32 start)
+{
+  if (*starts == NULL)
+    *starts = g_array_new (FALSE, FALSE, sizeof start);
+  g_array_append_val (*starts, start);
+}
+
 /* Returns where it starts. */
 static guint32
 add_chunk (CapsymStackStore *self, const Lookup *lookup)
@@ -185,7 +192,9 @@ add_chunk (CapsymStackStore *self, const Lookup *lookup)
   *chunk = (Chunk){ lookup->key, lookup->time, lookup->time, 1 };
   memcpy (chunk->addresses, lookup->addresses, lookup->key.length * sizeof (guint64));
   self->n_words += sizeof *chunk / sizeof (guint64) + lookup->key.length;
-  g_array_append_val (get_process (self, lookup->key.pid)->chunks, start);
+  append_start (&get_process (self, lookup->key.pid)
+                     ->chunks[(lookup->key.state & STATE_CONTEXT_MASK) == CAPSYM_CONTEXT_KERNEL],
+                start);
   return start;
 }
 
@@ -232,19 +241,11 @@ empty_queue (CapsymStackStore *self)
 }
 
 static inline CapsymStackWalk
-resume_walk (const CapsymStackStore *self, const guint64 *addresses, ChunkKey key)
+resume_walk (const guint64 *addresses, ChunkKey key, CapsymRange kernel_range)
 {
   return (CapsymStackWalk){ addresses, addresses + key.length,
-                            key.state & STATE_HAS_NO_MARKER ? self->kernel_range
-                                                            : (CapsymRange){ 0 },
+                            key.state & STATE_HAS_NO_MARKER ? kernel_range : (CapsymRange){ 0 },
                             key.state & STATE_CONTEXT_MASK, (key.state & STATE_IS_RETURN) != 0 };
-}
-
-static guint16
-get_state (const CapsymStackWalk *walk)
-{
-  return walk->context | (walk->is_return ? STATE_IS_RETURN : 0)
-         | (walk->kernel_range.end != walk->kernel_range.start ? STATE_HAS_NO_MARKER : 0);
 }
 
 /* Returns whether the chunk may have a marker. */
@@ -268,31 +269,30 @@ queue_chunk (CapsymStackStore *self, gint64 time, const guint64 *addresses, Chun
   return all_bits >= CAPSYM_MARKER_GUEST_USER;
 }
 
+/* For callers, whose first is a return address in @context. */
 static inline void
 add_chunks (CapsymStackStore *self, const CapsymSample *sample, const guint64 *at,
-            const guint64 *end, guint16 state)
+            const guint64 *end, CapsymContext context)
 {
-  ChunkKey key = { sample->pid, (end - at + CHUNK_LENGTH - 1) % CHUNK_LENGTH + 1, state };
+  ChunkKey key = { sample->pid, (end - at + CHUNK_LENGTH - 1) % CHUNK_LENGTH + 1,
+                   context | STATE_IS_RETURN };
 
   for (; at < end; at += key.length, key.length = CHUNK_LENGTH)
-    if ((queue_chunk (self, sample->time, at, key)
-         || (key.state & (STATE_IS_RETURN | STATE_HAS_NO_MARKER)) != STATE_IS_RETURN)
+    if ((queue_chunk (self, sample->time, at, key) || !(key.state & STATE_IS_RETURN))
         && at + key.length < end)
       {
-        CapsymStackWalk walk = resume_walk (self, at, key);
+        CapsymStackWalk walk = resume_walk (at, key, (CapsymRange){ 0 });
 
         while (capsym_stack_walk_next (&walk, &(CapsymAddress){ 0 }))
           continue;
-        key.state = get_state (&walk);
+        key.state = walk.context | (walk.is_return ? STATE_IS_RETURN : 0);
       }
 }
 
 static void
 add_block (CapsymStackStore *self, Leaves *leaves)
 {
-  if (leaves->blocks == NULL)
-    leaves->blocks = g_array_new (FALSE, FALSE, sizeof (guint32));
-  g_array_append_val (leaves->blocks, self->n_words);
+  append_start (&leaves->blocks, self->n_words);
   leaves->next = (CapsymTimedAddress *)(self->arena + self->n_words);
   leaves->room = LEAVES_IN_BLOCK;
   self->n_words += BLOCK_WORDS;
@@ -309,7 +309,7 @@ add_leaf_and_callers (CapsymStackStore *self, const CapsymSample *sample, Capsym
     add_block (self, leaves);
   *leaves->next++ = (CapsymTimedAddress){ *leaf, sample->time };
   leaves->room--;
-  add_chunks (self, sample, leaf + 1, end, context | STATE_IS_RETURN);
+  add_chunks (self, sample, leaf + 1, end, context);
 }
 
 static inline gboolean
@@ -318,7 +318,8 @@ starts_with_leaf (const guint64 *at, const guint64 *end, guint64 marker)
   return end - at >= 2 && at[0] == marker && at[1] < CAPSYM_MARKER_GUEST_USER;
 }
 
-/* Nearly every stack is the kernel's part, or the user's, or one and then the other. */
+/* Nearly every stack is the kernel's part, or the user's, or one and then the other. Anything else
+ * is kept in one piece. */
 static inline void
 add_sample (CapsymStackStore *self, const CapsymSample *sample)
 {
@@ -332,12 +333,13 @@ add_sample (CapsymStackStore *self, const CapsymSample *sample)
       while (at < end && *at < CAPSYM_MARKER_GUEST_USER)
         at++;
       add_leaf_and_callers (self, sample, CAPSYM_CONTEXT_KERNEL, leaf, at);
+      self->kernel_leaf = (CapsymTimedAddress){ *leaf, sample->time };
       state = CAPSYM_CONTEXT_KERNEL | STATE_IS_RETURN;
     }
   if (starts_with_leaf (at, end, CAPSYM_MARKER_USER))
     add_leaf_and_callers (self, sample, CAPSYM_CONTEXT_USER, at + 1, end);
-  else
-    add_chunks (self, sample, at, end, state);
+  else if (at < end)
+    queue_chunk (self, sample->time, at, (ChunkKey){ sample->pid, end - at, state });
 }
 
 void
@@ -366,32 +368,57 @@ count_leaves (const CapsymStackStore *self, const Process *process, CapsymContex
     }
 }
 
+static gboolean
+count_chunks (const CapsymStackStore *self, const GArray *starts, CapsymAddressCache *cache)
+{
+  CapsymSample sample = { 0 };
+
+  for (guint i = 0; starts != NULL && i < starts->len; i++)
+    {
+      const Chunk *chunk = get_chunk (self, g_array_index (starts, guint32, i));
+      const CapsymStackWalk walk = resume_walk (chunk->addresses, chunk->key, cache->kernel_range);
+
+      prefetch_words (self,
+                      g_array_index (starts, guint32, MIN (i + CHUNKS_AHEAD, starts->len - 1)));
+      sample.pid = chunk->key.pid;
+      sample.time = chunk->first_time;
+      if (capsym_address_cache_count_part (cache, &sample, &walk, chunk->count) < chunk->last_time)
+        return FALSE;
+    }
+  return TRUE;
+}
+
+/* The kernel's addresses come last, since another thread may still be reading its symbols. */
 gboolean
 capsym_stack_store_count (const CapsymStackStore *self, gint32 pid, CapsymAddressCache *cache)
 {
   Process *process = g_hash_table_lookup (self->processes, GINT_TO_POINTER (pid));
-  CapsymSample sample = { .pid = pid };
   gboolean is_usable = TRUE;
 
   if (process == NULL)
     return TRUE;
-
-  const guint32 *starts = (const guint32 *)process->chunks->data, n_chunks = process->chunks->len;
-
-  for (guint i = 0; is_usable && i < n_chunks; i++)
-    {
-      const Chunk *chunk = get_chunk (self, starts[i]);
-      const CapsymStackWalk walk = resume_walk (self, chunk->addresses, chunk->key);
-
-      prefetch_words (self, starts[MIN (i + CHUNKS_AHEAD, n_chunks - 1)]);
-      sample.time = chunk->first_time;
-      is_usable = capsym_address_cache_count_part (cache, &sample, &walk, chunk->count)
-                  >= chunk->last_time;
-    }
   for (guint context = 0; is_usable && context < G_N_ELEMENTS (process->leaves); context++)
-    count_leaves (self, process, context, cache);
+    {
+      count_leaves (self, process, context, cache);
+      is_usable = count_chunks (self, process->chunks[context], cache);
+    }
   clear_process (process);
   return is_usable;
+}
+
+CapsymTimedAddress
+capsym_stack_store_get_kernel_leaf (const CapsymStackStore *self)
+{
+  return self->kernel_leaf;
+}
+
+guint
+capsym_stack_store_measure (const CapsymStackStore *self, gint32 pid)
+{
+  const Process *process = g_hash_table_lookup (self->processes, GINT_TO_POINTER (pid));
+  const GArray *blocks = process != NULL ? process->leaves[CAPSYM_CONTEXT_USER].blocks : NULL;
+
+  return blocks != NULL ? blocks->len : 0;
 }
 
 void

@@ -4,6 +4,7 @@ lib_sources += files(
   'capsym-bundler.c',
   'capsym-demangle-task.c',
   'capsym-demangle.c',
+  'capsym-early-stacks.c',
   'capsym-module-jobs.c',
   'capsym-name-cache.c',
   'capsym-nameless-resolvers.c',

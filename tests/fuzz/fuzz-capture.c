@@ -100,7 +100,8 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   if (capture == NULL)
     return 0;
 
-  g_autoptr (CapsymWriter) writer = capsym_writer_new_for_copy (out_fd, "out", capture, NULL, NULL);
+  g_autoptr (CapsymWriter) writer
+      = capsym_writer_new_for_copy (out_fd, "out", capture, NULL, NULL, NULL);
   g_autoptr (CapsymSymbolsSource) source = g_object_new (CAPSYM_TYPE_SYMBOLS_SOURCE, "jobs", 1,
                                                          "debuginfod", FALSE, "lines", FALSE, NULL);
   capsym_source_set_writer (CAPSYM_SOURCE (source), writer);
