@@ -1,44 +1,83 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Bundling and reading large captures."""
+import contextlib
+import os
+import shlex
 import shutil
+import subprocess
 from pathlib import Path
-from typing import Iterator
+from typing import Callable, Iterator
 
 import inputs
-from measure import Row, compare, growth, versus
+import programs
+from measure import Command, Row, compare, growth, versus
+
+REAL_SAMPLES = 10**6
+REAL_FREQUENCY = 4999
+EXPORT_FORMATS = ["folded", "svg", "callgrind", "pprof", "gmon", "perf-map", "firefox"]
 
 
-def fetch_big_capture(cache: Path, scratch: Path, samples: int) -> Path:
+def fetch(kept: Path, scratch: Path, make: Callable[[Path], None]) -> Path:
     """These take minutes to make, so they are kept until a library that they point into changes."""
-    kept = cache / f"big-{samples}.syscap"
     newest = max(Path(library.path).stat().st_mtime for library in inputs.load_libraries())
     if not kept.exists() or kept.stat().st_mtime < newest:
-        inputs.write_big_capture(kept.with_suffix(".part"), samples)
+        make(kept.with_suffix(".part"))
         kept.with_suffix(".part").rename(kept)
     return Path(shutil.copy(kept, scratch))
 
 
+def fetch_big_capture(cache: Path, scratch: Path, samples: int) -> Path:
+    return fetch(cache / f"big-{samples}.syscap", scratch, lambda path: inputs.write_big_capture(path, samples))
+
+
+def record_real_programs(capsym: Path, scratch: Path, path: Path) -> None:
+    """The distribution's programs run in turn on each processor, until there are about a million samples."""
+    seconds = REAL_SAMPLES / REAL_FREQUENCY / len(os.sched_getaffinity(0))
+    with contextlib.ExitStack() as cleanup:
+        commands = [shlex.join(map(str, prepare(scratch, cleanup))) for name, (needs, prepare) in programs.ALL.items()
+                    if name in ("python3", "sqlite3", "clang++") and all(map(shutil.which, needs))]
+    loop = f"while :; do {'; '.join(commands)}; done &"
+    subprocess.run([capsym, "record", "-f", "--no-decode", "--no-runtimes", "--unwind=dwarf", "--stack-size=32768",
+                    f"--frequency={REAL_FREQUENCY}", path, "--", "timeout", str(seconds), "sh", "-c",
+                    f"{loop * len(os.sched_getaffinity(0))} wait"], cwd=scratch, capture_output=True)
+
+
+def bundle_rows(capsym: Path, stock: Path, capture: Path, out: Path, title: str) -> Iterator[Row]:
+    bundle: Command = [capsym, "bundle", capture, "-o", out]
+    plain, copy, peer, full = compare(out, [*bundle, "--no-lines"], ["cp", capture, out],
+                                      [stock, "bundle", capture, out], bundle, runs=11)
+    yield versus(f"`bundle` with lines and inlines, {title}", full, "Sysprof", peer)
+    yield versus(f"`bundle --no-lines`, {title}", plain, "Sysprof", peer)
+    yield f"Copying the {title}, for scale", "", f"cp: {copy}", ""
+
+
 def rows(capsym: Path, scratch: Path, stock: Path, cache: Path) -> Iterator[Row]:
     big, out, bundled = fetch_big_capture(cache, scratch, 10**6), scratch / "out", scratch / "bundled"
-
-    def bundle(capture: Path, *options: str) -> list[str | Path]:
-        return [capsym, "bundle", *options, capture, "-o", out]
-
-    plain, copy, peer, full = compare(out, bundle(big, "--no-lines"), ["cp", big, out], [stock, "bundle", big, out],
-                                      bundle(big), runs=7)
-    yield versus("`bundle --no-lines`, big capture", plain, "Sysprof", peer)
-    yield versus("`bundle` with lines and inlines", full, "Sysprof", peer)
-    yield "Copying the big capture, for scale", "", f"cp: {copy}", ""
+    yield from bundle_rows(capsym, stock, big, out, "big capture")
 
     out.rename(bundled)
     ours, theirs = compare(out, [capsym, "report", bundled], [stock, "names", bundled], runs=3)
     yield versus("`report`, big capture", ours, "Sysprof naming each sample", theirs)
     bundled.unlink()
 
-    bigger = fetch_big_capture(cache, scratch, 10**7)
-    yield growth("`bundle --no-lines`, ten times the samples",
-                 *compare(out, bundle(big, "--no-lines"), bundle(bigger, "--no-lines"), runs=3))
-    bigger.unlink()
+    real = fetch(cache / "real.syscap", scratch, lambda path: record_real_programs(capsym, scratch, path))
+    yield from bundle_rows(capsym, stock, real, out, f"real recording of {real.stat().st_size / 1e6:.0f} MB")
+
+
+def growth_rows(capsym: Path, scratch: Path, cache: Path) -> Iterator[Row]:
+    out = scratch / "out"
+    sizes = [fetch_big_capture(cache, scratch, samples) for samples in (10**6, 10**7)]
+
+    def row(title: str, command: Callable[[Path], Command]) -> Row:
+        return growth(f"`{title}`, ten times the samples", *compare(out, *map(command, sizes), runs=3))
+
+    yield row("bundle", lambda capture: [capsym, "bundle", capture, "-o", out])
+    for capture in sizes:
+        subprocess.run([capsym, "bundle", capture], check=True, capture_output=True)
+    yield row("report", lambda capture: [capsym, "report", capture])
+    yield row("diff", lambda capture: [capsym, "diff", capture, capture])
+    for name in EXPORT_FORMATS:
+        yield row(f"export --format={name}", lambda capture: [capsym, "export", f"--format={name}", capture, "-o", out])
 
 
 def scaling_rows(capsym: Path, scratch: Path) -> Iterator[Row]:

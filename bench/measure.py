@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Timing whole commands, in turn, so that a machine's moods fall on each alike."""
 import os
+import shutil
 import statistics
 import subprocess
 import time
@@ -21,6 +22,8 @@ class Cost(NamedTuple):
 
 def run_once(command: Command, output: Path) -> Cost:
     """`output` is removed first, so that no run pays for freeing the one before."""
+    if output.is_dir():
+        shutil.rmtree(output)
     output.unlink(missing_ok=True)
     report = output.with_name("peak")
 

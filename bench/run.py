@@ -26,6 +26,7 @@ def main() -> int:
     # Each part has the peers that it needs.
     parts: dict[str, tuple[list[str], Callable[[Path], Iterator[Row]]]] = {
         "bundling": ([str(stock)], lambda scratch: bundling.rows(capsym, scratch, stock, cache)),
+        "growth": ([], lambda scratch: bundling.growth_rows(capsym, scratch, cache)),
         "app": ([str(build / "src/app/capsym-app"), "Xvfb"], lambda scratch: app.rows(capsym, scratch, cache)),
         "scaling": ([], lambda scratch: bundling.scaling_rows(capsym, scratch)),
         "lines": (["llvm-symbolizer"], lambda scratch: peers.lines_rows(capsym, scratch, cache)),

@@ -10,6 +10,8 @@ unit_tests = [
   'recorder',
   'sampler',
   'file-store',
+  'sort',
+  'stack-store',
   'symbol-table',
   'time-limit',
   'worker',
