@@ -22,7 +22,7 @@
 /* `__symbols__` has 32-bit offsets, and must be no larger than what is read back. */
 #define CAPSYM_MAX_TABLE_SIZE CAPSYM_MAX_UNPACKED_SIZE
 
-/* Inlined calls at one address. */
+/* Functions at one address: the inlined calls, and the one that contains them. */
 #define CAPSYM_MAX_INLINE_DEPTH 256
 
 /* A symbol's length, past which it is left mangled; the processor time that one may take to

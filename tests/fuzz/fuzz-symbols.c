@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* `__symbols__` and, less its gzip, `__symbols_detail__`. What is read must write and read again.
- */
+ * Also the same tables as a worker process sends them. */
 #include "fuzz.h"
 
 #include "symbols/capsym-symbol-index-private.h"
 #include "symbols/capsym-symbol-table-private.h"
+
+#include <sys/socket.h>
 
 static void
 try_table (GBytes *bytes, gboolean swap)
@@ -42,6 +44,28 @@ try_detail (GBytes *bytes)
   g_assert_nonnull (again);
 }
 
+/* What does not fit the socket is a message that is cut short. */
+static void
+try_reply (const uint8_t *data, size_t size)
+{
+  CapsymMessageHeader header = { CAPSYM_MESSAGE_REPLY, size };
+  g_autoptr (CapsymModule) module = capsym_module_new (CAPSYM_MODULE_USER, "fuzz");
+  g_auto (CapsymMessage) reply = { 0 };
+  int ends[2];
+
+  g_assert_no_errno (socketpair (AF_UNIX, SOCK_STREAM, 0, ends));
+  send (ends[1], &header, sizeof header, MSG_DONTWAIT);
+  send (ends[1], data, size, MSG_DONTWAIT);
+  close (ends[1]);
+  for (guint64 offset = 0; offset < N_PLACES; offset += STRIDE)
+    g_array_append_vals (module->ranges, &(CapsymOffsetRange){ offset, offset }, 1);
+  if (capsym_channel_receive (&(CapsymChannel){ ends[0] }, &header, &reply)
+      && g_variant_is_of_type (reply.value, G_VARIANT_TYPE_VARDICT)
+      && capsym_module_fill_ranges (module, reply.value))
+    g_variant_unref (g_variant_ref_sink (capsym_module_pack_tables (module)));
+  close (ends[0]);
+}
+
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
@@ -50,5 +74,6 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   try_table (bytes, FALSE);
   try_table (bytes, TRUE);
   try_detail (bytes);
+  try_reply (data, size);
   return 0;
 }

@@ -6,6 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from gi.repository import GLib
+
 from . import hwpmc, perfdata, sframe, syscap
 from .tools import capsym, run
 
@@ -235,6 +237,10 @@ def write_seeds(top):
     add("excerpts", "code", struct.pack("<Q6sQ", 6, b"\xe8\0\0\0\0\xc3", len(lines)) + lines + b"\5" + bytes(7)
         + b"g\0")
     add("excerpts", "line-tables", library)
+    tables = {"strings": ("ay", b"\0f\0a.c\0"), "functions": ("a(tttuu)", [(0, 9, 0, 1, 1)]), "static_in": ("au", [3]),
+              "lines": ("a(uuuu)", [(0, 3, 7, 0), (1, 3, 8, 1)]), "places": ("a(ttuu)", [(3, 0, 0, 2)])}
+    reply = GLib.Variant("a{sv}", {key: GLib.Variant(*value) for key, value in tables.items()})
+    add("symbols", "reply", GLib.Variant.new_variant(reply).get_data_as_bytes().get_data())
     add("events", "names", b"cycles:pp,r01c2,software/config=0x2,config1=7/u,faults,sched:sched_switch")
     add("events", "processors", b"0-3,8,10-11")
     add("python", "one-frame", python_memory())
