@@ -12,8 +12,8 @@ import pytest
 
 from support import machine, syscap
 from support.syscap import KERNEL, USER
-from support.tools import (CAPSYM, CAPTURES, Elf, build, capsym, capsym_for_nobody, folded, info, run, stock_names,
-                           table_names)
+from support.tools import (CAPSYM, CAPTURES, Elf, build, build_demo_sysroot, capsym, capsym_for_nobody, folded, info,
+                           run, stock_names, table_names)
 
 STOCK_CAPTURES = sorted(CAPTURES.glob("sysprof-*.syscap"))
 KALLSYMS = b"ffffffff81000000 T kernel_one\nffffffff81000100 T kernel_two\nffffffff81000200 T _etext\n"
@@ -173,7 +173,7 @@ def test_the_output_is_the_same_for_any_number_of_jobs(lib):
 
 @pytest.mark.parametrize("source", STOCK_CAPTURES, ids=lambda path: path.stem)
 def test_sysprofs_captures_bundle_with_a_sysroot(source):
-    capsym("bundle", source, "-o", "out", "--sysroot", CAPTURES / "sysroot")
+    capsym("bundle", source, "-o", "out", "--sysroot", build_demo_sysroot())
     assert own_frames("out") == own_frames(source)
     zeros = sum(stack.count(0) for frame, stack in syscap.Capture(source).stacks() if frame.type == syscap.SAMPLE)
     assert sum(names.count("?") for _, names in stock_names("out")) == zeros

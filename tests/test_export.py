@@ -168,7 +168,7 @@ def test_all_agree_on_a_stock_capture(version):
     assert annotate(export(capture, "callgrind"))["TOTALS"] == total
     assert {name: flat for name, (flat, _) in pprof_top(export(capture, "pprof")).items()} == own
     assert flames(export(capture, "svg"))[0][1].get("data-weight") == str(total)
-    histogram = gprof(tools.CAPTURES / "sysroot/opt/demo/demo", export(capture, "gmon") / "gmon.demo.out")
+    histogram = gprof(tools.build_demo_sysroot() / "opt/demo/demo", export(capture, "gmon") / "gmon.demo.out")
     assert histogram["demo_syscalls"] == own["demo_syscalls"]
     assert any(" main\n" in path.read_text() for path in export(capture, "perf-map").iterdir())
 

@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
 /* The program that `./dev demo` records: some arithmetic, some sorting and some system calls. */
 #include <fcntl.h>
 #include <stdio.h>

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from support import perfdata, syscap
 from support.syscap import KERNEL, USER
-from support.tools import CAPTURES, Elf, build, run
+from support.tools import Elf, build, build_demo_sysroot, run
 
-SYSROOT = CAPTURES / "sysroot"
 IMAGE, MODULE, BPF = 0xFFFFFFFF81000000, 0xFFFFFFFFC0000000, 0xFFFFFFFFC0800000
 KALLSYMS = f"""{IMAGE:x} T _text
 {IMAGE + 0x100:x} T vfs_read
@@ -68,7 +67,7 @@ def make_bundles(capsym, demo, stack):
                     out.sample(10 + n, 10, stack[n:])
                 else:
                     out.allocation(10 + n, 10, 0x1000 + 0x1000 * n, 100 << n, stack[n:])
-        run(capsym, "bundle", "--sysroot", SYSROOT, name)
+        run(capsym, "bundle", "--sysroot=sysroot", name)
 
 
 def make_import(capsym, demo, stack):
@@ -85,7 +84,7 @@ def make_import(capsym, demo, stack):
     data.lost(30, 7)
     Path("perf.data").write_bytes(data.as_file())
     Path("kallsyms").write_text(KALLSYMS)
-    run(capsym, "import", "--sysroot", SYSROOT, "--kallsyms=kallsyms", "perf.data", "-o", "imported.syscap")
+    run(capsym, "import", "--sysroot=sysroot", "--kallsyms=kallsyms", "perf.data", "-o", "imported.syscap")
 
 
 def make_gap(capsym):
@@ -108,10 +107,11 @@ def make_gap(capsym):
 
 
 def main(prefix, folder):
-    capsym, demo = prefix / "bin/capsym", Elf(SYSROOT / "opt/demo/demo")
-    stack = [demo[name] + 5 for name in ("demo_leaf", "demo_middle", "demo_outer", "main")]
+    capsym = prefix / "bin/capsym"
     with tempfile.TemporaryDirectory(prefix="demo-") as scratch:
         os.chdir(scratch)
+        demo = Elf(build_demo_sysroot() / "opt/demo/demo")
+        stack = [demo[name] + 5 for name in ("demo_leaf", "demo_middle", "demo_outer", "main")]
         make_recordings(capsym)
         make_bundles(capsym, demo, stack)
         make_import(capsym, demo, stack)

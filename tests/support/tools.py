@@ -76,6 +76,15 @@ def build(name, source, *flags, compiler="gcc", language="c"):
     return Path(name).absolute()
 
 
+def build_demo_sysroot():
+    """A folder with a stand-in for /opt/demo/demo, the program that the captures in CAPTURES are of."""
+    machine.need("gcc", "x86-64")
+    Path("sysroot/opt/demo").mkdir(parents=True, exist_ok=True)
+    run("gcc", "-nostdlib", "-static-pie", "-Wl,-Ttext=0x1000,--build-id=0x1b8fc7ad9a7f0f27977b759d99db532563190c75",
+        CAPTURES / "demo-symbols.s", "-o", "sysroot/opt/demo/demo")
+    return Path("sysroot").absolute()
+
+
 def record(*command, options=(), capture="out.syscap", **run_options):
     machine.need("perf_event")
     capsym("record", "-f", *options, capture, "--", *command, **run_options)
