@@ -24,7 +24,11 @@ begin_value (CapsymJsonStream *self, const char *name)
   if (self->needs_comma)
     g_string_append_c (self->text, ',');
   if (name != NULL)
-    g_string_append (g_string_append (g_string_append_c (self->text, '"'), name), "\":");
+    {
+      g_string_append_c (self->text, '"');
+      g_string_append (self->text, name);
+      g_string_append (self->text, "\":");
+    }
   self->needs_comma = TRUE;
   return self->text;
 }
