@@ -16,6 +16,8 @@ if not have_app
   subdir_done()
 endif
 
+install_man('capsym-app.1')
+
 app_id = 'org.capsym.Profiler'
 datadir = get_option('datadir')
 i18n = import('i18n')

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The app's desktop file, metainfo, icons and MIME types, as the build makes them."""
+"""The app's desktop file, metainfo, icons, MIME types and man page, as the build makes them."""
 import configparser
+import re
 import shutil
 import xml.etree.ElementTree as ElementTree
 
@@ -44,6 +45,17 @@ def test_metainfo_is_valid_and_agrees_with_the_desktop_file():
     assert component.findtext("launchable") == DESKTOP.name
     assert ({kind.text for kind in component.iterfind("provides/mediatype")}
             == set(read_desktop_file()["MimeType"].rstrip(";").split(";")))
+
+
+def test_man_page_renders_and_has_the_options_of_the_help(monkeypatch):
+    machine.need("man")
+    monkeypatch.setenv("MANWIDTH", "80")
+    page = tools.run("man", "--warnings", "-l", tools.TOP / "data/capsym-app.1")
+    assert page.stderr == ""
+    section, = re.findall(r"(?ms)^OPTIONS$(.*?)^\w", page.stdout)
+    option = r"(?<![\w-])--?[a-z][\w-]*"
+    listed = re.findall(option, tools.run(tools.BUILD / "src/app/capsym-app", "--help").stdout)
+    assert "--version" in listed and sorted(re.findall(option, section)) == sorted(listed)
 
 
 @pytest.mark.parametrize("name, start, expected", [
