@@ -47,6 +47,12 @@ adwaita_dep = dependency(
 have_app = gtk_dep.found() and adwaita_dep.found()
 have_app = have_app and find_program('msgfmt', required: get_option('app')).found()
 
+# Newer versions then do not warn of what they deprecate, which the app needs on the oldest.
+adwaita_dep = declare_dependency(
+  dependencies: adwaita_dep,
+  compile_args: ['-DADW_VERSION_MIN_REQUIRED=ADW_VERSION_1_2', '-DADW_VERSION_MAX_ALLOWED=ADW_VERSION_1_2'],
+)
+
 # The agent needs only headers, which are the same for every machine. They lie beside a JDK's bin/.
 javac = find_program('javac', native: true, required: get_option('jvmti'))
 jvmti_args = []
@@ -106,6 +112,10 @@ add_project_arguments(
 subdir('src')
 subdir('data')
 subdir('po')
+subdir('docs/api')
+if get_option('static')
+  subdir('packaging/static')
+endif
 if get_option('tests').allowed()
   subdir('tests')
 endif

@@ -2,6 +2,8 @@
 """`./dev demo`, with and without perf_event."""
 import re
 
+import pytest
+
 from support import machine
 from support.tools import TOP, build, run
 
@@ -20,13 +22,18 @@ int main(int argc, char **argv) {
 }"""
 
 
+@pytest.fixture(autouse=True)
+def install_nothing(monkeypatch):
+    monkeypatch.setenv("CAPSYM_NO_INSTALL", "1")
+
+
 def test_demo_records_the_example():
     machine.need("perf_event")
     result = run(TOP / "dev", "demo")
     assert re.search(r"\d%.*count_collatz_steps", result.stdout) and "shipped" not in result.stderr
 
 
-def test_demo_says_why_it_cannot_record_and_bundles_the_shipped_capture():
+def test_demo_says_why_it_cannot_record_and_shows_the_shipped_capture():
     result = run(build("forbid", FORBID), TOP / "dev", "demo")
     assert "perf_event_open is forbidden" in result.stderr and "shipped" in result.stderr
     assert re.search(r"\d%.*count_collatz_steps", result.stdout)

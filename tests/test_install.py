@@ -113,6 +113,11 @@ def test_the_tarball_holds_all_that_a_clone_does(whole, least):
     assert whole.sources == least.sources
 
 
+def test_the_tarball_holds_no_prebuilt_program(least):
+    assert Path("meson.build") in least.sources
+    assert [name for name, data in least.sources.items() if data.startswith((b"\x7fELF", b"!<arch>"))] == []
+
+
 def test_the_least_build_needs_only_glib_elfutils_and_their_zlib(least):
     assert least.dependencies <= {"glib-2.0", "gobject-2.0", "gio-2.0", "gio-unix-2.0", "libelf", "libdw", "zlib"}
     for binary in ("bin/capsym", "lib/libcapsym.so"):
@@ -188,3 +193,13 @@ def test_data_files(whole):
     for name in ("bash-completion/completions/capsym", "man/man1/capsym.1",
                  *(f"locale/{language}/LC_MESSAGES/capsym.mo" for language in languages)):
         assert (whole.prefix / "share" / name).is_file()
+
+
+def test_the_api_reference_has_a_page_for_each_function(whole):
+    machine.need("gi-docgen", "g-ir-scanner")
+    pages = whole.prefix / "share/doc/capsym-1"
+    described = set(re.findall(r"(?m)^(capsym_\w+) \(", "".join(page.read_text() for page in pages.glob("*.html"))))
+    exported = tools.run("nm", "-D", "--defined-only", whole.prefix / "lib/libcapsym.so").stdout
+    functions = {name for name in re.findall(r" T (\w+)", exported) if not name.endswith("_get_type")}
+    assert "capsym_recorder_run" in functions and functions - described == set()
+    assert 'href="class.Recorder.html"' in (pages / "overview.html").read_text()

@@ -34,5 +34,6 @@ def test_man_page_renders(monkeypatch):
 def test_installing_lists_every_feature():
     options = (tools.TOP / "meson_options.txt").read_text()
     features = re.findall(r"^option\(\s*'([\w-]+)',\s*type: 'feature'", options, re.M)
-    listed = re.findall(r"^\| `([\w-]+)` \|", (tools.TOP / "docs/installing.md").read_text(), re.M)
+    section, = re.findall(r"^#+ Features$(.*?)^#", (tools.TOP / "docs/installing.md").read_text(), re.M | re.S)
+    listed = re.findall(r"^\| `([\w-]+)` \|", section, re.M)
     assert features and sorted(listed) == sorted(features)

@@ -22,7 +22,7 @@ PUBLIC_API_FILES = ("capsym-report", "capsym-cli-private.h")
 # Copies of a release's files, which never change.
 FROZEN = re.compile(r"tests/released/\d")
 
-SOURCE = re.compile(r".*\.(c|h|cpp|css|js|proto|py|sh|bash|build|ui|xml|in|1)|dev|\.ci/run")
+SOURCE = re.compile(r".*\.(c|h|s|cpp|css|js|proto|py|sh|bash|build|ui|xml|in|1)|dev|\.ci/run|.*/rules")
 
 
 def has_license(name: str) -> bool:

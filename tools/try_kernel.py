@@ -1,96 +1,60 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Records on Debian's kernel under qemu, while a module is unloaded and replaced, and checks the names."""
-import json
-import re
+"""Records under qemu with the self-contained recorder. Usage: try_kernel.py CAPSYM RECORDERS FOLDER [GUEST…]"""
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
-MODULE = """#include <linux/module.h>
-#include <linux/proc_fs.h>
-static volatile int sink;
-static __always_inline void NAME_step(void) { for (int i = 0; i < 1000000; i++) sink++; }
-static ssize_t NAME_read(struct file *f, char __user *to, size_t n, loff_t *at) { NAME_step(); return 1; }
-static const struct proc_ops ops = { .proc_read = NAME_read };
-static int __init start(void) { proc_create("spin", 0444, NULL, &ops); return 0; }
-static void __exit stop(void) { remove_proc_entry("spin", NULL); }
-module_init(start);
-module_exit(stop);
-MODULE_LICENSE("GPL");
+import debian
+import known_program
+import replaced_module
+import static_recorder
+from commands import run, say
+from guest import Guest
+
+# Debian's kernels start with a perf_event_paranoid of 3, which lets no ordinary user record.
+SCRIPT = """su user -c 'sh /opt/job /opt/plain' >/out/refused 2>&1
+echo 2 >/proc/sys/kernel/perf_event_paranoid
+for user in root user; do
+  echo "recording as $user"
+  su $user -c 'sh /opt/job /opt/plain' >/out/$user-plain 2>&1
+  su $user -c 'sh /opt/job /opt/framed' >/out/$user-framed 2>&1
+done
 """
-
-# Debian's own module `loop` works first.
-INIT = """#!/bin/busybox sh
-/bin/busybox --install -s /bin
-mount -t proc none /proc; mount -t sysfs none /sys; mount -t devtmpfs none /dev
-insmod /loop.ko; dd if=/dev/zero of=/disk bs=1M count=8; losetup /dev/loop0 /disk
-capsym record /c --frequency=200 --no-decode -a -- sh -c '
-  timeout 3 sh -c "while :; do dd if=/dev/loop0 of=/dev/null bs=512 iflag=direct 2>&-; done"
-  for build in old new; do
-    insmod /$build.ko; sleep 1; timeout 2 cat /proc/spin >/dev/null; sleep 1; rmmod spin; sleep 1
-  done'
-stty -F /dev/ttyS1 raw; gzip </c >/dev/ttyS1
-poweroff -f
-"""
+BUILDS = {"plain": "-fomit-frame-pointer", "framed": "-fno-omit-frame-pointer"}
+LOADERS = {"x86_64": "lib64/ld-linux-x86-64.so.2", "aarch64": "lib/ld-linux-aarch64.so.1"}
 
 
-def run(*argv: object, cwd: Path | None = None) -> str:
-    return subprocess.run(list(map(str, argv)), check=True, stdout=subprocess.PIPE, stdin=subprocess.DEVNULL, text=True,
-                          cwd=cwd, timeout=600).stdout
+def check_known_program(guest: Guest, toolchain: static_recorder.Toolchain) -> None:
+    for name, flag in BUILDS.items():
+        known_program.install(guest.root, name, *toolchain.cc, flag)
+    for library in LOADERS[guest.machine], "lib/libc.so.6":
+        (guest.root / library).parent.mkdir(exist_ok=True)
+        shutil.copy(run(*toolchain.cc, f"-print-file-name={Path(library).name}").strip(), guest.root / library)
+
+    out = guest.run(SCRIPT)
+    assert "kernel.perf_event_paranoid" in (out / "refused").read_text(), "the refusal does not name the setting"
+    for user in "root", "user":
+        for name, flag in BUILDS.items():
+            known_program.check(f"Linux {guest.kernel}, {user}, {flag}", (out / f"{user}-{name}").read_text(),
+                                with_kernel=user == "root")
 
 
-def make_root(capsym: Path, folder: Path, release: str) -> None:
-    root = folder / "root"
-    for name in "bin", "proc", "sys", "dev", "tmp", "var/tmp":
-        (root / name).mkdir(parents=True)
-    for build in "old", "new":
-        source = folder / "builds" / build
-        source.mkdir(parents=True)
-        (source / "spin.c").write_text(MODULE.replace("NAME", build))
-        (source / "Makefile").write_text("obj-m := spin.o\n")
-        run("make", "-C", f"/usr/src/linux-headers-{release}", f"M={source}", "modules")
-        shutil.copy(source / "spin.ko", root / f"{build}.ko")
-    shutil.copy(next((folder / "image").rglob("loop.ko*")), root / "loop.ko")
-    for program in capsym, Path("/bin/busybox"):
-        shutil.copy(program, root / "bin")
-    for library in re.findall(r"/\S+", run("ldd", capsym)):
-        (root / library[1:]).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(library, root / library[1:])
-    (root / "init").write_text(INIT)
-    (root / "init").chmod(0o755)
-    run("sh", "-c", "find . | busybox cpio -o -H newc >../initrd", cwd=root)
-
-
-def main(capsym: Path, folder: Path) -> None:
-    release = max(Path("/usr/src").glob("linux-headers-*-cloud-amd64")).name.removeprefix("linux-headers-")
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    run("apt-get", "download", f"linux-image-{release}", cwd=folder)
-    run("dpkg-deb", "-x", next(folder.glob("*.deb")), folder / "image")
-    make_root(capsym, folder, release)
-    (folder / "console").write_text(run(
-        "qemu-system-x86_64", "-m", 512, "-display", "none", "-nic", "none", "-no-reboot", "-serial", "stdio",
-        "-serial", f"file:{folder}/c.gz", "-kernel", folder / f"image/boot/vmlinuz-{release}",
-        "-initrd", folder / "initrd", "-append", "console=ttyS0 quiet panic=-1"))
-    run("gzip", "-d", folder / "c.gz")
-
-    # Without the embedded kallsyms, only the files can name the modules.
-    capture = folder / "c"
-    capture.write_bytes(capture.read_bytes().replace(b"/proc/kallsyms", b"/proc/nothing_"))
-    run(capsym, "bundle", capture, "--sysroot", folder / "image", "--debug-dir", folder / "builds")
-    totals: dict[str, int] = {}
-    for seconds in range(int(json.loads(run(capsym, "info", "--json", capture))["duration_ns"] / 1e9) + 1):
-        report = run(capsym, "report", "--json", "--inlines", f"--time={seconds},{seconds + 1}", capture)
-        rows = json.loads(report)["rows"]
-        names = {row["name"]: row["total"] for row in rows if row["module"] in ("[spin]", "[loop]")}
-        assert not {"old_read", "new_read"} <= set(names), f"both builds at {seconds} s"
-        assert "old_read" not in names or "new_read" not in totals, "the old build after the new one"
-        totals |= {name: totals.get(name, 0) + count for name, count in names.items()}
-    print(f"Linux {release}: {totals}")
-    assert min(totals.get(name, 0) for name in ("old_read", "old_step", "new_read", "new_step")) > 100
-    assert totals.get("loop_process_work", 0) > 0 and not any("+0x" in name for name in totals)
+def main(capsym: Path, recorders: Path, folder: Path, names: list[str]) -> None:
+    release = debian.find_archive()[1]
+    guests = {"5.10": ("x86_64", "bullseye"), "arm64": ("aarch64", release), "modules": ("x86_64", release)}
+    if not set(names) <= set(guests):
+        sys.exit(f"dev: the guests are {', '.join(guests)}")
+    for name in names or guests:
+        machine, release = guests[name]
+        toolchain = static_recorder.Toolchain(recorders, machine)
+        recorder = static_recorder.build(toolchain)
+        say(f"starting the guest {name} in {folder / name}")
+        if name == "modules":
+            kernel = replaced_module.find_kernel()
+            replaced_module.check(Guest(folder / name, machine, release, recorder, kernel), capsym)
+        else:
+            check_known_program(Guest(folder / name, machine, release, recorder), toolchain)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3]), sys.argv[4:])
