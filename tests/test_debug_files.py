@@ -265,3 +265,11 @@ def test_ctrl_c_during_a_download_keeps_what_is_known(server):
 
     server.answer = Path("prog.debug").read_bytes()
     assert names(rebundle()) == ["hot", "known"]
+
+
+def test_a_system_debug_file_has_a_plain_path():
+    capture = record("sh", "-c", "i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done", options=["--no-decode"])
+    capsym("bundle", capture)
+    if (path := module_info(capture, "libc.so.6")["debug_file"]) is None:
+        pytest.skip("needs the C library's debug file")
+    assert path.startswith("/usr/lib/debug/")

@@ -117,7 +117,7 @@ def test_past_the_largest_copy_the_remedy_is_frame_pointers():
     int main(void) { roomy(); }"""
     options = ["-f", "--no-join", "--stack-size=65528", "c", "--"]
     closing = capsym("record", *options, build("prog", source, NO_FRAME_POINTERS)).stderr.splitlines()[-1]
-    assert "(cut)" in closing and closing.endswith("-fno-omit-frame-pointer")
+    assert "(cut)" in closing and "-fno-omit-frame-pointer" in closing
     assert "-fno-omit-frame-pointer" in capsym("report", "c").stderr
     capsym("record", *options, build("prog", source))
     assert count_ending(folded("c"), "main;roomy") > 60

@@ -304,7 +304,8 @@ add_mounted (CapsymMounts *self, GArray *paths, const Mount *mount, const char *
       if (below == NULL)
         continue;
 
-      g_autofree char *joined = g_build_filename (host->point, below, NULL);
+      /* Two slashes at the start of a path would stay, and make it another path. */
+      g_autofree char *joined = g_build_filename (host->point, below + (*below == '/'), NULL);
       g_ptr_array_add (folders, g_canonicalize_filename (joined, "/"));
       if (g_str_equal (folders->pdata[folders->len - 1], mount->point))
         return TRUE;

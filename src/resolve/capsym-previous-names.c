@@ -20,7 +20,9 @@ typedef struct
     const CapsymPidAddresses *pid;
     guint64 address;
     gboolean had_other_code;
-  } asked; /* the last answer */
+  } asked;                           /* the last answer */
+  const CapsymFunction *compared[2]; /* the last two that were demangled */
+  gboolean were_same;
 } NameKeeper;
 
 /* Whether several modules were at this address in turn. A stock symbol table has only one name for
@@ -58,14 +60,24 @@ find_previous (NameKeeper *keeper, const CapsymSortItem *key, CapsymSymbolized *
   return TRUE;
 }
 
+/* A function's ranges come one after another, and demangling is a call to a worker process. */
 static gboolean
 is_same_symbol (NameKeeper *keeper, const CapsymFunction *previous, const CapsymFunction *current)
 {
-  g_autofree char *demangled_previous = capsym_demangle_in_worker (
-      keeper->jobs->inputs->workers, previous->name, &keeper->n_demangle_timeouts);
-  g_autofree char *demangled_current = capsym_demangle_in_worker (
-      keeper->jobs->inputs->workers, current->name, &keeper->n_demangle_timeouts);
-  return g_str_equal (demangled_previous, demangled_current);
+  if (g_str_equal (previous->name, current->name))
+    return TRUE;
+  if (keeper->compared[0] == previous && keeper->compared[1] == current)
+    return keeper->were_same;
+
+  CapsymWorkerPool *workers = keeper->jobs->inputs->workers;
+  g_autofree char *demangled_previous
+      = capsym_demangle_in_worker (workers, previous->name, &keeper->n_demangle_timeouts);
+  g_autofree char *demangled_current
+      = capsym_demangle_in_worker (workers, current->name, &keeper->n_demangle_timeouts);
+
+  keeper->compared[0] = previous;
+  keeper->compared[1] = current;
+  return keeper->were_same = g_str_equal (demangled_previous, demangled_current);
 }
 
 static gboolean

@@ -16,7 +16,7 @@
 #define NOBODY 65534
 #define MAX_OPEN_FILES 65536
 
-/* The filter makes each open() give descriptor 0, which is /dev/null unless one is lent. */
+/* The filter makes each open() give descriptor 0, which is empty unless one is lent. */
 static gboolean is_filtered;
 
 /* The host program may have descriptors that lack FD_CLOEXEC. */

@@ -93,7 +93,7 @@ make_environment (void)
 }
 
 static int
-spawn_with_socket (pid_t *pid, int socket_fd)
+spawn_with_fds (pid_t *pid, int socket_fd, int empty_fd)
 {
   const char *const argv[] = { WORKER_NAME, PACKAGE_VERSION, NULL };
   g_autofree char *path = dup_path_to_execute (capsym_worker_get_program ());
@@ -103,11 +103,11 @@ spawn_with_socket (pid_t *pid, int socket_fd)
   sigset_t blocked;
 
   posix_spawn_file_actions_init (&actions);
-  posix_spawn_file_actions_adddup2 (&actions, socket_fd, CAPSYM_WORKER_FD);
 
   /* A sanitizer's report is all that a worker ever has to print. */
   for (int fd = STDIN_FILENO; fd <= (IS_SANITIZED ? STDOUT_FILENO : STDERR_FILENO); fd++)
-    posix_spawn_file_actions_addopen (&actions, fd, "/dev/null", O_RDWR, 0);
+    posix_spawn_file_actions_adddup2 (&actions, empty_fd, fd);
+  posix_spawn_file_actions_adddup2 (&actions, socket_fd, CAPSYM_WORKER_FD);
 
   /* Ctrl+C, or a service manager's SIGTERM to all, ends a recording. Its names are still wanted. */
   sigfillset (&blocked);
@@ -134,7 +134,15 @@ capsym_worker_spawn (pid_t *pid, int *socket_fd)
     return errno;
 
   capsym_autofd int ours = ends[0], theirs = ends[1];
-  const int result = spawn_with_socket (pid, theirs);
+
+  /* The worker's standard streams are a pipe that has ended, since a small root may lack /dev/null.
+   * If ours are closed, the socket may have one of their numbers. */
+  if (pipe2 (ends, O_CLOEXEC) != 0)
+    return errno;
+  close (ends[1]);
+
+  capsym_autofd int empty = ends[0], high = fcntl (theirs, F_DUPFD_CLOEXEC, CAPSYM_WORKER_FD);
+  const int result = high >= 0 ? spawn_with_fds (pid, high, empty) : errno;
 
   if (result != 0)
     return result;
