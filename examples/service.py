@@ -26,7 +26,7 @@ def find_duplicates() -> int:
 
 
 def serve() -> None:
-    next_check = time.monotonic() + 3
+    next_check = time.monotonic() + 2
     while True:
         handle_request()
         time.sleep(0.005)
