@@ -7,6 +7,9 @@
 
 #define N_RECENT_REGIONS 8192
 
+/* The readers share this, so that more threads do not take more memory. */
+#define MAX_STORED_BYTES (127 * CAPSYM_MIB)
+
 /* A region that was found for a pid. `span_index` is the index of its time span in the counter's
  * address cache. */
 typedef struct
@@ -42,9 +45,9 @@ typedef struct
   GArray *pids;
   GPtrArray *regions;     /* one for each time span in the readers' counters, reader by reader */
   GHashTable *mixed_pids; /* of all readers */
-  guint64 n_bytes;
-  gboolean is_rereading; /* the mixed pids */
-  CapsymSortItem *order; /* of `pids`: the most work first */
+  guint64 n_bytes;        /* for the stores of all readers */
+  gboolean is_rereading;  /* the mixed pids */
+  CapsymSortItem *order;  /* of `pids`: the most work first */
 } Scan;
 
 /* Locating is slow and takes a lock, so the last region of each 4 MiB of a pid is tried first. */
@@ -375,7 +378,13 @@ capsym_sampled_addresses_scan (CapsymCapture *capture, CapsymEarlyStacks *early,
   g_autofree Counter *gatherers = g_new0 (Counter, n_threads);
   g_autoptr (GPtrArray) regions = g_ptr_array_new ();
   g_autoptr (GHashTable) mixed_pids = g_hash_table_new (NULL, NULL);
-  Scan scan = { n_threads, readers, gatherers, pids, regions, mixed_pids, capture->frames_end };
+  Scan scan = { n_threads,
+                readers,
+                gatherers,
+                pids,
+                regions,
+                mixed_pids,
+                MIN (capture->frames_end, MAX_STORED_BYTES) };
 
   for (guint i = 0; i < n_threads; i++)
     {
