@@ -33,7 +33,7 @@ def test_version():
 
 
 @pytest.mark.parametrize("flag", ["--memprof", "--speedtrack", "--rapl", "--scheduler", "--session-bus", "--system-bus",
-                                  "--gnome-shell", "--tracer", "--power-profile=performance", "--monitor-bus=x"])
+                                  "--gnome-shell", "--power-profile=performance", "--monitor-bus=x"])
 def test_sysprofs_other_instruments_are_refused_with_the_way_to_get_them(flag):
     said = capsym("record", flag, "--", "touch", "ran", status=2).stderr
     assert f"sysprof-cli --no-decode {flag.partition('=')[0]}" in said and "capsym bundle" in said

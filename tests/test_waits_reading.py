@@ -244,3 +244,10 @@ def test_the_other_exports_show_wall():
     machine.need("gprof")
     assert exports.gprof("prog", exports.export(capture, "gmon", "--event=wall") / "gmon.prog.out") == {
         "walk": 0.7, "leaf": 0.25}
+
+
+def test_a_program_that_only_waited_is_not_summed_up_as_without_samples():
+    with syscap.Writer("c", begin=0, end=1000 * MS) as out:
+        describe_events(out)
+        out.sample(0, 10, [USER, 0x1000], event=WAIT, weight=1000 * MS, duration=1000 * MS)
+    assert "c: 0 samples of the first event and 1 of others, " in tools.capsym("bundle", "c").stderr

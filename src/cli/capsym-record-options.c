@@ -75,7 +75,7 @@ add_sysprof_entries (GOptionContext *context, RawOptions *raw)
 {
   static const char *const refused[]
       = { "gnome-shell", "memprof",     "monitor-bus", "power-profile", "rapl",
-          "scheduler",   "session-bus", "speedtrack",  "system-bus",    "tracer" };
+          "scheduler",   "session-bus", "speedtrack",  "system-bus" };
   static const char *const ignored[] = { "no-battery", "no-sysprofd", "no-throttle" };
   GOptionEntry entries[2] = { G_OPTION_ENTRY_NULL, G_OPTION_ENTRY_NULL };
 

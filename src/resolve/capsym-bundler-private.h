@@ -30,7 +30,8 @@ typedef struct
 
 typedef struct
 {
-  guint64 n_samples;
+  guint64 n_samples; /* of the first event */
+  guint64 n_other_samples;
   guint64 n_frames;
   guint64 n_named_frames;
   char *neediest_module; /* printable; the one with most unnamed stack frames, or

@@ -88,6 +88,10 @@ capsym_bundle_summary_dup_text (const CapsymBundleSummary *summary)
                    g_dngettext (GETTEXT_PACKAGE, "%lu sample", "%lu samples", summary->n_samples),
                    (gulong)summary->n_samples);
 
+  if (summary->n_samples == 0 && summary->n_other_samples > 0)
+    g_string_append_printf (line, _ (" of the first event and %lu of others"),
+                            (gulong)summary->n_other_samples);
+
   /* Rounded down, so that 100% means all. */
   const guint64 per_mille
       = summary->n_frames > 0 ? summary->n_named_frames * 1000 / summary->n_frames : 0;
@@ -97,6 +101,13 @@ capsym_bundle_summary_dup_text (const CapsymBundleSummary *summary)
     g_string_append_printf (line, _ ("; the module with the most unnamed frames is %s: %s"),
                             summary->neediest_module, summary->neediest_reason);
   return g_string_free (line, FALSE);
+}
+
+static void
+count_samples (CapsymBundleSummary *summary, CapsymCapture *capture)
+{
+  summary->n_samples = capsym_capture_get_n_samples (capture);
+  summary->n_other_samples = capture->n_frames[CAPSYM_FRAME_EXTRA_SAMPLE];
 }
 
 static void
@@ -261,7 +272,7 @@ capsym_bundle_symbols (const CapsymBundleRequest *request, CapsymBundleSummary *
     capsym_keep_previous_names (jobs, scan.previous);
   capsym_module_jobs_finish (jobs, scan.n_workers);
 
-  summary->n_samples = capsym_capture_get_n_samples (request->capture);
+  count_samples (summary, request->capture);
   summary->has_dropped_symbols = scan.previous->warning != NULL;
   if (summary->has_dropped_symbols)
     capsym_progress_warn (request->progress, "%s", scan.previous->warning);
@@ -291,7 +302,7 @@ capsym_bundle_known_symbols (const CapsymBundleRequest *request, const CapsymSym
   if (!scan_addresses (&scan, request, known, error))
     return FALSE;
 
-  summary->n_samples = capsym_capture_get_n_samples (request->capture);
+  count_samples (summary, request->capture);
   for (guint i = 0; i < scan.pids->len; i++)
     {
       const CapsymPidAddresses *pid = &g_array_index (scan.pids, CapsymPidAddresses, i);

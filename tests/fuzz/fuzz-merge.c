@@ -3,8 +3,15 @@
 /* A capture merged with itself, so that every pid, jitmap address and counter clashes. */
 #include "fuzz.h"
 
-#include "capture/capsym-capture.h"
+#include "capture/capsym-capture-private.h"
 #include "edit/capsym-merge-private.h"
+
+/* Of all events, since a first event without samples leaves its place to the next. */
+static guint64
+count_samples (const CapsymCapture *capture)
+{
+  return capture->n_frames[CAPSYM_FRAME_SAMPLE] + capture->n_frames[CAPSYM_FRAME_EXTRA_SAMPLE];
+}
 
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
@@ -20,8 +27,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
     {
       g_autoptr (CapsymCapture) input = capsym_capture_open_fd (fd, "in", NULL, NULL);
       g_autoptr (CapsymCapture) merged = capsym_capture_open_fd (out_fd, "out", NULL, NULL);
-      g_assert_cmpuint (capsym_capture_get_n_samples (merged), ==,
-                        2 * capsym_capture_get_n_samples (input));
+      g_assert_cmpuint (count_samples (merged), ==, 2 * count_samples (input));
     }
   capsym_bundle_summary_clear (&summary);
   return 0;
