@@ -57,6 +57,22 @@ def test_a_worker_that_dies_costs_one_module_its_names(fault, reason):
     assert table_names("c") == [["poison", "one"]]
 
 
+def test_a_module_whose_worker_died_is_not_later_named_by_offsets_taken_for_addresses():
+    """In lld's layout the two differ, and a debug file alone has only the addresses."""
+    machine.need("ld.lld")
+    source = "HOT(poison) " + " ".join(f"HOT(other{n})" for n in range(200))
+    elf = Elf(build("bad.so", source, "-shared", "-fPIC", "-fuse-ld=lld", "-g"))
+    with syscap.Writer("c") as out:
+        elf.map(out, 1, 7)
+        out.sample(5, 7, [elf["other199"], elf["poison"] + 1])
+    capsym("bundle", "c", env=with_fault("g_strndup", when='a && !strcmp(a, "poison")'))
+    os.mkdir("debug")
+    run("objcopy", "--only-keep-debug", "bad.so", "debug/bad.so.debug")
+    os.unlink("bad.so")
+    capsym("bundle", "c", "--debug-dir=debug")
+    assert all(name.startswith("bad.so+0x") for name in table_names("c")[0])
+
+
 def test_a_crash_in_libdw_costs_only_the_lines():
     write_two_modules()
     capsym("bundle", "c", env=with_fault("dwarf_begin_elf"))

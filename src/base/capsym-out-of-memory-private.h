@@ -6,5 +6,7 @@
 
 #include "base/capsym-private.h"
 
-/* From now on, that writes @message, which must stay valid, to standard error and exits. */
-void capsym_exit_when_out_of_memory (const char *message, int exit_code);
+/* From now on, that writes @message to standard error and exits. A thread that cannot be
+ * created gives @thread_message, since that has other causes too. Both must stay valid. */
+void capsym_exit_when_out_of_memory (const char *message, const char *thread_message,
+                                     int exit_code);

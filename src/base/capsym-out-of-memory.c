@@ -4,24 +4,25 @@
 
 #include <signal.h>
 
-static const char *last_words;
+static const char *memory_words;
+static const char *thread_words;
 static int last_exit_code;
 
 G_NORETURN static void
-give_up (void)
+give_up (const char *words)
 {
-  G_GNUC_UNUSED const gssize written = write (STDERR_FILENO, last_words, strlen (last_words));
+  G_GNUC_UNUSED const gssize written = write (STDERR_FILENO, words, strlen (words));
 
   _exit (last_exit_code);
 }
 
-/* A thread's stack is memory too. */
 static void
 on_fatal_message (const char *domain, GLogLevelFlags level, const char *message, gpointer unused)
 {
-  if (strstr (message, "failed to allocate") != NULL
-      || g_str_has_prefix (message, "creating thread"))
-    give_up ();
+  if (strstr (message, "failed to allocate") != NULL)
+    give_up (memory_words);
+  if (g_str_has_prefix (message, "creating thread"))
+    give_up (thread_words);
   g_log_default_handler (domain, level, message, NULL);
 }
 
@@ -30,16 +31,17 @@ static void
 on_abort (int number)
 {
   if (errno == ENOMEM)
-    give_up ();
+    give_up (memory_words);
   raise (number);
 }
 
 void
-capsym_exit_when_out_of_memory (const char *message, int exit_code)
+capsym_exit_when_out_of_memory (const char *message, const char *thread_message, int exit_code)
 {
   const struct sigaction action = { .sa_handler = on_abort, .sa_flags = SA_RESETHAND };
 
-  last_words = message;
+  memory_words = message;
+  thread_words = thread_message;
   last_exit_code = exit_code;
   g_log_set_handler ("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION,
                      on_fatal_message, NULL);

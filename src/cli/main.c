@@ -65,7 +65,10 @@ main (int argc, char **argv)
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
   g_set_prgname ("capsym");
   capsym_exit_when_out_of_memory (
-      _ ("capsym: Out of memory; free some, or raise this process’s memory limit\n"), EXIT_FAILURE);
+      _ ("capsym: Out of memory; free some, or raise this process’s memory limit\n"),
+      _ ("capsym: Out of memory or of processes, so a thread cannot be created; raise this "
+         "process’s limits, such as “ulimit -u”\n"),
+      EXIT_FAILURE);
 
   /* With a handler, a write past the file size limit fails and is reported. SIG_IGN would do that
    * too, but a recorded command would inherit it, so it stays only if the caller set it. */

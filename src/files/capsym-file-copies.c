@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <sys/statvfs.h>
 
-/* Copies start on a page, to be mapped, and on a block, to be reflinked. */
+/* Copies start on a block, so that they can be reflinked. */
 #define ALIGNMENT 65536
 #define STEP_SIZE (4 * CAPSYM_MIB)
 

@@ -17,5 +17,6 @@ void capsym_call_allow_for (CapsymCall *call, const CapsymFile *file);
 GVariant *capsym_call_add_elf (CapsymCall *call, const CapsymElf *elf);
 
 /* The file that the child @index of the message's value stands for, or NULL. */
+gboolean capsym_message_has_file (const CapsymMessage *message, gsize index);
 CapsymFile *capsym_message_steal_file (CapsymMessage *message, gsize index);
 CapsymElf *capsym_message_steal_elf (CapsymMessage *message, gsize index);

@@ -83,6 +83,14 @@ read_unpacked (GVariantIter *sections)
   return unpacked;
 }
 
+gboolean
+capsym_message_has_file (const CapsymMessage *message, gsize index)
+{
+  g_autoptr (GVariant) maybe = g_variant_get_child_value (message->value, index);
+
+  return g_variant_n_children (maybe) > 0;
+}
+
 CapsymFile *
 capsym_message_steal_file (CapsymMessage *message, gsize index)
 {

@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -203,6 +204,28 @@ test_signals (void)
   signal (SIGCHLD, SIG_DFL);
 }
 
+/* The child of this process starts a worker that loops, and dies while it waits for it. */
+static void
+test_dies_with_its_parent (void)
+{
+  int status;
+
+  g_assert_no_errno (prctl (PR_SET_CHILD_SUBREAPER, 1));
+  if (fork () == 0)
+    {
+      CapsymWorkerPool *pool = capsym_worker_pool_new ();
+      CapsymCall call = new_call ("loop", G_MAXINT64);
+
+      assert_attempt (pool, "nothing", TRUE);
+      ualarm (100000, 0);
+      capsym_worker_pool_call (pool, &call, NULL);
+    }
+  g_assert_no_errno (wait (&status));
+  g_assert_cmpint (WTERMSIG (status), ==, SIGALRM);
+  g_assert_no_errno (wait (&status));
+  g_assert_cmpint (WTERMSIG (status), ==, SIGKILL);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -220,6 +243,7 @@ main (int argc, char **argv)
       g_test_add_data_func (path, &failures[i], test_failure);
     }
   g_test_add_func ("/worker/cancelled", test_cancelled);
+  g_test_add_func ("/worker/dies-with-its-parent", test_dies_with_its_parent);
   g_test_add_func ("/worker/outlives-signals", test_signals);
   g_test_add_func ("/worker/has-no-privilege", test_has_no_privilege);
   for (gsize i = 0; i < G_N_ELEMENTS (forbidden); i++)

@@ -26,12 +26,14 @@ typedef struct
   GVariant *value;
   guint n_fds;
   int fds[CAPSYM_MAX_MESSAGE_FDS];
+  int errno_value; /* why a descriptor is missing, or 0 */
 } CapsymMessage;
 
 void capsym_message_clear (CapsymMessage *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CapsymMessage, capsym_message_clear)
 
-/* Takes @fd, and returns the handle that stands for it in the value. A negative @fd gives -1. */
+/* Takes @fd, and returns the handle that stands for it in the value. A negative @fd gives -1, and
+ * keeps errno. */
 gint32 capsym_message_add_fd (CapsymMessage *self, int fd);
 
 /* The caller owns the descriptor. -1 if there is no such handle. */

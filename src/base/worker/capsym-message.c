@@ -23,7 +23,10 @@ capsym_message_add_fd (CapsymMessage *self, int fd)
 {
   g_assert (self->n_fds < CAPSYM_MAX_MESSAGE_FDS);
   if (fd < 0)
-    return -1;
+    {
+      self->errno_value = errno;
+      return -1;
+    }
   self->fds[self->n_fds] = fd;
   return (gint32)self->n_fds++;
 }

@@ -83,6 +83,16 @@ drop_privileges (void)
   return syscall (SYS_capset, &header, none) == 0 && prctl (PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
 }
 
+/* Only capsym watches the time, so a worker in an endless loop must not outlive it.
+ * PR_SET_PDEATHSIG would go by the thread that started the worker. */
+static void
+die_with_lifeline (void)
+{
+  fcntl (STDIN_FILENO, F_SETOWN, getpid ());
+  fcntl (STDIN_FILENO, F_SETSIG, SIGKILL);
+  fcntl (STDIN_FILENO, F_SETFL, O_ASYNC | O_NONBLOCK);
+}
+
 gboolean
 capsym_sandbox_enter (void)
 {
@@ -91,6 +101,8 @@ capsym_sandbox_enter (void)
   limit_resources ();
   if (!drop_privileges ())
     return FALSE;
+
+  die_with_lifeline ();
 
   /* A sanitizer needs files and processes to report what it finds. */
   is_filtered = !IS_SANITIZED && capsym_system_call_filter_install ();

@@ -53,7 +53,7 @@ capsym_worker_serve (int argc, char **argv, const CapsymTask *const *tasks)
   /* A library that is still running after an upgrade would start the new release's worker. */
   if (argc != 2 || !g_str_equal (argv[1], PACKAGE_VERSION) || !capsym_sandbox_enter ())
     _exit (CAPSYM_WORKER_EXIT_UNUSABLE);
-  capsym_exit_when_out_of_memory ("", CAPSYM_WORKER_EXIT_OUT_OF_MEMORY);
+  capsym_exit_when_out_of_memory ("", "", CAPSYM_WORKER_EXIT_OUT_OF_MEMORY);
   atexit (explain_exit);
   send_value (CAPSYM_MESSAGE_READY, g_variant_new_tuple (NULL, 0));
   for (;;)

@@ -14,5 +14,6 @@ void capsym_worker_use_own_program (void);
  */
 const char *capsym_worker_get_program (void);
 
-/* Returns 0 or an errno value. The worker has nothing of ours but the other end of @socket_fd. */
-int capsym_worker_spawn (pid_t *pid, int *socket_fd);
+/* Returns 0 or an errno value. The worker has nothing of ours but the other ends of
+ * @socket_fd and @lifeline_fd. The kernel kills it when the second is closed, as when we die. */
+int capsym_worker_spawn (pid_t *pid, int *socket_fd, int *lifeline_fd);

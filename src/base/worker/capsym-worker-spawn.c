@@ -125,7 +125,7 @@ spawn_with_fds (pid_t *pid, int socket_fd, int empty_fd)
 }
 
 int
-capsym_worker_spawn (pid_t *pid, int *socket_fd)
+capsym_worker_spawn (pid_t *pid, int *socket_fd, int *lifeline_fd)
 {
   const struct timeval interval = { .tv_usec = CHECK_INTERVAL_US };
   int ends[2];
@@ -135,13 +135,13 @@ capsym_worker_spawn (pid_t *pid, int *socket_fd)
 
   capsym_autofd int ours = ends[0], theirs = ends[1];
 
-  /* The worker's standard streams are a pipe that has ended, since a small root may lack /dev/null.
+  /* The worker's standard streams are the lifeline: a pipe that stays empty.
    * If ours are closed, the socket may have one of their numbers. */
-  if (pipe2 (ends, O_CLOEXEC) != 0)
+  if (pipe2 (ends, O_CLOEXEC | O_NONBLOCK) != 0)
     return errno;
-  close (ends[1]);
 
-  capsym_autofd int empty = ends[0], high = fcntl (theirs, F_DUPFD_CLOEXEC, CAPSYM_WORKER_FD);
+  capsym_autofd int empty = ends[0], lifeline = ends[1],
+                    high = fcntl (theirs, F_DUPFD_CLOEXEC, CAPSYM_WORKER_FD);
   const int result = high >= 0 ? spawn_with_fds (pid, high, empty) : errno;
 
   if (result != 0)
@@ -149,5 +149,6 @@ capsym_worker_spawn (pid_t *pid, int *socket_fd)
   setsockopt (ours, SOL_SOCKET, SO_RCVTIMEO, &interval, sizeof interval);
   setsockopt (ours, SOL_SOCKET, SO_SNDTIMEO, &interval, sizeof interval);
   *socket_fd = g_steal_fd (&ours);
+  *lifeline_fd = g_steal_fd (&lifeline);
   return 0;
 }

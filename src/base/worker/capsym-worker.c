@@ -13,6 +13,7 @@
 
 typedef enum
 {
+  UNTRIED,
   WITH_WORKERS,
   WITHOUT_BY_CHOICE,
   WITHOUT_PROGRAM,
@@ -22,6 +23,7 @@ struct _CapsymWorker
 {
   pid_t pid; /* or 0 */
   CapsymChannel channel;
+  int lifeline_fd;
   CapsymTaskContext context; /* for tasks that run in this process */
 
   /* Of the current call. */
@@ -71,6 +73,7 @@ capsym_worker_new (void)
   CapsymWorker *self = g_new (CapsymWorker, 1);
 
   *self = (CapsymWorker){ .channel = { -1, .keeps_waiting = keeps_waiting, .user_data = self },
+                          .lifeline_fd = -1,
                           .context = { ask_here, self } };
   return self;
 }
@@ -89,6 +92,7 @@ end_process (CapsymWorker *self)
       TEMP_FAILURE_RETRY (waitpid (self->pid, &status, 0));
     }
   capsym_close (&self->channel.fd);
+  capsym_close (&self->lifeline_fd);
   self->pid = 0;
   return status;
 }
@@ -120,32 +124,37 @@ explain_end (const CapsymWorker *self, int status, GError **error)
 }
 
 /* Others can bring about a shortage or send a signal, so those must not make us parse their files
- * ourselves. A program that is missing, or exits at once, is a fault of the installation. */
+ * ourselves. Only a program that has never run, and is missing or exits at once, is a fault of the
+ * installation. */
 static gboolean
 start_process (CapsymWorker *self, GError **error)
 {
-  const int code = capsym_worker_spawn (&self->pid, &self->channel.fd);
+  const int code = capsym_worker_spawn (&self->pid, &self->channel.fd, &self->lifeline_fd);
   g_auto (CapsymMessage) ready = { 0 };
   CapsymMessageHeader header;
 
-  if (code == EAGAIN || code == ENOMEM || code == EMFILE || code == ENFILE)
-    {
-      self->pid = 0;
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_BUSY, "%s: %s",
-                   N_ ("no worker process could be started"), capsym_clause_for_errno (code));
-      return FALSE;
-    }
   if (code == 0 && capsym_channel_receive (&self->channel, &header, &ready))
-    return TRUE;
+    {
+      g_atomic_int_set (&mode, WITH_WORKERS);
+      return TRUE;
+    }
 
   const int status = code == 0 ? end_process (self) : 0;
+  const gboolean is_shortage = code == EAGAIN || code == ENOMEM || code == EMFILE || code == ENFILE
+                               || !WIFEXITED (status)
+                               || WEXITSTATUS (status) == CAPSYM_WORKER_EXIT_OUT_OF_MEMORY;
 
   self->pid = 0;
-  if (WIFEXITED (status))
-    g_atomic_int_set (&mode, WITHOUT_PROGRAM);
+  if (!is_shortage)
+    g_atomic_int_compare_and_exchange (&mode, UNTRIED, WITHOUT_PROGRAM);
+  if (g_atomic_int_get (&mode) == WITHOUT_PROGRAM)
+    return TRUE;
+  if (code != 0)
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_BUSY, "%s: %s",
+                 N_ ("no worker process could be started"), capsym_clause_for_errno (code));
   else
     explain_end (self, status, error);
-  return WIFEXITED (status);
+  return FALSE;
 }
 
 /* NULL if the worker has died, is overdue or breaks the rules. */
@@ -179,7 +188,13 @@ capsym_worker_call (CapsymWorker *self, CapsymCall *call, GError **error)
   self->first_processor_ns = -1;
   self->waited_ns = 0;
   self->is_overdue = FALSE;
-  if (self->pid == 0 && g_atomic_int_get (&mode) == WITH_WORKERS && !start_process (self, error))
+  if (call->request.errno_value != 0)
+    {
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_BUSY,
+                           capsym_clause_for_errno (call->request.errno_value));
+      return NULL;
+    }
+  if (self->pid == 0 && g_atomic_int_get (&mode) <= WITH_WORKERS && !start_process (self, error))
     return NULL;
   if (self->pid == 0)
     return g_variant_ref_sink (call->task->run (&self->context, &call->request));

@@ -122,7 +122,7 @@ run (CapsymTaskContext *context, CapsymMessage *request)
   read_request (&job, request);
 
   /* The caller could open the file, so only a change to it, or a failed read, leaves none. */
-  if (job.code == NULL && job.previous == NULL)
+  if (job.code == NULL && capsym_message_has_file (request, 0))
     capsym_module_set_problem (job.module, CAPSYM_PROBLEM_FILE_UNREADABLE, NULL);
   else
     {

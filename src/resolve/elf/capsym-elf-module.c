@@ -182,6 +182,8 @@ take_reply (CapsymModule *module, GVariant *reply, GError **error)
   module->names_from = get_text (module, reply, 1);
   module->problem = capsym_problem_from_keyword (get_text (module, reply, 2));
   module->problem_detail = get_text (module, reply, 3);
+  if (module->problem == CAPSYM_PROBLEM_FILE_UNREADABLE)
+    module->verified = NULL;
   if (module->lines_problem == NULL)
     module->lines_problem = get_text (module, reply, 4);
   return TRUE;
@@ -224,7 +226,11 @@ call_with_fallback (Parsing *parsing)
       && call_worker (parsing, FALSE, NULL))
     module->lines_problem = capsym_module_intern (module, error->message);
   else
-    capsym_module_set_problem (module, CAPSYM_PROBLEM_PARSER_FAILED, error->message);
+    {
+      /* Its placeholders will not tell the file's layout, which a verified module's must. */
+      module->verified = NULL;
+      capsym_module_set_problem (module, CAPSYM_PROBLEM_PARSER_FAILED, error->message);
+    }
 }
 
 static void
