@@ -7,7 +7,6 @@ import re
 import shlex
 import shutil
 import sys
-import tarfile
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,7 +55,9 @@ def install(source, prefix, *options):
               *options, cwd=source)
     tools.run("meson", "install", "-C", source / "_build", timeout=1200)
     dependencies = json.loads(tools.run("meson", "introspect", "--dependencies", source / "_build").stdout)
-    return Installed(prefix, sources, {dependency["name"] for dependency in dependencies})
+    # Newer mesons also list the parts of the C library, and what the build declares for itself.
+    names = {dependency["name"] for dependency in dependencies}
+    return Installed(prefix, sources, {name for name in names if not re.fullmatch(r"dl|dep\d+", name)})
 
 
 @pytest.fixture(scope="module")
@@ -71,8 +72,7 @@ def installations():
 
         tools.run("meson", "dist", "--no-tests", "-C", clone / "_build")
         tarball, = (clone / "_build/meson-dist").glob("*.tar.xz")
-        with tarfile.open(tarball) as archive:
-            archive.extractall(scratch)
+        tools.run("tar", "-xf", tarball, "-C", scratch)
         least = install(scratch / tarball.name.removesuffix(".tar.xz"), top / "least", "-Dauto_features=disabled")
         shutil.rmtree(scratch)
         yield {"whole": whole, "least": least}
@@ -198,7 +198,8 @@ def test_data_files(whole):
 def test_the_api_reference_has_a_page_for_each_function(whole):
     machine.need("gi-docgen", "g-ir-scanner")
     pages = whole.prefix / "share/doc/capsym-1"
-    described = set(re.findall(r"(?m)^(capsym_\w+) \(", "".join(page.read_text() for page in pages.glob("*.html"))))
+    text = re.sub("<.*?>", "", "".join(page.read_text() for page in pages.glob("*.html")))
+    described = set(re.findall(r"(?m)^(capsym_\w+) \(", text))
     exported = tools.run("nm", "-D", "--defined-only", whole.prefix / "lib/libcapsym.so").stdout
     functions = {name for name in re.findall(r" T (\w+)", exported) if not name.endswith("_get_type")}
     assert "capsym_recorder_run" in functions and functions - described == set()

@@ -71,7 +71,9 @@ def test_a_capture_may_be_named_as_a_program_in_path_is():
 @pytest.mark.parametrize("recorder", [CAPSYM, "sysprof-cli"], ids=["capsym", "sysprof"])
 def test_no_command_replaces_a_live_recording(write_to, recorder, start):
     machine.need(str(recorder))
-    # Without its daemon sysprof-cli logs criticals, and records all the same.
+    # Without its daemon Sysprof 3 logs criticals, and records all the same. Later versions give up.
+    if recorder != CAPSYM:
+        machine.need("/usr/include/sysprof-4/sysprof.h")
     process = start("env", "-u", "G_DEBUG", "DBUS_SYSTEM_BUS_ADDRESS=disabled:", recorder,
                     *["record"] * (recorder == CAPSYM), "--no-perf", "--no-decode", "live", waits=False)
     wait_until(lambda: os.path.exists("live") and os.path.getsize("live") > 0)

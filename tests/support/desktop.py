@@ -174,8 +174,7 @@ class App:
     def press(self, label):
         def try_pressing():
             return any(widget.call("Action.DoAction", "(i)", 0) for widget in self.widgets()
-                       if label in widget.name.replace("_", "") and widget.role == "button"
-                       and label in [part.name for part in widget.walk()])
+                       if label in [part.name for part in widget.walk()] and widget.role == "button")
         self.wait(try_pressing, lambda: f"the button “{label}” among {self.texts()}")
 
     def toggle(self, label):
