@@ -6,11 +6,17 @@
 #include "capture/capsym-capture-private.h"
 #include "edit/capsym-merge-private.h"
 
-/* Of all events, since a first event without samples leaves its place to the next. */
+/* Of all events, since a first event without samples leaves its place to the next. A sample that
+ * weighs nothing does not count. */
 static guint64
 count_samples (const CapsymCapture *capture)
 {
-  return capture->n_frames[CAPSYM_FRAME_SAMPLE] + capture->n_frames[CAPSYM_FRAME_EXTRA_SAMPLE];
+  const GPtrArray *events = capture->event_table.events;
+  guint64 count = 0;
+
+  for (guint i = 0; i < events->len; i++)
+    count += ((const CapsymEvent *)events->pdata[i])->n_samples;
+  return count;
 }
 
 int
