@@ -134,7 +134,7 @@ static const GOptionEntry entries[] = {
   FLAG_OPTION ("no-debuginfod",
                N_ ("Do not download debug files from the servers in DEBUGINFOD_URLS")),
   { "jobs", 0, 0, G_OPTION_ARG_CALLBACK, set_jobs,
-    N_ ("Resolve symbols with N threads (default: one per CPU)"), N_ ("N") },
+    N_ ("Resolve symbols with N threads (default: one per CPU, up to 8)"), N_ ("N") },
   G_OPTION_ENTRY_NULL,
 };
 

@@ -8,7 +8,7 @@ struct _CapsymSampleTrimmer
 {
   CapsymSymbolizer *symbolizer;
   const CapsymFilter *filter;
-  GArray *addresses;
+  GArray *addresses; /* has room from the start, since a sample's addresses are never NULL */
 };
 
 static const guint64 markers[CAPSYM_N_CONTEXTS] = {
@@ -24,7 +24,8 @@ capsym_sample_trimmer_new (CapsymSymbolizer *symbolizer, const CapsymFilter *fil
 {
   CapsymSampleTrimmer *self = g_new (CapsymSampleTrimmer, 1);
 
-  *self = (CapsymSampleTrimmer){ symbolizer, filter, g_array_new (FALSE, FALSE, sizeof (guint64)) };
+  *self = (CapsymSampleTrimmer){ symbolizer, filter,
+                                 g_array_sized_new (FALSE, FALSE, sizeof (guint64), 1) };
   return self;
 }
 
