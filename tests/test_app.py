@@ -327,7 +327,7 @@ def test_each_event_is_shown_in_its_own_unit(start, program):
     app.keys("alt+2")
     for total, rows in [("200 page-faults", [["95.0%", "95.0%", "draw"], ["5.0%", "5.0%", "scan"]]),
                         ("1 sample of sched:sched_switch", [["100.0%", "100.0%", "parse"]])]:
-        app.click(app.find("Event", "combo box"))
+        app.click(app.find_event_chooser())
         app.keys("Down", "Return")
         app.find(total, "label")
         app.wait_for_rows("Functions", rows)
@@ -350,7 +350,7 @@ def test_cut_stacks_have_a_function_a_share_and_a_warning(start, program):
     app.wait_for_rows("Functions", [["100.0%", "100.0%", "scan"], ["0.0%", "25.0%", "(cut)"]])
     app.keys("alt+5")
     app.find("75.0% whole, 25.0% cut")
-    app.click(app.find("Event", "combo box"))
+    app.click(app.find_event_chooser())
     app.keys("Down", "Return")
     assert "cpu-clock" not in app.find("page-faults: 100% of the call stacks", "label").name
 
@@ -363,7 +363,7 @@ def test_waits_are_recorded_and_shown(start):
     record(app, "./program")
     app.find("Unsaved ·")
     app.keys("alt+2")
-    app.click(app.find("Event", "combo box"))
+    app.click(app.find_event_chooser())
     app.keys("End", "Return")
     app.find("s of wall", "label")
     app.find("naps", "label")

@@ -63,7 +63,7 @@ def test_a_command_that_waits_is_recorded_again_with_waits(start):
     app.press("Record Again with Waits")
     app.answer("Save the Recording?", "Save…")
     save_as(app, "first.syscap")
-    app.find("Event", "combo box")
+    app.find_event_chooser()
     assert "wait" in [event["name"] for event in tools.info(app.drafts()[0])["events"]]
     assert len(tools.info("first.syscap")["events"]) == 1
 

@@ -187,6 +187,8 @@ def ask_llvm(path, vaddrs):
 
 def find_difference(place, theirs, starts):
     """The kinds of difference that docs/debug-info.md explains are not reported."""
+    if " | " in place.name and not place.frames:
+        return None if theirs[-1][0] in place.name.split(" | ") else "folded function"
     ours = place.frames or [(place.name, None, 0)]
     if len(ours) != len(theirs):
         return "depth"

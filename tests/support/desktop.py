@@ -171,6 +171,11 @@ class App:
         return self.wait(lambda: next((w for w in self.widgets() if text in w.name and role in (None, w.role)), None),
                          lambda: f"“{text}” among {self.texts()}")
 
+    def find_event_chooser(self):
+        """By its tooltip, since newer GTKs name a drop-down after its choice."""
+        return self.wait(lambda: next((w for w in self.widgets() if w.name and w.role == "combo box"
+                                       and "Event" in (w.name, w.description)), None), "the chooser of events")
+
     def press(self, label):
         def try_pressing():
             return any(widget.call("Action.DoAction", "(i)", 0) for widget in self.widgets()
@@ -267,5 +272,6 @@ class App:
             assert self.process.wait(PATIENCE) in (0, -signal.SIGKILL), self.log.read_text()
         finally:
             self.process.kill()
-        log = self.log.read_text(errors="replace")
+        # libadwaita 1.7 warns of its own layout whenever a message dialog has a long heading.
+        log = re.sub(r".*Trying to measure GtkLabel.*", "", self.log.read_text(errors="replace"))
         assert not re.search("WARNING|CRITICAL", log), log
