@@ -16,7 +16,9 @@ int main(int argc, char **argv) {
     SysprofSymbol *symbols[128];
     SysprofAddressContext context;
     guint n = sysprof_document_symbolize_traceable(document, g_list_model_get_item(samples, i), symbols, 128, &context);
-    for (guint k = 0; k < n; k++) printf("%s;", sysprof_symbol_get_name(symbols[k]));
+    for (guint k = 0; k < n; k++)
+      if (sysprof_symbol_get_kind(symbols[k]) != SYSPROF_SYMBOL_KIND_CONTEXT_SWITCH)
+        printf("%s;", sysprof_symbol_get_name(symbols[k]));
     puts("");
   }
 }"""
