@@ -325,10 +325,10 @@ def test_each_event_is_shown_in_its_own_unit(start, program):
     app.focus(r"^events\.syscap$")
     app.find("3 samples (100.0%)")
     app.keys("alt+2")
-    for total, rows in [("200 page-faults", [["95.0%", "95.0%", "draw"], ["5.0%", "5.0%", "scan"]]),
-                        ("1 sample of sched:sched_switch", [["100.0%", "100.0%", "parse"]])]:
+    for index, total, rows in [(1, "200 page-faults", [["95.0%", "95.0%", "draw"], ["5.0%", "5.0%", "scan"]]),
+                               (2, "1 sample of sched:sched_switch", [["100.0%", "100.0%", "parse"]])]:
         app.click(app.find_event_chooser())
-        app.keys("Down", "Return")
+        app.keys("Down", "Home", *["Down"] * index, "Return")
         app.find(total, "label")
         app.wait_for_rows("Functions", rows)
         assert app.find("description of an event is damaged", "label").name.count("damaged") == 1

@@ -88,7 +88,7 @@ mkdir /run/dbus
 cp test.policy /usr/share/polkit-1/actions
 cp test.rules /etc/polkit-1/rules.d
 dbus-daemon --system --nopidfile --nosyslog --fork --print-pid >>daemons 2>/dev/null
-DBUS_SYSTEM_BUS_ADDRESS=unix:path=/run/dbus/system_bus_socket /usr/lib/polkit-1/polkitd --no-debug &
+DBUS_SYSTEM_BUS_ADDRESS=unix:path=/run/dbus/system_bus_socket env -u G_DEBUG /usr/lib/polkit-1/polkitd --no-debug &
 echo $! >>daemons
 DBUS_SYSTEM_BUS_ADDRESS=unix:path=/run/dbus/system_bus_socket gdbus wait --system org.freedesktop.PolicyKit1
 exec "$@"

@@ -40,7 +40,9 @@ class Timeline:
 
 def wait_for_total(app, total):
     def read():
-        return [part.name for part in app.find("AdwWindowTitle").walk()]
+        """The window's subtitle follows its title."""
+        names = [name for name in app.texts() if name]
+        return [name for before, name in zip(names, names[1:]) if before == "timed.syscap"]
     app.wait(lambda: total in read(), lambda: f"{total}, not {read()}")
 
 
@@ -102,7 +104,7 @@ def test_the_bottom_up_tree_opens_and_closes(app):
 
 
 def choose_from_menu(app, mnemonic):
-    app.find("Focus on This Function")
+    app.find("", "menu item")  # GTK 4.18 gives them no names
     app.keys(mnemonic)
 
 
@@ -128,7 +130,7 @@ def test_the_source_pane_follows_the_selection_without_the_program(app):
     app.keys("alt+2", "ctrl+u")
     app.find("KEEP void scan (void) {", "label")
     app.press("Instructions")
-    app.wait(lambda: any(text.strip() == "ret" for text in app.texts()), "an instruction")
+    app.wait(lambda: any(re.fullmatch(r" *j[a-z]+ 0x\w+", text) for text in app.texts()), "a jump instruction")
     app.press("Instructions")
     app.click(app.find("work", "label"))
     app.find("HOT (steady) HOT (hiccup)", "label")
@@ -176,12 +178,18 @@ def test_every_view_works_narrow_and_dark(start):
     app = start(timed.write(waits=True), ADW_DEBUG_COLOR_SCHEME="prefer-dark")
     app.focus(r"^timed\.syscap$")
     app.desktop.xdotool("windowsize", app.window, 420, 640)
-    app.wait(lambda: app.locate(app.find("CapsymViewer"))[2] <= 420, "a narrow window")
+
+    def fits():
+        """The button is at the right end of the viewer."""
+        x, _, width, _ = app.locate(app.find("Source", "button"))
+        return x + width <= 420
+
+    app.wait(fits, "a narrow window")
     for keys, text in [("alt+2", "Callers"), ("alt+3", "Its Callees"), ("alt+4", "Its Callers"), ("ctrl+u", "BURN"),
                        ("ctrl+u alt+5", "Frames Named")]:
         app.keys(*keys.split())
         app.find(text)
-        assert app.locate(app.find("CapsymViewer"))[2] <= 420
+        assert fits()
 
 
 def test_it_runs_under_wayland(start, desktop, folder):

@@ -130,6 +130,9 @@ on_neighbour_activated (CapsymFunctionsPage *self, guint position, GtkColumnView
 static void
 on_sorted (CapsymFunctionsPage *self)
 {
+  /* Newer GTKs clear the sorter of a table that is being destroyed. */
+  if (self->table == NULL)
+    return;
   gtk_single_selection_set_selected (self->selection, 0);
   capsym_table_show_row (self->table, 0, FALSE);
 }

@@ -118,7 +118,8 @@ class Widget:
 
     @property
     def role(self):
-        return self.call("Accessible.GetRoleName")
+        role = self.call("Accessible.GetRoleName")
+        return "button" if role == "toggle button" else role  # GTK 4.8 does not tell them apart
 
     @property
     def description(self):
@@ -197,8 +198,11 @@ class App:
         self.wait(lambda: [part.name for part in self.find(label, "combo box").walk()].count(shown) > 0, shown)
 
     def locate(self, widget):
-        return self.wait(lambda: (box := widget.call("Component.GetExtents", "(u)", 1))[2] > 0 and box,
-                         "a place on the screen")
+        x, y, width, height = self.wait(lambda: (box := widget.call("Component.GetExtents", "(u)", 1))[2] > 0 and box,
+                                        "a place on the screen")
+        # GTK 4.18 subtracts the window's border where it should add it.
+        border = max(0, -self.windows()[0].call("Component.GetExtents", "(u)", 1)[0])
+        return x + 2 * border, y + 2 * border, width, height
 
     def click(self, widget, at=None, button=1):
         """In its middle, or `at` a distance from its top left corner."""
@@ -235,7 +239,8 @@ class App:
         self.focus(f"^{title}$")
         self.keys("ctrl+l", "ctrl+a")
         self.type(str(path))
-        self.keys("Return")
+        # The dialog's completion may have left text after the cursor.
+        self.keys("shift+End", "Delete", "Return")
         if replace:
             self.press("Replace")
 
@@ -272,6 +277,6 @@ class App:
             assert self.process.wait(PATIENCE) in (0, -signal.SIGKILL), self.log.read_text()
         finally:
             self.process.kill()
-        # libadwaita 1.7 warns of its own layout whenever a message dialog has a long heading.
+        # libadwaita 1.7 warns of its own layout in message dialogs.
         log = re.sub(r".*Trying to measure GtkLabel.*", "", self.log.read_text(errors="replace"))
         assert not re.search("WARNING|CRITICAL", log), log
