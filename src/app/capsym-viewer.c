@@ -247,10 +247,10 @@ add_actions (GtkWidgetClass *widget_class)
     { "viewer.show-source", on_function_action },
     { "viewer.copy-name", on_function_action, GDK_KEY_c, GDK_CONTROL_MASK },
     { "viewer.menu", on_function_action, GDK_KEY_Menu },
-    { "viewer.timeline", on_view_action, GDK_KEY_t, GDK_CONTROL_MASK },
-    { "viewer.inlines", on_view_action, GDK_KEY_i, GDK_CONTROL_MASK },
-    { "viewer.source", on_view_action, GDK_KEY_u, GDK_CONTROL_MASK },
-    { "viewer.clear", on_view_action, GDK_KEY_0, GDK_CONTROL_MASK },
+    { "viewer.timeline", on_view_action },
+    { "viewer.inlines", on_view_action },
+    { "viewer.source", on_view_action },
+    { "viewer.clear", on_view_action },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (actions); i++)
@@ -296,10 +296,31 @@ capsym_viewer_class_init (CapsymViewerClass *klass)
   gtk_widget_class_bind_template_callback (widget_class, place_source);
 }
 
+/* These work anywhere in the window, since the focus may leave the viewer when its row goes. */
+static void
+add_view_shortcuts (CapsymViewer *self)
+{
+  static const char *const shortcuts[][2] = {
+    { "viewer.timeline", "<Control>t" },
+    { "viewer.inlines", "<Control>i" },
+    { "viewer.source", "<Control>u" },
+    { "viewer.clear", "<Control>0" },
+  };
+  GtkShortcutController *controller = GTK_SHORTCUT_CONTROLLER (gtk_shortcut_controller_new ());
+
+  gtk_shortcut_controller_set_scope (controller, GTK_SHORTCUT_SCOPE_MANAGED);
+  for (gsize i = 0; i < G_N_ELEMENTS (shortcuts); i++)
+    gtk_shortcut_controller_add_shortcut (
+        controller, gtk_shortcut_new (gtk_shortcut_trigger_parse_string (shortcuts[i][1]),
+                                      gtk_named_action_new (shortcuts[i][0])));
+  gtk_widget_add_controller (GTK_WIDGET (self), GTK_EVENT_CONTROLLER (controller));
+}
+
 static void
 capsym_viewer_init (CapsymViewer *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  add_view_shortcuts (self);
   self->menu = gtk_popover_menu_new_from_model (self->menu_model);
   g_object_set (self->menu, "has-arrow", FALSE, "halign", GTK_ALIGN_START, NULL);
   gtk_widget_set_parent (self->menu, GTK_WIDGET (self));
