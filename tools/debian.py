@@ -29,6 +29,12 @@ def find_archive() -> tuple[str, str]:
     return mirror, release
 
 
+def list_sources(release: str) -> list[str]:
+    """The release, and its security updates if this system has those."""
+    updates = run("apt-get", "indextargets", "--format", "$(REPO_URI) $(CODENAME)", f"Codename: {release}-security")
+    return [f"{find_archive()[0]} {release}", *set(updates.splitlines())]
+
+
 def write_apt_settings(root: Path) -> None:
     """Gives another apt this one's proxies and its checks of dates."""
     settings = re.findall(r"(?mi)^Acquire::(?:https?::|Check-).*\n", run("apt-config", "dump"))
@@ -46,7 +52,7 @@ class Archive:
         write_apt_settings(self.folder)
         (self.folder / "status").touch()
         (self.folder / "etc/apt/sources.list").write_text(
-            f"deb [signed-by={KEYRING}] {find_archive()[0]} {release} main\n")
+            "".join(f"deb [signed-by={KEYRING}] {source} main\n" for source in list_sources(release)))
         (self.folder / "apt.conf").write_text(
             f'Dir "{self.folder}"; Dir::State::status "{self.folder}/status"; Acquire::Languages "none";\n'
             f'APT::Architecture "{architecture}"; APT::Architectures {{ "{architecture}"; }};\n')
