@@ -19,7 +19,7 @@ NOT_INLINED static int
 download_price (void)
 {
   usleep (200 * 1000); /* stands for a slow network */
-  return 42;
+  return price + 1;
 }
 
 static void *

@@ -105,7 +105,7 @@ def start_with_polkit(start, folder):
         for path in APP, APP.parent / "capsym-system-helper", tools.BUILD / "src/libcapsym.so.1":
             shutil.copy(path, folder)
         policy = (tools.BUILD / "data/org.capsym.Profiler.policy").read_text()
-        Path("test.policy").write_text(re.sub(r"[^>]*(?=/capsym-system-helper)", str(folder), policy, 1))
+        Path("test.policy").write_text(re.sub(r"[^>]*(?=/capsym-system-helper)", str(folder), policy, count=1))
         Path("test.rules").write_text("polkit.addRule(function(action) { return action.id == "
                                       f"'org.capsym.Profiler.record-system' ? '{answer}' : 'no'; }});")
         for name in ".state", ".config", ".data", ".cache":

@@ -127,13 +127,18 @@ def test_a_python_service():
 
 def test_the_frames_of_a_gtk_application():
     machine.need("Xvfb", "pkg-config", "/usr/include/gtk-4.0")
+    # As the guide says, the name of the mark starts with a capital in GTK 4.18.
+    prelude = """if pkg-config --atleast-version=4.18 gtk4; then
+      capsym() { command capsym "${@/frameclock/Frameclock}"; }
+    fi"""
     with subprocess.Popen(["Xvfb", "-displayfd", "1", "-nolisten", "tcp"], stdout=subprocess.PIPE,
                           stderr=subprocess.DEVNULL, text=True) as server:
         try:
             follow("gtk-frames.md", {
-                "--by mark": r" 1[12]\d .* gtk/frameclock update\n",
+                "--by mark": r"(?i) 1[12]\d .* gtk/frameclock update\n",
                 "--slowest": rf" on_tick\n.*{MOST} .* rank_scores\n",
-            }, DISPLAY=f":{server.stdout.readline().strip()}", GDK_BACKEND="x11", GSK_RENDERER="cairo", GTK_A11Y="none")
+            }, prelude, DISPLAY=f":{server.stdout.readline().strip()}", GDK_BACKEND="x11", GSK_RENDERER="cairo",
+                GTK_A11Y="none")
         finally:
             server.terminate()
 
