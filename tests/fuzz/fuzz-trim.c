@@ -20,7 +20,10 @@ trim (CapsymCapture *capture, const CapsymFilter *filter, gboolean keeps_all)
 
   g_autoptr (CapsymCapture) part = capsym_capture_open_fd (fd, "out", NULL, NULL);
   g_assert_cmpuint (capsym_capture_get_n_damaged_bytes (part), ==, 0);
-  if (keeps_all && capture->event_table.events->len == 1)
+
+  /* A free has a thread, but is no sample. */
+  if (keeps_all && capture->event_table.events->len == 1
+      && capture->n_frames[CAPSYM_FRAME_ALLOCATION] == 0)
     g_assert_cmpuint (g_hash_table_size (part->threads), ==, g_hash_table_size (capture->threads));
 }
 
