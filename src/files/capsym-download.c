@@ -19,19 +19,47 @@ typedef struct
   __typeof__ (debuginfod_set_progressfn) *set_progressfn;
 } Library;
 
+#define POLL_INTERVAL_US (100 * G_TIME_SPAN_MILLISECOND)
+
+/* libdebuginfod looks for a stop once a second, and then cleans up. */
+#define STOP_PATIENCE_US (1500 * G_TIME_SPAN_MILLISECOND)
+
+/* A download has a thread of its own, which can be left behind: libdebuginfod 0.192 cannot be
+ * stopped while no server has answered. */
 typedef struct
 {
-  CapsymProgress *progress;
-  char *activity;
-  gint64 begin_time;
-  gint64 last_byte_time;
-  long n_bytes;
+  const Library *library;
+  CapsymDownloadKind kind;
+  char *build_id;
+  char *source_path;
+
+  GMutex mutex;
+  GCond ended;
+  gboolean has_ended;
   gboolean was_stopped;
-  gboolean timed_out;
+  long n_bytes;
+  long total;
+  gint64 last_byte_time;
+  int fd; /* or a negated errno */
+  char *path;
 } Transfer;
 
 /* libdebuginfod calls back on the thread that asked for the download. */
 static __thread Transfer *transfer;
+
+static void
+clear_transfer (gpointer data)
+{
+  Transfer *self = data;
+
+  if (self->fd >= 0)
+    close (self->fd);
+  g_free (self->path);
+  g_free (self->build_id);
+  g_free (self->source_path);
+  g_cond_clear (&self->ended);
+  g_mutex_clear (&self->mutex);
+}
 
 static gpointer
 load_library (gpointer unused)
@@ -65,24 +93,82 @@ get_stall_limit_ns (void)
 static int
 on_progress (debuginfod_client *client, long done, long total)
 {
-  CapsymProgress *progress = transfer->progress;
-  const gint64 now = capsym_now ();
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&transfer->mutex);
 
+  transfer->total = total;
   if (done > transfer->n_bytes + (total > 0 ? 0 : 1024))
     {
       transfer->n_bytes = done;
-      transfer->last_byte_time = now;
+      transfer->last_byte_time = capsym_now ();
     }
-  capsym_progress_report (progress, transfer->activity,
-                          total > 0 ? MIN ((double)done / (double)total, 1) : -1);
-  transfer->timed_out
-      = now - transfer->last_byte_time > get_stall_limit_ns ()
-        || now - transfer->begin_time
-               > MAX (get_stall_limit_ns (), CAPSYM_MAX_DOWNLOAD_SECONDS * CAPSYM_NS_PER_SECOND);
-  transfer->was_stopped = transfer->timed_out
+  return transfer->was_stopped;
+}
+
+static gpointer
+run_transfer (gpointer data)
+{
+  Transfer *self = transfer = data;
+  const Library *library = self->library;
+  const unsigned char *build_id = (const unsigned char *)self->build_id;
+  debuginfod_client *client = library->begin ();
+  char *path = NULL;
+  int fd = -ENOMEM;
+
+  if (client != NULL)
+    {
+      library->set_progressfn (client, on_progress);
+      fd = self->source_path != NULL
+               ? library->find_source (client, build_id, 0, self->source_path, &path)
+           : self->kind == CAPSYM_DOWNLOAD_CODE
+               ? library->find_executable (client, build_id, 0, &path)
+               : library->find_debuginfo (client, build_id, 0, &path);
+      library->end (client);
+    }
+  g_mutex_lock (&self->mutex);
+  self->fd = fd;
+  self->path = path;
+  self->has_ended = TRUE;
+  g_cond_signal (&self->ended);
+  g_mutex_unlock (&self->mutex);
+  g_atomic_rc_box_release_full (self, clear_transfer);
+  return NULL;
+}
+
+/* Returns whether the transfer has ended. The mutex is held. */
+static gboolean
+wait_for_end (Transfer *self, gint64 duration_us)
+{
+  const gint64 deadline = g_get_monotonic_time () + duration_us;
+
+  while (!self->has_ended && g_cond_wait_until (&self->ended, &self->mutex, deadline))
+    continue;
+  return self->has_ended;
+}
+
+/* Waits until the transfer ends or must stop, and returns whether it timed out. The mutex is held.
+ */
+static gboolean
+watch (Transfer *self, CapsymProgress *progress, const char *activity)
+{
+  const gint64 begin_time = capsym_now (), stall_limit = get_stall_limit_ns ();
+  gboolean timed_out = FALSE;
+
+  while (!self->was_stopped && !wait_for_end (self, POLL_INTERVAL_US))
+    {
+      const gint64 now = capsym_now ();
+
+      capsym_progress_report (progress, activity,
+                              self->total > 0 ? MIN ((double)self->n_bytes / (double)self->total, 1)
+                                              : -1);
+      timed_out = now - self->last_byte_time > stall_limit
+                  || now - begin_time
+                         > MAX (stall_limit, CAPSYM_MAX_DOWNLOAD_SECONDS * CAPSYM_NS_PER_SECOND);
+      self->was_stopped = timed_out
                           || g_atomic_int_get (progress->downloads) == CAPSYM_DOWNLOADS_ENDED
                           || g_cancellable_is_cancelled (progress->cancellable);
-  return transfer->was_stopped;
+    }
+  wait_for_end (self, STOP_PATIENCE_US);
+  return timed_out || self->fd == -ETIME || capsym_now () - self->last_byte_time >= stall_limit;
 }
 
 /* libdebuginfod 0.188 caches a stopped download as a miss, an empty file, and would not ask again
@@ -120,33 +206,33 @@ fetch (const Library *library, const CapsymDebugScope *scope, CapsymDownloadKind
 {
   g_autofree char *name = capsym_text_dup_printable (capsym_path_get_name (scope->path));
   g_autofree char *activity = g_strdup_printf (_ ("Downloading symbols for %s"), name);
-  g_autofree char *path = NULL;
-  Transfer own = { scope->progress, activity, capsym_now (), capsym_now () };
-  debuginfod_client *client = library->begin ();
-  if (client == NULL)
-    return NULL;
+  Transfer *own = g_atomic_rc_box_new0 (Transfer);
 
-  transfer = &own;
+  *own = (Transfer){ library,
+                     kind,
+                     g_strdup (build_id),
+                     g_strdup (source_path),
+                     .last_byte_time = capsym_now (),
+                     .fd = -ECANCELED };
+  g_mutex_init (&own->mutex);
+  g_cond_init (&own->ended);
   g_atomic_int_compare_and_exchange (scope->progress->downloads, CAPSYM_DOWNLOADS_NONE,
                                      CAPSYM_DOWNLOADS_BEGUN);
-  library->set_progressfn (client, on_progress);
-  const int fd
-      = source_path != NULL
-            ? library->find_source (client, (const unsigned char *)build_id, 0, source_path, &path)
-            : (kind == CAPSYM_DOWNLOAD_CODE ? library->find_executable : library->find_debuginfo) (
-                client, (const unsigned char *)build_id, 0, &path);
-  library->end (client);
-  transfer = NULL;
-  if (fd >= 0)
-    return capsym_file_new_take_fd (fd, path != NULL ? path : build_id);
+  g_thread_unref (g_thread_new ("capsym-download", run_transfer, g_atomic_rc_box_acquire (own)));
 
-  const gboolean was_slow = own.timed_out || fd == -ETIME
-                            || capsym_now () - own.last_byte_time >= get_stall_limit_ns ();
-  if ((own.was_stopped || was_slow) && source_path == NULL)
+  g_mutex_lock (&own->mutex);
+  const gboolean was_slow = watch (own, scope->progress, activity), was_stopped = own->was_stopped;
+  CapsymFile *file = own->fd >= 0 && !was_stopped ? capsym_file_new_take_fd (
+                         g_steal_fd (&own->fd), own->path != NULL ? own->path : build_id)
+                                                  : NULL;
+  g_mutex_unlock (&own->mutex);
+  g_atomic_rc_box_release_full (own, clear_transfer);
+
+  if (file == NULL && (was_stopped || was_slow) && source_path == NULL)
     forget_miss (kind, build_id);
-  if (was_slow)
+  if (file == NULL && was_slow)
     give_up (scope->progress, name);
-  return NULL;
+  return file;
 }
 
 /* A build id comes from a capture, and becomes part of a path and a URL. */
