@@ -135,6 +135,17 @@ def test_mountinfo_leads_to_a_containers_file_also_for_a_forked_child(folder, ki
     assert bundle(lib, path=seen, before=describe, build_id=None, inode=0, this_boot=True)[0] == "hot"
 
 
+def test_the_recorders_own_mount_may_show_only_a_folder_of_its_file_system(folder):
+    lib = make_library("disk/x.so")
+    make_library("disk/images/one/x.so", "decoy")
+
+    def describe(out):
+        out.embed(1, "/proc/mounts", f"/dev/sdz1 {folder}/disk ext4 rw 0 0".encode())
+        out.embed(1, "/proc/self/mountinfo", f"1 0 8:1 /images/one {folder}/disk rw - ext4 /dev/sdz1 rw".encode())
+        out.embed(1, "/proc/7/mountinfo", b"2 1 8:1 /images/one /lib rw - ext4 /dev/sdz1 rw")
+    assert bundle(lib, path="/lib/x.so", before=describe, build_id=None, inode=0, this_boot=True)[0] == "hot"
+
+
 def test_a_host_file_never_stands_in_for_a_containers():
     def describe(out):
         out.embed(1, "/proc/7/mountinfo", b"1 0 0:1 / / rw - overlay overlay rw,lowerdir=/gone/a,upperdir=/gone/b")

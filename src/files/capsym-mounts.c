@@ -156,9 +156,13 @@ capsym_mounts_new (CapsymCapture *capture, const CapsymProcessTable *processes)
   CapsymMounts *self = g_new0 (CapsymMounts, 1);
   g_autoptr (GBytes) host_text = capsym_capture_dup_file (capture, "/proc/mounts", NULL);
 
+  /* Only this tells which folder of its file system a mount shows. Sysprof does not embed it. */
+  g_autoptr (GBytes) host_info = capsym_capture_dup_file (capture, "/proc/self/mountinfo", NULL);
+
   self->capture = capture;
   self->processes = processes;
-  self->host_mounts = parse (self, host_text, parse_mounts_line);
+  self->host_mounts = host_info != NULL ? parse (self, host_info, parse_mountinfo_line)
+                                        : parse (self, host_text, parse_mounts_line);
   self->overlays = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
   self->mounts_by_pid = g_hash_table_new (NULL, NULL);
   self->mounts_by_checksum

@@ -42,6 +42,7 @@ start (CapsymSource *source)
   session->has_process_source = TRUE;
   capsym_session_embed (session, "/proc/cpuinfo", time);
   capsym_session_embed (session, "/proc/mounts", time);
+  capsym_session_embed (session, "/proc/self/mountinfo", time);
   for (guint i = 0; i < pids->len; i++)
     {
       const gint32 pid = g_array_index (pids, gint32, i);
