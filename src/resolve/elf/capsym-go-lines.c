@@ -79,9 +79,10 @@ read_call (const CapsymGoTable *table, guint64 data_vaddr, const CapsymGoFunctio
 
   capsym_cursor_take (&cursor, is_old ? 12 : 4);
 
-  CapsymCursor name
-      = capsym_go_table_seek (table, table->names, (guint64)capsym_cursor_u32 (&cursor) - 1);
-  const gboolean starts_name = capsym_cursor_u8 (&name) == '\0';
+  /* A name is the first of all, or follows the end of another. */
+  const guint32 name_offset = capsym_cursor_u32 (&cursor);
+  CapsymCursor name = capsym_go_table_seek (table, table->names, MAX (name_offset, 1) - 1);
+  const gboolean starts_name = name_offset == 0 || capsym_cursor_u8 (&name) == '\0';
 
   call->name = capsym_cursor_string (&name);
   call->call_vaddr = function->vaddr + capsym_cursor_u32 (&cursor);
@@ -95,15 +96,18 @@ has_inline_trees (const CapsymGoTable *table, guint64 data_vaddr)
   CapsymGoFunction function;
   InlinedCall call;
   guint n_checked = 0;
+  gboolean has_later_name = FALSE; /* zeros would pass for calls of the first name */
 
   for (guint64 i = 0; i < table->n_functions && n_checked < N_CHECKED_FUNCTIONS; i++)
     if (capsym_go_table_read_function (table, i, &function) && function.inline_values != 0)
       {
         if (!read_call (table, data_vaddr, &function, 0, &call))
           return FALSE;
+        has_later_name
+            |= call.name != (const char *)capsym_go_table_seek (table, table->names, 0).at;
         n_checked++;
       }
-  return n_checked > 0;
+  return has_later_name;
 }
 
 /* Releases move the pointer without a new version of the table, so each place is tried. */
