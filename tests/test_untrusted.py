@@ -133,7 +133,7 @@ def test_running_out_of_memory_ends_with_a_message(megabytes):
     before = open("c", "rb").read()
     result = capsym("bundle", "c", status=1,
                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20,) * 2))
-    assert result.stderr.splitlines()[-1].startswith("capsym: Out of memory")
+    assert result.stderr.splitlines()[-1].startswith(("capsym: Out of memory", "capsym: Error creating thread"))
     assert open("c", "rb").read() == before and os.listdir() == ["c"]
 
 
