@@ -55,6 +55,8 @@ CapsymMap *capsym_map_copy (const CapsymMap *self);
  * capsym_map_free:
  * @self: (transfer full): a map from capsym_map_copy()
  *
+ * Frees a copy of a map.
+ *
  * Since: 0.2
  */
 CAPSYM_AVAILABLE_IN_0_2

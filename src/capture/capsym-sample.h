@@ -35,6 +35,8 @@ CapsymSample *capsym_sample_copy (const CapsymSample *self);
  * capsym_sample_free:
  * @self: (transfer full): a sample
  *
+ * Frees a sample.
+ *
  * Since: 0.2
  */
 CAPSYM_AVAILABLE_IN_0_2

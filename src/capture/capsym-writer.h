@@ -100,6 +100,8 @@ guint capsym_writer_add_event (CapsymWriter *self, const char *name, CapsymUnit 
  * @addresses: (array length=n_addresses): as for capsym_writer_add_sample()
  * @n_addresses: the length of @addresses
  *
+ * Writes a sample of an event, with its weight.
+ *
  * Since: 0.2
  */
 CAPSYM_AVAILABLE_IN_0_2
@@ -149,6 +151,8 @@ guint64 capsym_writer_add_jitmap (CapsymWriter *self, gint64 time, const char *n
  * @self: a writer
  * @map: a new executable mapping
  *
+ * Writes that a process mapped code.
+ *
  * Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1
@@ -160,6 +164,8 @@ void capsym_writer_add_map (CapsymWriter *self, const CapsymMap *map);
  * @time: from when the process has this name
  * @pid: the process
  * @command_line: (type filename): its command line or name
+ *
+ * Writes the command line or the name of a process.
  *
  * Since: 0.1
  */
@@ -174,6 +180,8 @@ void capsym_writer_add_process (CapsymWriter *self, gint64 time, gint32 pid,
  * @pid: the parent
  * @child_pid: the new process
  *
+ * Writes that a process forked.
+ *
  * Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1
@@ -184,6 +192,8 @@ void capsym_writer_add_fork (CapsymWriter *self, gint64 time, gint32 pid, gint32
  * @self: a writer
  * @time: when it ended
  * @pid: the process
+ *
+ * Writes that a process ended.
  *
  * Since: 0.1
  */
@@ -216,6 +226,8 @@ void capsym_writer_add_mark (CapsymWriter *self, gint64 time, gint32 pid, gint64
  * @id: up to 39 bytes; ids that start with `capsym.` are the library's
  * @text: any text
  *
+ * Writes a metadata frame: a text under an id.
+ *
  * Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1
@@ -228,6 +240,8 @@ void capsym_writer_add_metadata (CapsymWriter *self, gint64 time, gint32 pid, co
  * @time: its time
  * @path: (type filename): its name in the capture, up to 255 bytes
  * @contents: what to embed
+ *
+ * Embeds a file in the capture.
  *
  * Since: 0.1
  */

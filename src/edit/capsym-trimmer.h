@@ -47,6 +47,8 @@ void capsym_trimmer_add_event (CapsymTrimmer *self, const char *name);
  * @self: a trimmer
  * @keep_arguments: whether processes keep their command lines, as by default, or only their names
  *
+ * Chooses whether the trimmed capture contains the arguments of commands.
+ *
  * Since: 0.2
  */
 CAPSYM_AVAILABLE_IN_0_2

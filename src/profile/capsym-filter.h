@@ -54,6 +54,8 @@ CapsymFilter *capsym_filter_new (void);
  * @self: a filter
  * @pid: a process whose stacks to take
  *
+ * Keeps the stacks of a process, as `--pid` does.
+ *
  * Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1
@@ -63,6 +65,8 @@ void capsym_filter_add_pid (CapsymFilter *self, gint32 pid);
  * capsym_filter_add_tid:
  * @self: a filter
  * @tid: a thread whose stacks to take
+ *
+ * Keeps the stacks of a thread, as `--tid` does.
  *
  * Since: 0.1
  */
@@ -74,6 +78,8 @@ void capsym_filter_add_tid (CapsymFilter *self, gint32 tid);
  * @self: a filter
  * @name: the whole name of processes or threads whose stacks to take, as it was at the sample's
  * time
+ *
+ * Keeps the stacks of processes and threads that have this name, as `--comm` does.
  *
  * Since: 0.1
  */
@@ -138,6 +144,8 @@ void capsym_filter_add_hidden (CapsymFilter *self, const char *name);
  * @self: a filter
  * @inlines: whether inlined calls become frames of their own
  *
+ * Shows or hides inlined calls.
+ *
  * Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1
@@ -173,6 +181,8 @@ void capsym_filter_set_native (CapsymFilter *self, gboolean native);
  * capsym_filter_set_weight:
  * @self: a filter
  * @weight: what to count
+ *
+ * Chooses what the figures of a profile count, as `--weight` does.
  *
  * Since: 0.1
  */

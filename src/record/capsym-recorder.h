@@ -43,6 +43,8 @@ CapsymRecorder *capsym_recorder_new (const char *path, CapsymOutputFlags flags);
  * @self: a recorder
  * @source: (transfer none): a source; each step takes them in the order in which they were added
  *
+ * Adds a source to the recording.
+ *
  * Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1
@@ -52,6 +54,8 @@ void capsym_recorder_add_source (CapsymRecorder *self, CapsymSource *source);
  * capsym_recorder_set_command:
  * @self: a recorder
  * @spawn: (transfer none): a command to start; the recording ends when it does
+ *
+ * Sets the command that the recorder starts and records.
  *
  * Since: 0.1
  */

@@ -62,6 +62,8 @@ struct _CapsymSourceInterface
  * @self: a source
  * @writer: where its frames go
  *
+ * Gives the source the writer of the capture.
+ *
  * Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1
@@ -106,6 +108,8 @@ void capsym_source_prepare (CapsymSource *self);
 /**
  * capsym_source_start: (virtual start)
  * @self: a source that is ready
+ *
+ * Tells the source to start recording.
  *
  * Since: 0.1
  */

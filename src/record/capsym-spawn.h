@@ -36,6 +36,8 @@ CapsymSpawn *capsym_spawn_new (const char *const *argv);
  * @self: a command
  * @folder: (type filename) (nullable): where it starts
  *
+ * Sets the working directory of the command.
+ *
  * Since: 0.1
  */
 CAPSYM_AVAILABLE_IN_0_1
@@ -46,6 +48,8 @@ void capsym_spawn_set_folder (CapsymSpawn *self, const char *folder);
  * @self: a command
  * @variable: (type filename): a name without `=`
  * @value: (type filename) (nullable): its value, or %NULL to remove it
+ *
+ * Sets or removes a variable in the environment of the command.
  *
  * Since: 0.1
  */
