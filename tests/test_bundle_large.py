@@ -31,7 +31,8 @@ def test_a_stack_that_repeats_across_a_remapping_is_named_by_its_time(jobs):
     capsym("bundle", "c", f"--jobs={jobs}")
 
     def stack(name, leaf):
-        return ";".join(["pid-7", *(f"{name}+{address - 0x1001:#x}" for address in reversed(CALLERS)), f"{name}+{leaf}"])
+        callers = (f"{name}+{address - 0x1001:#x}" for address in reversed(CALLERS))
+        return ";".join(["pid-7", *callers, f"{name}+{leaf}"])
 
     assert folded("c", "--pid=7") == {stack("old", "0x10"): 2, stack("new", "0x10"): 1, stack("new", "0x20"): 1}
     stacks = table_names("c")

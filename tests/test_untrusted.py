@@ -143,7 +143,8 @@ def test_a_list_over_the_limit_is_refused_unread(option):
     write_two_modules()
     with open("huge", "wb") as file:
         file.truncate(1 << 30)
-    result = run("strace", "-fo", "calls", "-P", os.path.abspath("huge"), "-e", "read,pread64,mmap", BUILD / "src/cli/capsym",
+    result = run("strace", "-fo", "calls", "-P", os.path.abspath("huge"), "-e", "read,pread64,mmap",
+                 BUILD / "src/cli/capsym",
                  "bundle", "c", f"{option}=huge", status=1)
     assert "“huge”: it must be smaller than 1024 MiB" in result.stderr
     assert "(" not in open("calls").read()
@@ -155,7 +156,8 @@ def test_under_sudo_the_folders_that_an_export_makes_belong_to_the_user(name):
     write_two_modules()
     capsym("bundle", "c")
     os.mkdir("old")
-    capsym("export", f"--format={name}", "c", "-o", "old/new//newer/", env=os.environ | {"SUDO_UID": "1234", "SUDO_GID": "1235"})
+    capsym("export", f"--format={name}", "c", "-o", "old/new//newer/",
+           env=os.environ | {"SUDO_UID": "1234", "SUDO_GID": "1235"})
     made = ["old/new", "old/new/newer", *(entry.path for entry in os.scandir("old/new/newer"))]
     assert len(made) > 2 and {(os.stat(path).st_uid, os.stat(path).st_gid) for path in made} == {(1234, 1235)}
     assert os.stat("old").st_uid == 0

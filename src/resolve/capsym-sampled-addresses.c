@@ -393,11 +393,12 @@ capsym_sampled_addresses_scan (CapsymCapture *capture, CapsymEarlyStacks *early,
       init_counter (&gatherers[i], region_locator, kernel_range);
     }
 
+  const guint64 first_offset = early != NULL && early->store != NULL ? early->end_offset : 0;
+
   if (early != NULL)
     readers->store = g_steal_pointer (&early->store);
 
-  gboolean is_read = read_and_gather (
-      &scan, capture, readers->store != NULL ? early->end_offset : 0, progress, error);
+  gboolean is_read = read_and_gather (&scan, capture, first_offset, progress, error);
 
   for (guint i = 0; i < n_threads; i++)
     g_clear_pointer (&readers[i].store, capsym_stack_store_free);

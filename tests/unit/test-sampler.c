@@ -70,8 +70,8 @@ test_stalled (void)
       && strstr (warnings->str, "lost") != NULL)
     g_test_skip ("needs a larger sample buffer than this user may have");
   else
-    g_assert_nonnull (
-        strstr (warnings->str, "stacks were taken from frame pointers because unwinding fell behind"));
+    g_assert_nonnull (strstr (
+        warnings->str, "stacks were taken from frame pointers because unwinding fell behind"));
 }
 
 /* As when a process forks and exits while /proc is being listed. */
