@@ -144,8 +144,7 @@ def test_a_list_over_the_limit_is_refused_unread(option):
     with open("huge", "wb") as file:
         file.truncate(1 << 30)
     result = run("strace", "-fo", "calls", "-P", os.path.abspath("huge"), "-e", "read,pread64,mmap",
-                 BUILD / "src/cli/capsym",
-                 "bundle", "c", f"{option}=huge", status=1)
+                 BUILD / "src/cli/capsym", "bundle", "c", f"{option}=huge", status=1)
     assert "“huge”: it must be smaller than 1024 MiB" in result.stderr
     assert "(" not in open("calls").read()
 
