@@ -57,7 +57,7 @@ assert_same_rules (const CapsymMachine *machine, const CapsymUnwindRules *head,
 static guint64
 compare_at (CapsymCallFrames *ours, Dwarf_CFI *theirs, const CapsymMachine *machine, guint64 vaddr)
 {
-  g_autoptr (GByteArray) ops = g_byte_array_new ();
+  g_autoptr (GByteArray) ops = g_byte_array_sized_new (sizeof (Dwarf_Op));
   CapsymUnwindRules head = { 0 };
   const CapsymUnwindRulesKind kind = capsym_call_frames_find (ours, vaddr, &head, ops);
   g_autofree Dwarf_Frame *frame = NULL;
