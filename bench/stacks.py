@@ -154,7 +154,12 @@ def share_at_entry(stacks: Iterator[tuple[list[str], int]]) -> float:
 
 def program_rows(bench: Bench, name: str, command: Command) -> Iterator[Row]:
     unnamed = bench.run_under_capsym(command, "--no-decode")
+
+    # While recording, the workers' time cannot be told from the program's: both are children of the recorder.
+    bundling = bench.run([bench.capsym, "bundle", bench.capture])
+    workers_seconds = max(bundling.cpu_seconds - bundling.own_cpu_seconds, 0)
     ours, theirs = bench.run_under_capsym(command), bench.run_under_perf(command)
+    ours = ours._replace(own_cpu_seconds=ours.own_cpu_seconds + workers_seconds)
     unnamed_share, our_share, their_share = (run.own_cpu_seconds / (run.cpu_seconds - run.own_cpu_seconds)
                                              for run in (unnamed, ours, theirs))
     info = bench.read_info()
