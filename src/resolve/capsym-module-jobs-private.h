@@ -1,10 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A module job is the work of resolving one module: its sampled addresses, by module offset. */
+/* A module job is the work of resolving one module: its sampled addresses in all processes. */
 #pragma once
 
-#include "base/capsym-sort-private.h"
 #include "resolve/capsym-sampled-addresses-private.h"
+
+/* Neighbours among the addresses of a pid that lie in one region. */
+typedef struct
+{
+  const CapsymPidAddresses *pid;
+  CapsymSampledAddress *addresses;
+  guint n_addresses;
+} CapsymAddressRun;
 
 struct _CapsymModuleJob
 {
@@ -12,8 +19,9 @@ struct _CapsymModuleJob
   const CapsymResolver *resolver;
   gconstpointer source;         /* from its CapsymModuleIdentity */
   const CapsymModule *previous; /* what the previous bundling stored for it, or NULL */
-  guint n_addresses;
-  CapsymSortItem *addresses; /* module offset, index in `pids`, index in its `addresses` */
+  GArray *runs;                 /* CapsymAddressRun, by pid and address */
+  guint n_addresses;            /* of all runs */
+  guint32 *range_indexes;       /* for each of those in turn, in the module's ranges */
   guint64 n_frames;
   guint64 n_named_frames;
 };
@@ -42,9 +50,3 @@ void capsym_module_jobs_resolve (CapsymModuleJobs *self, guint n_workers);
 /* Gives each sampled address its function, counts stack frames, and joins neighbouring offset
  * ranges that have the same function and line. */
 void capsym_module_jobs_finish (CapsymModuleJobs *self, guint n_workers);
-
-static inline CapsymSampledAddress *
-capsym_module_jobs_get_address (const CapsymModuleJobs *self, const CapsymSortItem *key)
-{
-  return &g_array_index (self->pids, CapsymPidAddresses, key->value).addresses[key->extra];
-}

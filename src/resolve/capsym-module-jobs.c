@@ -2,7 +2,9 @@
 
 #include "resolve/capsym-module-jobs-private.h"
 
+#include "base/capsym-interner-private.h"
 #include "base/capsym-jobs-private.h"
+#include "base/capsym-sort-private.h"
 #include "base/capsym-text-private.h"
 #include "resolve/capsym-static-functions-private.h"
 
@@ -18,8 +20,11 @@ typedef struct
 static void
 free_job (gpointer data)
 {
-  g_free (((CapsymModuleJob *)data)->addresses);
-  g_free (data);
+  CapsymModuleJob *job = data;
+
+  g_array_unref (job->runs);
+  g_free (job->range_indexes);
+  g_free (job);
 }
 
 void
@@ -45,7 +50,8 @@ assign_job (CapsymModuleJobs *self, GHashTable *jobs_by_key, CapsymRegion *regio
       job = g_new (CapsymModuleJob, 1);
       *job = (CapsymModuleJob){ capsym_symbol_index_add_module (self->symbol_index, identity.kind,
                                                                 identity.path),
-                                key.resolver, key.source, key.previous };
+                                key.resolver, key.source, key.previous,
+                                g_array_new (FALSE, FALSE, sizeof (CapsymAddressRun)) };
       g_ptr_array_add (self->jobs, job);
       g_hash_table_insert (jobs_by_key, g_steal_pointer (&key_bytes), job);
     }
@@ -54,29 +60,6 @@ assign_job (CapsymModuleJobs *self, GHashTable *jobs_by_key, CapsymRegion *regio
   const CapsymMapping mapping
       = { region->span, region->offset, region->pid, region->context, job->module };
   g_array_append_val (self->symbol_index->mappings, mapping);
-}
-
-static void
-distribute_addresses (CapsymModuleJobs *self)
-{
-  for (guint i = 0; i < self->jobs->len; i++)
-    {
-      CapsymModuleJob *job = self->jobs->pdata[i];
-      job->addresses = g_new (CapsymSortItem, job->n_addresses);
-      job->n_addresses = 0;
-    }
-  for (guint i = 0; i < self->pids->len; i++)
-    {
-      const CapsymPidAddresses *pid = &g_array_index (self->pids, CapsymPidAddresses, i);
-      for (guint n = 0; n < pid->n_addresses; n++)
-        {
-          const CapsymRegion *region = pid->addresses[n].region;
-          const guint64 offset
-              = capsym_address_get_target (capsym_sampled_address_get_address (&pid->addresses[n]))
-                - region->span.start + region->offset;
-          region->job->addresses[region->job->n_addresses++] = (CapsymSortItem){ offset, i, n };
-        }
-    }
 }
 
 CapsymModuleJobs *
@@ -93,15 +76,19 @@ capsym_module_jobs_new (GArray *pids, CapsymSymbolIndex *symbol_index,
   for (guint i = 0; i < pids->len; i++)
     {
       const CapsymPidAddresses *pid = &g_array_index (pids, CapsymPidAddresses, i);
-      for (guint n = 0; n < pid->n_addresses; n++)
+      for (guint first = 0, next = 0; first < pid->n_addresses; first = next)
         {
-          CapsymRegion *region = pid->addresses[n].region;
+          CapsymRegion *region = pid->addresses[first].region;
+
+          while (next < pid->n_addresses && pid->addresses[next].region == region)
+            next++;
           if (region->job == NULL)
             assign_job (self, jobs_by_key, region, keeps_pids_apart);
-          region->job->n_addresses++;
+          g_array_append_vals (region->job->runs,
+                               &(CapsymAddressRun){ pid, pid->addresses + first, next - first }, 1);
+          region->job->n_addresses += next - first;
         }
     }
-  distribute_addresses (self);
   return self;
 }
 
@@ -110,6 +97,45 @@ typedef struct
   const CapsymModuleJobs *jobs;
   CapsymModuleJob **largest_first;
 } JobQueue;
+
+/* Processes share most of their offsets, so only the distinct ones are sorted. */
+static void
+add_ranges (CapsymModuleJob *job)
+{
+  g_auto (CapsymInterner) offsets = { 0 };
+  guint32 *number = job->range_indexes = g_new (guint32, job->n_addresses);
+
+  for (guint i = 0; i < job->runs->len; i++)
+    {
+      const CapsymAddressRun *run = &g_array_index (job->runs, CapsymAddressRun, i);
+      const CapsymRegion *region = run->addresses->region;
+
+      for (guint n = 0; n < run->n_addresses; n++)
+        {
+          const guint64 offset
+              = capsym_address_get_target (capsym_sampled_address_get_address (&run->addresses[n]))
+                - region->span.start + region->offset;
+
+          *number++ = capsym_interner_add (&offsets, &offset, sizeof offset);
+        }
+    }
+
+  g_autofree CapsymSortItem *order = g_new (CapsymSortItem, offsets.n_keys);
+  g_autofree guint32 *ranks = g_new (guint32, offsets.n_keys);
+  GArray *ranges = g_array_set_size (job->module->ranges, offsets.n_keys);
+
+  for (guint i = 0; i < ranges->len; i++)
+    order[i] = (CapsymSortItem){ *(const guint64 *)capsym_interner_get (&offsets, i), i };
+  capsym_sort_items (order, ranges->len);
+  for (guint i = 0; i < ranges->len; i++)
+    {
+      g_array_index (ranges, CapsymOffsetRange, i)
+          = (CapsymOffsetRange){ order[i].key, order[i].key };
+      ranks[order[i].value] = i;
+    }
+  for (guint32 *each = job->range_indexes; each < number; each++)
+    *each = ranks[*each];
+}
 
 static void
 resolve_module (guint index, guint worker, gpointer data)
@@ -120,14 +146,7 @@ resolve_module (guint index, guint worker, gpointer data)
   GArray *ranges = job->module->ranges;
 
   capsym_progress_report (self->progress, _ ("Reading symbols"), (double)index / self->jobs->len);
-  capsym_sort_items (job->addresses, job->n_addresses);
-  for (guint i = 0; i < job->n_addresses; i++)
-    if (i == 0 || job->addresses[i].key != job->addresses[i - 1].key)
-      {
-        const CapsymOffsetRange range = { job->addresses[i].key, job->addresses[i].key };
-        g_array_append_val (ranges, range);
-      }
-
+  add_ranges (job);
   job->resolver->resolve (&(CapsymResolveRequest){ job->module, self->inputs->options,
                                                    self->progress, self->inputs, job->source,
                                                    job->previous });
@@ -172,17 +191,22 @@ finish_module (guint index, guint worker, gpointer data)
 {
   const CapsymModuleJobs *self = data;
   CapsymModuleJob *job = self->jobs->pdata[index];
-  const CapsymOffsetRange *range = (const CapsymOffsetRange *)job->module->ranges->data;
+  const CapsymOffsetRange *ranges = (const CapsymOffsetRange *)job->module->ranges->data;
+  const guint32 *range_index = job->range_indexes;
 
-  for (guint i = 0; i < job->n_addresses; i++)
+  for (guint i = 0; i < job->runs->len; i++)
     {
-      CapsymSampledAddress *sampled = capsym_module_jobs_get_address (self, &job->addresses[i]);
-      range += range->start != job->addresses[i].key;
-      sampled->function = range->function;
-      job->n_frames += sampled->count;
-      job->n_named_frames += range->function->is_named ? sampled->count : 0;
+      const CapsymAddressRun *run = &g_array_index (job->runs, CapsymAddressRun, i);
+
+      for (CapsymSampledAddress *sampled = run->addresses;
+           sampled < run->addresses + run->n_addresses; sampled++)
+        {
+          sampled->function = ranges[*range_index++].function;
+          job->n_frames += sampled->count;
+          job->n_named_frames += sampled->function->is_named ? sampled->count : 0;
+        }
     }
-  g_clear_pointer (&job->addresses, g_free);
+  g_clear_pointer (&job->range_indexes, g_free);
   capsym_module_tell_statics_apart (job->module);
   capsym_module_join_ranges (job->module);
   if (job->n_named_frames == job->n_frames)

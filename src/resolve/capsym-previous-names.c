@@ -2,6 +2,7 @@
 
 #include "resolve/capsym-previous-names-private.h"
 
+#include "base/capsym-sort-private.h"
 #include "process/capsym-shared-addresses-private.h"
 #include "resolve/capsym-demangle-task-private.h"
 
@@ -46,12 +47,9 @@ had_other_code (NameKeeper *keeper, const CapsymPidAddresses *pid,
 }
 
 static gboolean
-find_previous (NameKeeper *keeper, const CapsymSortItem *key, CapsymSymbolized *hit)
+find_previous (NameKeeper *keeper, const CapsymPidAddresses *pid,
+               const CapsymSampledAddress *sampled, CapsymSymbolized *hit)
 {
-  const CapsymPidAddresses *pid
-      = &g_array_index (keeper->jobs->pids, CapsymPidAddresses, key->value);
-  const CapsymSampledAddress *sampled = &pid->addresses[key->extra];
-
   if (keeper->previous->index != NULL ? sampled->region->previous == NULL
                                       : had_other_code (keeper, pid, sampled))
     return FALSE;
@@ -185,19 +183,26 @@ keep_for_module (const CapsymModuleJobs *jobs, CapsymSymbolizer *previous,
   NameKeeper keeper
       = { jobs, previous, shared, job,
           was_held && g_strcmp0 (job->module->verified, CAPSYM_VERIFIED_SYSROOT) != 0 };
-  CapsymOffsetRange *range = (CapsymOffsetRange *)job->module->ranges->data;
+  g_autofree guint8 *was_seen = g_new0 (guint8, job->module->ranges->len);
+  const guint32 *index = job->range_indexes;
 
-  for (guint i = 0; i < job->n_addresses; i++)
+  for (guint i = 0; i < job->runs->len; i++)
     {
-      const gboolean is_first_at_offset = i == 0 || job->addresses[i].key != range->start;
-      CapsymSymbolized hit;
+      const CapsymAddressRun *run = &g_array_index (job->runs, CapsymAddressRun, i);
 
-      /* A symbol index names an offset alike in every pid; a stock table may name it in only
-       * one. */
-      range += i > 0 && is_first_at_offset;
-      if ((job->previous != NULL ? is_first_at_offset : !range->function->is_named)
-          && find_previous (&keeper, &job->addresses[i], &hit))
-        keep_for_range (&keeper, range, &hit);
+      for (guint n = 0; n < run->n_addresses; n++, index++)
+        {
+          CapsymOffsetRange *range
+              = &g_array_index (job->module->ranges, CapsymOffsetRange, *index);
+          CapsymSymbolized hit;
+
+          /* A symbol index names an offset alike in every pid; a stock table may name it in only
+           * one. */
+          if ((job->previous != NULL ? !was_seen[*index] : !range->function->is_named)
+              && find_previous (&keeper, run->pid, &run->addresses[n], &hit))
+            keep_for_range (&keeper, range, &hit);
+          was_seen[*index] = TRUE;
+        }
     }
   keep_description (&keeper);
   drop_unused (job->module);

@@ -25,7 +25,8 @@ typedef struct
   guint64 stext_address; /* of `_stext`, or 0 */
   gboolean is_hidden;    /* every address is zero, as under kptr_restrict */
   const char *odd_line;  /* the first that could not be read, or NULL */
-  GStringChunk *strings;
+  char *names;
+  GStringChunk *strings; /* the others */
 } CapsymKallsyms;
 
 /* Takes lines in any order. Fails if none is a symbol. */

@@ -12,20 +12,13 @@
 #define SHORT_LINE_LENGTH 40
 #define END_MARKER "__capsym_end"
 
-/* A line that is no function still ends the one before it. Its rank is 0. */
-typedef struct
-{
-  CapsymText name;
-  const char *module;
-  char type;
-} Line;
-
+/* A line that is no function still ends the one before it. */
 typedef struct
 {
   CapsymKallsyms *kallsyms;
-  GArray *lines;
-  GArray *order;      /* CapsymSortItem: the address, the index of its line, and its rank */
-  const char *module; /* of the latest line that had one */
+  gsize names_size;
+  GArray *lines;      /* CapsymSortItem: the address, the name's offset, and the module's index */
+  GPtrArray *modules; /* one for each change from a line to the next; NULL is the first */
   guint n_symbols;
 } Parser;
 
@@ -60,37 +53,77 @@ is_section_mark (CapsymText name)
          || capsym_text_equal (name, "_stext") || capsym_text_equal (name, "_sinittext");
 }
 
-/* Of several names for one address the highest rank is shown: public before local, then fewer
- * leading underscores. */
+/* Returns its offset in the names. The type goes in the byte before it. */
 static guint32
-rank_symbol (char type, CapsymText name)
+add_name (Parser *parser, char type, CapsymText name)
 {
+  char *at = parser->kallsyms->names + parser->names_size;
+
+  *at = type;
+  memcpy (at + 1, name.at, name.length);
+  at[1 + name.length] = '\0';
+  parser->names_size += name.length + 2;
+  return at + 1 - parser->kallsyms->names;
+}
+
+static const char *
+get_name (const Parser *parser, const CapsymSortItem *line)
+{
+  return parser->kallsyms->names + line->value;
+}
+
+static char
+get_type (const char *name)
+{
+  return name[-1];
+}
+
+static const char *
+get_module (const Parser *parser, const CapsymSortItem *line)
+{
+  return parser->modules->pdata[line->extra];
+}
+
+/* Of several names for one address the highest rank is shown: public before local, then fewer
+ * leading underscores. What is no function has rank 0. */
+static guint32
+rank_symbol (const char *name)
+{
+  const char type = get_type (name);
+
   if (type != 'T' && type != 't' && type != 'W' && type != 'w')
     return 0;
 
   guint32 underscores = 0;
-  while (underscores < MIN (name.length, 15) && name.at[underscores] == '_')
+  while (underscores < 15 && name[underscores] == '_')
     underscores++;
-  if (underscores > 0 && ends_text (name))
+
+  const CapsymText text = { name, underscores > 0 ? strlen (name) : 0 };
+
+  if (ends_text (text))
     return 0;
-  if (underscores > 0 && is_section_mark (name))
+  if (is_section_mark (text))
     return 1;
   return (type == 'T' ? 64 : type == 't' ? 32 : 48) - underscores;
 }
 
-static const char *
-intern_module (Parser *parser, CapsymText word)
+/* Returns its index in the parser's modules. */
+static guint32
+add_module (Parser *parser, CapsymText word)
 {
   if (word.length < 3 || word.at[0] != '[' || word.at[word.length - 1] != ']')
-    return NULL;
+    return 0;
 
   const CapsymText name = { word.at + 1, word.length - 2 };
-  if (parser->module == NULL || !capsym_text_equal (name, parser->module))
+  const char *latest = parser->modules->pdata[parser->modules->len - 1];
+
+  if (latest == NULL || !capsym_text_equal (name, latest))
     {
       g_autofree char *copy = g_strndup (name.at, name.length);
-      parser->module = g_string_chunk_insert_const (parser->kallsyms->strings, copy);
+      g_ptr_array_add (parser->modules,
+                       g_string_chunk_insert_const (parser->kallsyms->strings, copy));
     }
-  return parser->module;
+  return parser->modules->len - 1;
 }
 
 static void
@@ -100,9 +133,9 @@ parse_line (Parser *parser, CapsymText text)
   guint64 address;
   const gboolean has_address = capsym_text_next_hex (&text, &address);
   const CapsymText type = capsym_text_next_word (&text);
-  Line line = { capsym_text_next_word (&text) };
+  const CapsymText name = capsym_text_next_word (&text);
 
-  if (!has_address || type.length != 1 || line.name.length == 0)
+  if (!has_address || type.length != 1 || name.length == 0)
     {
       /* Old kernels print a hidden address so, and nm prints none for what is undefined. */
       parser->n_symbols += has_prefix (whole, "(null)");
@@ -118,34 +151,20 @@ parse_line (Parser *parser, CapsymText text)
 
   /* Absolute symbols and the offsets of per-processor variables are no addresses. */
   if (address == 0 || (*type.at | 0x20) == 'a'
-      || capsym_name_is_mapping_symbol (line.name.at, line.name.length))
+      || capsym_name_is_mapping_symbol (name.at, name.length))
     return;
 
-  line.type = *type.at;
-  line.module = intern_module (parser, capsym_text_next_word (&text));
-  if (*line.name.at == '_' && line.module == NULL)
+  const CapsymSortItem line = { address, add_name (parser, *type.at, name),
+                                add_module (parser, capsym_text_next_word (&text)) };
+
+  if (*name.at == '_' && line.extra == 0)
     {
-      if (capsym_text_equal (line.name, "_text"))
+      if (capsym_text_equal (name, "_text"))
         parser->kallsyms->text_address = address;
-      else if (capsym_text_equal (line.name, "_stext"))
+      else if (capsym_text_equal (name, "_stext"))
         parser->kallsyms->stext_address = address;
     }
-
-  const CapsymSortItem key = { address, parser->lines->len, rank_symbol (*type.at, line.name) };
-  g_array_append_val (parser->order, key);
   g_array_append_val (parser->lines, line);
-}
-
-/* Ties go by the alphabet, so that the order of the lines does not matter. */
-static gboolean
-is_better (const Line *lines, const CapsymSortItem *candidate, const CapsymSortItem *best)
-{
-  if (candidate->extra != best->extra)
-    return candidate->extra > best->extra;
-
-  const CapsymText left = lines[candidate->value].name, right = lines[best->value].name;
-  const int order = memcmp (left.at, right.at, MIN (left.length, right.length));
-  return order != 0 ? order < 0 : left.length < right.length;
 }
 
 /* The linker's names for the ends of sections start with an underscore. A variable reaches to the
@@ -153,66 +172,68 @@ is_better (const Line *lines, const CapsymSortItem *candidate, const CapsymSortI
 static void
 add_variable (Parser *parser, const CapsymSortItem *first, const CapsymSortItem *next)
 {
-  const Line *lines = (const Line *)parser->lines->data, *best = NULL;
-
-  for (const CapsymSortItem *item = first; item < next; item++)
+  for (const CapsymSortItem *line = first; line < next; line++)
     {
-      const Line *line = &lines[item->value];
+      const CapsymKernelSymbol variable
+          = { line->key, next->key, get_name (parser, line), get_module (parser, line) };
 
-      if (strchr ("bBdD", line->type) != NULL && *line->name.at != '_' && *line->name.at != '.'
-          && best == NULL)
-        best = line;
+      if (strchr ("bBdD", get_type (variable.name)) == NULL || *variable.name == '_'
+          || *variable.name == '.')
+        continue;
+      if (get_module (parser, next) == variable.module
+          && variable.end - variable.start
+                 <= (variable.module != NULL ? MAX_MODULE_VARIABLE_SIZE : MAX_VARIABLE_SIZE))
+        g_array_append_val (parser->kallsyms->variables, variable);
+      return;
     }
-  if (best == NULL || lines[next->value].module != best->module
-      || next->key - first->key
-             > (best->module != NULL ? MAX_MODULE_VARIABLE_SIZE : MAX_VARIABLE_SIZE))
-    return;
+}
 
-  const CapsymKernelSymbol variable
-      = { first->key, next->key,
-          g_string_chunk_insert_len (parser->kallsyms->strings, best->name.at,
-                                     (gssize)best->name.length),
-          best->module };
+/* @next is the first line of a higher address, or NULL. */
+static void
+add_function (Parser *parser, const CapsymSortItem *line, const CapsymSortItem *next)
+{
+  CapsymKernelSymbol symbol = { line->key, capsym_address_add (line->key, LAST_SYMBOL_SIZE),
+                                get_name (parser, line), get_module (parser, line) };
 
-  g_array_append_val (parser->kallsyms->variables, variable);
+  /* Each BPF program is an allocation of its own, so the next one says nothing of its size. */
+  if (next != NULL && get_module (parser, next) == symbol.module
+      && g_strcmp0 (symbol.module, CAPSYM_BPF_MODULE) != 0)
+    symbol.end = next->key;
+  else if (next != NULL)
+    symbol.end = MIN (symbol.end, next->key);
+  g_array_append_val (parser->kallsyms->symbols, symbol);
 }
 
 static void
 list_symbols (Parser *parser)
 {
-  CapsymSortItem *order = (CapsymSortItem *)parser->order->data;
-  const Line *lines = (const Line *)parser->lines->data;
-  const guint count = parser->order->len;
+  CapsymSortItem *lines = (CapsymSortItem *)parser->lines->data;
+  const guint count = parser->lines->len;
 
-  capsym_sort_items (order, count);
+  capsym_sort_items (lines, count);
   for (guint first = 0, next = 0; first < count; first = next)
     {
-      const CapsymSortItem *best = &order[first];
+      const CapsymSortItem *best = &lines[first];
+      guint32 best_rank = 0;
       gboolean text_ends = FALSE;
-      for (; next < count && order[next].key == best->key; next++)
+
+      for (; next < count && lines[next].key == best->key; next++)
         {
-          if (is_better (lines, &order[next], best))
-            best = &order[next];
-          text_ends |= order[next].extra == 0;
+          const char *name = get_name (parser, &lines[next]);
+          const guint32 rank = rank_symbol (name);
+
+          /* Ties go by the alphabet, so that the order of the lines does not matter. */
+          if (rank != best_rank ? rank > best_rank : strcmp (name, get_name (parser, best)) < 0)
+            {
+              best = &lines[next];
+              best_rank = rank;
+            }
+          text_ends |= rank == 0;
         }
-      if (best->extra == 0 && next < count)
-        add_variable (parser, &order[first], &order[next]);
-      if (best->extra == 0 || (best->extra == 1 && text_ends))
-        continue;
-
-      const Line *line = &lines[best->value];
-      CapsymKernelSymbol symbol
-          = { best->key, capsym_address_add (best->key, LAST_SYMBOL_SIZE), NULL, line->module };
-
-      /* Each BPF program is an allocation of its own, so the next one says nothing of its size. */
-      if (next < count && lines[order[next].value].module == line->module
-          && g_strcmp0 (line->module, CAPSYM_BPF_MODULE) != 0)
-        symbol.end = order[next].key;
-      else if (next < count)
-        symbol.end = MIN (symbol.end, order[next].key);
-      symbol.name = g_string_chunk_insert_len (parser->kallsyms->strings, line->name.at,
-                                               (gssize)line->name.length);
-      g_array_append_val (parser->kallsyms->symbols, symbol);
+      if (best_rank > 1 || (best_rank == 1 && !text_ends))
+        add_function (parser, best, next < count ? &lines[next] : NULL);
+      else if (best_rank == 0 && next < count)
+        add_variable (parser, &lines[first], &lines[next]);
     }
 }
 
@@ -221,14 +242,18 @@ capsym_kallsyms_new (GBytes *text, GError **error)
 {
   g_autoptr (CapsymKallsyms) self = g_atomic_rc_box_new0 (CapsymKallsyms);
   const guint n_expected = g_bytes_get_size (text) / SHORT_LINE_LENGTH;
-  g_autoptr (GArray) lines = g_array_sized_new (FALSE, FALSE, sizeof (Line), n_expected);
-  g_autoptr (GArray) order = g_array_sized_new (FALSE, FALSE, sizeof (CapsymSortItem), n_expected);
-  Parser parser = { self, lines, order };
+  g_autoptr (GArray) lines = g_array_sized_new (FALSE, FALSE, sizeof (CapsymSortItem), n_expected);
+  g_autoptr (GPtrArray) modules = g_ptr_array_new ();
+  Parser parser = { self, 0, lines, modules };
   CapsymText rest = capsym_text_from_bytes (text), line;
 
   self->symbols = g_array_sized_new (FALSE, FALSE, sizeof (CapsymKernelSymbol), n_expected);
   self->variables = g_array_new (FALSE, FALSE, sizeof (CapsymKernelSymbol));
-  self->strings = g_string_chunk_new (65536);
+  self->strings = g_string_chunk_new (1024);
+
+  /* A name with its type is shorter than its line. */
+  self->names = g_malloc (rest.length);
+  g_ptr_array_add (modules, NULL);
   while (capsym_text_next_line (&rest, &line))
     parse_line (&parser, line);
   if (parser.n_symbols == 0)
@@ -238,7 +263,7 @@ capsym_kallsyms_new (GBytes *text, GError **error)
                               "NAME”, in ASCII or UTF-8"));
       return NULL;
     }
-  self->is_hidden = order->len == 0;
+  self->is_hidden = lines->len == 0;
   list_symbols (&parser);
   return g_steal_pointer (&self);
 }
@@ -272,6 +297,7 @@ clear_kallsyms (gpointer data)
   g_array_unref (self->symbols);
   g_array_unref (self->variables);
   g_string_chunk_free (self->strings);
+  g_free (self->names);
 }
 
 void

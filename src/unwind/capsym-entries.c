@@ -3,8 +3,8 @@
 #include "unwind/capsym-entries-private.h"
 
 #include "capture/capsym-stack-private.h"
-#include "resolve/elf/capsym-eh-frame-private.h"
 #include "resolve/elf/capsym-elf-symbols-private.h"
+#include "resolve/elf/capsym-frame-table-private.h"
 #include "resolve/elf/capsym-go-private.h"
 
 #define MAX_ENTRY_POINT_SIZE 128
@@ -27,7 +27,7 @@ struct _CapsymEntries
   GArray *go_roots; /* CapsymExtent, or NULL if this is no Go program */
 
   /* Read when first needed. */
-  GArray *extents;
+  CapsymFrameTable eh_frame;
   CapsymElfSymbols *symbols;
 };
 
@@ -101,7 +101,7 @@ void
 capsym_entries_free (CapsymEntries *self)
 {
   g_clear_pointer (&self->go_roots, g_array_unref);
-  g_clear_pointer (&self->extents, g_array_unref);
+  capsym_frame_table_clear (&self->eh_frame);
   g_clear_pointer (&self->symbols, capsym_elf_symbols_free);
   g_free (self);
 }
@@ -152,14 +152,6 @@ find_endless_system_call (CapsymCursor code)
   return -1;
 }
 
-static const CapsymExtent *
-find_extent (CapsymEntries *self, guint64 vaddr)
-{
-  if (self->extents == NULL)
-    self->extents = capsym_eh_frame_read_extents (self->elf);
-  return capsym_extents_find (self->extents, vaddr);
-}
-
 /* glibc's __libc_start_call_main() and start_thread() have no names in a stripped library. They are
  * its only functions that make a call and later end the thread, with `while (1) exit (0)`. */
 static gboolean
@@ -172,11 +164,9 @@ is_in_glibc_start_code (CapsymEntries *self, guint64 file_offset, guint64 vaddr)
                               ? find_endless_system_call (capsym_cursor_for_bytes (code, FALSE))
                               : -1;
 
-  if (distance < 0)
-    return FALSE;
-
-  const CapsymExtent *function = find_extent (self, vaddr);
-  return function != NULL && function == find_extent (self, vaddr + distance);
+  return distance >= 0
+         && capsym_extent_contains (
+             capsym_frame_table_find_extent (&self->eh_frame, self->elf, vaddr), vaddr + distance);
 }
 
 static const CapsymElfSymbol *
@@ -200,13 +190,13 @@ capsym_entries_find_function (CapsymEntries *self, guint64 file_offset, CapsymRa
   if (!capsym_elf_offset_to_vaddr (self->elf, file_offset, &vaddr))
     return FALSE;
 
-  const CapsymExtent *extent = find_extent (self, vaddr);
-  const CapsymElfSymbol *symbol = extent == NULL ? find_symbol (self, vaddr) : NULL;
-  if (extent == NULL && (symbol == NULL || !symbol->had_size))
+  const CapsymExtent extent = capsym_frame_table_find_extent (&self->eh_frame, self->elf, vaddr);
+  const CapsymElfSymbol *symbol = extent.size == 0 ? find_symbol (self, vaddr) : NULL;
+  if (extent.size == 0 && (symbol == NULL || !symbol->had_size))
     return FALSE;
 
-  function->start = file_offset - (vaddr - (extent != NULL ? extent->vaddr : symbol->vaddr));
-  function->end = function->start + (extent != NULL ? extent->size : symbol->size);
+  function->start = file_offset - (vaddr - (symbol == NULL ? extent.vaddr : symbol->vaddr));
+  function->end = function->start + (symbol == NULL ? extent.size : symbol->size);
   return TRUE;
 }
 

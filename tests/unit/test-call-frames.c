@@ -2,7 +2,7 @@
 
 /* Our reader of call frame information against libdw's, on every row of this machine's libraries.
  */
-#include "resolve/elf/capsym-eh-frame-private.h"
+#include "resolve/elf/capsym-frame-table-private.h"
 #include "unwind/capsym-call-frames-private.h"
 
 #include <dwarf.h>
@@ -98,16 +98,23 @@ compare_file (struct dl_phdr_info *info, size_t size, void *n_rows)
 
   g_autoptr (CapsymElf) elf = capsym_elf_open (file, NULL);
   const CapsymMachine *machine = capsym_machine_find (system.machine, sizeof (long) == 4);
-  g_autoptr (GArray) functions = capsym_eh_frame_read_extents (elf);
+  g_auto (CapsymFrameTable) table = { 0 };
+
+  capsym_frame_table_init_eh_frame (&table, elf);
+
+  g_autoptr (GArray) functions = capsym_frame_table_list (&table);
   CapsymCallFrames *ours = capsym_call_frames_new (elf, machine);
   Elf *handle = elf_begin (file->fd, ELF_C_READ, NULL);
   Dwarf_CFI *theirs = dwarf_getcfi_elf (handle);
 
   for (guint i = 0; machine != NULL && i < functions->len; i++)
     {
-      const CapsymExtent *function = &g_array_index (functions, CapsymExtent, i);
+      const CapsymSortItem *function = &g_array_index (functions, CapsymSortItem, i);
+      CapsymFrameEntry next;
 
-      for (guint64 vaddr = function->vaddr; vaddr - function->vaddr < function->size;
+      g_assert_true (capsym_frame_table_find_next (&table, function->key - 1, &next));
+      g_assert_cmpuint (next.extent.vaddr, ==, function->key);
+      for (guint64 vaddr = function->key; vaddr - function->key < function->value;
            ++*(guint *)n_rows)
         {
           vaddr = compare_at (ours, theirs, machine, vaddr);

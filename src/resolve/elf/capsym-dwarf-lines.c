@@ -5,7 +5,7 @@
 
 #include "base/capsym-sort-private.h"
 #include "files/capsym-debug-link-private.h"
-#include "resolve/elf/capsym-eh-frame-private.h"
+#include "resolve/elf/capsym-extent-private.h"
 
 #define LONG_LENGTH 0xffffffff
 

@@ -3,7 +3,7 @@
 /* What CapsymDwarfReader's passes over a unit share. */
 #include "resolve/elf/capsym-dwarf-reader-private.h"
 
-#include "resolve/elf/capsym-eh-frame-private.h"
+#include "resolve/elf/capsym-extent-private.h"
 
 gboolean
 capsym_dwarf_reader_is_code (const CapsymDwarfReader *self, guint64 vaddr)

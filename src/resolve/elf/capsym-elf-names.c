@@ -4,10 +4,10 @@
  * and else placeholders. */
 #include "resolve/elf/capsym-elf-job-private.h"
 
-#include "resolve/elf/capsym-eh-frame-private.h"
 #include "resolve/elf/capsym-elf-plt-private.h"
 #include "resolve/elf/capsym-elf-symbols-private.h"
 #include "resolve/elf/capsym-folded-code-private.h"
+#include "resolve/elf/capsym-frame-table-private.h"
 #include "resolve/elf/capsym-mini-debug-info-private.h"
 
 #define X86_JUMP 0xe9
@@ -22,16 +22,14 @@ typedef struct
   CapsymModule *module;
   CapsymElfSymbols *symbols;
   CapsymRelocations *relocations;
-  gboolean has_all_symbols; /* those of static functions too */
-  GArray *extents;          /* of the functions in `.eh_frame`, once they are needed */
+  gboolean has_all_symbols;  /* those of static functions too */
+  CapsymFrameTable eh_frame; /* read when first needed */
 } ElfNamer;
 
-static GArray *
-get_extents (ElfNamer *naming)
+static CapsymExtent
+find_extent (ElfNamer *naming, guint64 vaddr)
 {
-  if (naming->extents == NULL)
-    naming->extents = capsym_eh_frame_read_extents (naming->job->code);
-  return naming->extents;
+  return capsym_frame_table_find_extent (&naming->eh_frame, naming->job->code, vaddr);
 }
 
 static CapsymElfAddress *
@@ -157,12 +155,15 @@ get_size (ElfNamer *naming, const CapsymElfSymbol *symbol)
   if (symbol->had_size)
     return symbol->size;
 
-  const CapsymExtent *own = capsym_extents_find (get_extents (naming), symbol->vaddr);
-  const CapsymExtent *next = capsym_extents_find_next (get_extents (naming), symbol->vaddr);
-  if (own != NULL)
-    return MIN (symbol->size, own->vaddr + own->size - symbol->vaddr);
-  if (next != NULL && next->vaddr < symbol->section_end)
-    return MIN (symbol->size, next->vaddr - symbol->vaddr);
+  const CapsymExtent own = find_extent (naming, symbol->vaddr);
+  CapsymFrameEntry next;
+
+  if (own.size > 0)
+    return MIN (symbol->size, own.vaddr + own.size - symbol->vaddr);
+  if (naming->job->code != NULL
+      && capsym_frame_table_find_next (&naming->eh_frame, symbol->vaddr, &next)
+      && next.extent.vaddr < symbol->section_end)
+    return MIN (symbol->size, next.extent.vaddr - symbol->vaddr);
   return naming->has_all_symbols || naming->job->is_vdso ? symbol->size : 1;
 }
 
@@ -257,25 +258,26 @@ static void
 name_jump_targets (ElfNamer *naming)
 {
   const GArray *entries = naming->symbols->entries;
-  g_autoptr (GHashTable) names_by_target = g_hash_table_new (NULL, NULL);
+  g_autoptr (GArray) jumps = g_array_new (FALSE, FALSE, sizeof (CapsymSortItem));
 
   for (guint i = 0; i < entries->len; i++)
     {
-      const CapsymElfSymbol *symbol = &g_array_index (entries, CapsymElfSymbol, i);
-      const guint64 target = get_jump_target (naming->job->code, symbol);
-      const CapsymExtent *extent = capsym_extents_find (get_extents (naming), target);
-      if (extent != NULL && extent->vaddr == target)
-        g_hash_table_insert (
-            names_by_target, (gpointer)extent,
-            g_hash_table_contains (names_by_target, extent) ? NULL : (gpointer)symbol->name);
+      const guint64 target
+          = get_jump_target (naming->job->code, &g_array_index (entries, CapsymElfSymbol, i));
+      const CapsymExtent extent = find_extent (naming, target);
+
+      if (extent.size > 0 && extent.vaddr == target)
+        g_array_append_vals (jumps, &(CapsymSortItem){ target, extent.size, i }, 1);
     }
-  for (guint i = 0; i < get_extents (naming)->len; i++)
-    {
-      const CapsymExtent *extent = &g_array_index (naming->extents, CapsymExtent, i);
-      const char *name = g_hash_table_lookup (names_by_target, extent);
-      if (name != NULL)
-        name_extent (naming, *extent, name, "");
-    }
+
+  CapsymSortItem *all = (CapsymSortItem *)jumps->data;
+
+  capsym_sort_items (all, jumps->len);
+  for (guint i = 0; i < jumps->len; i++)
+    if ((i == 0 || all[i - 1].key != all[i].key)
+        && (i + 1 == jumps->len || all[i + 1].key != all[i].key))
+      name_extent (naming, (CapsymExtent){ all[i].key, all[i].value },
+                   g_array_index (entries, CapsymElfSymbol, all[i].extra).name, "");
 }
 
 static void
@@ -284,23 +286,25 @@ add_placeholders (ElfNamer *naming)
   const CapsymElfJob *job = naming->job;
   const CapsymFunction *function = NULL;
   const CapsymElfAddress *address;
+  CapsymExtent extent = { 0 };
 
   for (guint i = 0; (address = get_address (naming, i)) != NULL; i++)
     {
       if (address->range->function != NULL)
         continue;
-
-      const CapsymExtent *extent = capsym_extents_find (get_extents (naming), address->vaddr);
       if (job->code == NULL)
         function = capsym_module_copy_function (
             naming->module,
             capsym_module_find_range (job->previous, address->range->start)->function);
-      else if (extent == NULL)
-        function = capsym_module_add_placeholder (naming->module, address->range->start, 0,
-                                                  address->vaddr);
-      else if (function == NULL || function->vaddr != extent->vaddr)
-        function = capsym_module_add_placeholder (
-            naming->module, get_offset (address, extent->vaddr), extent->size, extent->vaddr);
+      else if (!capsym_extent_contains (extent, address->vaddr))
+        {
+          extent = find_extent (naming, address->vaddr);
+
+          const guint64 vaddr = extent.size > 0 ? extent.vaddr : address->vaddr;
+
+          function = capsym_module_add_placeholder (naming->module, get_offset (address, vaddr),
+                                                    extent.size, vaddr);
+        }
       address->range->function = function;
     }
 }
@@ -326,7 +330,7 @@ capsym_elf_job_name (CapsymElfJob *self)
       naming.module->names_from = "gopclntab";
     }
   add_placeholders (&naming);
-  g_clear_pointer (&naming.extents, g_array_unref);
+  capsym_frame_table_clear (&naming.eh_frame);
 
   g_autofree char *detail
       = error != NULL ? g_strdup_printf (".gnu_debugdata: %s", error->message) : NULL;

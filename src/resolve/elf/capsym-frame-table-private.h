@@ -7,12 +7,7 @@
 #pragma once
 
 #include "files/capsym-elf-private.h"
-
-typedef struct
-{
-  guint64 vaddr;
-  guint64 size;
-} CapsymExtent;
+#include "resolve/elf/capsym-extent-private.h"
 
 /* With no `bytes`, it is empty. */
 typedef struct
@@ -48,6 +43,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CapsymFrameTable, capsym_frame_table_clear)
 
 /* Returns whether an entry covers @vaddr. */
 gboolean capsym_frame_table_find (CapsymFrameTable *self, guint64 vaddr, CapsymFrameEntry *entry);
+
+/* Returns whether an entry starts after @vaddr, and gives the first. */
+gboolean capsym_frame_table_find_next (CapsymFrameTable *self, guint64 vaddr,
+                                       CapsymFrameEntry *entry);
+
+/* The extent of the function at @vaddr by the `.eh_frame` of @elf, which stripping leaves in. It is
+ * empty if there is none. A zeroed @self is read from @elf first. */
+CapsymExtent capsym_frame_table_find_extent (CapsymFrameTable *self, const CapsymElf *elf,
+                                             guint64 vaddr);
 
 /* Returns a sorted CapsymSortItem for each function: its address, its size and its entry's offset.
  */

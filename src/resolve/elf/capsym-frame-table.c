@@ -274,18 +274,16 @@ read_search_row (const CapsymFrameTable *self, CapsymCursor rows, gsize index, g
   return capsym_elf_get_word_size (self->elf) == 4 ? (guint32)vaddr : vaddr;
 }
 
-/* The offset of the last entry that starts at or before @vaddr, or G_MAXUINT64. */
-static guint64
-search (CapsymFrameTable *self, guint64 vaddr)
+/* How many entries start at or before @vaddr. */
+static gsize
+count_up_to (CapsymFrameTable *self, guint64 vaddr)
 {
   if (self->search_table == NULL)
     {
       if (self->sorted == NULL)
         self->sorted = capsym_frame_table_list (self);
-
-      const CapsymSortItem *item = capsym_array_find_floor (self->sorted, vaddr);
-
-      return item != NULL ? item->extra : G_MAXUINT64;
+      return capsym_count_up_to (self->sorted->data, self->sorted->len, sizeof (CapsymSortItem),
+                                 vaddr);
     }
 
   const CapsymCursor rows = capsym_elf_cursor (self->elf, self->search_table);
@@ -300,14 +298,54 @@ search (CapsymFrameTable *self, guint64 vaddr)
       else
         end = middle;
     }
-  return n_before > 0 ? read_search_row (self, rows, n_before - 1, 1) - self->vaddr : G_MAXUINT64;
+  return n_before;
+}
+
+/* This and the next come after count_up_to(). */
+static gsize
+count_entries (const CapsymFrameTable *self)
+{
+  return self->search_table != NULL ? g_bytes_get_size (self->search_table) / SEARCH_ROW_SIZE
+                                    : self->sorted->len;
+}
+
+static gboolean
+read_nth (const CapsymFrameTable *self, gsize index, CapsymFrameEntry *entry)
+{
+  const CapsymCursor rows = capsym_elf_cursor (self->elf, self->search_table);
+  const guint64 offset = self->search_table != NULL
+                             ? read_search_row (self, rows, index, 1) - self->vaddr
+                             : g_array_index (self->sorted, CapsymSortItem, index).extra;
+  RawEntry raw;
+
+  return split_entry (self, offset, &raw) && read_function (self, raw, entry);
 }
 
 gboolean
 capsym_frame_table_find (CapsymFrameTable *self, guint64 vaddr, CapsymFrameEntry *entry)
 {
-  RawEntry raw;
+  const gsize n_before = count_up_to (self, vaddr);
 
-  return split_entry (self, search (self, vaddr), &raw) && read_function (self, raw, entry)
-         && vaddr - entry->extent.vaddr < entry->extent.size;
+  return n_before > 0 && read_nth (self, n_before - 1, entry)
+         && capsym_extent_contains (entry->extent, vaddr);
+}
+
+gboolean
+capsym_frame_table_find_next (CapsymFrameTable *self, guint64 vaddr, CapsymFrameEntry *entry)
+{
+  for (gsize index = count_up_to (self, vaddr); index < count_entries (self); index++)
+    if (read_nth (self, index, entry) && entry->extent.vaddr > vaddr)
+      return TRUE;
+  return FALSE;
+}
+
+CapsymExtent
+capsym_frame_table_find_extent (CapsymFrameTable *self, const CapsymElf *elf, guint64 vaddr)
+{
+  CapsymFrameEntry entry;
+
+  if (self->elf == NULL && elf != NULL)
+    capsym_frame_table_init_eh_frame (self, elf);
+  return elf != NULL && capsym_frame_table_find (self, vaddr, &entry) ? entry.extent
+                                                                      : (CapsymExtent){ 0 };
 }

@@ -3,7 +3,8 @@
 /* Go's table of functions, for those who do not resolve addresses. */
 #pragma once
 
-#include "resolve/elf/capsym-eh-frame-private.h"
+#include "files/capsym-elf-private.h"
+#include "resolve/elf/capsym-extent-private.h"
 
 /* Returns the sorted CapsymExtent of the functions with these @names, or NULL if @elf has no such
  * table. */

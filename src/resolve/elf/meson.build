@@ -8,7 +8,6 @@ lib_sources += files(
   'capsym-dwarf-package.c',
   'capsym-dwarf-reader.c',
   'capsym-dwarf-split.c',
-  'capsym-eh-frame.c',
   'capsym-elf-job.c',
   'capsym-elf-module.c',
   'capsym-elf-names.c',
