@@ -6,7 +6,7 @@
 
 #define CACHE_LINE_SIZE 64
 
-static guint32
+static inline guint32
 hash_key (const guint8 *key, gsize size)
 {
   const guint64 odd = G_GUINT64_CONSTANT (0x9E3779B97F4A7C15);
@@ -72,10 +72,9 @@ append_key (CapsymInterner *self, gconstpointer key, gsize size)
   self->offsets[++self->n_keys] = end;
 }
 
-static inline guint
+G_ALWAYS_INLINE static inline guint
 add_hashed (CapsymInterner *self, gconstpointer key, gsize size, guint32 hash)
 {
-
   if (self->n_keys >= self->n_slots / 2)
     grow (self);
   for (gsize at = hash;; at++)
@@ -98,6 +97,9 @@ add_hashed (CapsymInterner *self, gconstpointer key, gsize size, guint32 hash)
 guint
 capsym_interner_add (CapsymInterner *self, gconstpointer key, gsize size)
 {
+  /* With a constant size, the commonest key needs no loop and no call to compare it. */
+  if (size == sizeof (guint64))
+    return add_hashed (self, key, sizeof (guint64), hash_key (key, sizeof (guint64)));
   return add_hashed (self, key, size, hash_key (key, size));
 }
 

@@ -122,6 +122,8 @@ read_frame (Pass *pass, CapsymFrameReader *reader, CapsymFrame *frame)
   if (capsym_frame_reader_next_in_window (reader, frame))
     return TRUE;
   offer_batch (pass, reader->offset);
+  if (pass->sink == NULL && reader->head_start != NULL)
+    capsym_head_start_stop_lending (reader->head_start);
   return capsym_frame_reader_next (reader, frame);
 }
 
@@ -170,7 +172,7 @@ index_frame (CapsymCapture *self, Pass *pass, const CapsymFrame *frame)
 
 gboolean
 capsym_capture_index_frames (CapsymCapture *self, const CapsymStackSink *sink,
-                             GCancellable *cancellable, GError **error)
+                             CapsymHeadStart *head_start, GCancellable *cancellable, GError **error)
 {
   g_auto (CapsymFrameReader) reader = { 0 };
   Pass pass = { .last_time = self->begin_time, sink };
@@ -179,6 +181,7 @@ capsym_capture_index_frames (CapsymCapture *self, const CapsymStackSink *sink,
 
   capsym_frame_reader_init (&reader, self->fd, self->swap, block_offset,
                             MAX (self->size, CAPSYM_HEADER_SIZE));
+  reader.head_start = head_start;
   g_array_append_val (self->block_offsets, block_offset);
   while (read_frame (&pass, &reader, &frame))
     {

@@ -106,11 +106,13 @@ typedef struct
   gpointer user_data;
 } CapsymStackSink;
 
-/* capsym_capture_open() in two steps. The first reads only the header. @sink may be NULL. */
+/* capsym_capture_open() in two steps. The first reads only the header. @sink and @head_start may be
+ * NULL. */
 CapsymCapture *capsym_capture_begin_opening (const char *path, GCancellable *cancellable,
                                              GError **error);
 gboolean capsym_capture_index_frames (CapsymCapture *self, const CapsymStackSink *sink,
-                                      GCancellable *cancellable, GError **error);
+                                      CapsymHeadStart *head_start, GCancellable *cancellable,
+                                      GError **error);
 
 /* Takes the second step for @capture, and continues it in the file @fd: its frames, less its
  * symbols, are copied there in the background while new frames go after them. */

@@ -6,47 +6,6 @@
 #include "base/capsym-io-private.h"
 #include "capture/capsym-writer-private.h"
 
-#define COPY_STEP CAPSYM_MIB
-
-typedef struct
-{
-  const CapsymCapture *capture;
-  int to_fd;
-  guint64 end; /* of what has been copied */
-  gint is_stopped;
-} HeadStart;
-
-/* A failure is left for the real copy to run into and report. */
-static gpointer
-copy_ahead (gpointer data)
-{
-  HeadStart *copy = data;
-
-  while (!g_atomic_int_get (&copy->is_stopped) && copy->end + COPY_STEP <= copy->capture->size
-         && capsym_copy_range (copy->capture->fd, copy->end, copy->to_fd, copy->end, COPY_STEP))
-    copy->end += COPY_STEP;
-  return NULL;
-}
-
-/* Indexing keeps one processor busy, so another begins the copy: what has to be left out is nearly
- * always at the end. Sets @copied_end. */
-static gboolean
-index_while_copying (CapsymCapture *capture, const CapsymStackSink *sink, int to_fd,
-                     guint64 *copied_end, GCancellable *cancellable, GError **error)
-{
-  HeadStart copy = { capture, to_fd, CAPSYM_HEADER_SIZE };
-  GThread *thread = capture->size > COPY_STEP
-                        ? g_thread_try_new ("capsym-copy", copy_ahead, &copy, NULL)
-                        : NULL;
-  const gboolean is_indexed = capsym_capture_index_frames (capture, sink, cancellable, error);
-
-  g_atomic_int_set (&copy.is_stopped, TRUE);
-  if (thread != NULL)
-    g_thread_join (thread);
-  *copied_end = copy.end;
-  return is_indexed;
-}
-
 static GArray *
 list_kept_ranges (const CapsymCapture *capture)
 {
@@ -69,9 +28,18 @@ capsym_writer_new_for_copy (int fd, const char *name, CapsymCapture *capture,
 {
   g_autoptr (CapsymWriter) writer
       = capsym_writer_new_with_header (fd, name, &capture->header, error);
-  guint64 copied_end;
 
-  if (writer == NULL || !index_while_copying (capture, sink, fd, &copied_end, cancellable, error))
+  if (writer == NULL)
+    return NULL;
+
+  CapsymHeadStart *head_start
+      = capsym_head_start_new (capture->fd, fd, (CapsymRange){ CAPSYM_HEADER_SIZE, capture->size });
+  const gboolean is_indexed
+      = capsym_capture_index_frames (capture, sink, head_start, cancellable, error);
+  const guint64 copied_end
+      = head_start != NULL ? capsym_head_start_finish (head_start) : CAPSYM_HEADER_SIZE;
+
+  if (!is_indexed)
     return NULL;
 
   g_autoptr (GArray) kept = list_kept_ranges (capture);

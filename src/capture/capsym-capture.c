@@ -164,7 +164,7 @@ finish_opening (CapsymCapture *begun, GCancellable *cancellable, GError **error)
 {
   g_autoptr (CapsymCapture) self = begun;
 
-  return self != NULL && capsym_capture_index_frames (self, NULL, cancellable, error)
+  return self != NULL && capsym_capture_index_frames (self, NULL, NULL, cancellable, error)
              ? g_steal_pointer (&self)
              : NULL;
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "capture/capsym-frame-private.h"
+#include "capture/capsym-head-start-private.h"
 
 /* Holds the largest frame, and stays in the processor's cache. */
 #define CAPSYM_FRAME_WINDOW_SIZE ((gsize)128 * 1024)
@@ -17,6 +18,8 @@ typedef struct
   gboolean swap;
   guint64 offset; /* of the next frame */
   guint64 end;
+  CapsymHeadStart *head_start; /* which may lend the windows, or NULL */
+  guint8 *own_window;
   guint8 *window;
   gsize used;
   gsize filled;

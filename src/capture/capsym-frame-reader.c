@@ -12,24 +12,31 @@ capsym_frame_reader_init (CapsymFrameReader *self, int fd, gboolean swap, guint6
                                .swap = swap,
                                .offset = begin,
                                .end = end,
-                               .window = g_malloc (CAPSYM_FRAME_WINDOW_SIZE) };
+                               .own_window = g_malloc (CAPSYM_FRAME_WINDOW_SIZE) };
+  self->window = self->own_window;
 }
 
 void
 capsym_frame_reader_clear (CapsymFrameReader *self)
 {
-  g_clear_pointer (&self->window, g_free);
+  g_clear_pointer (&self->own_window, g_free);
 }
 
 static gboolean
 refill (CapsymFrameReader *self)
 {
-  const gssize got
-      = capsym_read_at (self->fd, self->window,
-                        MIN (CAPSYM_FRAME_WINDOW_SIZE, self->end - self->offset), self->offset);
+  const gsize wanted = MIN (CAPSYM_FRAME_WINDOW_SIZE, self->end - self->offset);
+  gsize n_lent;
+  guint8 *lent = self->head_start != NULL
+                     ? capsym_head_start_borrow (self->head_start, self->offset, &n_lent)
+                     : NULL;
+  const gssize got = lent != NULL
+                         ? (gssize)MIN (n_lent, wanted)
+                         : capsym_read_at (self->fd, self->own_window, wanted, self->offset);
 
   if (got < 0)
     self->errno_value = errno;
+  self->window = lent != NULL ? lent : self->own_window;
   self->used = 0;
   self->filled = MAX (got, 0);
   return got > 0;

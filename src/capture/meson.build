@@ -28,6 +28,7 @@ lib_sources += files(
   'capsym-frame-copier.c',
   'capsym-frame-reader.c',
   'capsym-frame.c',
+  'capsym-head-start.c',
   'capsym-interpreter-problem.c',
   'capsym-map.c',
   'capsym-mark.c',

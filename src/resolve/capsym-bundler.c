@@ -214,12 +214,10 @@ write_symbols (const CapsymBundleRequest *request, AddressScan *scan,
   IndexPacker packer = { symbol_index };
   GThread *thread
       = scan->n_workers > 1 ? g_thread_try_new ("capsym-pack", pack_index, &packer, NULL) : NULL;
-  g_autoptr (CapsymSymbolTable) table
-      = capsym_build_symbol_table (scan->pids, symbol_index, scan->n_workers);
+  g_autoptr (GBytes) blob = capsym_build_symbol_table (
+      scan->pids, symbol_index, scan->n_workers, capsym_writer_is_swapped (request->writer), error);
 
   g_clear_pointer (&scan->pids, g_array_unref);
-  g_autoptr (GBytes) blob
-      = capsym_symbol_table_to_blob (table, capsym_writer_is_swapped (request->writer), error);
   if (thread != NULL)
     g_thread_join (thread);
   else

@@ -7,7 +7,7 @@
 #include "resolve/capsym-sampled-addresses-private.h"
 #include "symbols/capsym-symbol-table-private.h"
 
-/* @pids are CapsymPidAddresses whose functions are in the modules of @symbol_index. */
-CapsymSymbolTable *capsym_build_symbol_table (const GArray *pids,
-                                              const CapsymSymbolIndex *symbol_index,
-                                              guint n_workers);
+/* Returns the table's stored form. @pids are CapsymPidAddresses, by unsigned pid, whose functions
+ * are in the modules of @symbol_index. */
+GBytes *capsym_build_symbol_table (const GArray *pids, const CapsymSymbolIndex *symbol_index,
+                                   guint n_workers, gboolean swap, GError **error);

@@ -27,6 +27,7 @@ typedef struct
   guint32 pid;
   const CapsymPidAddresses *addresses;
   CapsymSymbolTable *table;
+  GArray *records;      /* what is left of `table` once it is complete */
   GPtrArray *ambiguous; /* the sampled addresses, sorted, at which several names meet */
 } PidRecords;
 
@@ -255,9 +256,10 @@ fill_part (const TableBuilder *self, PidRecords *part, const GPtrArray *sorted)
     }
 }
 
-/* Only one thread calls this, so that the order of the strings does not depend on timing. */
+/* Adds the ambiguous addresses. Only one thread calls this for a part that has any, so that the
+ * order of the strings does not depend on timing. */
 static void
-add_ambiguous_addresses (const TableBuilder *self, PidRecords *part)
+complete_part (const TableBuilder *self, PidRecords *part)
 {
   g_autoptr (GPtrArray) sorted = g_steal_pointer (&part->ambiguous);
 
@@ -272,6 +274,8 @@ add_ambiguous_addresses (const TableBuilder *self, PidRecords *part)
                                (CapsymSymbolRecord){ equal[0]->address, equal[0]->address + 1,
                                                      part->pid, label.name, label.tag });
     }
+  part->records = capsym_symbol_table_list_records (part->table);
+  g_clear_pointer (&part->table, capsym_symbol_table_free);
 }
 
 static void
@@ -283,45 +287,40 @@ fill_part_of_pid (guint index, guint worker, gpointer data)
 
   list_addresses (addresses, part->addresses, FALSE);
   fill_part (self, part, addresses);
+
+  /* The next pid reuses the sequence's memory while that is in the processor's cache. */
+  if (part->ambiguous->len == 0)
+    complete_part (self, part);
 }
 
-/* A table of the unsorted @addresses of several pids, all under pid 0. */
-static CapsymSymbolTable *
-make_part_for_pid_zero (const TableBuilder *self, const GPtrArray *addresses)
+/* The records of the unsorted @addresses of several pids, all under pid 0. */
+static GArray *
+make_records_for_pid_zero (const TableBuilder *self, const GPtrArray *addresses)
 {
   g_autoptr (GPtrArray) sorted = sort_by_address (addresses);
   PidRecords part = { 0 };
 
   fill_part (self, &part, sorted);
-  add_ambiguous_addresses (self, &part);
-  return part.table;
+  complete_part (self, &part);
+  return part.records;
 }
 
-static void
-append_record (gpointer record, gpointer records)
-{
-  g_array_append_vals (records, record, 1);
-}
-
-/* Returns an array, because threads cannot search a GSequence at the same time. */
 static GArray *
 make_kernel_records (const TableBuilder *self, const GArray *pids)
 {
   g_autoptr (GPtrArray) addresses = g_ptr_array_new ();
-  GArray *records = g_array_new (FALSE, FALSE, sizeof (CapsymSymbolRecord));
 
   for (guint i = 0; i < pids->len; i++)
     list_addresses (addresses, &g_array_index (pids, CapsymPidAddresses, i), TRUE);
-  g_autoptr (CapsymSymbolTable) table = make_part_for_pid_zero (self, addresses);
-  g_sequence_foreach (table->records, append_record, records);
-  return records;
+  return make_records_for_pid_zero (self, addresses);
 }
 
-CapsymSymbolTable *
+GBytes *
 capsym_build_symbol_table (const GArray *pids, const CapsymSymbolIndex *symbol_index,
-                           guint n_workers)
+                           guint n_workers, gboolean swap, GError **error)
 {
-  CapsymSymbolTable *table = capsym_symbol_table_new ();
+  g_autoptr (CapsymSymbolTable) table = capsym_symbol_table_new ();
+  g_autoptr (GPtrArray) lists = g_ptr_array_new_with_free_func ((GDestroyNotify)g_array_unref);
   g_autoptr (GArray) parts = g_array_new (FALSE, FALSE, sizeof (PidRecords));
   g_autoptr (GPtrArray) addresses_of_zero = g_ptr_array_new ();
   TableBuilder self = { table, label_functions (table, symbol_index), NULL, parts };
@@ -343,13 +342,16 @@ capsym_build_symbol_table (const GArray *pids, const CapsymSymbolIndex *symbol_i
   for (guint i = 0; i < parts->len; i++)
     {
       PidRecords *part = &g_array_index (parts, PidRecords, i);
-      add_ambiguous_addresses (&self, part);
-      capsym_symbol_table_take_part (table, part->table);
+
+      if (part->records == NULL)
+        complete_part (&self, part);
+      g_ptr_array_add (lists, part->records);
     }
-  capsym_symbol_table_take_part (table, make_part_for_pid_zero (&self, addresses_of_zero));
+  g_ptr_array_insert (lists, 0, make_records_for_pid_zero (&self, addresses_of_zero));
 
   for (guint i = 0; self.labels[i] != NULL; i++)
     g_free (self.labels[i]);
   g_free (self.labels);
-  return table;
+  return capsym_symbol_records_to_blob ((GArray *const *)lists->pdata, lists->len, table->strings,
+                                        swap, error);
 }

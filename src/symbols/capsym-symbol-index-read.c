@@ -197,15 +197,21 @@ capsym_module_unpack_tables (CapsymModule *module, GVariant *tables, GArray *ran
 gboolean
 capsym_module_fill_ranges (CapsymModule *module, GVariant *tables)
 {
-  g_autoptr (GArray) found = g_array_new (FALSE, FALSE, sizeof (CapsymOffsetRange));
+  g_autoptr (GArray) found
+      = g_array_sized_new (FALSE, FALSE, sizeof (CapsymOffsetRange), module->ranges->len);
+  CapsymOffsetRange *own = (CapsymOffsetRange *)module->ranges->data;
 
   if (!capsym_module_unpack_tables (module, tables, found))
     return FALSE;
   for (guint i = 0; i < found->len; i++)
     {
       const CapsymOffsetRange *from = &g_array_index (found, CapsymOffsetRange, i);
+
+      /* Nearly always, the two have the same ranges. */
       CapsymOffsetRange *range
-          = (CapsymOffsetRange *)capsym_module_find_range (module, from->start);
+          = i < module->ranges->len && own[i].start == from->start
+                ? &own[i]
+                : (CapsymOffsetRange *)capsym_module_find_range (module, from->start);
 
       if (range != NULL)
         *range = (CapsymOffsetRange){ range->start, range->last, from->function, from->line };

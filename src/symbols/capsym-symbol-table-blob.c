@@ -25,35 +25,28 @@ swap_record (StoredRecord record)
                          GUINT32_SWAP_LE_BE (record.tag),   0 };
 }
 
-typedef struct
+static StoredRecord
+store_record (const CapsymSymbolRecord *record, guint32 strings_offset, gboolean swap)
 {
-  StoredRecord *next;
-  guint32 strings_offset;
-  gboolean swap;
-} BlobWriter;
-
-static void
-write_record (gpointer data, gpointer user_data)
-{
-  const CapsymSymbolRecord *record = data;
-  BlobWriter *writer = user_data;
   const StoredRecord stored = { record->begin,
                                 record->end,
                                 record->pid,
-                                record->name != 0 ? writer->strings_offset + record->name : 0,
-                                record->tag != 0 ? writer->strings_offset + record->tag : 0,
+                                record->name != 0 ? strings_offset + record->name : 0,
+                                record->tag != 0 ? strings_offset + record->tag : 0,
                                 0 };
 
-  *writer->next++ = writer->swap ? swap_record (stored) : stored;
+  return swap ? swap_record (stored) : stored;
 }
 
 GBytes *
-capsym_symbol_table_to_blob (const CapsymSymbolTable *self, gboolean swap, GError **error)
+capsym_symbol_records_to_blob (GArray *const *lists, guint n_lists, const CapsymStringPool *strings,
+                               gboolean swap, GError **error)
 {
-  const guint64 records_size
-      = ((guint64)g_sequence_get_length (self->records) + 1) * sizeof (StoredRecord);
-  const gsize strings_size = capsym_string_pool_get_size (self->strings);
+  const gsize strings_size = capsym_string_pool_get_size (strings);
+  guint64 records_size = sizeof (StoredRecord);
 
+  for (guint i = 0; i < n_lists; i++)
+    records_size += (guint64)lists[i]->len * sizeof (StoredRecord);
   if (records_size + strings_size > CAPSYM_MAX_TABLE_SIZE)
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
@@ -64,10 +57,13 @@ capsym_symbol_table_to_blob (const CapsymSymbolTable *self, gboolean swap, GErro
     }
 
   guint8 *blob = g_malloc (records_size + strings_size);
-  BlobWriter writer = { (StoredRecord *)blob, records_size, swap };
-  g_sequence_foreach (self->records, write_record, &writer);
-  *writer.next = (StoredRecord){ 0 };
-  memcpy (blob + records_size, capsym_string_pool_get_data (self->strings), strings_size);
+  StoredRecord *next = (StoredRecord *)blob;
+
+  for (guint i = 0; i < n_lists; i++)
+    for (guint n = 0; n < lists[i]->len; n++)
+      *next++ = store_record (&g_array_index (lists[i], CapsymSymbolRecord, n), records_size, swap);
+  *next = (StoredRecord){ 0 };
+  memcpy (blob + records_size, capsym_string_pool_get_data (strings), strings_size);
   return g_bytes_new_take (blob, records_size + strings_size);
 }
 

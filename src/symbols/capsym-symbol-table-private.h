@@ -43,8 +43,8 @@ void capsym_symbol_table_add (CapsymSymbolTable *self, CapsymSymbolRecord record
 /* An empty table that borrows the strings of @whole, for another thread to fill with one pid. */
 CapsymSymbolTable *capsym_symbol_table_new_part (const CapsymSymbolTable *whole);
 
-/* Moves the records of @part to @self, which has none of that pid yet, and frees @part. */
-void capsym_symbol_table_take_part (CapsymSymbolTable *self, CapsymSymbolTable *part);
+/* Returns its CapsymSymbolRecord in order. */
+GArray *capsym_symbol_table_list_records (const CapsymSymbolTable *self);
 
 /* Also narrows @span to the addresses with the same answer. For one thread at a time. */
 const CapsymSymbolRecord *capsym_symbol_table_lookup (const CapsymSymbolTable *self, guint32 pid,
@@ -56,8 +56,11 @@ capsym_symbol_table_get_string (const CapsymSymbolTable *self, guint32 offset)
   return capsym_string_pool_get_data (self->strings) + offset;
 }
 
-/* With @swap, in the other byte order than this machine's. */
-GBytes *capsym_symbol_table_to_blob (const CapsymSymbolTable *self, gboolean swap, GError **error);
+/* The stored form of a table whose records are those of @lists, one array after the other. With
+ * @swap, in the other byte order than this machine's. */
+GBytes *capsym_symbol_records_to_blob (GArray *const *lists, guint n_lists,
+                                       const CapsymStringPool *strings, gboolean swap,
+                                       GError **error);
 
 /* Reads the blobs of every Sysprof, and turns the inclusive ends of version 3 into exclusive. */
 CapsymSymbolTable *capsym_symbol_table_new_from_blob (GBytes *blob, gboolean swap, GError **error);

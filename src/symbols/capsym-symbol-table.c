@@ -145,18 +145,21 @@ capsym_symbol_table_add (CapsymSymbolTable *self, CapsymSymbolRecord record)
     add_anywhere (self, record);
 }
 
-void
-capsym_symbol_table_take_part (CapsymSymbolTable *self, CapsymSymbolTable *part)
+static void
+copy_record (gpointer record, gpointer next)
 {
-  if (part->last != NULL)
-    {
-      GSequenceIter *next = g_sequence_search (self->records, part->last, compare_records, NULL);
-      if (next == self->end)
-        self->last = part->last;
-      g_sequence_move_range (next, g_sequence_get_begin_iter (part->records), part->end);
-      g_ptr_array_extend_and_steal (self->blocks, g_steal_pointer (&part->blocks));
-    }
-  capsym_symbol_table_free (part);
+  *(*(CapsymSymbolRecord **)next)++ = *(const CapsymSymbolRecord *)record;
+}
+
+GArray *
+capsym_symbol_table_list_records (const CapsymSymbolTable *self)
+{
+  const guint count = g_sequence_get_length (self->records);
+  GArray *records = g_array_sized_new (FALSE, FALSE, sizeof (CapsymSymbolRecord), count);
+  CapsymSymbolRecord *next = (CapsymSymbolRecord *)records->data;
+
+  g_sequence_foreach (self->records, copy_record, &next);
+  return g_array_set_size (records, count);
 }
 
 const CapsymSymbolRecord *

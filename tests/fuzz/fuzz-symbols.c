@@ -16,7 +16,8 @@ try_table (GBytes *bytes, gboolean swap)
   if (table == NULL)
     return;
 
-  g_autoptr (GBytes) blob = capsym_symbol_table_to_blob (table, swap, NULL);
+  g_autoptr (GArray) records = capsym_symbol_table_list_records (table);
+  g_autoptr (GBytes) blob = capsym_symbol_records_to_blob (&records, 1, table->strings, swap, NULL);
   g_autoptr (CapsymSymbolTable) again = capsym_symbol_table_new_from_blob (blob, swap, NULL);
   g_assert_cmpint (g_sequence_get_length (again->records), ==,
                    g_sequence_get_length (table->records));

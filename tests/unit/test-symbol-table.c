@@ -55,7 +55,7 @@ add_random_record (GRand *random, CapsymSymbolTable *table, Model model, gsize p
     model[pid_index][begin] = name;
 }
 
-/* Fills a part for each pid with rising addresses, and takes the parts out of order. */
+/* Fills each pid with rising addresses, and the pids out of order. */
 static CapsymSymbolTable *
 make_table (GRand *random, Model model)
 {
@@ -64,13 +64,9 @@ make_table (GRand *random, Model model)
 
   memset (model, 0, sizeof (Model));
   for (gsize i = 0; i < G_N_ELEMENTS (pids); i++)
-    {
-      CapsymSymbolTable *part = capsym_symbol_table_new_part (table);
-      for (guint64 begin = g_rand_int_range (random, 1, 2 * N_ADDRESSES); begin < N_ADDRESSES;
-           begin += g_rand_int_range (random, 0, 8))
-        add_random_record (random, part, model, (first + i) % G_N_ELEMENTS (pids), begin);
-      capsym_symbol_table_take_part (table, part);
-    }
+    for (guint64 begin = g_rand_int_range (random, 1, 2 * N_ADDRESSES); begin < N_ADDRESSES;
+         begin += g_rand_int_range (random, 0, 8))
+      add_random_record (random, table, model, (first + i) % G_N_ELEMENTS (pids), begin);
   return table;
 }
 
@@ -154,7 +150,9 @@ test_round_trip (void)
       Model model;
       const gboolean swap = round % 3 == 1, inclusive = round % 3 == 2;
       g_autoptr (CapsymSymbolTable) written = make_table (random, model);
-      g_autoptr (GBytes) blob = capsym_symbol_table_to_blob (written, swap, NULL);
+      g_autoptr (GArray) records = capsym_symbol_table_list_records (written);
+      g_autoptr (GBytes) blob
+          = capsym_symbol_records_to_blob (&records, 1, written->strings, swap, NULL);
       if (inclusive)
         blob = rewrite_as_inclusive (blob, g_sequence_get_length (written->records));
 

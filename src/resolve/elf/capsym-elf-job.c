@@ -41,6 +41,7 @@ read_addresses (CapsymElfJob *job, GVariant *pairs)
   gsize count;
   const guint64 (*pair)[2] = g_variant_get_fixed_array (pairs, &count, sizeof *pair);
   GArray *ranges = g_array_set_size (job->module->ranges, count);
+  gboolean is_sorted = TRUE;
 
   job->addresses = g_array_sized_new (FALSE, FALSE, sizeof (CapsymElfAddress), count);
   for (gsize i = 0; i < count; i++)
@@ -49,8 +50,10 @@ read_addresses (CapsymElfJob *job, GVariant *pairs)
 
       *range = (CapsymOffsetRange){ pair[i][0], pair[i][0] };
       g_array_append_vals (job->addresses, &(CapsymElfAddress){ pair[i][1], range }, 1);
+      is_sorted &= i == 0 || pair[i - 1][1] <= pair[i][1];
     }
-  g_array_sort (job->addresses, capsym_compare_keys);
+  if (!is_sorted)
+    g_array_sort (job->addresses, capsym_compare_keys);
 }
 
 static void
