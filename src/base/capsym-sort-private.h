@@ -23,14 +23,15 @@ int capsym_compare_keys (gconstpointer a, gconstpointer b);
 static inline gsize
 capsym_count_up_to (gconstpointer items, gsize n_items, gsize item_size, guint64 key)
 {
-  gsize low = 0, high = n_items;
-  while (low < high)
+  gsize low = 0;
+
+  /* Written so that it needs no branch, since half of those would be mispredicted. */
+  for (gsize n_left = n_items; n_left > 0; n_left /= 2)
     {
-      const gsize middle = low + (high - low) / 2;
-      if (*(const guint64 *)((const char *)items + middle * item_size) <= key)
-        low = middle + 1;
-      else
-        high = middle;
+      const guint64 middle
+          = *(const guint64 *)((const char *)items + (low + n_left / 2) * item_size);
+
+      low += -(gsize)(middle <= key) & (n_left - n_left / 2);
     }
   return low;
 }

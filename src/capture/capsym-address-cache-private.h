@@ -61,6 +61,9 @@ void capsym_address_cache_init (CapsymAddressCache *self, CapsymRange kernel_ran
                                 CapsymAddressFunc look_up, gpointer user_data);
 void capsym_address_cache_clear (CapsymAddressCache *self);
 
+/* Makes room at once, which is quicker than growing. */
+void capsym_address_cache_reserve (CapsymAddressCache *self, gint32 pid, guint n_addresses);
+
 /* Counts in each slot's `value` how often its address occurs, data addresses too. */
 void capsym_address_cache_count (CapsymAddressCache *self, const CapsymSample *samples,
                                  guint n_samples);

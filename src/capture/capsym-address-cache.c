@@ -110,6 +110,12 @@ get_table (CapsymAddressCache *self, gint32 pid)
   return *recent;
 }
 
+void
+capsym_address_cache_reserve (CapsymAddressCache *self, gint32 pid, guint n_addresses)
+{
+  reserve (get_table (self, pid), n_addresses);
+}
+
 /* Starts loading the sample's slots into the processor's cache. */
 static inline CapsymAddressTable *
 prefetch_slots (CapsymAddressCache *self, const CapsymSample *sample)

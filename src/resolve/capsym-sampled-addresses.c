@@ -25,6 +25,7 @@ typedef struct
   CapsymAddressCache cache;
   CapsymRegionLocator *region_locator;
   RecentRegion recent_regions[N_RECENT_REGIONS];
+  guint n_last_gathered; /* addresses of the pid before */
 } Counter;
 
 /* What one thread has taken from the capture: into its store, and into its counter what found no
@@ -242,12 +243,16 @@ gather_pid (const Scan *scan, CapsymPidAddresses *pid, guint thread)
   gboolean is_usable = is_mixed (scan, pid->pid) == scan->is_rereading;
   gsize n_items;
 
+  /* Pids come by falling size, so the one before is a fair guess. */
+  if (is_usable)
+    capsym_address_cache_reserve (&gatherer->cache, pid->pid, gatherer->n_last_gathered / 4 * 3);
   for (guint i = 0; is_usable && i < scan->n_threads; i++)
     if (scan->readers[i].store != NULL)
       is_usable = capsym_stack_store_count (scan->readers[i].store, pid->pid, &gatherer->cache);
 
   g_autofree CapsymSortItem *items = take_slots (scan, gatherer, pid->pid, &n_items);
 
+  gatherer->n_last_gathered = n_items;
   if (is_usable)
     set_addresses (scan, gatherer, pid, items, n_items);
   else if (!scan->is_rereading)

@@ -5,8 +5,8 @@
 #include "base/capsym-huge-pages-private.h"
 #include "capture/capsym-frame-reader-private.h"
 
-/* Long enough for most stacks to be one chunk, since each costs a few mispredicted branches. */
-#define CHUNK_LENGTH 32
+/* Shorter chunks repeat more often, but each costs a few mispredicted branches. */
+#define CHUNK_LENGTH 16
 
 /* A store's chunks and leaves take at most 1 << this many bytes. */
 #define MIN_ARENA_BITS 20

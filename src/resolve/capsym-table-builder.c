@@ -5,6 +5,8 @@
 #include "base/capsym-jobs-private.h"
 #include "base/capsym-sort-private.h"
 
+#define FUNCTIONS_AHEAD 8
+
 /* What a stock reader shows for an address. */
 typedef struct
 {
@@ -218,6 +220,7 @@ fill_part (const TableBuilder *self, PidRecords *part, const GPtrArray *sorted)
           = (const CapsymSampledAddress *const *)sorted->pdata + first;
       const guint64 address = equal[0]->address;
 
+      __builtin_prefetch (equal[MIN (FUNCTIONS_AHEAD, sorted->len - 1 - first)]->function);
       count = count_equal_addresses (sorted, first);
       if (self->kernel_records != NULL && are_all_kernel (equal, count))
         {
