@@ -13,3 +13,11 @@ gpointer capsym_huge_pages_alloc (guint bits);
 gpointer capsym_huge_pages_alloc_unset (guint bits);
 
 void capsym_huge_pages_free (gpointer memory, guint bits);
+
+/* For any memory that is about to be written whole. If it is large, its pages are mapped at once,
+ * since a fault for each takes longer than filling it. Returns @memory. */
+gpointer capsym_huge_pages_prefault (gpointer memory, gsize size);
+
+/* Makes malloc() keep freed pages for reuse, which saves faults too. For a short-lived program of
+ * our own: a library must leave that to its host. */
+void capsym_keep_freed_pages (void);

@@ -2,10 +2,19 @@
 
 #include "base/capsym-huge-pages-private.h"
 
+#include <malloc.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define PAGE_BITS 21
+
+/* MADV_POPULATE_WRITE, which older headers lack. Kernels before 5.14 refuse it. */
+#define POPULATE_WRITE 23
+#define MIN_PREFAULTED_SIZE ((gsize)512 * 1024)
+
+/* The most that glibc allows, and comes to by itself once it has freed a block of that size. */
+#define MAX_KEPT_BLOCK_SIZE (4 * 1024 * 1024 * (int)sizeof (long))
 
 /* Smaller tables stay in the cache anyway, and a small capture should not touch a whole page. */
 #define MIN_BITS 15
@@ -82,4 +91,28 @@ capsym_huge_pages_free (gpointer memory, guint bits)
   g_clear_slist (&pool.pages, g_aligned_free);
   for (guint i = 0; i < PAGE_BITS; i++)
     g_clear_slist (&pool.free_pieces[i], NULL);
+}
+
+gpointer
+capsym_huge_pages_prefault (gpointer memory, gsize size)
+{
+  if (size < MIN_PREFAULTED_SIZE)
+    return memory;
+
+  const gsize page_size = getpagesize (), head_size = -(guintptr)memory % page_size;
+  const gsize whole_size = (size - head_size) / page_size * page_size;
+
+  madvise ((guint8 *)memory + head_size, whole_size, MADV_HUGEPAGE);
+  madvise ((guint8 *)memory + head_size, whole_size, POPULATE_WRITE);
+  return memory;
+}
+
+void
+capsym_keep_freed_pages (void)
+{
+#ifdef M_MMAP_THRESHOLD
+  mallopt (M_MMAP_THRESHOLD, MAX_KEPT_BLOCK_SIZE);
+  mallopt (M_TRIM_THRESHOLD, 2 * MAX_KEPT_BLOCK_SIZE);
+  mallopt (M_TOP_PAD, 1024 * 1024);
+#endif
 }

@@ -2,6 +2,7 @@
 
 #include "capture/capsym-embedded-private.h"
 
+#include "base/capsym-huge-pages-private.h"
 #include "base/capsym-io-private.h"
 
 typedef struct
@@ -101,7 +102,7 @@ join_chunks (const File *file, int fd, GError **error)
       return NULL;
     }
 
-  g_autofree guint8 *data = g_malloc (file->size + 1);
+  g_autofree guint8 *data = capsym_huge_pages_prefault (g_malloc (file->size + 1), file->size);
   gsize filled = 0;
   for (guint i = 0; i < file->chunks->len; i++)
     {

@@ -2,6 +2,7 @@
 
 #include "cli/capsym-cli-private.h"
 
+#include "base/capsym-huge-pages-private.h"
 #include "base/capsym-out-of-memory-private.h"
 #include "base/worker/capsym-worker-spawn-private.h"
 #include "cli/capsym-worker-tasks-private.h"
@@ -97,6 +98,10 @@ main (int argc, char **argv)
       {
         g_autofree char *name = g_strconcat ("capsym ", argv[1], NULL);
         g_set_prgname (name);
+
+        /* A recording may go on for weeks, beside a program that needs the memory. */
+        if (commands[i].run != capsym_cli_record)
+          capsym_keep_freed_pages ();
         return commands[i].run (argc - 1, argv + 1);
       }
   return capsym_cli_fail_usage (_ ("There is no command “%s”"), argv[1]);

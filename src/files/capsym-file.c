@@ -3,6 +3,7 @@
 #include "files/capsym-file-private.h"
 
 #include "base/capsym-clause-private.h"
+#include "base/capsym-huge-pages-private.h"
 #include "base/capsym-io-private.h"
 
 #include <fcntl.h>
@@ -139,7 +140,8 @@ capsym_file_read_part (const CapsymFile *self, guint64 offset, guint64 size)
     return NULL;
 
   g_autofree guint8 *data = g_try_malloc (MAX (size, 1));
-  return data != NULL && capsym_file_read (self, offset, data, size)
+  return data != NULL
+                 && capsym_file_read (self, offset, capsym_huge_pages_prefault (data, size), size)
              ? g_bytes_new_take (g_steal_pointer (&data), size)
              : NULL;
 }

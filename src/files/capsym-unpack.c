@@ -2,6 +2,8 @@
 
 #include "files/capsym-unpack-private.h"
 
+#include "base/capsym-huge-pages-private.h"
+
 #if HAVE_LIBDEFLATE
 #include <libdeflate.h>
 #endif
@@ -97,6 +99,7 @@ gboolean
 capsym_packed_section_read (const CapsymPackedSection *self, const CapsymFile *file, guint8 *buffer,
                             GError **error)
 {
+  capsym_huge_pages_prefault (buffer, self->size);
   if (self->compression == 0 || self->size == 0)
     return capsym_file_read (file, self->file_offset, buffer, self->size)
            || fail (error, N_ ("it is cut short"));

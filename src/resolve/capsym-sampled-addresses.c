@@ -2,6 +2,7 @@
 
 #include "resolve/capsym-sampled-addresses-private.h"
 
+#include "base/capsym-huge-pages-private.h"
 #include "base/capsym-jobs-private.h"
 #include "base/capsym-sort-private.h"
 
@@ -213,7 +214,8 @@ set_addresses (const Scan *scan, const Counter *gatherer, CapsymPidAddresses *pi
                CapsymSortItem *items, gsize n_items)
 {
   capsym_sort_items (items, n_items);
-  pid->addresses = g_new (CapsymSampledAddress, n_items);
+  pid->addresses = capsym_huge_pages_prefault (g_new (CapsymSampledAddress, n_items),
+                                               n_items * sizeof (CapsymSampledAddress));
   for (gsize next = 0; next < n_items;)
     {
       CapsymSampledAddress *entries = &pid->addresses[pid->n_addresses];

@@ -2,6 +2,7 @@
 
 #include "symbols/capsym-kallsyms-private.h"
 
+#include "base/capsym-huge-pages-private.h"
 #include "base/capsym-io-private.h"
 #include "base/capsym-sort-private.h"
 #include "base/capsym-text-private.h"
@@ -209,8 +210,11 @@ list_symbols (Parser *parser)
 {
   CapsymSortItem *lines = (CapsymSortItem *)parser->lines->data;
   const guint count = parser->lines->len;
+  GArray *symbols = g_array_sized_new (FALSE, FALSE, sizeof (CapsymKernelSymbol), count);
 
   capsym_sort_items (lines, count);
+  capsym_huge_pages_prefault (symbols->data, count * sizeof (CapsymKernelSymbol));
+  parser->kallsyms->symbols = symbols;
   for (guint first = 0, next = 0; first < count; first = next)
     {
       const CapsymSortItem *best = &lines[first];
@@ -247,12 +251,13 @@ capsym_kallsyms_new (GBytes *text, GError **error)
   Parser parser = { self, 0, lines, modules };
   CapsymText rest = capsym_text_from_bytes (text), line;
 
-  self->symbols = g_array_sized_new (FALSE, FALSE, sizeof (CapsymKernelSymbol), n_expected);
   self->variables = g_array_new (FALSE, FALSE, sizeof (CapsymKernelSymbol));
   self->strings = g_string_chunk_new (1024);
 
-  /* A name with its type is shorter than its line. */
+  /* A name with its type is shorter than its line: about half of it. */
   self->names = g_malloc (rest.length);
+  capsym_huge_pages_prefault (self->names, rest.length / 2);
+  capsym_huge_pages_prefault (lines->data, n_expected * sizeof (CapsymSortItem));
   g_ptr_array_add (modules, NULL);
   while (capsym_text_next_line (&rest, &line))
     parse_line (&parser, line);
@@ -294,7 +299,7 @@ static void
 clear_kallsyms (gpointer data)
 {
   CapsymKallsyms *self = data;
-  g_array_unref (self->symbols);
+  g_clear_pointer (&self->symbols, g_array_unref);
   g_array_unref (self->variables);
   g_string_chunk_free (self->strings);
   g_free (self->names);

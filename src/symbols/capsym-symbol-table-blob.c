@@ -4,6 +4,7 @@
 #include "symbols/capsym-symbol-table-private.h"
 
 #include "base/capsym-cursor-private.h"
+#include "base/capsym-huge-pages-private.h"
 
 typedef struct
 {
@@ -56,7 +57,8 @@ capsym_symbol_records_to_blob (GArray *const *lists, guint n_lists, const Capsym
       return NULL;
     }
 
-  guint8 *blob = g_malloc (records_size + strings_size);
+  guint8 *blob = capsym_huge_pages_prefault (g_malloc (records_size + strings_size),
+                                             records_size + strings_size);
   StoredRecord *next = (StoredRecord *)blob;
 
   for (guint i = 0; i < n_lists; i++)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* The worker's side of the conversation. */
+#include "base/capsym-huge-pages-private.h"
 #include "base/capsym-out-of-memory-private.h"
 #include "base/worker/capsym-sandbox-private.h"
 #include "base/worker/capsym-task-private.h"
@@ -54,6 +55,7 @@ capsym_worker_serve (int argc, char **argv, const CapsymTask *const *tasks)
   if (argc != 2 || !g_str_equal (argv[1], PACKAGE_VERSION) || !capsym_sandbox_enter ())
     _exit (CAPSYM_WORKER_EXIT_UNUSABLE);
   capsym_exit_when_out_of_memory ("", "", CAPSYM_WORKER_EXIT_OUT_OF_MEMORY);
+  capsym_keep_freed_pages ();
   atexit (explain_exit);
   send_value (CAPSYM_MESSAGE_READY, g_variant_new_tuple (NULL, 0));
   for (;;)

@@ -2,6 +2,7 @@
 
 #include "resolve/elf/capsym-elf-symbols-private.h"
 
+#include "base/capsym-huge-pages-private.h"
 #include "base/capsym-sort-private.h"
 
 CapsymElfSymbols *
@@ -81,6 +82,7 @@ capsym_elf_symbols_finish (CapsymElfSymbols *self)
   capsym_sort_items (order, count);
 
   self->entries = g_array_sized_new (FALSE, FALSE, sizeof (CapsymElfSymbol), count);
+  capsym_huge_pages_prefault (self->entries->data, count * sizeof (CapsymElfSymbol));
   for (guint next = 0; next < count;)
     {
       CapsymElfSymbol best = all[order[next].value];
