@@ -197,6 +197,8 @@ capsym_address_cache_count_part (CapsymAddressCache *self, const CapsymSample *s
 
   const CapsymAddressTable shape = *table;
 
+  for (const guint64 *at = walk.next; at < walk.end; at++)
+    __builtin_prefetch (get_home_slot (&shape, *at));
   while (capsym_stack_walk_next (&walk, &address))
     {
       CapsymAddressSlot *slot = get_slot (self, table, &shape, sample, time, address, 0, TRUE);

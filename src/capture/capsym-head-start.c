@@ -6,7 +6,7 @@
 #include "capture/capsym-frame-private.h"
 
 #define STEP (CAPSYM_MIB / 4)
-#define N_BLOCKS 8
+#define N_BLOCKS 4
 
 typedef struct
 {

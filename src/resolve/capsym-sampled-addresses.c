@@ -247,7 +247,7 @@ gather_pid (const Scan *scan, CapsymPidAddresses *pid, guint thread)
 
   /* Pids come by falling size, so the one before is a fair guess. */
   if (is_usable)
-    capsym_address_cache_reserve (&gatherer->cache, pid->pid, gatherer->n_last_gathered / 4 * 3);
+    capsym_address_cache_reserve (&gatherer->cache, pid->pid, gatherer->n_last_gathered);
   for (guint i = 0; is_usable && i < scan->n_threads; i++)
     if (scan->readers[i].store != NULL)
       is_usable = capsym_stack_store_count (scan->readers[i].store, pid->pid, &gatherer->cache);

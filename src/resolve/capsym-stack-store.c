@@ -170,7 +170,7 @@ get_chunk (const CapsymStackStore *self, guint32 start)
 static inline void
 prefetch_words (const CapsymStackStore *self, guint32 start)
 {
-  for (guint line = 0; line < 4; line++)
+  for (guint line = 0; line < 3; line++)
     __builtin_prefetch (self->arena + start + (gsize)line * WORDS_IN_LINE);
 }
 

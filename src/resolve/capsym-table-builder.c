@@ -195,12 +195,34 @@ count_equal_addresses (const GPtrArray *sorted, guint first)
 }
 
 static gboolean
-are_all_kernel (const CapsymSampledAddress *const *addresses, guint count)
+has_kernel_record (const TableBuilder *self, const CapsymSampledAddress *const *addresses,
+                   guint count)
 {
   for (guint i = 0; i < count; i++)
     if (!is_kernel (addresses[i]))
       return FALSE;
-  return TRUE;
+  return self->kernel_records != NULL;
+}
+
+/* The bytes between two sampled addresses of a function are that function's too. Returns @count,
+ * the number of addresses from @first on, with those added that follow in the same function. */
+static guint
+extend_over_function (const TableBuilder *self, const GPtrArray *sorted, guint first, guint count)
+{
+  const CapsymSampledAddress *const *from
+      = (const CapsymSampledAddress *const *)sorted->pdata + first;
+
+  while (first + count < sorted->len && from[count]->function == from[0]->function
+         && from[count]->region == from[0]->region)
+    {
+      const guint n_equal = count_equal_addresses (sorted, first + count);
+
+      if (has_kernel_record (self, from + count, n_equal)
+          || !have_one_name (self, from + count, n_equal))
+        break;
+      count += n_equal;
+    }
+  return count;
 }
 
 /* Adds a record for each of the @sorted addresses but the ambiguous ones, whose names would change
@@ -208,8 +230,6 @@ are_all_kernel (const CapsymSampledAddress *const *addresses, guint count)
 static void
 fill_part (const TableBuilder *self, PidRecords *part, const GPtrArray *sorted)
 {
-  const CapsymSampledAddress *before = NULL;
-  const Label *label = NULL; /* of `before` */
   guint64 covered_end = 0;
 
   part->table = capsym_symbol_table_new_part (self->table);
@@ -222,9 +242,8 @@ fill_part (const TableBuilder *self, PidRecords *part, const GPtrArray *sorted)
 
       __builtin_prefetch (equal[MIN (FUNCTIONS_AHEAD, sorted->len - 1 - first)]->function);
       count = count_equal_addresses (sorted, first);
-      if (self->kernel_records != NULL && are_all_kernel (equal, count))
+      if (has_kernel_record (self, equal, count))
         {
-          before = NULL;
           if (address < covered_end)
             continue;
 
@@ -238,22 +257,18 @@ fill_part (const TableBuilder *self, PidRecords *part, const GPtrArray *sorted)
         }
       else if (have_one_name (self, equal, count))
         {
-          /* The bytes between two sampled addresses of a function are that function's too. */
-          const gboolean is_same_function = before != NULL && before->function == equal[0]->function
-                                            && before->region == equal[0]->region;
-          if (!is_same_function)
-            label = get_label (self, equal[0]);
+          const Label *label = get_label (self, equal[0]);
+
+          count = extend_over_function (self, sorted, first, count);
+          covered_end = equal[count - 1]->address + 1;
           capsym_symbol_table_add (
-              part->table, (CapsymSymbolRecord){ is_same_function ? before->address : address,
-                                                 address + 1, part->pid, label->name, label->tag });
-          before = equal[0];
-          covered_end = address + 1;
+              part->table,
+              (CapsymSymbolRecord){ address, covered_end, part->pid, label->name, label->tag });
         }
       else
         {
           for (guint i = 0; i < count; i++)
             g_ptr_array_add (part->ambiguous, (gpointer)equal[i]);
-          before = NULL;
           covered_end = address + 1;
         }
     }
