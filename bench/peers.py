@@ -77,11 +77,14 @@ def lines_rows(capsym: Path, scratch: Path, cache: Path) -> Iterator[Row]:
 def import_rows(capsym: Path, scratch: Path) -> Iterator[Row]:
     source, data, out = scratch / "unit.cc", scratch / "perf.data", scratch / "out"
     source.write_text(CXX_SOURCE)
-    subprocess.run(["perf", "record", "-q", "-g", "--no-buildid-cache", "-o", data, "--", "g++", "-std=c++17", "-O2",
-                    "-DUNIT=unit", "-c", source, "-o", os.devnull], check=True)
-    ours, theirs = compare(out, ["sh", "-c", '"$0" import "$1" -o "$2" && "$0" export --format=folded "$2"',
-                                 capsym, data, out], ["perf", "script", "-i", data])
-    yield versus("`import` and `export --format=folded` of a C++ compile", ours, "perf script", theirs)
+    compiler = f"g++ -std=c++17 -O2 -DUNIT=unit -c {source} -o {os.devnull}"
+    for title, frequency, work in [("a C++ compile", 4000, compiler),
+                                   ("ten times the samples", 20000, f"{compiler} & {compiler}; wait")]:
+        subprocess.run(["perf", "record", "-q", "-g", "-F", str(frequency), "--no-buildid-cache", "-o", data, "--",
+                        "sh", "-c", work], check=True)
+        ours, theirs = compare(out, ["sh", "-c", '"$0" import "$1" -o "$2" && "$0" export --format=folded "$2"',
+                                     capsym, data, out], ["perf", "script", "-i", data], runs=11)
+        yield versus(f"`import` and `export --format=folded` of {title}", ours, "perf script", theirs)
 
 
 def run_worker(recorder: Command, worker: Path, rounds: int, seconds: int) -> tuple[float, float]:

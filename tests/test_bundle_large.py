@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Captures of a few megabytes, which bundling copies, stores and counts in several steps."""
+import os
+import resource
 from pathlib import Path
 
 import pytest
@@ -49,3 +51,33 @@ def test_old_symbols_are_left_out_wherever_they_lie():
             write_processes(out, range(200, 200 + N_PIDS))
         capsym("bundle", name, "-o", name + ".out")
     assert Path("plain.out").read_bytes()[256:] == Path("bundled.out").read_bytes()[256:]
+
+
+def write_frames_of_all_sizes(order, garbage=b""):
+    """Returns the samples' depths. The frames lie across the ends of the blocks that the copy reads."""
+    largest = (65528 - 32) // 8 - 1
+    depths = [largest if n % 3 else n * 997 % largest + 1 for n in range(90)]
+    with syscap.Writer("c", order) as out:
+        out.map(1, 7, 0x1000, 0x4000, 0, "/gone/a")
+        for n, depth in enumerate(depths):
+            out.sample(5 + n, 7, [USER, *[0x1001 + n] * depth])
+        out.file.write(garbage)
+    return depths
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("garbage", [b"", b"\x01" * (1 << 20)], ids=["whole", "damaged"])
+def test_frames_of_all_sizes_are_copied_as_they_were_and_named(order, garbage):
+    depths = write_frames_of_all_sizes(order, garbage)
+    frames = Path("c").read_bytes()[256:].removesuffix(garbage)
+    capsym("bundle", "c", "-o", "out")
+    assert Path("out").read_bytes()[256:256 + len(frames)] == frames
+    assert table_names("out") == [[f"a+{n + 1:#x}", *[f"a+{n:#x}"] * (depth - 1)] for n, depth in enumerate(depths)]
+
+
+def test_a_write_that_fails_in_the_middle_of_the_copy_leaves_the_input_whole():
+    write_frames_of_all_sizes("<")
+    before = Path("c").read_bytes()
+    result = capsym("bundle", "c", status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6,) * 2))
+    assert "Cannot write" in result.stderr
+    assert Path("c").read_bytes() == before and os.listdir() == ["c"]
