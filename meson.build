@@ -96,6 +96,8 @@ add_project_arguments(
   '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
   cc.get_supported_arguments(
     '-fno-omit-frame-pointer',
+    # gcc clears and copies structs with `rep` instructions, which are slow to start on AMD's processors.
+    '-mstringop-strategy=libcall',
     '-Wformat=2',
     '-Wmissing-prototypes',
     '-Wno-missing-field-initializers',

@@ -50,8 +50,9 @@ def list_compile_checks(build: Path, files: list[str]) -> list[list[str]]:
     for entry in json.loads((build / "compile_commands.json").read_text("utf-8")):
         name = os.path.relpath(Path(entry["directory"], entry["file"]))
         if name in files:
-            # Without the precompiled header, which is the compiler's own and would hide a missing #include.
-            flags = re.sub(r"^\S+| -fpch-preprocess -include \S+| -MD -MQ .*", "", entry["command"])
+            # Without the precompiled header, which is the compiler's own and would hide a missing #include,
+            # and without a flag that only gcc knows.
+            flags = re.sub(r"^\S+| -fpch-preprocess -include \S+| -mstringop\S+| -MD -MQ .*", "", entry["command"])
             checks[name] = ["env", "-C", entry["directory"], "clang-tidy", "--quiet", entry["file"], "--",
                             *shlex.split(flags)]
         if name in files and name.startswith("src/") and name.endswith(".c"):

@@ -6,6 +6,19 @@
 
 #define CACHE_LINE_SIZE 64
 
+/* A key that is one small number, such as a file offset, gets a hash that no other key has. Its
+ * slot alone then finds it, with one cache miss where other keys take three. */
+#define IS_UNIQUE (1U << 31)
+
+/* Each step can be undone. */
+static inline guint32
+hash_small_number (guint32 number)
+{
+  const guint32 product = number * 0x9E3779B1U & ~IS_UNIQUE;
+
+  return (product ^ product >> 15) | IS_UNIQUE;
+}
+
 static inline guint32
 hash_key (const guint8 *key, gsize size)
 {
@@ -13,6 +26,12 @@ hash_key (const guint8 *key, gsize size)
   guint64 hash = size, pair;
   guint32 last = 0;
 
+  if (size == sizeof pair)
+    {
+      memcpy (&pair, key, sizeof pair);
+      if (pair < IS_UNIQUE)
+        return hash_small_number (pair);
+    }
   for (; size >= sizeof pair; key += sizeof pair, size -= sizeof pair)
     {
       memcpy (&pair, key, sizeof pair);
@@ -21,7 +40,7 @@ hash_key (const guint8 *key, gsize size)
     }
   if (size > 0)
     memcpy (&last, key, sizeof last);
-  return (hash ^ last) * odd >> 32;
+  return (hash ^ last) * odd >> 33;
 }
 
 static guint
@@ -72,6 +91,13 @@ append_key (CapsymInterner *self, gconstpointer key, gsize size)
   self->offsets[++self->n_keys] = end;
 }
 
+static inline gboolean
+has_key (const CapsymInterner *self, guint id, gconstpointer key, gsize size)
+{
+  return capsym_interner_get_n_words (self, id) * sizeof (guint32) == size
+         && memcmp (capsym_interner_get (self, id), key, size) == 0;
+}
+
 G_ALWAYS_INLINE static inline guint
 add_hashed (CapsymInterner *self, gconstpointer key, gsize size, guint32 hash)
 {
@@ -87,9 +113,7 @@ add_hashed (CapsymInterner *self, gconstpointer key, gsize size, guint32 hash)
           *slot = (CapsymInternerSlot){ hash, self->n_keys };
           return slot->id - 1;
         }
-      if (slot->hash == hash
-          && capsym_interner_get_n_words (self, slot->id - 1) * sizeof (guint32) == size
-          && memcmp (capsym_interner_get (self, slot->id - 1), key, size) == 0)
+      if (slot->hash == hash && ((hash & IS_UNIQUE) || has_key (self, slot->id - 1, key, size)))
         return slot->id - 1;
     }
 }

@@ -4,6 +4,7 @@ unit_tests = [
   'call-frames',
   'capture',
   'event-kind',
+  'interner',
   'timed-range-map',
   'kernel-watch',
   'margins',
