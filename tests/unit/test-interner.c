@@ -20,9 +20,10 @@ test_tells_keys_apart (void)
           = i % 4 == 0 ? sizeof (guint32) * g_test_rand_int_range (1, 5) : sizeof *words;
       CapsymInternerKey key = { words, size };
       GBytes *bytes = g_bytes_new (words, size);
-      gpointer expected = GUINT_TO_POINTER (g_hash_table_size (ids));
+      gpointer expected;
 
-      g_hash_table_lookup_extended (ids, bytes, NULL, &expected);
+      if (!g_hash_table_lookup_extended (ids, bytes, NULL, &expected))
+        expected = GUINT_TO_POINTER (g_hash_table_size (ids));
       g_hash_table_insert (ids, bytes, expected);
       if (i % 5 == 0)
         capsym_interner_add_batch (&interner, &key, 1);

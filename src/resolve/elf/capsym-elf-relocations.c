@@ -10,7 +10,10 @@ struct _CapsymRelocations
   guint plt_table;
   GHashTable *tables; /* GBytes or NULL, by section number */
   guint64 total_size;
-  GArray *entries; /* CapsymSortItem: the address, the number of the table, the index in it */
+
+  /* Of the PLT's table and of the others, each made when first needed. A CapsymSortItem has the
+   * address, the number of the table, and the index in it. */
+  GArray *entries[2];
 };
 
 CapsymRelocations *
@@ -30,7 +33,8 @@ capsym_relocations_new (const CapsymElf *elf)
 void
 capsym_relocations_free (CapsymRelocations *self)
 {
-  g_clear_pointer (&self->entries, g_array_unref);
+  for (gsize i = 0; i < G_N_ELEMENTS (self->entries); i++)
+    g_clear_pointer (&self->entries[i], g_array_unref);
   g_hash_table_unref (self->tables);
   g_free (self);
 }
@@ -80,32 +84,50 @@ read_entry (CapsymRelocations *self, guint number, guint64 index, GElf_Rela *ent
   return !cursor.overrun;
 }
 
-static void
-list_entries (CapsymRelocations *self)
+/* Lists the PLT's table, or else all others. */
+static GArray *
+list_entries (CapsymRelocations *self, gboolean of_plt)
 {
+  GArray *entries = g_array_new (FALSE, FALSE, sizeof (CapsymSortItem));
   const CapsymSection *section;
   GElf_Rela entry;
 
-  self->entries = g_array_new (FALSE, FALSE, sizeof (CapsymSortItem));
   for (guint number = 1; (section = capsym_elf_get_section (self->elf, number)) != NULL; number++)
-    for (guint i = 0;
-         (section->header.sh_flags & SHF_ALLOC) && read_entry (self, number, i, &entry); i++)
-      g_array_append_vals (self->entries, &(CapsymSortItem){ entry.r_offset, number, i }, 1);
-  capsym_sort_items ((CapsymSortItem *)self->entries->data, self->entries->len);
+    if ((number == self->plt_table) == of_plt && (section->header.sh_flags & SHF_ALLOC))
+      for (guint i = 0; read_entry (self, number, i, &entry); i++)
+        g_array_append_vals (entries, &(CapsymSortItem){ entry.r_offset, number, i }, 1);
+  capsym_sort_items ((CapsymSortItem *)entries->data, entries->len);
+  return entries;
+}
+
+/* The PLT's table is tried first. It has most answers, and the others may be a hundred times as
+ * long. */
+static const CapsymSortItem *
+find_entry (CapsymRelocations *self, guint64 vaddr)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (self->entries); i++)
+    {
+      if (self->entries[i] == NULL)
+        self->entries[i] = list_entries (self, i == 0);
+
+      const CapsymSortItem *found = capsym_array_find_floor (self->entries[i], vaddr);
+
+      if (found != NULL && found->key == vaddr)
+        return found;
+    }
+  return NULL;
 }
 
 /* Results that the relocation lacks are left as 0 or NULL. */
 static const char *
 look_up (CapsymRelocations *self, guint64 vaddr, GElf_Rela *entry, GElf_Sym *symbol)
 {
-  if (self->entries == NULL)
-    list_entries (self);
-
   const CapsymElf *elf = self->elf;
-  const CapsymSortItem *found = capsym_array_find_floor (self->entries, vaddr);
+  const CapsymSortItem *found = find_entry (self, vaddr);
+
   *entry = (GElf_Rela){ 0 };
   *symbol = (GElf_Sym){ 0 };
-  if (found == NULL || found->key != vaddr || !read_entry (self, found->value, found->extra, entry))
+  if (found == NULL || !read_entry (self, found->value, found->extra, entry))
     return NULL;
 
   const guint symbols = capsym_elf_get_section (elf, found->value)->header.sh_link;
