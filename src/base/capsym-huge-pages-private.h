@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Memory for hash tables, on huge pages. Probing many tables at random is otherwise bound by
- * misses of the TLB, above all in a virtual machine. Any thread may call these. */
+/* Memory for hash tables and large buffers, on huge pages. Probing many tables at random is
+ * otherwise bound by misses of the TLB, above all in a virtual machine, and filling a buffer by
+ * page faults. Any thread may call these, except the last. */
 #pragma once
 
 #include <glib.h>
@@ -18,6 +19,7 @@ void capsym_huge_pages_free (gpointer memory, guint bits);
  * since a fault for each takes longer than filling it. Returns @memory. */
 gpointer capsym_huge_pages_prefault (gpointer memory, gsize size);
 
-/* Makes malloc() keep freed pages for reuse, which saves faults too. For a short-lived program of
- * our own: a library must leave that to its host. */
+/* Makes malloc() keep freed pages for reuse, and lets prefaulted memory stay on huge pages. Both
+ * save faults and cost memory. For the start of a short-lived program of our own: a library must
+ * leave that to its host. */
 void capsym_keep_freed_pages (void);

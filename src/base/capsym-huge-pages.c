@@ -28,6 +28,8 @@ static struct
   guint n_in_use;
 } pool;
 
+static gboolean keeps_freed_pages;
+
 static gpointer
 alloc_pages (guint bits)
 {
@@ -102,7 +104,8 @@ capsym_huge_pages_prefault (gpointer memory, gsize size)
   const gsize page_size = getpagesize (), head_size = -(guintptr)memory % page_size;
   const gsize whole_size = (size - head_size) / page_size * page_size;
 
-  madvise ((guint8 *)memory + head_size, whole_size, MADV_HUGEPAGE);
+  if (keeps_freed_pages)
+    madvise ((guint8 *)memory + head_size, whole_size, MADV_HUGEPAGE);
   madvise ((guint8 *)memory + head_size, whole_size, POPULATE_WRITE);
   return memory;
 }
@@ -110,6 +113,7 @@ capsym_huge_pages_prefault (gpointer memory, gsize size)
 void
 capsym_keep_freed_pages (void)
 {
+  keeps_freed_pages = TRUE;
 #ifdef M_MMAP_THRESHOLD
   mallopt (M_MMAP_THRESHOLD, MAX_KEPT_BLOCK_SIZE);
   mallopt (M_TRIM_THRESHOLD, 2 * MAX_KEPT_BLOCK_SIZE);

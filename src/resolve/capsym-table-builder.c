@@ -5,6 +5,7 @@
 #include "base/capsym-jobs-private.h"
 #include "base/capsym-sort-private.h"
 
+/* Functions lie all over memory, so each is loaded this many addresses before it is needed. */
 #define FUNCTIONS_AHEAD 8
 
 /* What a stock reader shows for an address. */
