@@ -20,12 +20,13 @@ module_exit(stop);
 MODULE_LICENSE("GPL");
 """
 
-# Debian's own module `loop` works first.
+# Debian's own module `loop` works first. A module is named up to the recorder's last look at it, and each new module
+# makes the recorder read kallsyms before it looks again. That takes seconds under emulation, so each stays loaded long.
 SCRIPT = """insmod /loop.ko; dd if=/dev/zero of=/disk bs=1M count=8; losetup /dev/loop0 /disk
 capsym record /out/c --frequency=200 --no-decode -a -- sh -c '
   timeout 3 sh -c "while :; do dd if=/dev/loop0 of=/dev/null bs=512 iflag=direct 2>&-; done"
   for build in old new; do
-    insmod /$build.ko; sleep 1; timeout 2 cat /proc/spin >/dev/null; sleep 1; rmmod spin; sleep 1
+    insmod /$build.ko; sleep 1; timeout 2 cat /proc/spin >/dev/null; sleep 10; rmmod spin; sleep 1
   done'
 """
 
