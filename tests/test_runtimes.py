@@ -57,7 +57,7 @@ public class Reloader {
   static void once(String name) throws Exception {
     URLClassLoader loader = new URLClassLoader(new URL[] { new java.io.File("./").toURI().toURL() }, null);
     Runnable work = (Runnable) loader.loadClass("Reloader$" + name).getConstructor().newInstance();
-    for (int i = 0; i < 8; i++) work.run();
+    for (int i = 0; i < 24; i++) work.run();
   }
   static void first() throws Exception { for (int i = 0; i < 12; i++) { once("Alpha"); System.gc(); Thread.sleep(9); } }
   static void second() throws Exception { for (int i = 0; i < 12; i++) { once("Beta"); System.gc(); Thread.sleep(9); } }

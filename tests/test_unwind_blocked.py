@@ -50,7 +50,8 @@ KEEP void allocates(int n) { while (n--) OPAQUE(alloca(100 * one)); block(); OPA
 KEEP void aligned_vla(int n) { char a[64] __attribute__((aligned(64))), b[n];
   OPAQUE(a); OPAQUE(b); block(); OPAQUE(a); }
 KEEP void handler(int signal) { block(); OPAQUE(0); }
-KEEP void *thread(void *p) { char room[300 * one]; OPAQUE(room); block(); OPAQUE(room); return p; }
+/* The litter also covers what the C library's start code left, which may be as good a stack as the true one. */
+KEEP void *thread(void *p) { litter(200); char room[300 * one]; OPAQUE(room); block(); OPAQUE(room); return p; }
 KEEP void never_returns(void) { block(); _exit(0); }
 #define TRY(call) litter(200); call; OPAQUE(0)
 KEEP void outer(void) { TRY(plain()); TRY(roomy()); TRY(probed()); TRY(pushes()); TRY(switches(one));
