@@ -74,6 +74,16 @@ def test_the_gate():
     assert "None of the captures has a call stack" in said
 
 
+def test_the_gate_names_the_module_of_code_that_has_no_name():
+    for side, count in [("old", 100), ("new", 300)]:
+        with syscap.Writer(side) as out:
+            out.map(1, 7, 0x1000, 0x2000, 0, "/gone/libfoo.so")
+            for _ in range(count):
+                out.sample(5, 7, [0x1010])
+        tools.capsym("bundle", side)
+    assert "libfoo.so (no name) grew by 200.0%" in tools.capsym("diff", "--fail-above=5", "old", "new", status=3).stderr
+
+
 def test_runs_that_vary_as_a_whole_are_no_regression():
     def at(*speeds):
         return [{"plan": int(2000 * speed), "run": int(1000 * speed)} for speed in speeds]

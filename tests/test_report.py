@@ -84,6 +84,11 @@ def test_allocations_are_weighted_by_bytes():
     assert "--weight=samples" in messages
 
 
+def test_a_capture_without_allocations_is_not_said_to_show_them():
+    messages = capsym("report", "--weight=bytes", STOCK[0], status=None).stderr
+    assert "has no allocations" in messages and "Showing" not in messages
+
+
 def test_huge_sizes_do_not_wrap():
     with syscap.Writer("a.syscap") as out:
         for _ in range(5):

@@ -119,6 +119,9 @@ printable_length (const char *text)
 gboolean
 capsym_text_is_printable (const char *text)
 {
+  /* Nearly all text is ASCII to its end. */
+  while (*text >= ' ' && *text <= '~')
+    text++;
   for (gsize length; *text != '\0'; text += length)
     if ((length = printable_length (text)) == 0)
       return FALSE;

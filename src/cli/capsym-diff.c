@@ -161,6 +161,16 @@ check_cost (const CapsymDiff *diff, GError **error)
   return diff->changes->len > 0;
 }
 
+/* Every module may have a row such as `(no name)`. */
+static char *
+dup_row_name (CapsymEntry *entry)
+{
+  const char *name = capsym_entry_get_name (entry);
+  const char *module = capsym_path_get_name (capsym_entry_get_module (entry));
+
+  return *name == '(' && *module != '\0' ? g_strconcat (module, " ", name, NULL) : g_strdup (name);
+}
+
 /* Returns the exit status. */
 static int
 apply_gate (const CapsymDiff *diff)
@@ -170,10 +180,12 @@ apply_gate (const CapsymDiff *diff)
   for (guint i = 0; i < diff->changes->len; i++)
     if (capsym_diff_fails_gate (diff, diff->changes->pdata[i]))
       {
+        g_autofree char *name = dup_row_name (capsym_change_get_entry (diff->changes->pdata[i]));
+
         capsym_cli_say (
             _ ("%s grew by %.1f%% of the old total, which is above the --fail-above limit of %g%%"),
-            capsym_entry_get_name (capsym_change_get_entry (diff->changes->pdata[i])),
-            capsym_diff_get_percent (diff, diff->changes->pdata[i]), diff->fail_above_percent);
+            name, capsym_diff_get_percent (diff, diff->changes->pdata[i]),
+            diff->fail_above_percent);
         status = EXIT_GATE_FAILED;
       }
   return status;

@@ -286,7 +286,11 @@ say_other_events (CapsymProfile *profile)
                               capsym_event_get_name (events->pdata[i]));
   if (g_str_equal (capsym_event_get_name (shown), CAPSYM_EVENT_ALLOCATIONS)
       && capsym_capture_get_n_samples (capsym_profile_get_capture (profile)) > 0)
-    capsym_cli_say (_ ("Showing allocations; use --weight=samples to show the samples instead"));
+    {
+      if (capsym_event_get_n_samples (shown) > 0)
+        capsym_cli_say (
+            _ ("Showing allocations; use --weight=samples to show the samples instead"));
+    }
   else if (others->len > 0)
     capsym_cli_say (_ ("Showing %s; use --event to show another event: %s"),
                     capsym_event_get_name (shown), others->str);

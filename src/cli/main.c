@@ -99,8 +99,8 @@ main (int argc, char **argv)
         g_autofree char *name = g_strconcat ("capsym ", argv[1], NULL);
         g_set_prgname (name);
 
-        /* A recording may go on for weeks, beside a program that needs the memory. */
-        if (commands[i].run != capsym_cli_record)
+        /* The others would take a fifth more memory, or may run for weeks. */
+        if (commands[i].run == capsym_cli_bundle || commands[i].run == capsym_cli_import)
           capsym_keep_freed_pages ();
         return commands[i].run (argc - 1, argv + 1);
       }

@@ -44,18 +44,31 @@ add_functions (GVariantBuilder *dictionary, const GPtrArray *functions, CapsymSt
             functions->len * sizeof *rows);
 }
 
+/* Many lines share one name, which may be kilobytes long. A module interns its strings, so @offsets
+ * can find them by their addresses. */
+static guint32
+add_interned (CapsymStringPool *strings, GHashTable *offsets, const char *string)
+{
+  guint32 offset = GPOINTER_TO_UINT (g_hash_table_lookup (offsets, string));
+
+  if (offset == 0 && (offset = capsym_string_pool_add (strings, string)) != 0)
+    g_hash_table_insert (offsets, (gpointer)string, GUINT_TO_POINTER (offset));
+  return offset;
+}
+
 static void
 add_lines (GVariantBuilder *dictionary, const GPtrArray *lines, CapsymStringPool *strings)
 {
   CapsymStoredLine *rows = g_new (CapsymStoredLine, lines->len);
   guint32 *start_lines = g_new (guint32, lines->len);
   g_autofree guint32 *callees = NULL;
+  g_autoptr (GHashTable) offsets = g_hash_table_new (NULL, NULL);
 
   for (guint i = 0; i < lines->len; i++)
     {
       const CapsymLine *line = lines->pdata[i];
-      const guint32 inlined = capsym_string_pool_add (strings, line->inlined);
-      rows[i] = (CapsymStoredLine){ inlined, capsym_string_pool_add (strings, line->file),
+      const guint32 inlined = add_interned (strings, offsets, line->inlined);
+      rows[i] = (CapsymStoredLine){ inlined, add_interned (strings, offsets, line->file),
                                     line->line, refer_to_line (line->caller) };
       start_lines[i] = line->start_line;
       if (line->callee != NULL && callees == NULL)
