@@ -72,7 +72,8 @@ def test_frames_of_all_sizes_are_copied_as_they_were_and_named(order, garbage):
     frames = Path("c").read_bytes()[256:].removesuffix(garbage)
     capsym("bundle", "c", "-o", "out")
     assert Path("out").read_bytes()[256:256 + len(frames)] == frames
-    assert table_names("out") == [[f"a+{0x1000 + n:#x}", *[f"a+{n:#x}"] * (depth - 1)] for n, depth in enumerate(depths)]
+    assert table_names("out") == [[f"a+{0x1000 + n:#x}", *[f"a+{n:#x}"] * (depth - 1)]
+                                  for n, depth in enumerate(depths)]
 
 
 def test_a_write_that_fails_in_the_middle_of_the_copy_leaves_the_input_whole():

@@ -124,10 +124,10 @@ add_ranges (CapsymModuleJob *job)
   g_autofree guint32 *ranks = g_new (guint32, offsets.n_keys);
   GArray *ranges = g_array_set_size (job->module->ranges, offsets.n_keys);
 
-  for (guint i = 0; i < ranges->len; i++)
+  for (guint i = 0; i < offsets.n_keys; i++)
     order[i] = (CapsymSortItem){ *(const guint64 *)capsym_interner_get (&offsets, i), i };
-  capsym_sort_items (order, ranges->len);
-  for (guint i = 0; i < ranges->len; i++)
+  capsym_sort_items (order, offsets.n_keys);
+  for (guint i = 0; i < offsets.n_keys; i++)
     {
       g_array_index (ranges, CapsymOffsetRange, i)
           = (CapsymOffsetRange){ order[i].key, order[i].key };
