@@ -54,6 +54,18 @@ def test_a_symbol_without_a_size_does_not_take_the_next_function(unwind_tables):
     assert not any(place.is_named for place in rest)
 
 
+def test_a_function_that_an_empty_one_hides_in_the_search_table_keeps_its_extent():
+    """The two start at one address, and lld keeps only the first row for an address."""
+    machine.need("ld.lld")
+    source = """asm(".text; .globl bare; .type bare, @function; bare: nop; ret; .p2align 4; .cfi_startproc;"
+                    ".cfi_endproc; .type hidden, @function; hidden: .cfi_startproc; nop; nop; ret; .cfi_endproc;"
+                    ".size hidden, . - hidden"); static HOT(last)"""
+    lib = Elf(build("lib.so", source, *LIBRARY, "-fuse-ld=lld"))
+    hidden = bytes_of("lib.so", "hidden")
+    run("strip", "lib.so")
+    assert set(names(look_up(lib, hidden))) == {f"lib.so+{lib.symbols['hidden']:#x}"}
+
+
 def test_a_file_without_section_headers_keeps_its_exported_names():
     lib = Elf(build("lib.so", "HOT(exported) static HOT(hidden)", *LIBRARY))
     data = bytearray(lib.path.read_bytes())

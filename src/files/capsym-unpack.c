@@ -14,6 +14,9 @@
 /* ELFCOMPRESS_ZSTD, which older headers lack. */
 #define COMPRESSED_WITH_ZSTD 2
 
+/* The most memory that is taken for a section before its data has shown that it needs it. */
+#define MAX_TRUSTED_SIZE (64 * CAPSYM_MIB)
+
 const char *const capsym_line_sections[CAPSYM_N_LINE_SECTIONS]
     = { "info",   "line",        "str",      "abbrev", "rnglists",
         "ranges", "str_offsets", "line_str", "addr",   "aranges" };
@@ -99,7 +102,7 @@ gboolean
 capsym_packed_section_read (const CapsymPackedSection *self, const CapsymFile *file, guint8 *buffer,
                             GError **error)
 {
-  capsym_huge_pages_prefault (buffer, self->size);
+  capsym_huge_pages_prefault (buffer, MIN (self->size, MAX_TRUSTED_SIZE));
   if (self->compression == 0 || self->size == 0)
     return capsym_file_read (file, self->file_offset, buffer, self->size)
            || fail (error, N_ ("it is cut short"));

@@ -21,9 +21,8 @@ typedef struct
     const CapsymPidAddresses *pid;
     guint64 address;
     gboolean had_other_code;
-  } asked;                           /* the last answer */
-  const CapsymFunction *compared[2]; /* the last two that were demangled */
-  gboolean were_same;
+  } asked;               /* the last answer */
+  GHashTable *demangled; /* by the addresses of the names */
 } NameKeeper;
 
 /* Whether several modules were at this address in turn. A stock symbol table has only one name for
@@ -58,24 +57,27 @@ find_previous (NameKeeper *keeper, const CapsymPidAddresses *pid,
   return TRUE;
 }
 
-/* A function's ranges come one after another, and demangling is a call to a worker process. */
+/* Demangling is a call to a worker process, and a function has many addresses. */
+static const char *
+get_demangled (NameKeeper *keeper, const char *name)
+{
+  char *demangled = g_hash_table_lookup (keeper->demangled, name);
+
+  if (demangled == NULL)
+    {
+      demangled = capsym_demangle_in_worker (keeper->jobs->inputs->workers, name,
+                                             &keeper->n_demangle_timeouts);
+      g_hash_table_insert (keeper->demangled, (gpointer)name, demangled);
+    }
+  return demangled;
+}
+
 static gboolean
 is_same_symbol (NameKeeper *keeper, const CapsymFunction *previous, const CapsymFunction *current)
 {
-  if (g_str_equal (previous->name, current->name))
-    return TRUE;
-  if (keeper->compared[0] == previous && keeper->compared[1] == current)
-    return keeper->were_same;
-
-  CapsymWorkerPool *workers = keeper->jobs->inputs->workers;
-  g_autofree char *demangled_previous
-      = capsym_demangle_in_worker (workers, previous->name, &keeper->n_demangle_timeouts);
-  g_autofree char *demangled_current
-      = capsym_demangle_in_worker (workers, current->name, &keeper->n_demangle_timeouts);
-
-  keeper->compared[0] = previous;
-  keeper->compared[1] = current;
-  return keeper->were_same = g_str_equal (demangled_previous, demangled_current);
+  return g_str_equal (previous->name, current->name)
+         || g_str_equal (get_demangled (keeper, previous->name),
+                         get_demangled (keeper, current->name));
 }
 
 static gboolean
@@ -184,6 +186,8 @@ keep_for_module (const CapsymModuleJobs *jobs, CapsymSymbolizer *previous,
       = { jobs, previous, shared, job,
           was_held && g_strcmp0 (job->module->verified, CAPSYM_VERIFIED_SYSROOT) != 0 };
   g_autofree guint8 *was_seen = g_new0 (guint8, job->module->ranges->len);
+  g_autoptr (GHashTable) demangled = keeper.demangled
+      = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   const guint32 *index = job->range_indexes;
 
   for (guint i = 0; i < job->runs->len; i++)

@@ -110,10 +110,9 @@ compare_file (struct dl_phdr_info *info, size_t size, void *n_rows)
   for (guint i = 0; machine != NULL && i < functions->len; i++)
     {
       const CapsymSortItem *function = &g_array_index (functions, CapsymSortItem, i);
-      CapsymFrameEntry next;
 
-      g_assert_true (capsym_frame_table_find_next (&table, function->key - 1, &next));
-      g_assert_cmpuint (next.extent.vaddr, ==, function->key);
+      g_assert_cmpuint (capsym_frame_table_find_next_start (&table, function->key - 1), ==,
+                        function->key);
       for (guint64 vaddr = function->key; vaddr - function->key < function->value;
            ++*(guint *)n_rows)
         {

@@ -156,14 +156,16 @@ get_size (ElfNamer *naming, const CapsymElfSymbol *symbol)
     return symbol->size;
 
   const CapsymExtent own = find_extent (naming, symbol->vaddr);
-  CapsymFrameEntry next;
 
   if (own.size > 0)
     return MIN (symbol->size, own.vaddr + own.size - symbol->vaddr);
-  if (naming->job->code != NULL
-      && capsym_frame_table_find_next (&naming->eh_frame, symbol->vaddr, &next)
-      && next.extent.vaddr < symbol->section_end)
-    return MIN (symbol->size, next.extent.vaddr - symbol->vaddr);
+
+  const guint64 next = naming->job->code != NULL
+                           ? capsym_frame_table_find_next_start (&naming->eh_frame, symbol->vaddr)
+                           : G_MAXUINT64;
+
+  if (next < symbol->section_end)
+    return MIN (symbol->size, next - symbol->vaddr);
   return naming->has_all_symbols || naming->job->is_vdso ? symbol->size : 1;
 }
 

@@ -18,7 +18,7 @@ typedef struct
   gboolean is_debug_frame;
   GBytes *search_table; /* from `.eh_frame_hdr`, or NULL */
   guint64 search_base;
-  GArray *sorted; /* without that, made when first needed */
+  GArray *sorted; /* for what that does not answer, made when first needed */
 } CapsymFrameTable;
 
 /* A function's entry (FDE), with what it takes from its common entry (CIE). */
@@ -44,9 +44,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CapsymFrameTable, capsym_frame_table_clear)
 /* Returns whether an entry covers @vaddr. */
 gboolean capsym_frame_table_find (CapsymFrameTable *self, guint64 vaddr, CapsymFrameEntry *entry);
 
-/* Returns whether an entry starts after @vaddr, and gives the first. */
-gboolean capsym_frame_table_find_next (CapsymFrameTable *self, guint64 vaddr,
-                                       CapsymFrameEntry *entry);
+/* Where the first entry after @vaddr starts, or G_MAXUINT64. */
+guint64 capsym_frame_table_find_next_start (CapsymFrameTable *self, guint64 vaddr);
 
 /* The extent of the function at @vaddr by the `.eh_frame` of @elf, which stripping leaves in. It is
  * empty if there is none. A zeroed @self is read from @elf first. */

@@ -274,19 +274,18 @@ read_search_row (const CapsymFrameTable *self, CapsymCursor rows, gsize index, g
   return capsym_elf_get_word_size (self->elf) == 4 ? (guint32)vaddr : vaddr;
 }
 
-/* How many entries start at or before @vaddr. */
-static gsize
-count_up_to (CapsymFrameTable *self, guint64 vaddr)
+static gboolean
+read_at (const CapsymFrameTable *self, guint64 offset, CapsymFrameEntry *entry)
 {
-  if (self->search_table == NULL)
-    {
-      if (self->sorted == NULL)
-        self->sorted = capsym_frame_table_list (self);
-      return capsym_count_up_to (self->sorted->data, self->sorted->len, sizeof (CapsymSortItem),
-                                 vaddr);
-    }
+  RawEntry raw;
 
-  const CapsymCursor rows = capsym_elf_cursor (self->elf, self->search_table);
+  return split_entry (self, offset, &raw) && read_function (self, raw, entry);
+}
+
+/* How many rows of the search table start at or before @vaddr. */
+static gsize
+count_rows_up_to (const CapsymFrameTable *self, CapsymCursor rows, guint64 vaddr)
+{
   gsize n_before = 0;
 
   for (gsize end = rows.left / SEARCH_ROW_SIZE; n_before < end;)
@@ -301,42 +300,33 @@ count_up_to (CapsymFrameTable *self, guint64 vaddr)
   return n_before;
 }
 
-/* This and the next come after count_up_to(). */
-static gsize
-count_entries (const CapsymFrameTable *self)
+static const GArray *
+get_sorted (CapsymFrameTable *self)
 {
-  return self->search_table != NULL ? g_bytes_get_size (self->search_table) / SEARCH_ROW_SIZE
-                                    : self->sorted->len;
-}
-
-static gboolean
-read_nth (const CapsymFrameTable *self, gsize index, CapsymFrameEntry *entry)
-{
-  const CapsymCursor rows = capsym_elf_cursor (self->elf, self->search_table);
-  const guint64 offset = self->search_table != NULL
-                             ? read_search_row (self, rows, index, 1) - self->vaddr
-                             : g_array_index (self->sorted, CapsymSortItem, index).extra;
-  RawEntry raw;
-
-  return split_entry (self, offset, &raw) && read_function (self, raw, entry);
+  if (self->sorted == NULL)
+    self->sorted = capsym_frame_table_list (self);
+  return self->sorted;
 }
 
 gboolean
 capsym_frame_table_find (CapsymFrameTable *self, guint64 vaddr, CapsymFrameEntry *entry)
 {
-  const gsize n_before = count_up_to (self, vaddr);
+  if (self->search_table != NULL)
+    {
+      const CapsymCursor rows = capsym_elf_cursor (self->elf, self->search_table);
+      const gsize n_before = count_rows_up_to (self, rows, vaddr);
 
-  return n_before > 0 && read_nth (self, n_before - 1, entry)
+      if (n_before == 0)
+        return FALSE;
+      if (read_at (self, read_search_row (self, rows, n_before - 1, 1) - self->vaddr, entry))
+        return capsym_extent_contains (entry->extent, vaddr);
+    }
+
+  /* lld writes one row for each address, so an empty function's row may hide the next function. */
+  const CapsymSortItem *item = capsym_array_find_floor (get_sorted (self), vaddr);
+
+  return item != NULL && read_at (self, item->extra, entry)
          && capsym_extent_contains (entry->extent, vaddr);
-}
-
-gboolean
-capsym_frame_table_find_next (CapsymFrameTable *self, guint64 vaddr, CapsymFrameEntry *entry)
-{
-  for (gsize index = count_up_to (self, vaddr); index < count_entries (self); index++)
-    if (read_nth (self, index, entry) && entry->extent.vaddr > vaddr)
-      return TRUE;
-  return FALSE;
 }
 
 CapsymExtent
@@ -348,4 +338,15 @@ capsym_frame_table_find_extent (CapsymFrameTable *self, const CapsymElf *elf, gu
     capsym_frame_table_init_eh_frame (self, elf);
   return elf != NULL && capsym_frame_table_find (self, vaddr, &entry) ? entry.extent
                                                                       : (CapsymExtent){ 0 };
+}
+
+/* Not by the search table: a function that it lacks would get the name of the symbol before it. */
+guint64
+capsym_frame_table_find_next_start (CapsymFrameTable *self, guint64 vaddr)
+{
+  const GArray *sorted = get_sorted (self);
+  const gsize index
+      = capsym_count_up_to (sorted->data, sorted->len, sizeof (CapsymSortItem), vaddr);
+
+  return index < sorted->len ? g_array_index (sorted, CapsymSortItem, index).key : G_MAXUINT64;
 }
