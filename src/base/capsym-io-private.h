@@ -3,7 +3,7 @@
 /* Whole reads, writes and copies, and bounded gzip. */
 #pragma once
 
-#include "base/capsym-private.h"
+#include "base/capsym-text-private.h"
 
 #include <sys/stat.h>
 
@@ -33,6 +33,12 @@ gboolean capsym_path_is_file (const char *path, const struct stat *status);
 
 /* Reads a file that may have no size (in /proc, or a pipe), up to CAPSYM_MAX_UNPACKED_SIZE. */
 GBytes *capsym_read_file (const char *path, GError **error);
+
+/* Reads such a file in little memory. @func gets it in pieces that end with a line, less a UTF-8
+ * byte order mark. */
+typedef void (*CapsymLinesFunc) (CapsymText lines, gpointer user_data);
+gboolean capsym_read_lines (const char *path, CapsymLinesFunc func, gpointer user_data,
+                            GError **error);
 
 /* Reads a short text file of /proc or /sys, less surrounding space. NULL if it cannot be read. */
 char *capsym_read_text (const char *path_format, ...) G_GNUC_PRINTF (1, 2);

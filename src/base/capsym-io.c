@@ -108,12 +108,14 @@ capsym_path_is_file (const char *path, const struct stat *status)
   return stat (path, &there) == 0 && capsym_is_same_file (&there, status);
 }
 
-GBytes *
-capsym_read_file (const char *path, GError **error)
+typedef void (*BlockFunc) (const char *block, gsize size, gpointer user_data);
+
+static gboolean
+read_blocks (const char *path, BlockFunc func, gpointer user_data, GError **error)
 {
   capsym_autofd int fd = open (path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-  g_autoptr (GString) contents = g_string_new (NULL);
   struct stat status;
+  gsize total = 0;
   gssize got = fd >= 0 ? fstat (fd, &status) : -1;
 
   /* Pipes and the files of /proc have no size, so only reading them tells. */
@@ -123,10 +125,10 @@ capsym_read_file (const char *path, GError **error)
 
       got = TEMP_FAILURE_RETRY (read (fd, block, sizeof block));
       if (got == 0)
-        return g_string_free_to_bytes (g_steal_pointer (&contents));
-      if (got < 0 || contents->len + got >= CAPSYM_MAX_UNPACKED_SIZE)
+        return TRUE;
+      if (got < 0 || (total += got) >= CAPSYM_MAX_UNPACKED_SIZE)
         break;
-      g_string_append_len (contents, block, got);
+      func (block, got, user_data);
     }
   if (got < 0)
     capsym_set_errno_error (error, errno, _ ("Cannot read"), path);
@@ -138,7 +140,66 @@ capsym_read_file (const char *path, GError **error)
                    _ ("Cannot read “%s”: it must be smaller than %u MiB"), shown,
                    (guint)(CAPSYM_MAX_UNPACKED_SIZE / CAPSYM_MIB));
     }
-  return NULL;
+  return FALSE;
+}
+
+static void
+append_block (const char *block, gsize size, gpointer string)
+{
+  g_string_append_len (string, block, (gssize)size);
+}
+
+GBytes *
+capsym_read_file (const char *path, GError **error)
+{
+  g_autoptr (GString) contents = g_string_new (NULL);
+
+  return read_blocks (path, append_block, contents, error)
+             ? g_string_free_to_bytes (g_steal_pointer (&contents))
+             : NULL;
+}
+
+typedef struct
+{
+  CapsymLinesFunc func;
+  gpointer user_data;
+  GString *unread;
+  gboolean has_begun;
+} LineReader;
+
+static void
+pass_lines (LineReader *reader, gsize length)
+{
+  const char *start = reader->unread->str;
+
+  reader->func (reader->has_begun ? (CapsymText){ start, length }
+                                  : capsym_text_from_data (start, length),
+                reader->user_data);
+  reader->has_begun = TRUE;
+  g_string_erase (reader->unread, 0, (gssize)length);
+}
+
+static void
+pass_whole_lines (const char *block, gsize size, gpointer data)
+{
+  LineReader *reader = data;
+  const char *last_feed = memrchr (block, '\n', size);
+
+  append_block (block, size, reader->unread);
+  if (last_feed != NULL)
+    pass_lines (reader, reader->unread->len - (block + size - (last_feed + 1)));
+}
+
+gboolean
+capsym_read_lines (const char *path, CapsymLinesFunc func, gpointer user_data, GError **error)
+{
+  g_autoptr (GString) unread = g_string_new (NULL);
+  LineReader reader = { func, user_data, unread };
+
+  if (!read_blocks (path, pass_whole_lines, &reader, error))
+    return FALSE;
+  pass_lines (&reader, unread->len);
+  return TRUE;
 }
 
 char *

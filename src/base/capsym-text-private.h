@@ -15,7 +15,8 @@ typedef struct
   gsize length;
 } CapsymText;
 
-/* All of @bytes, less a UTF-8 byte order mark. */
+/* These leave out a UTF-8 byte order mark at the start. */
+CapsymText capsym_text_from_data (gconstpointer data, gsize size);
 CapsymText capsym_text_from_bytes (GBytes *bytes);
 
 /* Takes the next line that is not blank, less the space around it. LF, CRLF and CR end a line. */
@@ -31,6 +32,61 @@ static inline gboolean
 capsym_text_equal (CapsymText text, const char *string)
 {
   return strlen (string) == text.length && memcmp (text.at, string, text.length) == 0;
+}
+
+static inline gboolean
+capsym_text_has_prefix (CapsymText text, const char *prefix)
+{
+  return text.length >= strlen (prefix) && memcmp (text.at, prefix, strlen (prefix)) == 0;
+}
+
+static inline gboolean
+capsym_text_has_suffix (CapsymText text, const char *suffix)
+{
+  const gsize length = strlen (suffix);
+  return text.length >= length && memcmp (text.at + text.length - length, suffix, length) == 0;
+}
+
+/* How many bytes at the start are above the space character, as far as whole words of eight bytes
+ * tell. kallsyms has megabytes of them. */
+static inline gsize
+capsym_text_measure_printing (CapsymText text)
+{
+  const guint64 ones = G_MAXUINT64 / 0xff;
+  gsize length = 0;
+
+  for (guint64 bytes; length + sizeof bytes <= text.length; length += sizeof bytes)
+    {
+      memcpy (&bytes, text.at + length, sizeof bytes);
+      bytes = GUINT64_FROM_LE (bytes);
+
+      const guint64 low = (bytes - ones * (' ' + 1)) & ~bytes & ones * 0x80;
+
+      if (low != 0)
+        return length + __builtin_ctzll (low) / 8;
+    }
+  return length;
+}
+
+/* Reads eight hexadecimal digits in lower case, all at once. */
+static inline gboolean
+capsym_text_read_hex32 (const char *digits, guint32 *value)
+{
+  const guint64 ones = G_MAXUINT64 / 0xff;
+  guint64 bytes;
+
+  memcpy (&bytes, digits, sizeof bytes);
+  bytes = GUINT64_FROM_BE (bytes);
+
+  /* They are digits if spelling their values gives the same bytes. */
+  guint64 number = ((bytes & ones * 0xf) + 9 * (bytes >> 6 & ones)) & ones * 0xf;
+  const guint64 letters = (number + ones * 6) >> 4 & ones;
+  const guint64 spelled = number + ones * '0' + letters * ('a' - '0' - 10);
+
+  number = (number | number >> 4) & G_GUINT64_CONSTANT (0x00ff00ff00ff00ff);
+  number = (number | number >> 8) & G_GUINT64_CONSTANT (0x0000ffff0000ffff);
+  *value = number | number >> 16;
+  return spelled == bytes;
 }
 
 /* Returns valid UTF-8 in which control characters, bidirectional overrides and stray bytes are

@@ -17,13 +17,19 @@ skip_space (CapsymText *self)
 }
 
 CapsymText
-capsym_text_from_bytes (GBytes *bytes)
+capsym_text_from_data (gconstpointer data, gsize size)
 {
-  CapsymText text;
-  text.at = g_bytes_get_data (bytes, &text.length);
+  CapsymText text = { data, size };
+
   if (text.length >= 3 && memcmp (text.at, "\xef\xbb\xbf", 3) == 0)
     advance (&text, 3);
   return text;
+}
+
+CapsymText
+capsym_text_from_bytes (GBytes *bytes)
+{
+  return capsym_text_from_data (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
 }
 
 gboolean
@@ -51,31 +57,10 @@ capsym_text_next_line (CapsymText *self, CapsymText *line)
   return TRUE;
 }
 
-/* How many bytes at the start are above the space character, as far as whole words of eight bytes
- * tell. kallsyms has megabytes of them. */
-static gsize
-skip_printing (const CapsymText *self)
-{
-  const guint64 ones = G_MAXUINT64 / 0xff;
-  gsize length = 0;
-
-  for (guint64 bytes; length + sizeof bytes <= self->length; length += sizeof bytes)
-    {
-      memcpy (&bytes, self->at + length, sizeof bytes);
-      bytes = GUINT64_FROM_LE (bytes);
-
-      const guint64 low = (bytes - ones * (' ' + 1)) & ~bytes & ones * 0x80;
-
-      if (low != 0)
-        return length + __builtin_ctzll (low) / 8;
-    }
-  return length;
-}
-
 CapsymText
 capsym_text_next_word (CapsymText *self)
 {
-  CapsymText word = { self->at, skip_printing (self) };
+  CapsymText word = { self->at, capsym_text_measure_printing (*self) };
   while (word.length < self->length && !g_ascii_isspace (word.at[word.length]))
     word.length++;
   advance (self, word.length);

@@ -150,12 +150,13 @@ capsym_write_perf_map (CapsymExport *export, GError **error)
   g_autoptr (GPtrArray) kernel_lines = g_ptr_array_new_with_free_func (g_free);
 
   list_symbols (export->stacks, by_pid, kernel);
-  for (guint i = 0; export->kallsyms != NULL && i < export->kallsyms->symbols->len; i++)
+  for (guint i = 0; export->kallsyms != NULL && i < export->kallsyms->n_lines; i++)
     {
-      const CapsymKernelSymbol *symbol
-          = &g_array_index (export->kallsyms->symbols, CapsymKernelSymbol, i);
-      g_array_append_vals (
-          kernel, &(Symbol){ symbol->start, symbol->end - symbol->start, symbol->name }, 1);
+      const CapsymKernelSymbol symbol = capsym_kallsyms_get_function (export->kallsyms, i);
+
+      if (symbol.name != NULL)
+        g_array_append_vals (kernel,
+                             &(Symbol){ symbol.start, symbol.end - symbol.start, symbol.name }, 1);
     }
   add_lines (kernel_lines, kernel);
 

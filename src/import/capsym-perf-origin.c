@@ -39,10 +39,10 @@ is_running_kernel_text (CapsymRange text)
 {
   g_autoptr (CapsymKallsyms) kallsyms
       = text.start != 0 ? capsym_kallsyms_new_from_path (CAPSYM_KALLSYMS_FILE, NULL) : NULL;
-  const CapsymKernelSymbol *last
-      = kallsyms != NULL ? capsym_kallsyms_find (kallsyms, text.end - 1) : NULL;
+  const CapsymKernelSymbol last = capsym_kallsyms_find_function (kallsyms, text.end - 1);
 
-  return last != NULL && last->end == text.end && capsym_kallsyms_find (kallsyms, text.end) == NULL
+  return last.name != NULL && last.end == text.end
+         && capsym_kallsyms_find_function (kallsyms, text.end).name == NULL
          && (text.start == kallsyms->text_address || text.start == kallsyms->stext_address);
 }
 

@@ -2,38 +2,37 @@
 
 #include "symbols/capsym-kallsyms-private.h"
 
-#include "base/capsym-huge-pages-private.h"
-#include "base/capsym-io-private.h"
-#include "base/capsym-sort-private.h"
 #include "base/capsym-text-private.h"
 
 #define LAST_SYMBOL_SIZE 4096
 #define MAX_VARIABLE_SIZE (64 * CAPSYM_MIB)
 #define MAX_MODULE_VARIABLE_SIZE (CAPSYM_MIB / 4)
-#define SHORT_LINE_LENGTH 40
 #define END_MARKER "__capsym_end"
 
-/* A line that is no function still ends the one before it. */
-typedef struct
-{
-  CapsymKallsyms *kallsyms;
-  gsize names_size;
-  GArray *lines;      /* CapsymSortItem: the address, the name's offset, and the module's index */
-  GPtrArray *modules; /* one for each change from a line to the next; NULL is the first */
-  guint n_symbols;
-} Parser;
+/* The type of a line that names nothing, and only ends the symbol before it. */
+#define BOUNDARY_TYPE '?'
 
-static gboolean
-has_prefix (CapsymText text, const char *prefix)
+CapsymKallsyms *
+capsym_kallsyms_ref (CapsymKallsyms *self)
 {
-  return text.length >= strlen (prefix) && memcmp (text.at, prefix, strlen (prefix)) == 0;
+  return g_atomic_rc_box_acquire (self);
 }
 
-static gboolean
-has_suffix (CapsymText text, const char *suffix)
+static void
+clear_kallsyms (gpointer data)
 {
-  const gsize length = strlen (suffix);
-  return text.length >= length && memcmp (text.at + text.length - length, suffix, length) == 0;
+  CapsymKallsyms *self = data;
+
+  g_free (self->lines);
+  g_free (self->names);
+  g_ptr_array_unref (self->modules);
+  g_string_chunk_free (self->strings);
+}
+
+void
+capsym_kallsyms_unref (CapsymKallsyms *self)
+{
+  g_atomic_rc_box_release_full (self, clear_kallsyms);
 }
 
 /* The linker's names for where text stops. */
@@ -48,41 +47,22 @@ ends_text (CapsymText name)
 static gboolean
 is_section_mark (CapsymText name)
 {
-  return has_suffix (name, "_text_start") || has_suffix (name, "_text_end")
-         || has_prefix (name, "__start_") || has_prefix (name, "__stop_")
-         || has_suffix (name, "__text") || capsym_text_equal (name, "_text")
+  return capsym_text_has_suffix (name, "_text_start") || capsym_text_has_suffix (name, "_text_end")
+         || capsym_text_has_prefix (name, "__start_") || capsym_text_has_prefix (name, "__stop_")
+         || capsym_text_has_suffix (name, "__text") || capsym_text_equal (name, "_text")
          || capsym_text_equal (name, "_stext") || capsym_text_equal (name, "_sinittext");
 }
 
-/* Returns its offset in the names. The type goes in the byte before it. */
-static guint32
-add_name (Parser *parser, char type, CapsymText name)
+static char *
+get_name (const CapsymKallsyms *self, const CapsymSortItem *line)
 {
-  char *at = parser->kallsyms->names + parser->names_size;
-
-  *at = type;
-  memcpy (at + 1, name.at, name.length);
-  at[1 + name.length] = '\0';
-  parser->names_size += name.length + 2;
-  return at + 1 - parser->kallsyms->names;
-}
-
-static const char *
-get_name (const Parser *parser, const CapsymSortItem *line)
-{
-  return parser->kallsyms->names + line->value;
+  return self->names + line->value;
 }
 
 static char
 get_type (const char *name)
 {
   return name[-1];
-}
-
-static const char *
-get_module (const Parser *parser, const CapsymSortItem *line)
-{
-  return parser->modules->pdata[line->extra];
 }
 
 /* Of several names for one address the highest rank is shown: public before local, then fewer
@@ -108,214 +88,121 @@ rank_symbol (const char *name)
   return (type == 'T' ? 64 : type == 't' ? 32 : 48) - underscores;
 }
 
-/* Returns its index in the parser's modules. */
-static guint32
-add_module (Parser *parser, CapsymText word)
+/* The linker's names for the ends of sections start with an underscore. */
+static gboolean
+is_variable (const char *name)
 {
-  if (word.length < 3 || word.at[0] != '[' || word.at[word.length - 1] != ']')
-    return 0;
-
-  const CapsymText name = { word.at + 1, word.length - 2 };
-  const char *latest = parser->modules->pdata[parser->modules->len - 1];
-
-  if (latest == NULL || !capsym_text_equal (name, latest))
-    {
-      g_autofree char *copy = g_strndup (name.at, name.length);
-      g_ptr_array_add (parser->modules,
-                       g_string_chunk_insert_const (parser->kallsyms->strings, copy));
-    }
-  return parser->modules->len - 1;
+  return strchr ("bBdD", get_type (name)) != NULL && *name != '_' && *name != '.';
 }
 
-static void
-parse_line (Parser *parser, CapsymText text)
+/* The line that stands for those from @first up to @end, which have one address. */
+static CapsymSortItem
+choose_alias (CapsymKallsyms *self, const CapsymSortItem *first, const CapsymSortItem *end)
 {
-  const CapsymText whole = text;
-  guint64 address;
-  const gboolean has_address = capsym_text_next_hex (&text, &address);
-  const CapsymText type = capsym_text_next_word (&text);
-  const CapsymText name = capsym_text_next_word (&text);
+  const CapsymSortItem *best = first, *variable = NULL;
+  guint32 best_rank = 0;
+  gboolean text_ends = FALSE;
 
-  if (!has_address || type.length != 1 || name.length == 0)
+  for (const CapsymSortItem *line = first; line < end; line++)
     {
-      /* Old kernels print a hidden address so, and nm prints none for what is undefined. */
-      parser->n_symbols += has_prefix (whole, "(null)");
-      if (parser->kallsyms->odd_line == NULL && !has_prefix (whole, "#")
-          && !has_prefix (whole, "(null)") && !has_prefix (whole, "U ")
-          && !has_prefix (whole, "w "))
-        parser->kallsyms->odd_line
-            = g_string_chunk_insert_len (parser->kallsyms->strings, whole.at,
-                                         (gssize)MIN (whole.length, CAPSYM_QUOTED_LINE_LENGTH));
-      return;
-    }
-  parser->n_symbols++;
+      const char *name = get_name (self, line);
+      const guint32 rank = rank_symbol (name);
 
-  /* Absolute symbols and the offsets of per-processor variables are no addresses. */
-  if (address == 0 || (*type.at | 0x20) == 'a'
-      || capsym_name_is_mapping_symbol (name.at, name.length))
-    return;
-
-  const CapsymSortItem line = { address, add_name (parser, *type.at, name),
-                                add_module (parser, capsym_text_next_word (&text)) };
-
-  if (*name.at == '_' && line.extra == 0)
-    {
-      if (capsym_text_equal (name, "_text"))
-        parser->kallsyms->text_address = address;
-      else if (capsym_text_equal (name, "_stext"))
-        parser->kallsyms->stext_address = address;
-    }
-  g_array_append_val (parser->lines, line);
-}
-
-/* The linker's names for the ends of sections start with an underscore. A variable reaches to the
- * next symbol, unless that is so far that other memory lies between. */
-static void
-add_variable (Parser *parser, const CapsymSortItem *first, const CapsymSortItem *next)
-{
-  for (const CapsymSortItem *line = first; line < next; line++)
-    {
-      const CapsymKernelSymbol variable
-          = { line->key, next->key, get_name (parser, line), get_module (parser, line) };
-
-      if (strchr ("bBdD", get_type (variable.name)) == NULL || *variable.name == '_'
-          || *variable.name == '.')
-        continue;
-      if (get_module (parser, next) == variable.module
-          && variable.end - variable.start
-                 <= (variable.module != NULL ? MAX_MODULE_VARIABLE_SIZE : MAX_VARIABLE_SIZE))
-        g_array_append_val (parser->kallsyms->variables, variable);
-      return;
-    }
-}
-
-/* @next is the first line of a higher address, or NULL. */
-static void
-add_function (Parser *parser, const CapsymSortItem *line, const CapsymSortItem *next)
-{
-  CapsymKernelSymbol symbol = { line->key, capsym_address_add (line->key, LAST_SYMBOL_SIZE),
-                                get_name (parser, line), get_module (parser, line) };
-
-  /* Each BPF program is an allocation of its own, so the next one says nothing of its size. */
-  if (next != NULL && get_module (parser, next) == symbol.module
-      && g_strcmp0 (symbol.module, CAPSYM_BPF_MODULE) != 0)
-    symbol.end = next->key;
-  else if (next != NULL)
-    symbol.end = MIN (symbol.end, next->key);
-  g_array_append_val (parser->kallsyms->symbols, symbol);
-}
-
-static void
-list_symbols (Parser *parser)
-{
-  CapsymSortItem *lines = (CapsymSortItem *)parser->lines->data;
-  const guint count = parser->lines->len;
-  GArray *symbols = g_array_sized_new (FALSE, FALSE, sizeof (CapsymKernelSymbol), count);
-
-  capsym_sort_items (lines, count);
-  capsym_huge_pages_prefault (symbols->data, count * sizeof (CapsymKernelSymbol));
-  parser->kallsyms->symbols = symbols;
-  for (guint first = 0, next = 0; first < count; first = next)
-    {
-      const CapsymSortItem *best = &lines[first];
-      guint32 best_rank = 0;
-      gboolean text_ends = FALSE;
-
-      for (; next < count && lines[next].key == best->key; next++)
+      /* Ties go by the alphabet, so that the order of the lines does not matter. */
+      if (rank != best_rank ? rank > best_rank : strcmp (name, get_name (self, best)) < 0)
         {
-          const char *name = get_name (parser, &lines[next]);
-          const guint32 rank = rank_symbol (name);
-
-          /* Ties go by the alphabet, so that the order of the lines does not matter. */
-          if (rank != best_rank ? rank > best_rank : strcmp (name, get_name (parser, best)) < 0)
-            {
-              best = &lines[next];
-              best_rank = rank;
-            }
-          text_ends |= rank == 0;
+          best = line;
+          best_rank = rank;
         }
-      if (best_rank > 1 || (best_rank == 1 && !text_ends))
-        add_function (parser, best, next < count ? &lines[next] : NULL);
-      else if (best_rank == 0 && next < count)
-        add_variable (parser, &lines[first], &lines[next]);
+      text_ends |= rank == 0;
+      if (variable == NULL && is_variable (name))
+        variable = line;
     }
-}
-
-CapsymKallsyms *
-capsym_kallsyms_new (GBytes *text, GError **error)
-{
-  g_autoptr (CapsymKallsyms) self = g_atomic_rc_box_new0 (CapsymKallsyms);
-  const guint n_expected = g_bytes_get_size (text) / SHORT_LINE_LENGTH;
-  g_autoptr (GArray) lines = g_array_sized_new (FALSE, FALSE, sizeof (CapsymSortItem), n_expected);
-  g_autoptr (GPtrArray) modules = g_ptr_array_new ();
-  Parser parser = { self, 0, lines, modules };
-  CapsymText rest = capsym_text_from_bytes (text), line;
-
-  self->variables = g_array_new (FALSE, FALSE, sizeof (CapsymKernelSymbol));
-  self->strings = g_string_chunk_new (1024);
-
-  /* A name with its type is shorter than its line: about half of it. */
-  self->names = g_malloc (rest.length);
-  capsym_huge_pages_prefault (self->names, rest.length / 2);
-  capsym_huge_pages_prefault (lines->data, n_expected * sizeof (CapsymSortItem));
-  g_ptr_array_add (modules, NULL);
-  while (capsym_text_next_line (&rest, &line))
-    parse_line (&parser, line);
-  if (parser.n_symbols == 0)
-    {
-      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                           _ ("it has no line in the format of /proc/kallsyms, “ADDRESS TYPE "
-                              "NAME”, in ASCII or UTF-8"));
-      return NULL;
-    }
-  self->is_hidden = lines->len == 0;
-  list_symbols (&parser);
-  return g_steal_pointer (&self);
-}
-
-CapsymKallsyms *
-capsym_kallsyms_new_from_path (const char *path, GError **error)
-{
-  g_autoptr (GBytes) text = capsym_read_file (path, error);
-  if (text == NULL)
-    return NULL;
-
-  CapsymKallsyms *self = capsym_kallsyms_new (text, error);
-  if (self == NULL)
-    {
-      g_autofree char *shown = g_filename_display_name (path);
-      g_prefix_error (error, _ ("Cannot read “%s”: "), shown);
-    }
-  return self;
-}
-
-CapsymKallsyms *
-capsym_kallsyms_ref (CapsymKallsyms *self)
-{
-  return g_atomic_rc_box_acquire (self);
-}
-
-static void
-clear_kallsyms (gpointer data)
-{
-  CapsymKallsyms *self = data;
-  g_clear_pointer (&self->symbols, g_array_unref);
-  g_array_unref (self->variables);
-  g_string_chunk_free (self->strings);
-  g_free (self->names);
+  if (best_rank == 1 && text_ends)
+    get_name (self, best)[-1] = BOUNDARY_TYPE;
+  return best_rank == 0 && variable != NULL ? *variable : *best;
 }
 
 void
-capsym_kallsyms_unref (CapsymKallsyms *self)
+capsym_kallsyms_sort_lines (CapsymKallsyms *self)
 {
-  g_atomic_rc_box_release_full (self, clear_kallsyms);
+  const CapsymSortItem *end = self->lines + self->n_lines;
+
+  capsym_sort_items (self->lines, self->n_lines);
+  self->n_lines = 0;
+  for (const CapsymSortItem *first = self->lines, *next = first; first < end; first = next)
+    {
+      while (next < end && next->key == first->key)
+        next++;
+      self->lines[self->n_lines++] = next == first + 1 ? *first : choose_alias (self, first, next);
+    }
 }
 
-const CapsymKernelSymbol *
-capsym_kallsyms_find (const CapsymKallsyms *self, guint64 address)
+/* It reaches to the next line. */
+static CapsymKernelSymbol
+get_symbol (const CapsymKallsyms *self, guint index)
 {
-  const CapsymKernelSymbol *symbol = capsym_array_find_floor (self->symbols, address);
-  return symbol != NULL && address < symbol->end ? symbol : NULL;
+  const CapsymSortItem *line = &self->lines[index];
+
+  return (CapsymKernelSymbol){ line->key, index + 1 < self->n_lines ? line[1].key : G_MAXUINT64,
+                               get_name (self, line), capsym_kallsyms_get_module (self, index) };
+}
+
+static gboolean
+is_last_of_module (const CapsymKallsyms *self, guint index)
+{
+  return index + 1 == self->n_lines
+         || capsym_kallsyms_get_module (self, index + 1)
+                != capsym_kallsyms_get_module (self, index);
+}
+
+CapsymKernelSymbol
+capsym_kallsyms_get_function (const CapsymKallsyms *self, guint index)
+{
+  CapsymKernelSymbol symbol = get_symbol (self, index);
+
+  /* Each BPF program is an allocation of its own, so the next one says nothing of its size. */
+  if (is_last_of_module (self, index) || g_strcmp0 (symbol.module, CAPSYM_BPF_MODULE) == 0)
+    symbol.end = MIN (symbol.end, capsym_address_add (symbol.start, LAST_SYMBOL_SIZE));
+  return rank_symbol (symbol.name) > 0 ? symbol : (CapsymKernelSymbol){ 0 };
+}
+
+/* A variable reaches to the next symbol, unless that is so far that other memory lies between. */
+static CapsymKernelSymbol
+get_variable (const CapsymKallsyms *self, guint index)
+{
+  const CapsymKernelSymbol symbol = get_symbol (self, index);
+  const guint64 max_size = symbol.module != NULL ? MAX_MODULE_VARIABLE_SIZE : MAX_VARIABLE_SIZE;
+
+  return is_variable (symbol.name) && !is_last_of_module (self, index)
+                 && symbol.end - symbol.start <= max_size
+             ? symbol
+             : (CapsymKernelSymbol){ 0 };
+}
+
+static CapsymKernelSymbol
+find (const CapsymKallsyms *self, guint64 address,
+      CapsymKernelSymbol (*get) (const CapsymKallsyms *self, guint index))
+{
+  const guint n_before
+      = self != NULL ? capsym_count_up_to (self->lines, self->n_lines, sizeof *self->lines, address)
+                     : 0;
+  const CapsymKernelSymbol symbol
+      = n_before > 0 ? get (self, n_before - 1) : (CapsymKernelSymbol){ 0 };
+
+  return address < symbol.end ? symbol : (CapsymKernelSymbol){ 0 };
+}
+
+CapsymKernelSymbol
+capsym_kallsyms_find_function (const CapsymKallsyms *self, guint64 address)
+{
+  return find (self, address, capsym_kallsyms_get_function);
+}
+
+CapsymKernelSymbol
+capsym_kallsyms_find_variable (const CapsymKallsyms *self, guint64 address)
+{
+  return find (self, address, get_variable);
 }
 
 static void

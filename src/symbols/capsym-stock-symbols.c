@@ -88,7 +88,7 @@ get_module_of_map (CapsymStockSymbols *self, const CapsymMap *map)
   return module;
 }
 
-static const CapsymKernelSymbol *
+static CapsymKernelSymbol
 find_kernel_symbol (CapsymStockSymbols *self, guint64 address)
 {
   if (!self->has_read_kallsyms)
@@ -97,7 +97,7 @@ find_kernel_symbol (CapsymStockSymbols *self, guint64 address)
       self->kallsyms = text != NULL ? capsym_kallsyms_new (text, NULL) : NULL;
       self->has_read_kallsyms = TRUE;
     }
-  return self->kallsyms != NULL ? capsym_kallsyms_find (self->kallsyms, address) : NULL;
+  return capsym_kallsyms_find_function (self->kallsyms, address);
 }
 
 static const CapsymFunction *
@@ -131,18 +131,18 @@ find_in_table (CapsymStockSymbols *self, CapsymModule *module, gint32 pid, Capsy
 static const CapsymFunction *
 find_in_kernel (CapsymStockSymbols *self, guint64 target)
 {
-  const CapsymKernelSymbol *symbol = find_kernel_symbol (self, target);
-  if (symbol == NULL)
+  const CapsymKernelSymbol symbol = find_kernel_symbol (self, target);
+  if (symbol.name == NULL)
     return NULL;
 
-  const CapsymModuleKind kind = symbol->module == NULL ? CAPSYM_MODULE_KERNEL
-                                : g_str_equal (symbol->module, CAPSYM_BPF_MODULE)
+  const CapsymModuleKind kind = symbol.module == NULL ? CAPSYM_MODULE_KERNEL
+                                : g_str_equal (symbol.module, CAPSYM_BPF_MODULE)
                                     ? CAPSYM_MODULE_BPF
                                     : CAPSYM_MODULE_KERNEL_MODULE;
   g_autofree char *path
-      = g_strdup_printf ("[%s]", symbol->module != NULL ? symbol->module : "kernel");
-  return add_name (get_module (self, kind, path, NULL), "kallsyms", symbol->name, symbol->start,
-                   symbol->end - symbol->start);
+      = g_strdup_printf ("[%s]", symbol.module != NULL ? symbol.module : "kernel");
+  return add_name (get_module (self, kind, path, NULL), "kallsyms", symbol.name, symbol.start,
+                   symbol.end - symbol.start);
 }
 
 static CapsymModule *

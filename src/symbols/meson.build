@@ -5,6 +5,7 @@ lib_sources += files(
   'capsym-excerpt-source.c',
   'capsym-excerpt.c',
   'capsym-jitmap.c',
+  'capsym-kallsyms-read.c',
   'capsym-kallsyms.c',
   'capsym-module.c',
   'capsym-problem.c',

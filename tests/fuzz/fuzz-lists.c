@@ -16,10 +16,15 @@ try_kernel_lists (GBytes *bytes)
   g_autoptr (GArray) modules = capsym_kernel_modules_parse (bytes, NULL, NULL);
   g_autoptr (CapsymKallsyms) kallsyms = capsym_kallsyms_new (bytes, NULL);
 
-  for (guint i = 1; kallsyms != NULL && i < kallsyms->symbols->len; i++)
+  for (guint i = 0; kallsyms != NULL && i + 1 < kallsyms->n_lines; i++)
     {
-      const CapsymKernelSymbol *symbol = &g_array_index (kallsyms->symbols, CapsymKernelSymbol, i);
-      g_assert_true (symbol[-1].start < symbol[-1].end && symbol[-1].end <= symbol->start);
+      const CapsymKernelSymbol function = capsym_kallsyms_get_function (kallsyms, i);
+      const CapsymKernelSymbol variable
+          = capsym_kallsyms_find_variable (kallsyms, kallsyms->lines[i].key);
+
+      g_assert_true (function.name == NULL
+                     || (function.start < function.end && variable.name == NULL));
+      g_assert_cmpuint (MAX (function.end, variable.end), <=, kallsyms->lines[i + 1].key);
     }
 }
 

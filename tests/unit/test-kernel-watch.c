@@ -186,11 +186,12 @@ test_shared_addresses_are_not_embedded (void)
   g_autoptr (GBytes) text = capsym_kallsyms_format (symbols);
   g_autoptr (CapsymKallsyms) kallsyms = capsym_kallsyms_new (text, NULL);
 
-  g_assert_cmpuint (kallsyms->symbols->len, ==, 2);
-  g_assert_cmpstr (capsym_kallsyms_find (kallsyms, 0x23f)->name, ==, "once");
-  g_assert_null (capsym_kallsyms_find (kallsyms, 0x240));
-  g_assert_cmpstr (capsym_kallsyms_find (kallsyms, 0x33f)->name, ==, "twice");
-  g_assert_null (capsym_kallsyms_find (kallsyms, 0x340));
+  for (guint64 address = 0x100; address < 0x220; address++)
+    g_assert_null (capsym_kallsyms_find_function (kallsyms, address).name);
+  g_assert_cmpstr (capsym_kallsyms_find_function (kallsyms, 0x23f).name, ==, "once");
+  g_assert_null (capsym_kallsyms_find_function (kallsyms, 0x240).name);
+  g_assert_cmpstr (capsym_kallsyms_find_function (kallsyms, 0x33f).name, ==, "twice");
+  g_assert_null (capsym_kallsyms_find_function (kallsyms, 0x340).name);
 }
 
 static void

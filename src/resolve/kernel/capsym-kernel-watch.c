@@ -62,7 +62,7 @@ has_unknown_address (CapsymKernelWatch *self)
       const guint64 address = g_array_index (self->unchecked, guint64, i);
       const CapsymKernelModule *module
           = state->modules != NULL ? capsym_array_find_floor (state->modules, address) : NULL;
-      found = capsym_kallsyms_find (state->kallsyms, address) == NULL
+      found = capsym_kallsyms_find_function (state->kallsyms, address).name == NULL
               && (module == NULL || address >= module->end)
               && capsym_timed_range_map_lookup (self->known, address, 0, &CAPSYM_SPAN_ALL) == NULL;
     }
@@ -84,12 +84,11 @@ describe_kernel (CapsymKernelWatch *self, const CapsymKallsyms *kallsyms)
       /* The image's text is the unbroken run of functions from there on. */
       self->image = (CapsymRange){ MAX (kallsyms->text_address, kallsyms->stext_address),
                                    MAX (kallsyms->text_address, kallsyms->stext_address) };
-      for (guint i = 0; i < kallsyms->symbols->len; i++)
+      for (guint i = 0; i < kallsyms->n_lines; i++)
         {
-          const CapsymKernelSymbol *symbol
-              = &g_array_index (kallsyms->symbols, CapsymKernelSymbol, i);
-          if (symbol->module == NULL && symbol->start <= self->image.end)
-            self->image.end = MAX (self->image.end, symbol->end);
+          const CapsymKernelSymbol symbol = capsym_kallsyms_get_function (kallsyms, i);
+          if (symbol.module == NULL && symbol.start <= self->image.end)
+            self->image.end = MAX (self->image.end, symbol.end);
         }
       g_atomic_int_set (&self->has_image, TRUE);
     }
@@ -156,14 +155,15 @@ describe_bpf_programs (CapsymKernelWatch *self, const CapsymKallsyms *kallsyms, 
   for (guint i = 0; kallsyms != NULL && i < loaded->len; i++)
     {
       const CapsymBpfCode *code = &g_array_index (loaded, CapsymBpfCode, i);
-      const CapsymKernelSymbol *symbol = capsym_kallsyms_find (kallsyms, code->start);
+      const CapsymKernelSymbol symbol = capsym_kallsyms_find_function (kallsyms, code->start);
       const gint64 time = gap_start != 0 ? code->load_time : self->last_look;
 
-      if (symbol == NULL || symbol->start != code->start || (gap_start != 0 && time < gap_start))
+      if (symbol.name == NULL || symbol.start != code->start
+          || (gap_start != 0 && time < gap_start))
         continue;
       capsym_kernel_write_symbol_note (
           self->writer, time,
-          &(CapsymKernelSymbol){ code->start, code->end, symbol->name, symbol->module }, FALSE);
+          &(CapsymKernelSymbol){ code->start, code->end, symbol.name, symbol.module }, FALSE);
       capsym_kernel_watch_add_known (self, code->start, code->end - code->start);
       capsym_kernel_watch_note_bpf (self, time, code->start, code->end, FALSE);
     }
@@ -182,14 +182,14 @@ take_gap_start (CapsymKernelWatch *self)
 static gboolean
 have_same_symbols (const CapsymKallsyms *left, const CapsymKallsyms *right)
 {
-  if (left == NULL || right == NULL || left->symbols->len != right->symbols->len)
+  if (left == NULL || right == NULL || left->n_lines != right->n_lines)
     return FALSE;
 
-  for (guint i = 0; i < left->symbols->len; i++)
+  for (guint i = 0; i < left->n_lines; i++)
     {
-      const CapsymKernelSymbol *a = &g_array_index (left->symbols, CapsymKernelSymbol, i);
-      const CapsymKernelSymbol *b = &g_array_index (right->symbols, CapsymKernelSymbol, i);
-      if (a->start != b->start || !g_str_equal (a->name, b->name))
+      const CapsymKernelSymbol a = capsym_kallsyms_get_function (left, i);
+      const CapsymKernelSymbol b = capsym_kallsyms_get_function (right, i);
+      if (a.start != b.start || g_strcmp0 (a.name, b.name) != 0)
         return FALSE;
     }
   return TRUE;

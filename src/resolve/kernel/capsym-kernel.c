@@ -178,28 +178,31 @@ add_rangeless_symbols (CapsymKernel *self, const CapsymKernelState *state)
 {
   g_autoptr (GHashTable) areas = g_hash_table_new (NULL, NULL);
 
-  for (guint i = 0; i < state->kallsyms->symbols->len; i++)
+  for (guint i = 0; i < state->kallsyms->n_lines; i++)
     {
-      const CapsymKernelSymbol *symbol
-          = &g_array_index (state->kallsyms->symbols, CapsymKernelSymbol, i);
-      if (symbol->module == NULL || g_hash_table_contains (self->modules_with_range, symbol->module)
-          || g_hash_table_contains (self->reported_starts, &symbol->start))
+      if (capsym_kallsyms_get_module (state->kallsyms, i) == NULL)
+        continue;
+
+      const CapsymKernelSymbol symbol = capsym_kallsyms_get_function (state->kallsyms, i);
+
+      if (symbol.name == NULL || g_hash_table_contains (self->modules_with_range, symbol.module)
+          || g_hash_table_contains (self->reported_starts, &symbol.start))
         continue;
 
       /* A module that the recording never saw in /proc/modules may have been loaded after every
        * sample, at the addresses of another. */
-      if (self->choice.is_running && !is_generated (symbol->module))
+      if (self->choice.is_running && !is_generated (symbol.module))
         continue;
 
-      CapsymKernelArea *area = g_hash_table_lookup (areas, symbol->module);
+      CapsymKernelArea *area = g_hash_table_lookup (areas, symbol.module);
       if (area == NULL)
         {
-          area = add_area (self, symbol->module);
-          area->base = symbol->start;
+          area = add_area (self, symbol.module);
+          area->base = symbol.start;
           area->kallsyms = state->kallsyms;
-          g_hash_table_insert (areas, (gpointer)symbol->module, area);
+          g_hash_table_insert (areas, (gpointer)symbol.module, area);
         }
-      capsym_timed_range_map_add (self->rangeless, symbol->start, symbol->end, state->from, area);
+      capsym_timed_range_map_add (self->rangeless, symbol.start, symbol.end, state->from, area);
     }
 }
 
@@ -337,16 +340,14 @@ static gboolean
 find_variable (const CapsymKernel *self, guint64 address, CapsymKernelSymbol *symbol)
 {
   const guint64 shift = self->choice.shift;
-  const CapsymKernelSymbol *found
-      = self->data.kallsyms != NULL
-            ? capsym_array_find_floor (self->data.kallsyms->variables, address - shift)
-            : NULL;
+  const CapsymKernelSymbol found
+      = capsym_kallsyms_find_variable (self->data.kallsyms, address - shift);
 
-  if (found == NULL || address - shift >= found->end
-      || (found->module != NULL && (self->choice.is_image_only || self->have_modules_changed)))
+  if (found.name == NULL
+      || (found.module != NULL && (self->choice.is_image_only || self->have_modules_changed)))
     return FALSE;
-  *symbol = (CapsymKernelSymbol){ found->start + shift, found->end + shift, found->name,
-                                  found->module };
+  *symbol
+      = (CapsymKernelSymbol){ found.start + shift, found.end + shift, found.name, found.module };
   return TRUE;
 }
 
@@ -365,14 +366,13 @@ capsym_kernel_find_symbol (const CapsymKernelArea *area, guint64 address,
     }
 
   const guint64 shift = area == self->image ? self->choice.shift : 0;
-  const CapsymKernelSymbol *found
-      = area->kallsyms != NULL ? capsym_kallsyms_find (area->kallsyms, address - shift) : NULL;
-  if (found == NULL || g_strcmp0 (found->module, area->module) != 0
-      || found->start + shift < area->base)
+  const CapsymKernelSymbol found = capsym_kallsyms_find_function (area->kallsyms, address - shift);
+  if (found.name == NULL || g_strcmp0 (found.module, area->module) != 0
+      || found.start + shift < area->base)
     return FALSE;
 
-  *symbol = (CapsymKernelSymbol){ found->start + shift,
-                                  area->end != 0 ? MIN (found->end, area->end) : found->end + shift,
-                                  found->name, found->module };
+  *symbol = (CapsymKernelSymbol){ found.start + shift,
+                                  area->end != 0 ? MIN (found.end, area->end) : found.end + shift,
+                                  found.name, found.module };
   return TRUE;
 }
