@@ -18,7 +18,8 @@ typedef struct
 static inline CapsymCursor
 capsym_cursor (gconstpointer data, gsize size, gboolean swap)
 {
-  return (CapsymCursor){ .at = data, .left = size, .swap = swap };
+  /* With a member left out, gcc builds it in memory, and each copy then stalls the processor. */
+  return (CapsymCursor){ data, size, swap, FALSE };
 }
 
 /* Whether the input is little-endian, given whether this machine has to swap its bytes. */

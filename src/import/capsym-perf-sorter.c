@@ -4,7 +4,7 @@
 
 /* Records that are further out of order than this are sorted in pieces. */
 #define MAX_QUEUE_SIZE (256 * CAPSYM_MIB)
-#define MIN_FLUSH_SIZE CAPSYM_MIB
+#define MIN_FLUSH_SIZE (CAPSYM_MIB / 16)
 
 /* How much is read from one part before the next part to read is chosen. */
 #define BATCH_SIZE ((gsize)64 * 1024)

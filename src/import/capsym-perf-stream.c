@@ -57,7 +57,7 @@ capsym_perf_stream_free (CapsymPerfStream *self)
 }
 
 /* FALSE if @bytes do not start with a whole record. */
-static gboolean
+static inline gboolean
 take_record (CapsymPerfStream *self, CapsymCursor *bytes, guint32 *type, CapsymCursor *record)
 {
   if (bytes->left < CAPSYM_PERF_HEADER_SIZE)
@@ -68,8 +68,8 @@ take_record (CapsymPerfStream *self, CapsymCursor *bytes, guint32 *type, CapsymC
   if (self->is_damaged || size > bytes->left)
     return FALSE;
 
+  *type = capsym_cursor_u32 (&(CapsymCursor){ bytes->at, size, self->swap, FALSE });
   *record = capsym_cursor (capsym_cursor_take (bytes, size), size, self->swap);
-  *type = capsym_cursor_u32 (&(CapsymCursor){ record->at, size, self->swap });
   return TRUE;
 }
 

@@ -4,8 +4,18 @@
 
 #include "base/capsym-sort-private.h"
 
+#define BLOCK_SIZE ((gsize)32 * 1024)
+
+/* Entries are cut from blocks, since malloc() and free() would cost more than parsing them. */
 typedef struct
 {
+  gsize n_users; /* its entries, and the queue that is filling it */
+  guint8 bytes[];
+} Block;
+
+typedef struct
+{
+  Block *block;
   gint64 time;
   const CapsymPerfLayout *layout;
   gsize size;
@@ -16,7 +26,29 @@ struct _CapsymPerfQueue
 {
   GPtrArray *entries;
   guint64 size;
+  Block *block;         /* or NULL */
+  gsize n_unused_bytes; /* at the end of that */
 };
+
+static void
+release_block (Block *block)
+{
+  if (--block->n_users == 0)
+    g_free (block);
+}
+
+static void
+free_entry (gpointer entry)
+{
+  release_block (((Entry *)entry)->block);
+}
+
+static void
+close_block (CapsymPerfQueue *self)
+{
+  g_clear_pointer (&self->block, release_block);
+  self->n_unused_bytes = 0;
+}
 
 CapsymPerfQueue *
 capsym_perf_queue_new (void)
@@ -29,18 +61,49 @@ capsym_perf_queue_new (void)
 void
 capsym_perf_queue_free (CapsymPerfQueue *self)
 {
-  g_ptr_array_set_free_func (self->entries, g_free);
+  g_ptr_array_set_free_func (self->entries, free_entry);
   g_ptr_array_unref (self->entries);
+  close_block (self);
   g_free (self);
+}
+
+static Block *
+new_block (gsize size)
+{
+  Block *block = g_malloc (sizeof *block + size);
+
+  block->n_users = 1;
+  return block;
+}
+
+/* A sample with a copy of its stack has a block to itself. */
+static Entry *
+allocate_entry (CapsymPerfQueue *self, gsize size, Block **block)
+{
+  if (size > BLOCK_SIZE / 8)
+    return (Entry *)(*block = new_block (size))->bytes;
+  if (size > self->n_unused_bytes)
+    {
+      close_block (self);
+      self->block = new_block (BLOCK_SIZE);
+      self->n_unused_bytes = BLOCK_SIZE;
+    }
+
+  Entry *entry = (Entry *)(self->block->bytes + BLOCK_SIZE - self->n_unused_bytes);
+
+  self->n_unused_bytes -= size;
+  (*block = self->block)->n_users++;
+  return entry;
 }
 
 /* Returns the room for the record. */
 static guint8 *
 add_entry (CapsymPerfQueue *self, gint64 time, gsize size, const CapsymPerfLayout *layout)
 {
-  Entry *entry = g_malloc (sizeof *entry + size);
+  Block *block;
+  Entry *entry = allocate_entry (self, (sizeof *entry + size + 7) / 8 * 8, &block);
 
-  *entry = (Entry){ time, layout, size };
+  *entry = (Entry){ block, time, layout, size };
   g_ptr_array_add (self->entries, entry);
   self->size += size;
   return entry->bytes;
@@ -95,6 +158,24 @@ capsym_perf_queue_take_all (CapsymPerfQueue *self, CapsymPerfQueue *other)
   g_ptr_array_set_size (other->entries, 0);
   self->size += other->size;
   other->size = 0;
+
+  /* The two queues may belong to different threads. */
+  close_block (other);
+}
+
+static void
+deliver (const Entry *entry, CapsymPerfRecordFunc func, gpointer user_data)
+{
+  CapsymPerfRecord record;
+
+  if (!capsym_perf_record_parse (&record, entry->bytes, entry->size, entry->layout))
+    return;
+
+  /* The pushed time counts, since some records have none of their own. */
+  record.time = entry->time;
+  if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2)
+    record.mmap.map.time = entry->time;
+  func (&record, user_data);
 }
 
 void
@@ -112,18 +193,11 @@ capsym_perf_queue_flush (CapsymPerfQueue *self, gint64 time, CapsymPerfRecordFun
 
   for (guint i = 0; i < n_due; i++)
     {
-      g_autofree Entry *entry = g_steal_pointer (&entries[due[i].value]);
-      CapsymPerfRecord record;
+      Entry *entry = g_steal_pointer (&entries[due[i].value]);
 
       self->size -= entry->size;
-      if (!capsym_perf_record_parse (&record, entry->bytes, entry->size, entry->layout))
-        continue;
-
-      /* The pushed time counts, since some records have none of their own. */
-      record.time = entry->time;
-      if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2)
-        record.mmap.map.time = entry->time;
-      func (&record, user_data);
+      deliver (entry, func, user_data);
+      free_entry (entry);
     }
 
   for (guint i = 0; i < self->entries->len; i++)
