@@ -40,6 +40,9 @@ gboolean capsym_build_id_matches (const char *recorded, const char *actual);
 /* Converts by the program headers, preferring code where segments share bytes of the file. */
 gboolean capsym_elf_offset_to_vaddr (const CapsymElf *self, guint64 file_offset, guint64 *vaddr);
 
+/* The loaded segment that has @file_offset, or NULL. */
+const GElf_Phdr *capsym_elf_find_segment_at (const CapsymElf *self, guint64 file_offset);
+
 /* NULL if there is none with that number. */
 const CapsymSection *capsym_elf_get_section (const CapsymElf *self, guint64 index);
 

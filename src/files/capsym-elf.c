@@ -209,6 +209,12 @@ find_segment (const CapsymElf *self, guint64 position, gboolean is_vaddr)
   return found;
 }
 
+const GElf_Phdr *
+capsym_elf_find_segment_at (const CapsymElf *self, guint64 file_offset)
+{
+  return find_segment (self, file_offset, FALSE);
+}
+
 gboolean
 capsym_elf_offset_to_vaddr (const CapsymElf *self, guint64 file_offset, guint64 *vaddr)
 {

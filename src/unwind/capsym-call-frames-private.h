@@ -18,3 +18,6 @@ void capsym_call_frames_ignore_debug_frame (CapsymCallFrames *self);
 /* Fills @head but for its kind, and appends any operations to @rules. */
 CapsymUnwindRulesKind capsym_call_frames_find (CapsymCallFrames *self, guint64 vaddr,
                                                CapsymUnwindRules *head, GByteArray *rules);
+
+/* Returns a few CapsymExtent, outside which no address has the rules CAPSYM_RULES_OUTERMOST. */
+GArray *capsym_call_frames_list_outermost (CapsymCallFrames *self);

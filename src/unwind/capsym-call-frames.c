@@ -6,6 +6,9 @@
 
 #include <dwarf.h>
 
+/* A real file has one or two, such as `_start` and `clone`. */
+#define MAX_OUTERMOST_FUNCTIONS 256
+
 struct _CapsymCallFrames
 {
   const CapsymMachine *machine;
@@ -167,4 +170,32 @@ capsym_call_frames_find (CapsymCallFrames *self, guint64 vaddr, CapsymUnwindRule
         }
     }
   return entry.is_signal ? CAPSYM_RULES_SIGNAL : CAPSYM_RULES_CALL;
+}
+
+/* Errs towards TRUE, since it takes operands for instructions too. */
+static gboolean
+may_undefine (CapsymCursor instructions, guint8 number)
+{
+  for (gsize i = 1; i < instructions.left; i++)
+    if (instructions.at[i - 1] == DW_CFA_undefined && (instructions.at[i] & 0x7f) == number)
+      return TRUE;
+  return FALSE;
+}
+
+GArray *
+capsym_call_frames_list_outermost (CapsymCallFrames *self)
+{
+  GArray *extents = g_array_new (FALSE, FALSE, sizeof (CapsymExtent));
+  gboolean is_whole = self->has_unread_debug_frame
+                          ? capsym_elf_find_debug_section (self->eh_frame.elf, "frame") == NULL
+                          : self->debug_frame.bytes == NULL;
+  CapsymFrameEntry entry;
+
+  for (guint64 offset = 0; is_whole && capsym_frame_table_next (&self->eh_frame, &offset, &entry);)
+    if (may_undefine (entry.common_instructions, entry.return_register)
+        || may_undefine (entry.instructions, entry.return_register))
+      is_whole = g_array_append_val (extents, entry.extent)->len <= MAX_OUTERMOST_FUNCTIONS;
+  if (!is_whole)
+    g_array_append_vals (g_array_set_size (extents, 0), &(CapsymExtent){ 0, G_MAXUINT64 }, 1);
+  return extents;
 }

@@ -20,6 +20,10 @@ const CapsymMachine *capsym_cfi_get_machine (const CapsymCfi *self);
 /* Never NULL. A return address gets the rules of its call. */
 const CapsymUnwindRules *capsym_cfi_find (CapsymCfi *self, guint64 file_offset, gboolean is_return);
 
+/* File offsets around @file_offset whose rules are neither CAPSYM_RULES_OUTERMOST nor
+ * CAPSYM_RULES_NO_FILE. It is empty if that is not sure of @file_offset itself. */
+CapsymRange capsym_cfi_find_called_code (CapsymCfi *self, guint64 file_offset);
+
 /* Whether this return address is in the C library's caller of main() or of a thread's function. */
 gboolean capsym_cfi_is_start_code (CapsymCfi *self, guint64 file_offset);
 

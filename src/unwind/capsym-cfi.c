@@ -37,6 +37,7 @@ struct _CapsymCfi
   CapsymCode code;
   CapsymEntries *entries;
   CapsymFunctions *functions; /* made when first needed */
+  GArray *outermost;          /* the same; CapsymExtent */
   guint n_framed_callers;     /* among the return addresses whose rules were inferred */
   guint n_frameless_callers;
   GArray *stubs;            /* CapsymRange of virtual addresses */
@@ -117,6 +118,7 @@ capsym_cfi_free (CapsymCfi *self)
   g_ptr_array_unref (self->distinct_rules);
   g_byte_array_unref (self->draft);
   g_array_unref (self->stubs);
+  g_clear_pointer (&self->outermost, g_array_unref);
   g_bytes_unref (self->sframe);
   g_clear_pointer (&self->functions, capsym_functions_free);
   g_clear_pointer (&self->entries, capsym_entries_free);
@@ -278,6 +280,44 @@ const CapsymUnwindRules *
 capsym_cfi_find (CapsymCfi *self, guint64 file_offset, gboolean is_return)
 {
   return get_answer (self, file_offset, is_return ? QUERY_RETURN : QUERY_EXACT);
+}
+
+static const GArray *
+get_outermost (CapsymCfi *self)
+{
+  const CapsymExtent entry_point = capsym_entries_get_entry_point (self->entries);
+
+  if (self->outermost == NULL)
+    self->outermost
+        = g_array_append_vals (capsym_call_frames_list_outermost (self->frames), &entry_point, 1);
+  return self->outermost;
+}
+
+CapsymRange
+capsym_cfi_find_called_code (CapsymCfi *self, guint64 file_offset)
+{
+  const GElf_Phdr *segment
+      = self->elf != NULL ? capsym_elf_find_segment_at (self->elf, file_offset) : NULL;
+
+  if (segment == NULL || self->sframe_range.end > self->sframe_range.start)
+    return (CapsymRange){ 0 };
+
+  const GArray *outermost = get_outermost (self);
+  guint64 before = file_offset - segment->p_offset, after = segment->p_filesz - before;
+  const guint64 vaddr = segment->p_vaddr + before;
+
+  for (guint i = 0; i < outermost->len; i++)
+    {
+      const CapsymExtent extent = g_array_index (outermost, CapsymExtent, i);
+
+      if (capsym_extent_contains (extent, vaddr))
+        return (CapsymRange){ 0 };
+      if (extent.vaddr > vaddr)
+        after = MIN (after, extent.vaddr - vaddr);
+      else
+        before = MIN (before, vaddr - extent.vaddr - extent.size);
+    }
+  return (CapsymRange){ file_offset - before, capsym_address_add (file_offset, after) };
 }
 
 gboolean

@@ -6,6 +6,7 @@
 
 #include "capture/capsym-stack-private.h"
 #include "files/capsym-elf-private.h"
+#include "resolve/elf/capsym-extent-private.h"
 #include "unwind/capsym-code-private.h"
 
 typedef struct _CapsymEntries CapsymEntries;
@@ -16,6 +17,9 @@ void capsym_entries_free (CapsymEntries *self);
 
 /* Whether Go built the file. */
 gboolean capsym_entries_has_go (const CapsymEntries *self);
+
+/* The code at the file's entry point, which may be empty. */
+CapsymExtent capsym_entries_get_entry_point (const CapsymEntries *self);
 
 /* Whether the address has no caller: it is at the file's entry point, or at the root of one of Go's
  * stacks. For a return address, @vaddr is that of the call. */

@@ -112,6 +112,12 @@ capsym_entries_has_go (const CapsymEntries *self)
   return self->go_roots != NULL;
 }
 
+CapsymExtent
+capsym_entries_get_entry_point (const CapsymEntries *self)
+{
+  return (CapsymExtent){ self->entry_point.start, self->entry_point.end - self->entry_point.start };
+}
+
 gboolean
 capsym_entries_is_outermost (const CapsymEntries *self, guint64 vaddr, gboolean is_return)
 {

@@ -47,6 +47,10 @@ void capsym_rule_cache_close_files (CapsymRuleCache *self, CapsymIsReleasedFunc 
 const CapsymUnwindRules *capsym_rule_cache_find (CapsymRuleCache *self, guint64 address,
                                                  gboolean is_return);
 
+/* Whether @address is surely in a file, and in none of its entries. This is far quicker than
+ * finding its rules, since one answer holds for most of the file. */
+gboolean capsym_rule_cache_is_called_code (CapsymRuleCache *self, guint64 address);
+
 /* As capsym_cfi_is_start_code(). */
 gboolean capsym_rule_cache_is_start_code (CapsymRuleCache *self, guint64 address);
 

@@ -7,6 +7,10 @@
 
 #define LINE_BITS 13
 #define N_PROCESS_LINES 256
+#define RANGE_LINE_BITS 10
+
+/* Addresses that differ only in this many low bits are likely to be in one file. */
+#define NEARBY_BITS 18
 
 /* A hit saves the lookups of the map, of its file and of the offset. */
 typedef struct
@@ -15,6 +19,12 @@ typedef struct
   guint64 tag; /* a version, plus 1 for a return address */
   const CapsymUnwindRules *rules;
 } Line;
+
+typedef struct
+{
+  guint64 version;
+  CapsymRange called_code;
+} RangeLine;
 
 /* A process gets a new version whenever its maps change, which outdates its lines. */
 typedef struct
@@ -37,6 +47,7 @@ struct _CapsymRuleCache
   ProcessLine selected;
   ProcessLine processes[N_PROCESS_LINES];
   Line lines[1 << LINE_BITS];
+  RangeLine ranges[1 << RANGE_LINE_BITS];
 };
 
 CapsymRuleCache *
@@ -234,6 +245,38 @@ capsym_rule_cache_find (CapsymRuleCache *self, guint64 address, gboolean is_retu
   if (line->address != address || line->tag != tag)
     *line = (Line){ address, tag, find_uncached (self, address, is_return) };
   return line->rules;
+}
+
+static CapsymRange
+find_called_code (CapsymRuleCache *self, guint64 address)
+{
+  CapsymSpan span = CAPSYM_SPAN_ALL;
+  const CapsymMap *map
+      = capsym_process_find_map (self->selected.process, address, G_MAXINT64, &span);
+  CapsymCfi *cfi = map != NULL ? get_cfi (self, map) : NULL;
+  const guint64 file_offset = map != NULL ? get_file_offset (map, address) : 0;
+  const CapsymRange offsets
+      = cfi != NULL ? capsym_cfi_find_called_code (cfi, file_offset) : (CapsymRange){ 0 };
+
+  if (!capsym_range_contains (offsets, file_offset))
+    return (CapsymRange){ 0 };
+  return (CapsymRange){ address - MIN (file_offset - offsets.start, address - span.start),
+                        address + MIN (offsets.end - file_offset, span.last - address + 1) };
+}
+
+gboolean
+capsym_rule_cache_is_called_code (CapsymRuleCache *self, guint64 address)
+{
+  if (self->selected.process == NULL)
+    return FALSE;
+
+  const guint64 version = self->selected.version;
+  RangeLine *line = &self->ranges[capsym_hash_mix (version << 32, address >> NEARBY_BITS)
+                                  >> (64 - RANGE_LINE_BITS)];
+
+  if (line->version != version || !capsym_range_contains (line->called_code, address))
+    *line = (RangeLine){ version, find_called_code (self, address) };
+  return capsym_range_contains (line->called_code, address);
 }
 
 gboolean

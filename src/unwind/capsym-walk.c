@@ -338,28 +338,30 @@ judge_end (const Walker *self, gboolean is_at_limit)
     walk->end = CAPSYM_WALK_CUT;
 }
 
-static Walker
-start (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymUnwindState *state,
-       const CapsymStackFrame *frame, guint max_frames)
+/* @self may have its rules already. */
+static void
+start (Walker *self, const CapsymStackFrame *frame)
 {
-  const CapsymUnwindRules *rules = capsym_rule_cache_find (cache, frame->address, !frame->is_exact);
+  CapsymWalk *walk = self->walk;
 
+  if (self->rules == NULL)
+    self->rules = capsym_rule_cache_find (self->cache, frame->address, !frame->is_exact);
+  if (self->rules == NULL)
+    self->rules = &no_rules;
   walk->frames[0] = *frame;
   walk->n_frames = 1;
   walk->missed_slot = 0;
   walk->n_gapless = G_MAXUINT;
   walk->is_inferred = walk->is_in_doubt = FALSE;
-  return (Walker){
-    walk, cache, state->stack.machine, *state, rules != NULL ? rules : &no_rules, max_frames
-  };
 }
 
 static void
 try_walk (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymUnwindState *state,
           const CapsymStackFrame *frame, guint max_frames)
 {
-  Walker self = start (walk, cache, state, frame, max_frames);
+  Walker self = { walk, cache, state->stack.machine, *state, NULL, max_frames };
 
+  start (&self, frame);
   walk->missed_slot = follow_copy (&self);
   walk->n_gapless = walk->n_frames;
   walk->end = CAPSYM_WALK_CUT;
@@ -371,10 +373,14 @@ void
 capsym_walk_run (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymMachine *machine,
                  const CapsymUserState *sample)
 {
-  Walker self = start (walk, cache, &(CapsymUnwindState){ { machine, 0, sample->stack } },
-                       &(CapsymStackFrame){ sample->pc, .is_exact = TRUE }, CAPSYM_MAX_STACK_DEPTH);
+  Walker self
+      = { walk, cache, machine, { { machine, 0, sample->stack } }, NULL, CAPSYM_MAX_STACK_DEPTH };
   CapsymCursor chain = sample->chain;
 
+  /* Without registers, the leaf's rules could only tell that the stack ends there. */
+  if (sample->perf_mask == 0 && capsym_rule_cache_is_called_code (cache, sample->pc))
+    self.rules = &no_rules;
+  start (&self, &(CapsymStackFrame){ sample->pc, .is_exact = TRUE });
   if (machine != NULL && sample->perf_mask != 0)
     self.state.registers
         = capsym_machine_read_registers (machine, sample->perf_mask, sample->registers);

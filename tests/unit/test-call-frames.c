@@ -4,7 +4,9 @@
  */
 #include "resolve/elf/capsym-frame-table-private.h"
 #include "unwind/capsym-call-frames-private.h"
+#include "unwind/capsym-cfi-private.h"
 
+#include <dlfcn.h>
 #include <dwarf.h>
 #include <link.h>
 #include <sys/utsname.h>
@@ -102,18 +104,18 @@ compare_file (struct dl_phdr_info *info, size_t size, void *n_rows)
 
   capsym_frame_table_init_eh_frame (&table, elf);
 
-  g_autoptr (GArray) functions = capsym_frame_table_list (&table);
+  CapsymFrameEntry entry;
   CapsymCallFrames *ours = capsym_call_frames_new (elf, machine);
   Elf *handle = elf_begin (file->fd, ELF_C_READ, NULL);
   Dwarf_CFI *theirs = dwarf_getcfi_elf (handle);
 
-  for (guint i = 0; machine != NULL && i < functions->len; i++)
+  for (guint64 offset = 0; machine != NULL && capsym_frame_table_next (&table, &offset, &entry);)
     {
-      const CapsymSortItem *function = &g_array_index (functions, CapsymSortItem, i);
+      const CapsymExtent function = entry.extent;
 
-      g_assert_cmpuint (capsym_frame_table_find_next_start (&table, function->key - 1), ==,
-                        function->key);
-      for (guint64 vaddr = function->key; vaddr - function->key < function->value;
+      g_assert_cmpuint (capsym_frame_table_find_next_start (&table, elf, function.vaddr - 1), ==,
+                        function.vaddr);
+      for (guint64 vaddr = function.vaddr; capsym_extent_contains (function, vaddr);
            ++*(guint *)n_rows)
         {
           vaddr = compare_at (ours, theirs, machine, vaddr);
@@ -137,10 +139,49 @@ test_against_libdw (void)
   g_assert_cmpuint (n_rows, >, 10000);
 }
 
+/* Every fourth offset of the C library, which has the entry of each thread. */
+static void
+test_called_code_has_no_entry (void)
+{
+  struct utsname system;
+  Dl_info info;
+
+  uname (&system);
+  g_assert_true (dladdr (dlsym (RTLD_DEFAULT, "gnu_get_libc_version"), &info));
+
+  g_autoptr (CapsymFile) file = capsym_file_open (info.dli_fname, NULL);
+  g_autoptr (CapsymElf) elf = capsym_elf_open (file, NULL);
+  const GElf_Shdr *text = &capsym_elf_find_section (elf, ".text")->header;
+  CapsymCfi *cfi = capsym_cfi_new (file, system.machine);
+  guint n_called = 0, n_outermost = 0;
+  CapsymRange last = { 0 };
+
+  for (guint64 offset = text->sh_offset; offset < text->sh_offset + text->sh_size; offset += 4)
+    {
+      const CapsymRange called = capsym_cfi_find_called_code (cfi, offset);
+      const gboolean is_called = capsym_range_contains (called, offset);
+      const gboolean is_outermost
+          = capsym_cfi_find (cfi, offset, FALSE)->kind == CAPSYM_RULES_OUTERMOST;
+
+      g_assert_false (is_called && is_outermost);
+      if (capsym_range_contains (last, offset)
+          || (offset > text->sh_offset && capsym_range_contains (called, offset - 4)))
+        g_assert_cmpmem (&called, sizeof called, &last, sizeof last);
+      n_called += is_called;
+      n_outermost += is_outermost;
+      last = called;
+    }
+  g_assert_cmpuint (n_outermost, >, 0);
+  if (capsym_elf_find_section (elf, ".sframe") == NULL)
+    g_assert_cmpuint (n_called, >, text->sh_size / 4 * 9 / 10);
+  capsym_cfi_free (cfi);
+}
+
 int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/call-frames/agree-with-libdw", test_against_libdw);
+  g_test_add_func ("/call-frames/called-code-has-no-entry", test_called_code_has_no_entry);
   return g_test_run ();
 }

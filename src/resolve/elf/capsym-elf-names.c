@@ -160,9 +160,8 @@ get_size (ElfNamer *naming, const CapsymElfSymbol *symbol)
   if (own.size > 0)
     return MIN (symbol->size, own.vaddr + own.size - symbol->vaddr);
 
-  const guint64 next = naming->job->code != NULL
-                           ? capsym_frame_table_find_next_start (&naming->eh_frame, symbol->vaddr)
-                           : G_MAXUINT64;
+  const guint64 next
+      = capsym_frame_table_find_next_start (&naming->eh_frame, naming->job->code, symbol->vaddr);
 
   if (next < symbol->section_end)
     return MIN (symbol->size, next - symbol->vaddr);

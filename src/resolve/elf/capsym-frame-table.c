@@ -194,10 +194,8 @@ read_augmentation (const CapsymElf *elf, const char *letters, CapsymCursor data,
   return !data.overrun;
 }
 
-/* Sets @has_data to whether each function's entry has augmentation data. */
 static gboolean
-read_common (const CapsymFrameTable *self, guint64 offset, CapsymFrameEntry *entry,
-             gboolean *has_data)
+read_common (const CapsymFrameTable *self, guint64 offset, CapsymFrameEntry *entry)
 {
   RawEntry raw;
 
@@ -220,28 +218,32 @@ read_common (const CapsymFrameTable *self, guint64 offset, CapsymFrameEntry *ent
   entry->data_factor = (gint64)capsym_cursor_leb128 (body, TRUE);
   entry->return_register
       = version == 1 ? capsym_cursor_u8 (body) : capsym_cursor_leb128 (body, FALSE);
-  *has_data = *letters == 'z';
 
+  const gboolean has_data = entry->has_augmentation_data = *letters == 'z';
   const CapsymCursor data
-      = capsym_cursor_take_part (body, *has_data ? capsym_cursor_leb128 (body, FALSE) : 0, 1);
+      = capsym_cursor_take_part (body, has_data ? capsym_cursor_leb128 (body, FALSE) : 0, 1);
 
   entry->common_instructions = *body;
-  return !body->overrun && (*has_data || *letters == '\0' || g_str_equal (letters, "S"))
-         && read_augmentation (self->elf, letters + *has_data, data, entry);
+  return !body->overrun && (has_data || *letters == '\0' || g_str_equal (letters, "S"))
+         && read_augmentation (self->elf, letters + has_data, data, entry);
 }
 
 static gboolean
-read_function (const CapsymFrameTable *self, RawEntry raw, CapsymFrameEntry *entry)
+read_function (CapsymFrameTable *self, RawEntry *raw, CapsymFrameEntry *entry)
 {
-  CapsymCursor *body = &raw.body;
-  gboolean has_data;
+  CapsymCursor *body = &raw->body;
 
-  if (raw.is_common || !read_common (self, raw.common_offset, entry, &has_data))
+  if (raw->is_common)
+    return FALSE;
+  if (!self->has_common || self->common_offset != raw->common_offset)
+    self->has_common = read_common (self, self->common_offset = raw->common_offset, &self->common);
+  if (!self->has_common)
     return FALSE;
 
+  *entry = self->common;
   entry->extent.vaddr = capsym_frame_table_take_address (self, body, entry->address_encoding);
   entry->extent.size = take_number (self->elf, body, entry->address_encoding);
-  capsym_cursor_take (body, has_data ? capsym_cursor_leb128 (body, FALSE) : 0);
+  capsym_cursor_take (body, entry->has_augmentation_data ? capsym_cursor_leb128 (body, FALSE) : 0);
   entry->instructions = *body;
 
   /* The entries of code that the linker dropped are at address 0. */
@@ -249,37 +251,37 @@ read_function (const CapsymFrameTable *self, RawEntry raw, CapsymFrameEntry *ent
          && entry->extent.size <= G_MAXUINT32;
 }
 
-GArray *
-capsym_frame_table_list (const CapsymFrameTable *self)
+gboolean
+capsym_frame_table_next (CapsymFrameTable *self, guint64 *offset, CapsymFrameEntry *entry)
 {
-  GArray *sorted = g_array_new (FALSE, FALSE, sizeof (CapsymSortItem));
-  CapsymFrameEntry entry;
   RawEntry raw;
 
-  for (guint64 offset = 0; split_entry (self, offset, &raw); offset = raw.end)
-    if (read_function (self, raw, &entry))
-      g_array_append_vals (sorted,
-                           &(CapsymSortItem){ entry.extent.vaddr, entry.extent.size, offset }, 1);
-  capsym_sort_items ((CapsymSortItem *)sorted->data, sorted->len);
-  return sorted;
+  while (split_entry (self, *offset, &raw))
+    {
+      *offset = raw.end;
+      if (read_function (self, &raw, entry))
+        return TRUE;
+    }
+  return FALSE;
 }
 
-static guint64
+/* @rows has a row at @index. */
+static inline guint64
 read_search_row (const CapsymFrameTable *self, CapsymCursor rows, gsize index, guint column)
 {
-  capsym_cursor_take (&rows, index * SEARCH_ROW_SIZE + column * sizeof (gint32));
-
-  const guint64 vaddr = self->search_base + (gint32)capsym_cursor_u32 (&rows);
+  CapsymCursor cell = capsym_cursor (rows.at + index * SEARCH_ROW_SIZE + column * sizeof (gint32),
+                                     sizeof (gint32), rows.swap);
+  const guint64 vaddr = self->search_base + (gint32)capsym_cursor_u32 (&cell);
 
   return capsym_elf_get_word_size (self->elf) == 4 ? (guint32)vaddr : vaddr;
 }
 
 static gboolean
-read_at (const CapsymFrameTable *self, guint64 offset, CapsymFrameEntry *entry)
+read_at (CapsymFrameTable *self, guint64 offset, CapsymFrameEntry *entry)
 {
   RawEntry raw;
 
-  return split_entry (self, offset, &raw) && read_function (self, raw, entry);
+  return split_entry (self, offset, &raw) && read_function (self, &raw, entry);
 }
 
 /* How many rows of the search table start at or before @vaddr. */
@@ -288,23 +290,29 @@ count_rows_up_to (const CapsymFrameTable *self, CapsymCursor rows, guint64 vaddr
 {
   gsize n_before = 0;
 
-  for (gsize end = rows.left / SEARCH_ROW_SIZE; n_before < end;)
-    {
-      const gsize middle = (n_before + end) / 2;
-
-      if (read_search_row (self, rows, middle, 0) <= vaddr)
-        n_before = middle + 1;
-      else
-        end = middle;
-    }
+  /* Without a branch, as in capsym_count_up_to(). */
+  for (gsize n_left = rows.left / SEARCH_ROW_SIZE; n_left > 0; n_left /= 2)
+    n_before += -(gsize)(read_search_row (self, rows, n_before + n_left / 2, 0) <= vaddr)
+                & (n_left - n_left / 2);
   return n_before;
 }
 
+/* A CapsymSortItem for each function: its address, its size and its entry's offset. */
 static const GArray *
 get_sorted (CapsymFrameTable *self)
 {
-  if (self->sorted == NULL)
-    self->sorted = capsym_frame_table_list (self);
+  CapsymFrameEntry entry;
+  RawEntry raw;
+
+  if (self->sorted != NULL)
+    return self->sorted;
+
+  self->sorted = g_array_new (FALSE, FALSE, sizeof (CapsymSortItem));
+  for (guint64 offset = 0; split_entry (self, offset, &raw); offset = raw.end)
+    if (read_function (self, &raw, &entry))
+      g_array_append_vals (self->sorted,
+                           &(CapsymSortItem){ entry.extent.vaddr, entry.extent.size, offset }, 1);
+  capsym_sort_items ((CapsymSortItem *)self->sorted->data, self->sorted->len);
   return self->sorted;
 }
 
@@ -329,22 +337,32 @@ capsym_frame_table_find (CapsymFrameTable *self, guint64 vaddr, CapsymFrameEntry
          && capsym_extent_contains (entry->extent, vaddr);
 }
 
+static CapsymFrameTable *
+load_once (CapsymFrameTable *self, const CapsymElf *elf)
+{
+  if (self->elf == NULL)
+    capsym_frame_table_init_eh_frame (self, elf);
+  return self;
+}
+
 CapsymExtent
 capsym_frame_table_find_extent (CapsymFrameTable *self, const CapsymElf *elf, guint64 vaddr)
 {
   CapsymFrameEntry entry;
 
-  if (self->elf == NULL && elf != NULL)
-    capsym_frame_table_init_eh_frame (self, elf);
-  return elf != NULL && capsym_frame_table_find (self, vaddr, &entry) ? entry.extent
-                                                                      : (CapsymExtent){ 0 };
+  return elf != NULL && capsym_frame_table_find (load_once (self, elf), vaddr, &entry)
+             ? entry.extent
+             : (CapsymExtent){ 0 };
 }
 
 /* Not by the search table: a function that it lacks would get the name of the symbol before it. */
 guint64
-capsym_frame_table_find_next_start (CapsymFrameTable *self, guint64 vaddr)
+capsym_frame_table_find_next_start (CapsymFrameTable *self, const CapsymElf *elf, guint64 vaddr)
 {
-  const GArray *sorted = get_sorted (self);
+  if (elf == NULL)
+    return G_MAXUINT64;
+
+  const GArray *sorted = get_sorted (load_once (self, elf));
   const gsize index
       = capsym_count_up_to (sorted->data, sorted->len, sizeof (CapsymSortItem), vaddr);
 
