@@ -3,7 +3,7 @@
 /* Begins to copy a capture on a thread while it is being indexed. What has to be left out of the
  * copy is nearly always at the end.
  *
- * The thread lends each block that it has read and written to the indexing, which saves reading it
+ * The thread lends each block that it has written to the indexing, which saves reading it
  * twice. A failure only ends that: the real read or copy will run into it, and report it. */
 #pragma once
 
