@@ -52,6 +52,7 @@ write_headers (const ImagePlan *plan)
   ImageHeaders *headers = (ImageHeaders *)plan->image;
   gsize name_offset = 1;
 
+  memset (headers, 0, sizeof *headers);
   headers->header = (Elf64_Ehdr){ .e_type = ET_DYN,
                                   .e_machine = original->e_machine,
                                   .e_version = EV_CURRENT,
@@ -89,6 +90,7 @@ read_part (guint index, guint worker, gpointer data)
   ImagePlan *plan = data;
   ImageSection *part = &plan->parts[index];
 
+  memset (plan->image + part->image_offset + part->packed.size, 0, CAPSYM_DWARF_PADDING);
   if (part->bytes != NULL)
     memcpy (plan->image + part->image_offset, part->bytes, part->packed.size);
   else if (!capsym_packed_section_read (&part->packed, plan->elf->file,
@@ -109,7 +111,7 @@ build_image (ImagePlan *plan, guint n_workers, GError **error)
 
   self->size = plan->size;
   self->image = plan->image
-      = plan->size <= MIN (CAPSYM_MAX_DWARF_SIZE, G_MAXSIZE) ? g_try_malloc0 (plan->size) : NULL;
+      = plan->size <= MIN (CAPSYM_MAX_DWARF_SIZE, G_MAXSIZE) ? g_try_malloc (plan->size) : NULL;
   if (self->image == NULL)
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,

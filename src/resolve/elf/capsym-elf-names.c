@@ -202,14 +202,19 @@ static void
 name_by_symbols (ElfNamer *naming)
 {
   const CapsymElfSymbol *last_symbol = NULL;
+  CapsymExtent last_alone = { 0 };
   const CapsymFunction *function = NULL;
   const CapsymElfAddress *address;
-  CapsymExtent extent;
+  CapsymExtent extent = { 0 };
 
   for (guint i = 0; (address = get_address (naming, i)) != NULL; i++)
     {
-      const CapsymElfSymbol *symbol
-          = address->range->function == NULL ? find_symbol (naming, address->vaddr, &extent) : NULL;
+      if (address->range->function != NULL)
+        continue;
+
+      const CapsymElfSymbol *symbol = capsym_extent_contains (last_alone, address->vaddr)
+                                          ? last_symbol
+                                          : find_symbol (naming, address->vaddr, &extent);
       if (symbol == NULL)
         continue;
       if (symbol != last_symbol)
@@ -224,6 +229,7 @@ name_by_symbols (ElfNamer *naming)
                                  .is_named = *name != '\0',
                                  .static_in = capsym_elf_symbol_get_source_file (symbol) });
           capsym_elf_job_find_folded (naming->job, naming->symbols, symbol, function);
+          last_alone = capsym_elf_symbols_get_sole_extent (naming->symbols, symbol);
         }
       address->range->function = function;
       last_symbol = symbol;

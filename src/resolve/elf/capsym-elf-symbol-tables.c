@@ -6,6 +6,8 @@
 #include "files/capsym-unpack-private.h"
 #include "symbols/capsym-kallsyms-private.h"
 
+#define MAX_RESERVED_ENTRIES (1 << 20)
+
 typedef struct
 {
   const CapsymElf *elf;
@@ -123,6 +125,17 @@ is_variable (const GElf_Sym *symbol, const char *name)
          && symbol->st_shndx != SHN_UNDEF && symbol->st_shndx != SHN_ABS;
 }
 
+/* Growing step by step would touch twice the memory. */
+static void
+reserve_entries (CapsymElfSymbols *self, const Table *table)
+{
+  const guint length = self->entries->len;
+  const gsize n_more = capsym_elf_cursor (table->elf, table->symbols).left / sizeof (Elf64_Sym);
+
+  g_array_set_size (g_array_set_size (self->entries, length + MIN (n_more, MAX_RESERVED_ENTRIES)),
+                    length);
+}
+
 static void
 add_table (CapsymElfSymbols *self, const Table *table, gboolean is_own)
 {
@@ -134,6 +147,7 @@ add_table (CapsymElfSymbols *self, const Table *table, gboolean is_own)
 
   if (strings_size == 0 || strings[strings_size - 1] != '\0')
     return;
+  reserve_entries (self, table);
   for (CapsymCursor cursor = capsym_elf_cursor (table->elf, table->symbols); cursor.left > 0;)
     {
       const GElf_Sym symbol = capsym_elf_take_symbol (table->elf, &cursor);

@@ -120,6 +120,16 @@ capsym_elf_symbols_find (const CapsymElfSymbols *self, guint64 vaddr)
   return index >= 0 ? &g_array_index (self->entries, CapsymElfSymbol, index) : NULL;
 }
 
+CapsymExtent
+capsym_elf_symbols_get_sole_extent (const CapsymElfSymbols *self, const CapsymElfSymbol *symbol)
+{
+  const gboolean is_last
+      = symbol == &g_array_index (self->entries, CapsymElfSymbol, self->entries->len - 1);
+  const guint64 room = is_last ? G_MAXUINT64 : symbol[1].vaddr - symbol->vaddr;
+
+  return (CapsymExtent){ symbol->vaddr, symbol->had_size ? MIN (symbol->size, room) : 0 };
+}
+
 /* Rust and link-time optimisation put names there that no programmer chose. */
 const char *
 capsym_elf_symbol_get_source_file (const CapsymElfSymbol *symbol)
