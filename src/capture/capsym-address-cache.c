@@ -116,15 +116,15 @@ capsym_address_cache_reserve (CapsymAddressCache *self, gint32 pid, guint n_addr
   reserve (get_table (self, pid), n_addresses);
 }
 
-/* Starts loading the sample's slots into the processor's cache. */
+/* Makes room for the addresses, and starts loading their slots into the processor's cache. */
 static inline CapsymAddressTable *
-prefetch_slots (CapsymAddressCache *self, const CapsymSample *sample)
+prefetch_slots (CapsymAddressCache *self, gint32 pid, const guint64 *addresses, guint n_addresses)
 {
-  CapsymAddressTable *table = get_table (self, sample->pid);
+  CapsymAddressTable *table = get_table (self, pid);
 
-  reserve (table, sample->n_addresses);
-  for (guint i = 0; i < sample->n_addresses; i++)
-    __builtin_prefetch (get_home_slot (table, sample->addresses[i]));
+  reserve (table, n_addresses);
+  for (guint i = 0; i < n_addresses; i++)
+    __builtin_prefetch (get_home_slot (table, addresses[i]));
   return table;
 }
 
@@ -187,18 +187,14 @@ gint64
 capsym_address_cache_count_part (CapsymAddressCache *self, const CapsymSample *sample,
                                  const CapsymStackWalk *part, guint32 count)
 {
-  CapsymAddressTable *table = get_table (self, sample->pid);
+  CapsymAddressTable *table
+      = prefetch_slots (self, sample->pid, part->next, part->end - part->next);
+  const CapsymAddressTable shape = *table;
   CapsymStackWalk walk = *part;
   const gint64 time = sample->time;
   gint64 until = G_MAXINT64;
   CapsymAddress address;
 
-  reserve (table, walk.end - walk.next);
-
-  const CapsymAddressTable shape = *table;
-
-  for (const guint64 *at = walk.next; at < walk.end; at++)
-    __builtin_prefetch (get_home_slot (&shape, *at));
   while (capsym_stack_walk_next (&walk, &address))
     {
       CapsymAddressSlot *slot = get_slot (self, table, &shape, sample, time, address, 0, TRUE);
@@ -262,14 +258,18 @@ G_ALWAYS_INLINE static inline void
 visit_batch (CapsymAddressCache *self, const CapsymSample *samples, guint n_samples,
              guint32 *values, guint *depths)
 {
-  CapsymAddressTable *next_table = n_samples > 0 ? prefetch_slots (self, samples) : NULL;
+  CapsymAddressTable *next_table
+      = n_samples > 0
+            ? prefetch_slots (self, samples->pid, samples->addresses, samples->n_addresses)
+            : NULL;
 
   for (guint i = 0; i < n_samples; i++)
     {
       CapsymAddressTable *table = next_table;
 
       if (i + 1 < n_samples)
-        next_table = prefetch_slots (self, &samples[i + 1]);
+        next_table = prefetch_slots (self, samples[i + 1].pid, samples[i + 1].addresses,
+                                     samples[i + 1].n_addresses);
 
       const guint depth = visit_stack (self, table, &samples[i], values);
 

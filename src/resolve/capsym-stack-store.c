@@ -57,18 +57,25 @@ typedef struct
   guint32 position; /* where the chunk starts in the arena, plus one; 0 in an empty slot */
 } Slot;
 
+/* Where things start in the arena. Appending to a GArray would take a twentieth of the time. */
+typedef struct
+{
+  guint32 *words;
+  guint length;
+} Starts;
+
 typedef struct
 {
   CapsymTimedAddress *next;
-  guint room;     /* in the last block */
-  GArray *blocks; /* guint32: where each starts in the arena; or NULL */
+  guint room; /* in the last block */
+  Starts blocks;
 } Leaves;
 
 typedef struct
 {
   gint32 pid;
   Leaves leaves[CAPSYM_CONTEXT_KERNEL + 1]; /* by context */
-  GArray *chunks[2]; /* guint32: where each starts in the arena; those of the kernel apart */
+  Starts chunks[2];                         /* those of the kernel apart */
 } Process;
 
 /* A chunk of a sample, whose slot is being loaded. */
@@ -99,8 +106,8 @@ clear_process (Process *process)
 {
   for (gsize i = 0; i < G_N_ELEMENTS (process->leaves); i++)
     {
-      g_clear_pointer (&process->leaves[i].blocks, g_array_unref);
-      g_clear_pointer (&process->chunks[i], g_array_unref);
+      g_free (process->leaves[i].blocks.words);
+      g_free (process->chunks[i].words);
     }
   *process = (Process){ process->pid };
 }
@@ -174,12 +181,13 @@ prefetch_words (const CapsymStackStore *self, guint32 start)
     __builtin_prefetch (self->arena + start + (gsize)line * WORDS_IN_LINE);
 }
 
-static void
-append_start (GArray **starts, guint32 start)
+static inline void
+append_start (Starts *starts, guint32 start)
 {
-  if (*starts == NULL)
-    *starts = g_array_new (FALSE, FALSE, sizeof start);
-  g_array_append_val (*starts, start);
+  /* It is full whenever its length is a power of two. */
+  if (G_UNLIKELY ((starts->length & (starts->length - 1)) == 0))
+    starts->words = g_renew (guint32, starts->words, MAX (2 * starts->length, 1));
+  starts->words[starts->length++] = start;
 }
 
 /* Returns where it starts. */
@@ -356,30 +364,29 @@ count_leaves (const CapsymStackStore *self, const Process *process, CapsymContex
 {
   const Leaves *leaves = &process->leaves[context];
 
-  for (guint i = 0; leaves->blocks != NULL && i < leaves->blocks->len; i++)
+  for (guint i = 0; i < leaves->blocks.length; i++)
     {
-      const gboolean is_last = i + 1 == leaves->blocks->len;
+      const gboolean is_last = i + 1 == leaves->blocks.length;
 
-      prefetch_words (self, g_array_index (leaves->blocks, guint32, i + !is_last));
+      prefetch_words (self, leaves->blocks.words[i + !is_last]);
       capsym_address_cache_count_leaves (
           cache, process->pid, context,
-          (const CapsymTimedAddress *)(self->arena + g_array_index (leaves->blocks, guint32, i)),
+          (const CapsymTimedAddress *)(self->arena + leaves->blocks.words[i]),
           LEAVES_IN_BLOCK - (is_last ? leaves->room : 0));
     }
 }
 
 static gboolean
-count_chunks (const CapsymStackStore *self, const GArray *starts, CapsymAddressCache *cache)
+count_chunks (const CapsymStackStore *self, const Starts *starts, CapsymAddressCache *cache)
 {
   CapsymSample sample = { 0 };
 
-  for (guint i = 0; starts != NULL && i < starts->len; i++)
+  for (guint i = 0; i < starts->length; i++)
     {
-      const Chunk *chunk = get_chunk (self, g_array_index (starts, guint32, i));
+      const Chunk *chunk = get_chunk (self, starts->words[i]);
       const CapsymStackWalk walk = resume_walk (chunk->addresses, chunk->key, cache->kernel_range);
 
-      prefetch_words (self,
-                      g_array_index (starts, guint32, MIN (i + CHUNKS_AHEAD, starts->len - 1)));
+      prefetch_words (self, starts->words[MIN (i + CHUNKS_AHEAD, starts->length - 1)]);
       sample.pid = chunk->key.pid;
       sample.time = chunk->first_time;
       if (capsym_address_cache_count_part (cache, &sample, &walk, chunk->count) < chunk->last_time)
@@ -400,7 +407,7 @@ capsym_stack_store_count (const CapsymStackStore *self, gint32 pid, CapsymAddres
   for (guint context = 0; is_usable && context < G_N_ELEMENTS (process->leaves); context++)
     {
       count_leaves (self, process, context, cache);
-      is_usable = count_chunks (self, process->chunks[context], cache);
+      is_usable = count_chunks (self, &process->chunks[context], cache);
     }
   clear_process (process);
   return is_usable;
@@ -416,9 +423,8 @@ guint
 capsym_stack_store_measure (const CapsymStackStore *self, gint32 pid)
 {
   const Process *process = g_hash_table_lookup (self->processes, GINT_TO_POINTER (pid));
-  const GArray *blocks = process != NULL ? process->leaves[CAPSYM_CONTEXT_USER].blocks : NULL;
 
-  return blocks != NULL ? blocks->len : 0;
+  return process != NULL ? process->leaves[CAPSYM_CONTEXT_USER].blocks.length : 0;
 }
 
 void
