@@ -8,6 +8,7 @@
 #include "capture/capsym-writer.h"
 #include "files/capsym-file-private.h"
 #include "files/capsym-symbol-options-private.h"
+#include "resolve/kernel/capsym-kernel-inputs-private.h"
 
 /* All of it is borrowed. */
 typedef struct
@@ -17,6 +18,8 @@ typedef struct
   const CapsymSymbolOptions *options;
   CapsymProgress *progress;
   gboolean joins; /* as in CapsymPerfDecoderOptions */
+  CapsymKernelInputs
+      *kernel_inputs; /* to read ahead, once the file shows that it needs them; or NULL */
 } CapsymImportRequest;
 
 /* Opens @path, or spools standard input or another pipe to a temporary file. For a folder, opens

@@ -31,6 +31,7 @@ typedef struct
    * wherever they are in the file. Summed off-CPU samples wait here too, for their threads' ends.
    */
   CapsymPerfQueue *queue;
+  CapsymKernelInputs *kernel_inputs; /* to read ahead at the first sample in the kernel, or NULL */
 } CapsymPerfScan;
 
 /* Error messages are clauses, to follow "Cannot read FILE: ". */

@@ -37,8 +37,13 @@ scan_map (CapsymPerfScan *self, const CapsymPerfRecord *record)
 }
 
 static void
-scan_sample (CapsymPerfScan *self, CapsymPerfFileEvent *event, const CapsymPerfSample *sample)
+scan_sample (CapsymPerfScan *self, CapsymPerfFileEvent *event, const CapsymPerfRecord *record)
 {
+  const CapsymPerfSample *sample = &record->sample;
+
+  if (self->kernel_inputs != NULL
+      && (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
+    capsym_kernel_inputs_read_ahead (g_steal_pointer (&self->kernel_inputs));
   event->min_period
       = event->n_samples > 0 ? MIN (event->min_period, sample->period) : sample->period;
   event->max_period = MAX (event->max_period, sample->period);
@@ -98,7 +103,7 @@ scan_record (CapsymPerfScan *self, CapsymPerfPart *part, guint32 type, CapsymCur
     }
 
   if (type == PERF_RECORD_SAMPLE)
-    scan_sample (self, event, &record.sample);
+    scan_sample (self, event, &record);
   else if (type == PERF_RECORD_THROTTLE)
     self->n_throttles++;
   else if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
@@ -204,6 +209,8 @@ capsym_perf_scan_run (CapsymPerfScan *self, const CapsymImportRequest *import, G
   if (self->header == NULL)
     return FALSE;
 
+  if (self->header->hostname == NULL || g_str_equal (self->header->hostname, g_get_host_name ()))
+    self->kernel_inputs = import->kernel_inputs;
   self->parts = capsym_perf_parts_open (import->file, self->header, import->progress, error);
   if (self->parts == NULL || !scan_parts (self, import->progress, error))
     return FALSE;

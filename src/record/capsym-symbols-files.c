@@ -93,11 +93,10 @@ capsym_symbols_source_import (CapsymSymbolsSource *self, const char *path, const
   if (file == NULL || !check_not_input (output_path, file, error))
     return FALSE;
 
-  if (!self->options.user_only)
-    capsym_kernel_inputs_read_ahead (self->kernel_inputs);
-
   CapsymProgress progress = capsym_symbols_source_start_progress (self, cancellable);
-  const CapsymImportRequest import = { file, event, &self->options, &progress, self->joins };
+  const CapsymImportRequest import
+      = { file,      event,       &self->options,
+          &progress, self->joins, self->options.user_only ? NULL : self->kernel_inputs };
   g_autoptr (CapsymWriter) writer
       = (capsym_hwpmc_log_is_in (file) ? capsym_hwpmc_import : capsym_perf_import) (
           &import, capsym_output_get_fd (output), output_path, error);
