@@ -31,6 +31,8 @@ capsym_count_up_to (gconstpointer items, gsize n_items, gsize item_size, guint64
       const guint64 middle
           = *(const guint64 *)((const char *)items + (low + n_left / 2) * item_size);
 
+      __builtin_prefetch ((const char *)items + (low + n_left / 4) * item_size);
+      __builtin_prefetch ((const char *)items + (low + n_left - n_left / 4) * item_size);
       low += -(gsize)(middle <= key) & (n_left - n_left / 2);
     }
   return low;

@@ -7,7 +7,9 @@
 #include "base/capsym-sort-private.h"
 #include "capture/capsym-note-private.h"
 
-#define BLOCK_SIZE (2 * CAPSYM_MIB)
+#define MIN_BLOCK_SIZE (CAPSYM_MIB / 4)
+#define MAX_BLOCK_SIZE (2 * CAPSYM_MIB)
+#define USUAL_N_BLOCKS 64
 #define N_RECENT_THREADS 256
 
 typedef struct
@@ -176,6 +178,7 @@ capsym_capture_index_frames (CapsymCapture *self, const CapsymStackSink *sink,
 {
   g_auto (CapsymFrameReader) reader = { 0 };
   Pass pass = { .last_time = self->begin_time, sink };
+  const guint64 block_size = CLAMP (self->size / USUAL_N_BLOCKS, MIN_BLOCK_SIZE, MAX_BLOCK_SIZE);
   guint64 block_offset = CAPSYM_HEADER_SIZE;
   CapsymFrame frame;
 
@@ -185,7 +188,7 @@ capsym_capture_index_frames (CapsymCapture *self, const CapsymStackSink *sink,
   g_array_append_val (self->block_offsets, block_offset);
   while (read_frame (&pass, &reader, &frame))
     {
-      if (frame.offset - block_offset >= BLOCK_SIZE)
+      if (frame.offset - block_offset >= block_size)
         {
           if (g_cancellable_set_error_if_cancelled (cancellable, error))
             return FALSE;
