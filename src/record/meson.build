@@ -26,6 +26,7 @@ lib_sources += files(
   'capsym-numbered-files.c',
   'capsym-process-filter.c',
   'capsym-process-source.c',
+  'capsym-recorder-run.c',
   'capsym-recorder.c',
   'capsym-rescue.c',
   'capsym-ring-poller.c',
