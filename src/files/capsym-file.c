@@ -126,6 +126,7 @@ capsym_file_read (const CapsymFile *self, guint64 offset, gpointer buffer, gsize
 {
   if (offset > self->size || size > self->size - offset)
     return FALSE;
+  capsym_huge_pages_prefault (buffer, size);
   if (self->bytes == NULL)
     return capsym_read_at (self->fd, buffer, size, self->base + offset) == (gssize)size;
   if (size > 0)
@@ -140,8 +141,7 @@ capsym_file_read_part (const CapsymFile *self, guint64 offset, guint64 size)
     return NULL;
 
   g_autofree guint8 *data = g_try_malloc (MAX (size, 1));
-  return data != NULL
-                 && capsym_file_read (self, offset, capsym_huge_pages_prefault (data, size), size)
+  return data != NULL && capsym_file_read (self, offset, data, size)
              ? g_bytes_new_take (g_steal_pointer (&data), size)
              : NULL;
 }

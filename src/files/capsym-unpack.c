@@ -102,10 +102,11 @@ gboolean
 capsym_packed_section_read (const CapsymPackedSection *self, const CapsymFile *file, guint8 *buffer,
                             GError **error)
 {
-  capsym_huge_pages_prefault (buffer, MIN (self->size, MAX_TRUSTED_SIZE));
   if (self->compression == 0 || self->size == 0)
     return capsym_file_read (file, self->file_offset, buffer, self->size)
            || fail (error, N_ ("it is cut short"));
+
+  capsym_huge_pages_prefault (buffer, MIN (self->size, MAX_TRUSTED_SIZE));
 
   GHashTable *unpacked = g_atomic_pointer_get ((GHashTable **)&file->unpacked);
   GBytes *ready = unpacked != NULL
