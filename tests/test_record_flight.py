@@ -252,3 +252,17 @@ def test_the_library_takes_snapshots():
     (["--keep=1", "absent/c.syscap"], 1, "No such file"), (["--keep=1", "."], 1, "Is a directory")])
 def test_mistakes_show_before_the_command_runs(options, status, message):
     assert message in capsym("record", *options, "--", "touch", "ran", status=status).stderr and os.listdir() == []
+
+
+@pytest.mark.parametrize("option", ["--keep=0.3", "--rotate=600"])
+def test_every_file_says_why_python_functions_are_missing(start, option):
+    machine.need("perf_event")
+    program = build("python3", """HOT(Py_GetVersion)
+      int main(void) { Py_GetVersion(); puts("up"); fflush(stdout); for (;;) Py_GetVersion(); }""", "-rdynamic")
+    recorder = start(CAPSYM, "record", option, "c.syscap", "--", program)
+    for number in range(1, 4):
+        snapshot(recorder, f"c.{number}.syscap")
+    recorder.terminate()
+    assert recorder.communicate(timeout=60)[1].count("did not support that version") == 1
+    for path in numbered():
+        assert sum("did not support that version" in warning for warning in info(path)["warnings"]) == 1, path

@@ -18,6 +18,7 @@
 typedef struct
 {
   gboolean has_problem[CAPSYM_N_INTERPRETER_PROBLEMS];
+  gboolean is_reported[CAPSYM_N_INTERPRETER_PROBLEMS];
   guint64 n_samples;
   guint64 n_missed;
 } Outcome;
@@ -242,7 +243,8 @@ capsym_interpreters_count_sample (CapsymInterpreters *self, gint32 pid, gboolean
 }
 
 GPtrArray *
-capsym_interpreters_report_problems (CapsymInterpreters *self, CapsymWriter *writer)
+capsym_interpreters_report_problems (CapsymInterpreters *self, CapsymWriter *writer,
+                                     gboolean is_at_end)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   GPtrArray *warnings = g_ptr_array_new_with_free_func (g_free);
@@ -254,11 +256,12 @@ capsym_interpreters_report_problems (CapsymInterpreters *self, CapsymWriter *wri
   while (g_hash_table_iter_next (&iter, (gpointer *)&path, (gpointer *)&outcome))
     {
       outcome->has_problem[CAPSYM_INTERPRETER_MISSED]
-          = outcome->n_samples >= MIN_SAMPLES_TO_JUDGE
+          = is_at_end && outcome->n_samples >= MIN_SAMPLES_TO_JUDGE
             && 100 * outcome->n_missed > MAX_MISSED_PERCENT * outcome->n_samples;
       for (CapsymInterpreterProblem problem = 0; problem < CAPSYM_N_INTERPRETER_PROBLEMS; problem++)
-        if (outcome->has_problem[problem])
+        if (outcome->has_problem[problem] && !outcome->is_reported[problem])
           {
+            outcome->is_reported[problem] = TRUE;
             capsym_interpreter_problem_write (problem, path, writer);
             g_ptr_array_add (warnings, capsym_interpreter_problem_dup_warning (problem, path));
           }
