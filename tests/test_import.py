@@ -226,3 +226,12 @@ def test_a_program_that_was_replaced_while_perf_ran_is_not_named_from_its_succes
     perf_record("-g", "--", "sh", "-c", "./prog; cp next prog; sleep 0.1")
     capsym("import", "perf.data")
     assert module_info("perf.syscap", "/prog")["named_frames"] == 0
+
+
+@pytest.mark.parametrize("event", ["cpu-clock", "cpu-clock:u"])
+def test_the_kernel_lists_its_symbols_only_for_a_file_with_kernel_samples(event):
+    machine.need("strace")
+    perf_record("-g", "-e", event, "dd", "if=/dev/urandom", "of=/dev/null", "bs=1k", "count=50k", "status=none")
+    run("strace", "-f", "-o", "calls", "-etrace=open,openat", CAPSYM, "import", "perf.data")
+    has_kernel_samples = any(module["kind"] == "kernel" for module in info("perf.syscap")["modules"])
+    assert Path("calls").read_text().count('"/proc/kallsyms"') == has_kernel_samples

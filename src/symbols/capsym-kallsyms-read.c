@@ -4,7 +4,6 @@
  * they are only stored here, and made into symbols when they are looked up. */
 #include "symbols/capsym-kallsyms-private.h"
 
-#include "base/capsym-huge-pages-private.h"
 #include "base/capsym-io-private.h"
 
 /* Enough for most kernels. The part that stays unused is never touched. */
