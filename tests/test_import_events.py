@@ -168,3 +168,17 @@ def test_a_very_long_command_is_shortened(lib):
     perf.command_line = ["perf", "record", "app", "%" * 100_000]
     import_bytes(perf.as_file())
     assert notes("recording")[0]["command"].startswith("app %25") and info("perf.syscap")["event"] == "cycles"
+
+
+def test_records_that_come_rounds_too_late_are_still_put_in_order(lib):
+    """perf calls these out-of-order events. A counter that seemed to go back would give wrong weights."""
+    perf = start(lib, events=[Event("a", USUAL | READ, read_format=READ_ID)])
+    late = range(5000, 5100)
+    order = [number for number in range(1, 40001) if number not in late]
+    for index, number in enumerate(order[:35000] + list(late) + order[35000:]):
+        perf.sample(number, 7, [USER, lib["two" if number in late else "one"]], values={0: number * 1000})
+        if index % 500 == 0:
+            perf.finish_round()
+    import_bytes(perf.as_file())
+    assert event_totals() == [("a", 40000, 40000 * 1000)]
+    assert [frame.time for frame, _ in Capture("perf.syscap").stacks()] == list(range(1, 40001))

@@ -76,6 +76,8 @@ scan_record (CapsymPerfScan *self, CapsymPerfPart *part, guint32 type, CapsymCur
 {
   CapsymPerfRecord record;
 
+  if (type == CAPSYM_PERF_FINISHED_ROUND)
+    capsym_perf_rounds_finish_one (&part->rounds);
   if (type >= CAPSYM_PERF_HEADER_ATTR)
     {
       capsym_perf_header_add_record (self->header, type, bytes);
@@ -98,8 +100,9 @@ scan_record (CapsymPerfScan *self, CapsymPerfPart *part, guint32 type, CapsymCur
     }
   if (record.time > 0 && capsym_perf_record_is_for_second_pass (&record, event))
     {
-      part->latest_time = MAX (part->latest_time, record.time);
-      part->max_delay_ns = MAX (part->max_delay_ns, part->latest_time - record.time);
+      part->rounds.latest_time = MAX (part->rounds.latest_time, record.time);
+      part->max_delay_ns = MAX (part->max_delay_ns, part->rounds.latest_time - record.time);
+      part->has_late_records |= record.time < part->rounds.complete_time;
     }
 
   if (type == PERF_RECORD_SAMPLE)

@@ -13,9 +13,7 @@ typedef struct
 {
   const CapsymPerfPart *part;
   CapsymPerfStream *stream;
-  gint64 latest_time;
-  gint64 previous_round_time;
-  gint64 complete_time; /* no record that is still to be read is older */
+  CapsymPerfRounds rounds;
 } PartReader;
 
 typedef struct
@@ -48,18 +46,10 @@ queue_record (Sorter *self, PartReader *reader, guint32 type, CapsymCursor bytes
   /* Without a time of its own, a record comes just after those before it. */
   const gint64 time = record.time > 0 ? record.time : capsym_time_add (self->latest_time, 1);
   self->latest_time = MAX (self->latest_time, time);
-  reader->latest_time = MAX (reader->latest_time, time);
-  reader->complete_time = MAX (reader->complete_time, time - reader->part->max_delay_ns);
+  reader->rounds.latest_time = MAX (reader->rounds.latest_time, time);
+  reader->rounds.complete_time
+      = MAX (reader->rounds.complete_time, time - reader->part->max_delay_ns);
   capsym_perf_queue_push (self->scan->queue, time, bytes.at, bytes.left, &event->layout);
-}
-
-/* In each round perf drains every ring buffer once. So no later record can be older than the end of
- * the previous round. The parts of a folder have no rounds. */
-static void
-finish_round (PartReader *reader)
-{
-  reader->complete_time = MAX (reader->complete_time, reader->previous_round_time);
-  reader->previous_round_time = reader->latest_time;
 }
 
 static gboolean
@@ -75,8 +65,8 @@ read_batch (Sorter *self, PartReader *reader, GError **error)
           g_autoptr (CapsymPerfStream) stream = g_steal_pointer (&reader->stream);
           return capsym_perf_stream_finish (stream, error);
         }
-      if (type == CAPSYM_PERF_FINISHED_ROUND)
-        finish_round (reader);
+      if (type == CAPSYM_PERF_FINISHED_ROUND && !reader->part->has_late_records)
+        capsym_perf_rounds_finish_one (&reader->rounds);
       else if (type < CAPSYM_PERF_HEADER_ATTR)
         queue_record (self, reader, type, bytes);
     }
@@ -115,7 +105,8 @@ find_furthest_behind (const GArray *readers)
   for (guint i = 0; i < readers->len; i++)
     {
       PartReader *reader = &g_array_index (readers, PartReader, i);
-      if (reader->stream != NULL && (found == NULL || reader->complete_time < found->complete_time))
+      if (reader->stream != NULL
+          && (found == NULL || reader->rounds.complete_time < found->rounds.complete_time))
         found = reader;
     }
   return found;
@@ -140,7 +131,7 @@ capsym_perf_foreach_sorted (const CapsymPerfScan *scan, CapsymPerfRecordFunc fun
 
   while ((reader = find_furthest_behind (readers)) != NULL)
     {
-      flush_if_due (&self, reader->complete_time);
+      flush_if_due (&self, reader->rounds.complete_time);
       if (!read_batch (&self, reader, error))
         return FALSE;
     }

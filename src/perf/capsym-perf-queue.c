@@ -9,7 +9,7 @@
 /* Entries are cut from blocks, since malloc() and free() would cost more than parsing them. */
 typedef struct
 {
-  gsize n_users; /* its entries, and the queue that is filling it */
+  guint64 n_users; /* its entries, and the queue that is filling it */
   guint8 bytes[];
 } Block;
 

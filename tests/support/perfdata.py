@@ -64,6 +64,9 @@ class PerfData:
         for kind in (5, 6):
             self.add(kind, 0, self.pack("QQQ", time, 1, 1), 0, time)
 
+    def finish_round(self):
+        self.data += self.record(68, 0, b"")
+
     def exit(self, time, pid, tid):
         self.add(4, 0, self.pack("4iQ", pid, 1, tid, 1, time), pid, time, tid)
 
