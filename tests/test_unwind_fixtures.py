@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Unwinding from registers and stacks written by hand: AArch64, and information that is wrong."""
+import re
 import struct
 from pathlib import Path
 
@@ -315,3 +316,21 @@ def test_how_a_chain_ends_without_binaries(chain, expected):
     Path("perf.data").write_bytes(perf.as_file())
     capsym("import", "perf.data", "-o", "out")
     assert syscap.Capture("out").stack_ends() == [expected]
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_a_chain_is_not_followed_from_a_leaf_that_is_an_entry(is_damaged):
+    """The damage ends `.eh_frame` early, but its search table still leads to the functions after that."""
+    lib = assemble("x86_64", {"first": described("nop"), "entry": described(".cfi_undefined %rip; call hot; nop"),
+                              "hot": described("nop; nop")})
+    if is_damaged:
+        image = bytearray(lib.path.read_bytes())
+        common = int(re.search(r"\.eh_frame +\S+ +\S+ +(\S+)", run("readelf", "-SW", lib.path).stdout)[1], 16)
+        struct.pack_into("<I", image, common + 4 + struct.unpack_from("<I", image, common)[0], 0)
+        lib.path.write_bytes(image)
+    perf = StackCopies("x86_64", 0, perfdata.USUAL)
+    perf.comm(1, 7, "prog")
+    lib.map(perf, 2, 7)
+    perf.sample(10, 7, [syscap.USER, lib["hot"], lib["entry"] + 5])
+    perf.sample(11, 7, [syscap.USER, lib["entry"] + 5, lib["hot"] + 1])
+    assert import_stacks(perf) == [("whole", "entry;hot"), ("whole", "entry")]

@@ -190,12 +190,13 @@ capsym_call_frames_list_outermost (CapsymCallFrames *self)
                           ? capsym_elf_find_debug_section (self->eh_frame.elf, "frame") == NULL
                           : self->debug_frame.bytes == NULL;
   CapsymFrameEntry entry;
+  guint64 offset = 0;
 
-  for (guint64 offset = 0; is_whole && capsym_frame_table_next (&self->eh_frame, &offset, &entry);)
+  while (is_whole && capsym_frame_table_next (&self->eh_frame, &offset, &entry))
     if (may_undefine (entry.common_instructions, entry.return_register)
         || may_undefine (entry.instructions, entry.return_register))
       is_whole = g_array_append_val (extents, entry.extent)->len <= MAX_OUTERMOST_FUNCTIONS;
-  if (!is_whole)
+  if (!is_whole || capsym_frame_table_has_more (&self->eh_frame, offset))
     g_array_append_vals (g_array_set_size (extents, 0), &(CapsymExtent){ 0, G_MAXUINT64 }, 1);
   return extents;
 }

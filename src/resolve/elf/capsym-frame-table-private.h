@@ -54,6 +54,10 @@ gboolean capsym_frame_table_find (CapsymFrameTable *self, guint64 vaddr, CapsymF
  */
 gboolean capsym_frame_table_next (CapsymFrameTable *self, guint64 *offset, CapsymFrameEntry *entry);
 
+/* Whether the search table leads to an entry from @offset on. A damaged entry ends the table's own
+ * order before those. */
+gboolean capsym_frame_table_has_more (const CapsymFrameTable *self, guint64 offset);
+
 /* The extent of the function at @vaddr by the `.eh_frame` of @elf, which stripping leaves in. It is
  * empty if there is none. A zeroed @self is read from @elf first. */
 CapsymExtent capsym_frame_table_find_extent (CapsymFrameTable *self, const CapsymElf *elf,

@@ -276,6 +276,17 @@ read_search_row (const CapsymFrameTable *self, CapsymCursor rows, gsize index, g
   return capsym_elf_get_word_size (self->elf) == 4 ? (guint32)vaddr : vaddr;
 }
 
+gboolean
+capsym_frame_table_has_more (const CapsymFrameTable *self, guint64 offset)
+{
+  const CapsymCursor rows = capsym_elf_cursor (self->elf, self->search_table);
+
+  for (gsize i = 0; i < rows.left / SEARCH_ROW_SIZE; i++)
+    if (read_search_row (self, rows, i, 1) - self->vaddr >= offset)
+      return TRUE;
+  return FALSE;
+}
+
 static gboolean
 read_at (CapsymFrameTable *self, guint64 offset, CapsymFrameEntry *entry)
 {
