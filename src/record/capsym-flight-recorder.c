@@ -146,8 +146,9 @@ save (CapsymFlightRecorder *self, gint64 begin, gint64 end, gboolean is_last, GE
   return g_steal_pointer (&path);
 }
 
-/* The sampler reports these only when it stops, which may be weeks away. */
-static void
+/* The sampler reports these only when it stops, which may be weeks away. Returns whether there were
+ * any. */
+static gboolean
 report_interpreters (CapsymFlightRecorder *self)
 {
   g_autoptr (GPtrArray) warnings = capsym_interpreters_report_problems (
@@ -155,15 +156,19 @@ report_interpreters (CapsymFlightRecorder *self)
 
   for (guint i = 0; i < warnings->len; i++)
     g_signal_emit_by_name (self->recorder, "warning", warnings->pdata[i]);
+  return warnings->len > 0;
 }
 
 static void
 save_now (CapsymFlightRecorder *self)
 {
-  report_interpreters (self);
-
   g_autoptr (GError) error = NULL;
-  const gint64 end = capsym_session_cut (self->session);
+  gint64 end = capsym_session_cut (self->session);
+
+  /* So that the file reaches to their notes. */
+  if (report_interpreters (self))
+    end = capsym_session_cut (self->session);
+
   g_autofree char *path = save (self, get_begin_time (self, end), end, FALSE, &error);
 
   if (error != NULL)
