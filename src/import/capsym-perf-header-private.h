@@ -66,4 +66,5 @@ void capsym_perf_header_add_record (CapsymPerfHeader *self, guint32 type, Capsym
 
 /* Parses one of the kernel's records. Returns its event, or NULL if it cannot be parsed. */
 CapsymPerfFileEvent *capsym_perf_header_parse (const CapsymPerfHeader *self, guint32 type,
-                                               CapsymCursor bytes, CapsymPerfRecord *record);
+                                               const guint8 *bytes, gsize size,
+                                               CapsymPerfRecord *record);

@@ -417,28 +417,28 @@ capsym_perf_header_read (const CapsymFile *file, GError **error)
 }
 
 CapsymPerfFileEvent *
-capsym_perf_header_parse (const CapsymPerfHeader *self, guint32 type, CapsymCursor bytes,
-                          CapsymPerfRecord *record)
+capsym_perf_header_parse (const CapsymPerfHeader *self, guint32 type, const guint8 *bytes,
+                          gsize size, CapsymPerfRecord *record)
 {
   if (self->events->len == 0)
     return NULL;
 
   /* Events may differ in layout, but all have their id in the same place. */
   CapsymPerfFileEvent *first = self->events->pdata[0], *event = first;
-  gboolean is_parsed = capsym_perf_record_parse (record, bytes.at, bytes.left, &first->layout);
+  gboolean is_parsed = capsym_perf_record_parse (record, bytes, size, &first->layout);
   if (self->events->len > 1)
     {
       guint64 id = record->id;
       if (type != PERF_RECORD_SAMPLE && first->layout.sample_id_all
           && (first->layout.sample_type & PERF_SAMPLE_IDENTIFIER))
-        id = capsym_cursor_u64 (&(CapsymCursor){ bytes.at + bytes.left - 8, 8, self->swap });
+        id = capsym_cursor_u64 (&(CapsymCursor){ bytes + size - 8, 8, self->swap });
       event = g_hash_table_lookup (self->events_by_id, &id);
 
       /* A synthesized record has no id, and uses the first event's layout. */
       if (event == NULL && (type != PERF_RECORD_SAMPLE || id == 0))
         event = first;
       if (event != NULL && event != first)
-        is_parsed = capsym_perf_record_parse (record, bytes.at, bytes.left, &event->layout);
+        is_parsed = capsym_perf_record_parse (record, bytes, size, &event->layout);
     }
   return is_parsed ? event : NULL;
 }

@@ -84,7 +84,8 @@ scan_record (CapsymPerfScan *self, CapsymPerfPart *part, guint32 type, CapsymCur
       return;
     }
 
-  CapsymPerfFileEvent *event = capsym_perf_header_parse (self->header, type, bytes, &record);
+  CapsymPerfFileEvent *event
+      = capsym_perf_header_parse (self->header, type, bytes.at, bytes.left, &record);
   if (event == NULL
       || (type == PERF_RECORD_SAMPLE && capsym_perf_file_event_is_off_cpu (event)
           && !scan_off_cpu_sample (self, event, &record, bytes)))

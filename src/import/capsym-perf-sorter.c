@@ -38,7 +38,7 @@ queue_record (Sorter *self, PartReader *reader, guint32 type, CapsymCursor bytes
 {
   CapsymPerfRecord record;
   const CapsymPerfFileEvent *event
-      = capsym_perf_header_parse (self->scan->header, type, bytes, &record);
+      = capsym_perf_header_parse (self->scan->header, type, bytes.at, bytes.left, &record);
 
   if (event == NULL || !capsym_perf_record_is_for_second_pass (&record, event))
     return;

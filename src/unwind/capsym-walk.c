@@ -339,7 +339,7 @@ judge_end (const Walker *self, gboolean is_at_limit)
 }
 
 /* @self may have its rules already. */
-static void
+static inline void
 start (Walker *self, const CapsymStackFrame *frame)
 {
   CapsymWalk *walk = self->walk;

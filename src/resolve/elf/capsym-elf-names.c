@@ -198,39 +198,50 @@ find_symbol (ElfNamer *naming, guint64 vaddr, CapsymExtent *extent)
   return vaddr - extent->vaddr < extent->size ? symbol : NULL;
 }
 
+static const CapsymFunction *
+add_symbol (ElfNamer *naming, const CapsymElfSymbol *symbol, CapsymExtent extent,
+            const CapsymElfAddress *address)
+{
+  g_autofree char *name = capsym_elf_job_dup_name (naming->job, symbol->name);
+  const CapsymFunction *function = capsym_module_copy_function (
+      naming->module, &(CapsymFunction){ .name = name,
+                                         .offset = get_offset (address, extent.vaddr),
+                                         .size = extent.size,
+                                         .vaddr = extent.vaddr,
+                                         .is_named = *name != '\0',
+                                         .static_in = capsym_elf_symbol_get_source_file (symbol) });
+
+  capsym_elf_job_find_folded (naming->job, naming->symbols, symbol, function);
+  return function;
+}
+
 static void
 name_by_symbols (ElfNamer *naming)
 {
-  const CapsymElfSymbol *last_symbol = NULL;
-  CapsymExtent last_alone = { 0 };
+  const CapsymElfSymbol *symbol = NULL, *last_symbol = NULL;
   const CapsymFunction *function = NULL;
   const CapsymElfAddress *address;
   CapsymExtent extent = { 0 };
+  guint64 next_start = 0;
 
   for (guint i = 0; (address = get_address (naming, i)) != NULL; i++)
     {
+      const guint64 vaddr = address->vaddr;
+
       if (address->range->function != NULL)
         continue;
 
-      const CapsymElfSymbol *symbol = capsym_extent_contains (last_alone, address->vaddr)
-                                          ? last_symbol
-                                          : find_symbol (naming, address->vaddr, &extent);
+      /* The addresses rise, so a search holds until its symbol ends or the next is a byte away. */
+      if (capsym_address_add (vaddr, 1) >= next_start
+          || (symbol != NULL && !capsym_extent_contains (extent, vaddr)))
+        {
+          symbol = find_symbol (naming, vaddr, &extent);
+          next_start = capsym_elf_symbols_find_next_start (naming->symbols, vaddr);
+        }
       if (symbol == NULL)
         continue;
       if (symbol != last_symbol)
-        {
-          g_autofree char *name = capsym_elf_job_dup_name (naming->job, symbol->name);
-          function = capsym_module_copy_function (
-              naming->module,
-              &(CapsymFunction){ .name = name,
-                                 .offset = get_offset (address, extent.vaddr),
-                                 .size = extent.size,
-                                 .vaddr = extent.vaddr,
-                                 .is_named = *name != '\0',
-                                 .static_in = capsym_elf_symbol_get_source_file (symbol) });
-          capsym_elf_job_find_folded (naming->job, naming->symbols, symbol, function);
-          last_alone = capsym_elf_symbols_get_sole_extent (naming->symbols, symbol);
-        }
+        function = add_symbol (naming, symbol, extent, address);
       address->range->function = function;
       last_symbol = symbol;
     }

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "resolve/elf/capsym-elf-relocations-private.h"
-#include "resolve/elf/capsym-extent-private.h"
 
 typedef struct
 {
@@ -44,9 +43,8 @@ void capsym_elf_symbols_finish (CapsymElfSymbols *self);
 /* The innermost function that covers @vaddr, or NULL. */
 const CapsymElfSymbol *capsym_elf_symbols_find (const CapsymElfSymbols *self, guint64 vaddr);
 
-/* The part of @symbol before the next one begins. It is empty if the file gives it no size. */
-CapsymExtent capsym_elf_symbols_get_sole_extent (const CapsymElfSymbols *self,
-                                                 const CapsymElfSymbol *symbol);
+/* Where the first function after @vaddr starts, or G_MAXUINT64. */
+guint64 capsym_elf_symbols_find_next_start (const CapsymElfSymbols *self, guint64 vaddr);
 
 /* Unlike `name@@VERSION`, `name@VERSION` is an alias that only old programs use. */
 gboolean capsym_symbol_is_current (const char *name);

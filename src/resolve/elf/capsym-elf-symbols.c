@@ -120,14 +120,14 @@ capsym_elf_symbols_find (const CapsymElfSymbols *self, guint64 vaddr)
   return index >= 0 ? &g_array_index (self->entries, CapsymElfSymbol, index) : NULL;
 }
 
-CapsymExtent
-capsym_elf_symbols_get_sole_extent (const CapsymElfSymbols *self, const CapsymElfSymbol *symbol)
+guint64
+capsym_elf_symbols_find_next_start (const CapsymElfSymbols *self, guint64 vaddr)
 {
-  const gboolean is_last
-      = symbol == &g_array_index (self->entries, CapsymElfSymbol, self->entries->len - 1);
-  const guint64 room = is_last ? G_MAXUINT64 : symbol[1].vaddr - symbol->vaddr;
+  const gsize index = capsym_count_up_to (self->entries->data, self->entries->len,
+                                          sizeof (CapsymElfSymbol), vaddr);
 
-  return (CapsymExtent){ symbol->vaddr, symbol->had_size ? MIN (symbol->size, room) : 0 };
+  return index < self->entries->len ? g_array_index (self->entries, CapsymElfSymbol, index).vaddr
+                                    : G_MAXUINT64;
 }
 
 /* Rust and link-time optimisation put names there that no programmer chose. */
