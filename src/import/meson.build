@@ -15,6 +15,7 @@ lib_sources += files(
   'capsym-perf-open.c',
   'capsym-perf-origin.c',
   'capsym-perf-parts.c',
+  'capsym-perf-reader.c',
   'capsym-perf-scan.c',
   'capsym-perf-sorter.c',
   'capsym-perf-stitcher.c',
