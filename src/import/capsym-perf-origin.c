@@ -39,6 +39,9 @@ is_running_kernel_text (CapsymRange text)
 {
   g_autoptr (CapsymKallsyms) kallsyms
       = text.start != 0 ? capsym_kallsyms_new_from_path (CAPSYM_KALLSYMS_FILE, NULL) : NULL;
+  if (kallsyms == NULL)
+    return FALSE;
+
   const CapsymKernelSymbol last = capsym_kallsyms_find_function (kallsyms, text.end - 1);
 
   return last.name != NULL && last.end == text.end
