@@ -24,6 +24,10 @@ try_unwinding (CapsymFile *file, const uint8_t *stack, size_t size)
         capsym_registers_set (&walk.registers, number, 0x1000 + 8 * number);
       if (offset % 64 == 0)
         capsym_cfi_is_start_code (cfi, offset);
+
+      const CapsymRange called = capsym_cfi_find_called_code (cfi, offset);
+
+      g_assert_true (called.end == 0 || capsym_range_contains (called, offset));
       if (rules->kind == CAPSYM_RULES_CALL || rules->kind == CAPSYM_RULES_INFERRED
           || rules->kind == CAPSYM_RULES_SIGNAL)
         capsym_step_by_rules (&walk, rules);

@@ -61,7 +61,9 @@ unwind_samples (const char *architecture, CapsymFile *file, const CapsymProcess 
       const CapsymUnwindRequest request
           = { process, 1 + n % 2, .joins = TRUE,
               .state = { .pc = CODE_ADDRESS + n * file->size / N_SAMPLES,
-                         .perf_mask = n % 3 == 0 ? blocked_mask : G_MAXUINT64,
+                         .perf_mask = n % 3 == 0   ? blocked_mask
+                                      : n % 7 == 0 ? 0
+                                                   : G_MAXUINT64,
                          .registers = capsym_cursor (registers, sizeof registers, FALSE),
                          .stack = capsym_cursor (words, sizeof words * (3 - n % 4) / 3, FALSE),
                          .chain = capsym_cursor (words, sizeof *words * N_CHAINED, FALSE) } };
