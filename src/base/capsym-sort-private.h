@@ -46,3 +46,12 @@ capsym_array_find_floor (const GArray *array, guint64 key)
   const gsize count = capsym_count_up_to (array->data, array->len, item_size, key);
   return count > 0 ? array->data + (count - 1) * item_size : NULL;
 }
+
+/* The first key in @array that is above @key, or G_MAXUINT64. */
+static inline guint64
+capsym_array_find_next_key (const GArray *array, guint64 key)
+{
+  const gsize item_size = g_array_get_element_size ((GArray *)array);
+  const gsize count = capsym_count_up_to (array->data, array->len, item_size, key);
+  return count < array->len ? *(const guint64 *)(array->data + count * item_size) : G_MAXUINT64;
+}

@@ -41,10 +41,8 @@ static void
 add_kernel_file (const Conversion *self, gint64 time, guint64 start, const char *path)
 {
   const GArray *starts = self->kernel_starts;
-  const gsize next = capsym_count_up_to (starts->data, starts->len, sizeof (guint64), start);
-  const guint64 end
-      = MIN (capsym_address_add (start, MAX_KERNEL_FILE_SIZE),
-             next < starts->len ? g_array_index (starts, guint64, next) : G_MAXUINT64);
+  const guint64 end = MIN (capsym_address_add (start, MAX_KERNEL_FILE_SIZE),
+                           capsym_array_find_next_key (starts, start));
   const char *file_name = capsym_path_get_name (path);
   g_autofree char *name = g_strndup (
       file_name, strlen (file_name) - (g_str_has_suffix (file_name, ".ko") ? strlen (".ko") : 0));

@@ -236,7 +236,7 @@ name_by_symbols (ElfNamer *naming)
           || (symbol != NULL && !capsym_extent_contains (extent, vaddr)))
         {
           symbol = find_symbol (naming, vaddr, &extent);
-          next_start = capsym_elf_symbols_find_next_start (naming->symbols, vaddr);
+          next_start = capsym_array_find_next_key (naming->symbols->entries, vaddr);
         }
       if (symbol == NULL)
         continue;

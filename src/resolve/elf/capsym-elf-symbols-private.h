@@ -43,9 +43,6 @@ void capsym_elf_symbols_finish (CapsymElfSymbols *self);
 /* The innermost function that covers @vaddr, or NULL. */
 const CapsymElfSymbol *capsym_elf_symbols_find (const CapsymElfSymbols *self, guint64 vaddr);
 
-/* Where the first function after @vaddr starts, or G_MAXUINT64. */
-guint64 capsym_elf_symbols_find_next_start (const CapsymElfSymbols *self, guint64 vaddr);
-
 /* Unlike `name@@VERSION`, `name@VERSION` is an alias that only old programs use. */
 gboolean capsym_symbol_is_current (const char *name);
 

@@ -120,16 +120,6 @@ capsym_elf_symbols_find (const CapsymElfSymbols *self, guint64 vaddr)
   return index >= 0 ? &g_array_index (self->entries, CapsymElfSymbol, index) : NULL;
 }
 
-guint64
-capsym_elf_symbols_find_next_start (const CapsymElfSymbols *self, guint64 vaddr)
-{
-  const gsize index = capsym_count_up_to (self->entries->data, self->entries->len,
-                                          sizeof (CapsymElfSymbol), vaddr);
-
-  return index < self->entries->len ? g_array_index (self->entries, CapsymElfSymbol, index).vaddr
-                                    : G_MAXUINT64;
-}
-
 /* Rust and link-time optimisation put names there that no programmer chose. */
 const char *
 capsym_elf_symbol_get_source_file (const CapsymElfSymbol *symbol)

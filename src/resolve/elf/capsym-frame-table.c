@@ -370,12 +370,6 @@ capsym_frame_table_find_extent (CapsymFrameTable *self, const CapsymElf *elf, gu
 guint64
 capsym_frame_table_find_next_start (CapsymFrameTable *self, const CapsymElf *elf, guint64 vaddr)
 {
-  if (elf == NULL)
-    return G_MAXUINT64;
-
-  const GArray *sorted = get_sorted (load_once (self, elf));
-  const gsize index
-      = capsym_count_up_to (sorted->data, sorted->len, sizeof (CapsymSortItem), vaddr);
-
-  return index < sorted->len ? g_array_index (sorted, CapsymSortItem, index).key : G_MAXUINT64;
+  return elf != NULL ? capsym_array_find_next_key (get_sorted (load_once (self, elf)), vaddr)
+                     : G_MAXUINT64;
 }
