@@ -26,14 +26,15 @@ struct _CapsymHeadStart
   guint64 start;
   GThread *thread;
   Block *blocks;
-  guint64 n_lent; /* the borrower's */
 
   GMutex mutex; /* guards all that follows */
   GCond changed;
   guint64 n_steps; /* less, once one has failed or the copy is stopped */
   guint64 n_begun;
   guint64 n_written;
-  guint64 n_returned;
+
+  /* Only the borrower changes these, so it can read them without the mutex. */
+  guint64 n_lent; /* it still has the last of them */
   gboolean is_lending;
 };
 
@@ -53,7 +54,9 @@ get_offset (const CapsymHeadStart *self, guint64 step)
 static void
 read_or_wait (CapsymHeadStart *self)
 {
-  if (self->n_begun >= MIN (self->n_steps, self->n_returned + N_BLOCKS))
+  const guint64 n_returned = self->n_lent - (self->n_lent > 0);
+
+  if (self->n_begun >= MIN (self->n_steps, n_returned + N_BLOCKS))
     {
       g_cond_wait (&self->changed, &self->mutex);
       return;
@@ -137,6 +140,9 @@ capsym_head_start_new (int from_fd, int to_fd, CapsymRange range)
 void
 capsym_head_start_stop_lending (CapsymHeadStart *self)
 {
+  if (!self->is_lending)
+    return;
+
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
 
   self->is_lending = FALSE;
@@ -178,14 +184,13 @@ lend_next_block (CapsymHeadStart *self, gsize n_kept)
   if (n_kept > 0)
     memcpy (next->room + sizeof next->room - n_kept,
             get_block (self, self->n_lent - 1)->bytes + STEP - n_kept, n_kept);
-  self->n_returned = self->n_lent++;
+  self->n_lent++;
   g_cond_broadcast (&self->changed);
 }
 
 guint8 *
 capsym_head_start_borrow (CapsymHeadStart *self, guint64 offset, gsize *size)
 {
-  /* Only the borrower changes `is_lending`, so it can read that without the mutex. */
   if (self->is_lending && get_offset (self, self->n_lent) - offset < CAPSYM_MAX_FRAME_SIZE)
     lend_next_block (self, get_offset (self, self->n_lent) - offset);
   *size = get_offset (self, self->n_lent) - offset;
