@@ -338,16 +338,13 @@ judge_end (const Walker *self, gboolean is_at_limit)
     walk->end = CAPSYM_WALK_CUT;
 }
 
-/* @self may have its rules already. */
+/* @rules are those of @frame, or NULL. */
 static inline void
-start (Walker *self, const CapsymStackFrame *frame)
+start (Walker *self, const CapsymStackFrame *frame, const CapsymUnwindRules *rules)
 {
   CapsymWalk *walk = self->walk;
 
-  if (self->rules == NULL)
-    self->rules = capsym_rule_cache_find (self->cache, frame->address, !frame->is_exact);
-  if (self->rules == NULL)
-    self->rules = &no_rules;
+  self->rules = rules != NULL ? rules : &no_rules;
   walk->frames[0] = *frame;
   walk->n_frames = 1;
   walk->missed_slot = 0;
@@ -361,7 +358,7 @@ try_walk (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymUnwindState *sta
 {
   Walker self = { walk, cache, state->stack.machine, *state, NULL, max_frames };
 
-  start (&self, frame);
+  start (&self, frame, capsym_rule_cache_find (cache, frame->address, !frame->is_exact));
   walk->missed_slot = follow_copy (&self);
   walk->n_gapless = walk->n_frames;
   walk->end = CAPSYM_WALK_CUT;
@@ -378,9 +375,11 @@ capsym_walk_run (CapsymWalk *walk, CapsymRuleCache *cache, const CapsymMachine *
   CapsymCursor chain = sample->chain;
 
   /* Without registers, the leaf's rules could only tell that the stack ends there. */
-  if (sample->perf_mask == 0 && capsym_rule_cache_is_called_code (cache, sample->pc))
-    self.rules = &no_rules;
-  start (&self, &(CapsymStackFrame){ sample->pc, .is_exact = TRUE });
+  const gboolean needs_rules
+      = sample->perf_mask != 0 || !capsym_rule_cache_is_called_code (cache, sample->pc);
+
+  start (&self, &(CapsymStackFrame){ sample->pc, .is_exact = TRUE },
+         needs_rules ? capsym_rule_cache_find (cache, sample->pc, FALSE) : NULL);
   if (machine != NULL && sample->perf_mask != 0)
     self.state.registers
         = capsym_machine_read_registers (machine, sample->perf_mask, sample->registers);
