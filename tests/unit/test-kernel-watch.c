@@ -186,6 +186,11 @@ test_shared_addresses_are_not_embedded (void)
   g_autoptr (GBytes) text = capsym_kallsyms_format (symbols);
   g_autoptr (CapsymKallsyms) kallsyms = capsym_kallsyms_new (text, NULL);
 
+  guint n_functions = 0;
+
+  for (guint i = 0; i < kallsyms->n_lines; i++)
+    n_functions += capsym_kallsyms_get_function (kallsyms, i).name != NULL;
+  g_assert_cmpuint (n_functions, ==, 2);
   for (guint64 address = 0x100; address < 0x220; address++)
     g_assert_null (capsym_kallsyms_find_function (kallsyms, address).name);
   g_assert_cmpstr (capsym_kallsyms_find_function (kallsyms, 0x23f).name, ==, "once");
