@@ -21,7 +21,7 @@ capsym_text_from_data (gconstpointer data, gsize size)
 {
   CapsymText text = { data, size };
 
-  if (text.length >= 3 && memcmp (text.at, "\xef\xbb\xbf", 3) == 0)
+  if (capsym_text_has_prefix (text, "\xef\xbb\xbf"))
     advance (&text, 3);
   return text;
 }

@@ -57,7 +57,7 @@ typedef struct
   guint32 position; /* where the chunk starts in the arena, plus one; 0 in an empty slot */
 } Slot;
 
-/* Where things start in the arena. Appending to a GArray would take a twentieth of the time. */
+/* Where things start in the arena. A GArray is too slow to append to for every new chunk. */
 typedef struct
 {
   guint32 *words;
