@@ -124,6 +124,18 @@ def test_the_menu_focuses_and_hides(app):
     wait_for_total(app, "30 samples")
 
 
+def test_a_right_click_that_slides_chooses_nothing_from_the_menu(app):
+    graph = app.find("Call Tree")
+    app.wait(lambda: app.count_colours(graph) > 5, "the graph")
+    app.click(graph, (400, 54), button=3, slide=(20, 20))
+    choose_from_menu(app, "f")
+    wait_for_total(app, "2800 samples")
+    app.keys("ctrl+0", "alt+2")
+    app.click(app.find("hiccup", "label"), (4, 0), button=3, slide=(20, 16))
+    choose_from_menu(app, "f")
+    wait_for_total(app, "200 samples")
+
+
 def test_the_source_pane_follows_the_selection_without_the_program(app):
     for path in Path().glob("prog*"):
         path.unlink()

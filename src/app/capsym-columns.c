@@ -229,7 +229,7 @@ capsym_table_share_selection (GtkColumnView *table, CapsymScope *scope,
                            G_CALLBACK (share_selection), table, G_CONNECT_SWAPPED);
   g_signal_connect (table, "map", G_CALLBACK (share_selection), NULL);
   gtk_gesture_single_set_button (GTK_GESTURE_SINGLE (click), GDK_BUTTON_SECONDARY);
-  g_signal_connect_swapped (click, "pressed", G_CALLBACK (on_secondary_click), table);
+  g_signal_connect_swapped (click, "released", G_CALLBACK (on_secondary_click), table);
   gtk_widget_add_controller (GTK_WIDGET (table), GTK_EVENT_CONTROLLER (click));
 }
 

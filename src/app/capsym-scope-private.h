@@ -58,4 +58,7 @@ void capsym_scope_clear (CapsymScope *self);
 
 /* A process counts as none. */
 void capsym_scope_select (CapsymScope *self, CapsymEntry *entry);
+
+/* Call it when the button is released. A menu that opens on the press gets the release, which
+ * chooses whatever item the pointer has slid onto. */
 void capsym_scope_show_menu (CapsymScope *self, GtkWidget *widget, double x, double y);

@@ -204,13 +204,16 @@ class App:
         border = max(0, -self.windows()[0].call("Component.GetExtents", "(u)", 1)[0])
         return x + 2 * border, y + 2 * border, width, height
 
-    def click(self, widget, at=None, button=1):
-        """In its middle, or `at` a distance from its top left corner."""
+    def click(self, widget, at=None, button=1, slide=(0, 0)):
+        """In its middle, or `at` a distance from its top left corner. The pointer moves by `slide` meanwhile."""
         x, y, width, height = self.locate(widget)
         dx, dy = at or (width // 2, height // 2)
         # A pointer that jumps could land on the tooltip of its last place.
-        self.desktop.xdotool("mousemove", "--window", self.window, 0, 0, "sleep", 0.1,
-                             "mousemove", "--window", self.window, x + int(dx), y + int(dy), "click", button)
+        approach = ["mousemove", "--window", self.window, 0, 0, "sleep", 0.1,
+                    "mousemove", "--window", self.window, x + int(dx), y + int(dy)]
+        # A finger holds the button long enough for the app to act on the press before the release comes.
+        self.desktop.xdotool(*approach, "mousedown", button, "sleep", 0.1,
+                             "mousemove_relative", *slide, "mouseup", button)
 
     def drag(self, widget, start, end):
         x, y, _, _ = self.locate(widget)
