@@ -254,15 +254,40 @@ def test_mistakes_show_before_the_command_runs(options, status, message):
     assert message in capsym("record", *options, "--", "touch", "ran", status=status).stderr and os.listdir() == []
 
 
+def build_unknown_python():
+    return build("python3", """HOT(Py_GetVersion)
+      int main(void) { Py_GetVersion(); puts("up"); fflush(stdout); for (;;) Py_GetVersion(); }""", "-rdynamic")
+
+
 @pytest.mark.parametrize("option", ["--keep=0.3", "--rotate=600"])
 def test_every_file_says_why_python_functions_are_missing(start, option):
     machine.need("perf_event")
-    program = build("python3", """HOT(Py_GetVersion)
-      int main(void) { Py_GetVersion(); puts("up"); fflush(stdout); for (;;) Py_GetVersion(); }""", "-rdynamic")
-    recorder = start(CAPSYM, "record", option, "c.syscap", "--", program)
+    recorder = start(CAPSYM, "record", option, "c.syscap", "--", build_unknown_python())
     for number in range(1, 4):
         snapshot(recorder, f"c.{number}.syscap")
     recorder.terminate()
     assert recorder.communicate(timeout=60)[1].count("did not support that version") == 1
     for path in numbered():
         assert sum("did not support that version" in warning for warning in info(path)["warnings"]) == 1, path
+
+
+def test_the_sampler_warns_of_python_even_after_a_snapshot_did():
+    machine.need("perf_event")
+    said = python(f"""
+        import threading, time
+        recorder = new_recorder("{build_unknown_python()}")
+        recorder.set_keep(10**10, 0)
+        sampler = Capsym.SamplerSource()
+        sampler.connect("warning", lambda _, message: print(message))
+        for source in Capsym.ProcessSource(), sampler, Capsym.RuntimesSource():
+            recorder.add_source(source)
+        recorder.connect("saved", lambda *_: recorder.stop())
+
+        def ask():
+            while recorder.get_n_samples() < 100:
+                time.sleep(0.01)
+            recorder.snapshot()
+        threading.Thread(target=ask).start()
+        recorder.run(None)""").stdout
+    assert any("did not support that version" in warning for warning in info("c.1")["warnings"])
+    assert said.count("did not support that version") == 1

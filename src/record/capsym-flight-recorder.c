@@ -146,27 +146,16 @@ save (CapsymFlightRecorder *self, gint64 begin, gint64 end, gboolean is_last, GE
   return g_steal_pointer (&path);
 }
 
-/* The sampler reports these only when it stops, which may be weeks away. Returns whether there were
- * any. */
-static gboolean
-report_interpreters (CapsymFlightRecorder *self)
-{
-  g_autoptr (GPtrArray) warnings = capsym_interpreters_report_problems (
-      self->session->interpreters, capsym_frame_log_get_writer (self->log), FALSE);
-
-  for (guint i = 0; i < warnings->len; i++)
-    g_signal_emit_by_name (self->recorder, "warning", warnings->pdata[i]);
-  return warnings->len > 0;
-}
-
 static void
 save_now (CapsymFlightRecorder *self)
 {
   g_autoptr (GError) error = NULL;
   gint64 end = capsym_session_cut (self->session);
 
-  /* So that the file reaches to their notes. */
-  if (report_interpreters (self))
+  /* The sampler would note these only when it stops, which may be weeks away. The second cut makes
+   * the file reach to the notes. */
+  if (capsym_interpreters_note_problems (self->session->interpreters,
+                                         capsym_frame_log_get_writer (self->log)))
     end = capsym_session_cut (self->session);
 
   g_autofree char *path = save (self, get_begin_time (self, end), end, FALSE, &error);

@@ -186,9 +186,9 @@ shut_down (CapsymSamplerSource *self, GPtrArray *warnings)
     {
       totals = capsym_ring_reader_finish (g_steal_pointer (&self->ring_reader));
       capsym_sampling_warnings_add (warnings, &totals);
-      g_ptr_array_extend_and_steal (warnings, capsym_interpreters_report_problems (
-                                                  self->session->interpreters,
-                                                  capsym_session_get_writer (self->session), TRUE));
+      g_ptr_array_extend_and_steal (
+          warnings, capsym_interpreters_report_problems (
+                        self->session->interpreters, capsym_session_get_writer (self->session)));
       capsym_sampling_notes_end (self->events, &totals, capsym_session_get_writer (self->session),
                                  warnings);
 

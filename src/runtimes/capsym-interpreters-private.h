@@ -36,7 +36,10 @@ gboolean capsym_interpreters_read_stack (CapsymInterpreters *self, gint32 pid, g
 /* Counts a sample of the process, and whether its interpreter's frames were read in time. */
 void capsym_interpreters_count_sample (CapsymInterpreters *self, gint32 pid, gboolean is_read);
 
-/* Notes in the capture whose functions are missing and why, and returns that as warnings. Each
- * problem is reported once. The share of missed samples is judged only @is_at_end. */
-GPtrArray *capsym_interpreters_report_problems (CapsymInterpreters *self, CapsymWriter *writer,
-                                                gboolean is_at_end);
+/* Notes in the capture whose functions are missing so far and why, each problem only once. Returns
+ * whether there was a new one. */
+gboolean capsym_interpreters_note_problems (CapsymInterpreters *self, CapsymWriter *writer);
+
+/* For the end of a recording: judges the share of missed samples, notes what is new, and returns
+ * all problems as warnings. */
+GPtrArray *capsym_interpreters_report_problems (CapsymInterpreters *self, CapsymWriter *writer);

@@ -18,7 +18,7 @@
 typedef struct
 {
   gboolean has_problem[CAPSYM_N_INTERPRETER_PROBLEMS];
-  gboolean is_reported[CAPSYM_N_INTERPRETER_PROBLEMS];
+  gboolean is_noted[CAPSYM_N_INTERPRETER_PROBLEMS];
   guint64 n_samples;
   guint64 n_missed;
 } Outcome;
@@ -242,9 +242,37 @@ capsym_interpreters_count_sample (CapsymInterpreters *self, gint32 pid, gboolean
   process->outcome->n_missed += !is_read;
 }
 
+static gboolean
+note_problems (Outcome *outcome, const char *path, CapsymWriter *writer)
+{
+  gboolean has_new = FALSE;
+
+  for (CapsymInterpreterProblem problem = 0; problem < CAPSYM_N_INTERPRETER_PROBLEMS; problem++)
+    if (outcome->has_problem[problem] && !outcome->is_noted[problem])
+      {
+        capsym_interpreter_problem_write (problem, path, writer);
+        has_new = outcome->is_noted[problem] = TRUE;
+      }
+  return has_new;
+}
+
+gboolean
+capsym_interpreters_note_problems (CapsymInterpreters *self, CapsymWriter *writer)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  gboolean has_new = FALSE;
+  GHashTableIter iter;
+  const char *path;
+  Outcome *outcome;
+
+  g_hash_table_iter_init (&iter, self->outcomes);
+  while (g_hash_table_iter_next (&iter, (gpointer *)&path, (gpointer *)&outcome))
+    has_new |= note_problems (outcome, path, writer);
+  return has_new;
+}
+
 GPtrArray *
-capsym_interpreters_report_problems (CapsymInterpreters *self, CapsymWriter *writer,
-                                     gboolean is_at_end)
+capsym_interpreters_report_problems (CapsymInterpreters *self, CapsymWriter *writer)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
   GPtrArray *warnings = g_ptr_array_new_with_free_func (g_free);
@@ -256,15 +284,12 @@ capsym_interpreters_report_problems (CapsymInterpreters *self, CapsymWriter *wri
   while (g_hash_table_iter_next (&iter, (gpointer *)&path, (gpointer *)&outcome))
     {
       outcome->has_problem[CAPSYM_INTERPRETER_MISSED]
-          = is_at_end && outcome->n_samples >= MIN_SAMPLES_TO_JUDGE
+          = outcome->n_samples >= MIN_SAMPLES_TO_JUDGE
             && 100 * outcome->n_missed > MAX_MISSED_PERCENT * outcome->n_samples;
+      note_problems (outcome, path, writer);
       for (CapsymInterpreterProblem problem = 0; problem < CAPSYM_N_INTERPRETER_PROBLEMS; problem++)
-        if (outcome->has_problem[problem] && !outcome->is_reported[problem])
-          {
-            outcome->is_reported[problem] = TRUE;
-            capsym_interpreter_problem_write (problem, path, writer);
-            g_ptr_array_add (warnings, capsym_interpreter_problem_dup_warning (problem, path));
-          }
+        if (outcome->has_problem[problem])
+          g_ptr_array_add (warnings, capsym_interpreter_problem_dup_warning (problem, path));
     }
   return warnings;
 }
