@@ -2,6 +2,7 @@
 
 lib_sources += files(
   'capsym-cgroup.c',
+  'capsym-cpu-times.c',
   'capsym-gaps.c',
   'capsym-live-processes.c',
   'capsym-map-kind.c',

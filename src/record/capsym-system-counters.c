@@ -3,6 +3,7 @@
 #include "record/capsym-system-counters-private.h"
 
 #include "base/capsym-io-private.h"
+#include "process/capsym-cpu-times-private.h"
 #include "process/capsym-proc-text-private.h"
 
 #define COMBINED "Combined"
@@ -66,42 +67,26 @@ set_cpu (CapsymSystemCounters *self, const char *cpu, double percent)
 void
 capsym_system_counters_read_cpu (CapsymSystemCounters *self)
 {
-  enum
-  {
-    USER,
-    NICE,
-    SYSTEM,
-    IDLE,
-    IO_WAIT,
-    IRQ,
-    SOFT_IRQ,
-    STOLEN
-  };
-  g_autoptr (GArray) rows = read_table ("/proc/stat", 0);
+  g_autoptr (GArray) times = capsym_cpu_times_read ();
   const gboolean is_first = g_hash_table_size (self->totals) == 0;
 
-  for (guint i = 0; i < rows->len; i++)
+  for (guint i = 0; i < times->len; i++)
     {
-      const CapsymProcRow *row = &g_array_index (rows, CapsymProcRow, i);
-      const gint64 *ticks = row->numbers;
-      if (!g_str_has_prefix (row->name, "cpu"))
-        continue;
-
-      const gint64 busy = get_growth (self, row->name, "busy",
-                                      ticks[USER] + ticks[NICE] + ticks[SYSTEM] + ticks[IRQ]
-                                          + ticks[SOFT_IRQ] + ticks[STOLEN]);
-      const gint64 idle = get_growth (self, row->name, "idle", ticks[IDLE] + ticks[IO_WAIT]);
+      const CapsymCpuTime *time = &g_array_index (times, CapsymCpuTime, i);
+      g_autofree char *cpu = g_strdup_printf ("cpu%d", time->cpu);
+      const gint64 busy = get_growth (self, cpu, "busy", time->busy);
+      const gint64 idle = get_growth (self, cpu, "idle", time->idle);
 
       /* No clock tick has passed since the last reading, so there is no percentage. */
       if (busy + idle == 0 && !is_first)
         continue;
 
       const double percent = 100 * (double)busy / (double)MAX (busy + idle, 1);
-      if (g_str_equal (row->name, "cpu"))
+      if (time->cpu == CAPSYM_ALL_CPUS)
         capsym_counter_writer_set_double (self->counters, "CPU Percent", COMBINED,
                                           "Combined CPU usage", percent);
       else
-        set_cpu (self, row->name, percent);
+        set_cpu (self, cpu, percent);
     }
 }
 
