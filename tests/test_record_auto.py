@@ -68,18 +68,20 @@ def test_the_address_space_limit_is_named():
     assert "ulimit -v" in said and "ulimit -l" not in said
 
 
+# A second each, since on a shared processor the count of a tenth of a second is off by up to a fifth.
 ON_TWO_CPUS = """#include <sched.h>
 void move_to(const char *cpu) { cpu_set_t set = {0}; CPU_SET(atoi(cpu), &set); sched_setaffinity(0, sizeof set, &set); }
-HOT(before) HOT(after)
+KEEP void before(void) { BURN(1000); }
+KEEP void after(void) { BURN(1000); }
 int main(int argc, char **argv) {
   if (fork() != 0) return wait(NULL) < 0;
-  before(); close(creat("ready", 0600));
+  before(); dprintf(creat("ready", 0600), "%d", getpid());
   while (access("go", F_OK) != 0) usleep(10000);
   move_to(argv[1]); after();
 }"""
 
 
-@pytest.mark.parametrize("options", [[], ["--all"]])
+@pytest.mark.parametrize("options", [[], ["--all", "--no-runtimes"]])
 def test_only_online_processors_get_rings_and_a_new_one_is_followed(options):
     """The kernel is real. Only its list of online processors is ours, in a mount namespace."""
     machine.need("root", "perf_event", "unshare", "taskset")
@@ -104,9 +106,10 @@ def test_only_online_processors_get_rings_and_a_new_one_is_followed(options):
             run("sleep", "0.5")
         finally:
             Path("go").touch()
-    stacks = folded("c", "--comm=prog")
-    assert count_ending(stacks, "main;before") > 60 and 100 < count_ending(stacks, "main;after") < 180
-    assert {frame.cpu for frame, _ in syscap.Capture("c").stacks()} == {first, second}
+    pid = int(Path("ready").read_text())
+    stacks = folded("c", f"--pid={pid}")
+    assert count_ending(stacks, "main;before") > 500 and 830 < count_ending(stacks, "main;after") < 1500
+    assert {frame.cpu for frame, _ in syscap.Capture("c").stacks() if frame.pid == pid} == {first, second}
 
 
 def test_past_the_largest_copy_the_remedy_is_frame_pointers():
