@@ -185,3 +185,43 @@ def test_an_interpreter_that_may_not_be_read_says_so(folder):
     said = run(*command, "record", "c", "--", PYTHONS[0],
                script("import ctypes; ctypes.CDLL(None).prctl(4, 0, 0, 0, 0); spin(0.1)")).stderr
     assert "not allowed to read the process’s memory" in said and "not allowed" in capsym("report", "c").stderr
+
+
+# Two children keep the CPU busy. It works for a third of a sample's period at a time, and prints its milliseconds.
+BURSTS = """#include <sys/prctl.h>
+int main(void) {
+  for (int i = 0; i < 2; i++) if (fork() == 0) { prctl(PR_SET_NAME, "hog"); for (;;) __asm__ volatile(""); }
+  prctl(PR_SET_TIMERSLACK, 1);
+  FOR_MS(400) {
+    for (long long end = clock_ns(CLOCK_MONOTONIC) + 300000; clock_ns(CLOCK_MONOTONIC) < end;) continue;
+    usleep(500 + rand() % 1000);
+  }
+  printf("%lld", clock_ns(CLOCK_THREAD_CPUTIME_ID) / 1000000);
+}"""
+SKEWED = "may have too few samples"
+
+
+def record_beside_bursts(text, *options):
+    """The whole system of a pid namespace, whose end also ends the script and the hogs."""
+    machine.need("root", "perf_event", "process_vm_readv", "namespaces", "taskset")
+    job = script(f"open('up', 'w')\n{text}")
+    shell = f'{PYTHONS[0]} {job} & until [ -e up ]; do sleep 0.05; done; exec "$@"'
+    cpu = str(max(os.sched_getaffinity(0)))
+    return run("unshare", "--pid", "--fork", "--mount-proc", "taskset", "-c", cpu, "sh", "-c", shell, "-",
+               CAPSYM, "record", "-f", "--all", *options, "c", "--", build("bursts", BURSTS))
+
+
+def test_an_idle_interpreter_does_not_skew_the_whole_systems_counts():
+    said = record_beside_bursts("time.sleep(600)")
+    assert sum(folded("c", "--comm=bursts").values()) == pytest.approx(int(said.stdout), rel=0.25)
+    assert SKEWED not in said.stderr
+
+
+def test_a_running_interpreter_is_read_on_a_busy_cpu_and_the_skew_is_said():
+    said = record_beside_bursts("spin(600)")
+    assert count(scripted("c"), ";spin") > 100
+    assert SKEWED in said.stderr and SKEWED in capsym("report", "c").stderr
+
+    said = record_beside_bursts("spin(600)", "--no-runtimes")
+    assert sum(folded("c", "--comm=bursts").values()) == pytest.approx(int(said.stdout), rel=0.25)
+    assert SKEWED not in said.stderr

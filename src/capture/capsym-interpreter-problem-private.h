@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Why a recording lacks the functions of an interpreter, as its `capsym.interpreter` notes say. */
+/* What went wrong in reading an interpreter's functions, as `capsym.interpreter` notes say. */
 #pragma once
 
 #include "capture/capsym-note-private.h"
@@ -10,6 +10,7 @@ typedef enum
   CAPSYM_INTERPRETER_UNKNOWN_VERSION,
   CAPSYM_INTERPRETER_REFUSED, /* its memory may not be read */
   CAPSYM_INTERPRETER_MISSED,  /* in many samples it had moved on before it could be read */
+  CAPSYM_INTERPRETER_SKEWED,  /* reading it changed when other threads ran, and so their counts */
   CAPSYM_N_INTERPRETER_PROBLEMS
 } CapsymInterpreterProblem;
 

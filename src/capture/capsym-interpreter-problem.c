@@ -8,6 +8,7 @@ static const char *const keywords[CAPSYM_N_INTERPRETER_PROBLEMS] = {
   [CAPSYM_INTERPRETER_UNKNOWN_VERSION] = "unknown-version",
   [CAPSYM_INTERPRETER_REFUSED] = "refused",
   [CAPSYM_INTERPRETER_MISSED] = "missed",
+  [CAPSYM_INTERPRETER_SKEWED] = "skewed",
 };
 
 void
@@ -34,6 +35,11 @@ capsym_interpreter_problem_dup_warning (CapsymInterpreterProblem problem, const 
     return g_strdup_printf (
         _ ("The Python functions that %s ran are not shown, because the recorder was not allowed "
            "to read the process’s memory; record as root, or let capsym start the program"),
+        shown);
+  if (problem == CAPSYM_INTERPRETER_SKEWED)
+    return g_strdup_printf (
+        _ ("Programs that run in short bursts may have too few samples, because capsym read the "
+           "Python functions of %s on busy CPUs; record with --no-runtimes to compare programs"),
         shown);
   return g_strdup_printf (
       _ ("Over a tenth of the samples of %s lack Python functions, because the interpreter’s stack "

@@ -196,6 +196,8 @@ read_sample_record (const guint8 *bytes, gsize size, gpointer data)
           && capsym_duplicate_filter_drops (&self->duplicates, event, &record)))
     return;
   self->complete_until = record.time;
+  if (record.type == PERF_RECORD_SAMPLE)
+    capsym_script_sampler_notice (self->script_sampler, &record);
   if (capsym_process_filter_drops (self->filter, &record))
     return;
   if (record.type != PERF_RECORD_SAMPLE)

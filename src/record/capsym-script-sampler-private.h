@@ -17,6 +17,9 @@ CapsymScriptSampler *capsym_script_sampler_new (const CapsymPerfEvents *events,
                                                 CapsymSession *session);
 void capsym_script_sampler_free (CapsymScriptSampler *self);
 
+/* Takes each sample as it is drained. */
+void capsym_script_sampler_notice (CapsymScriptSampler *self, const CapsymPerfRecord *record);
+
 /* Starts or stops as interpreters come and go, and moves what it has read to @queue. Returns
  * whether it is on, in which case every sample also wakes whoever polls its ring. */
 gboolean capsym_script_sampler_poll (CapsymScriptSampler *self, gint64 now, CapsymPerfQueue *queue);

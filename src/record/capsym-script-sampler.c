@@ -3,6 +3,7 @@
 #include "record/capsym-script-sampler-private.h"
 
 #include "record/capsym-time-slice-private.h"
+#include "record/capsym-wake-policy-private.h"
 #include "unwind/capsym-machine-private.h"
 
 #include <fcntl.h>
@@ -30,6 +31,8 @@ typedef struct
   guint64 position;
   GThread *thread;
   gint32 tid;
+  gboolean is_paused;
+  guint64 resumed_position; /* atomic; the records before it came during a pause */
 
   CapsymRemoteMemory *memory;
   GArray *frames;
@@ -42,7 +45,8 @@ struct _CapsymScriptSampler
   const CapsymMachine *machine;
   Reader *readers; /* by processor; one without a thread has not been needed yet */
   guint n_readers;
-  guint n_armed; /* the first so many of the opened events signal their samples */
+  guint n_armed; /* the first so many of the opened events signal their samples, unless paused */
+  CapsymWakePolicy *policy; /* NULL where threads are sampled, each by its own clock */
   gint64 last_needed;
   gint64 last_prune;
   GAsyncQueue *started;
@@ -62,6 +66,8 @@ capsym_script_sampler_new (const CapsymPerfEvents *events, CapsymSession *sessio
   self->machine = capsym_machine_find (events->attrs.system.machine, FALSE);
   self->n_readers = events->rings->len;
   self->readers = g_new0 (Reader, self->n_readers);
+  if (events->scope != CAPSYM_SCOPE_THREADS)
+    self->policy = capsym_wake_policy_new (self->n_readers);
   self->started = g_async_queue_new ();
   self->results = capsym_perf_queue_new ();
   g_mutex_init (&self->mutex);
@@ -83,6 +89,14 @@ is_stack_unchanged (const CapsymScriptSampler *self, const CapsymPerfRecord *rec
          && memcmp (now, sample->stack.at, size) == 0;
 }
 
+static gboolean
+is_of_interpreter (const CapsymScriptSampler *self, const CapsymPerfRecord *record)
+{
+  return record->type == PERF_RECORD_SAMPLE && record->pid > 0
+         && record->sample.stack.left > CAPSYM_SHORT_COPY_SIZE
+         && capsym_interpreters_contains (self->session->interpreters, record->pid);
+}
+
 static void
 read_record (const guint8 *bytes, gsize size, gpointer data)
 {
@@ -94,9 +108,7 @@ read_record (const guint8 *bytes, gsize size, gpointer data)
 
   if (!capsym_perf_record_parse (&record, bytes, size,
                                  &capsym_event_attrs_get (&self->events->attrs, 0)->layout)
-      || record.type != PERF_RECORD_SAMPLE || record.pid <= 0
-      || record.sample.stack.left <= CAPSYM_SHORT_COPY_SIZE
-      || !capsym_interpreters_contains (interpreters, record.pid))
+      || !is_of_interpreter (self, &record))
     return;
 
   const gboolean is_read
@@ -145,7 +157,10 @@ run_reader (gpointer data)
   move_to_cpu (reader->cpu);
   while (!g_atomic_int_get (&reader->sampler->should_stop))
     {
-      reader->position = capsym_ring_peek (reader->ring, reader->position, read_record, reader);
+      const guint64 resumed = __atomic_load_n (&reader->resumed_position, __ATOMIC_RELAXED);
+
+      reader->position
+          = capsym_ring_peek (reader->ring, MAX (reader->position, resumed), read_record, reader);
       sigwaitinfo (&signals, NULL);
     }
   return NULL;
@@ -178,6 +193,12 @@ is_worth_reading (const CapsymOpenedEvent *event)
 }
 
 static void
+set_signalling (const CapsymScriptSampler *self, const CapsymOpenedEvent *event)
+{
+  fcntl (event->fd, F_SETFL, self->readers[event->cpu].is_paused ? 0 : O_ASYNC);
+}
+
+static void
 arm_new_events (CapsymScriptSampler *self)
 {
   for (; self->n_armed < self->events->opened->len; self->n_armed++)
@@ -190,8 +211,50 @@ arm_new_events (CapsymScriptSampler *self)
       fcntl (event->fd, F_SETOWN_EX,
              &(struct f_owner_ex){ F_OWNER_TID, ensure_reader (self, event->cpu)->tid });
       fcntl (event->fd, F_SETSIG, WAKE_SIGNAL);
-      fcntl (event->fd, F_SETFL, O_ASYNC);
+      set_signalling (self, event);
     }
+}
+
+static void
+set_paused (CapsymScriptSampler *self, Reader *reader, gboolean is_paused)
+{
+  reader->is_paused = is_paused;
+  if (!is_paused)
+    __atomic_store_n (&reader->resumed_position, capsym_ring_get_head (reader->ring),
+                      __ATOMIC_RELAXED);
+  for (guint i = 0; i < self->n_armed; i++)
+    {
+      const CapsymOpenedEvent *event = &g_array_index (self->events->opened, CapsymOpenedEvent, i);
+      if (event->cpu == reader->cpu && is_worth_reading (event))
+        set_signalling (self, event);
+    }
+}
+
+static void
+follow_policy (CapsymScriptSampler *self, gint64 now)
+{
+  capsym_wake_policy_update (self->policy, now);
+  for (Reader *reader = self->readers; reader < self->readers + self->n_readers; reader++)
+    if (reader->thread != NULL
+        && reader->is_paused != capsym_wake_policy_pauses (self->policy, reader->cpu))
+      set_paused (self, reader, !reader->is_paused);
+}
+
+void
+capsym_script_sampler_notice (CapsymScriptSampler *self, const CapsymPerfRecord *record)
+{
+  if (self->policy == NULL || self->n_armed == 0 || (guint)record->cpu >= self->n_readers
+      || self->readers[record->cpu].thread == NULL)
+    return;
+
+  CapsymInterpreters *interpreters = self->session->interpreters;
+  const gboolean is_script = is_of_interpreter (self, record);
+
+  capsym_wake_policy_add_sample (self->policy, record, is_script);
+  if (is_script && capsym_wake_policy_is_skewing (self->policy))
+    capsym_interpreters_note_skew (interpreters, record->pid);
+  if (is_script && self->readers[record->cpu].is_paused)
+    capsym_interpreters_count_sample (interpreters, record->pid, FALSE);
 }
 
 static void
@@ -216,6 +279,8 @@ capsym_script_sampler_poll (CapsymScriptSampler *self, gint64 now, CapsymPerfQue
     {
       self->last_needed = now;
       arm_new_events (self);
+      if (self->policy != NULL)
+        follow_policy (self, now);
     }
   else if (now - self->last_needed > LINGER_NS)
     disarm_all (self);
@@ -237,6 +302,7 @@ capsym_script_sampler_free (CapsymScriptSampler *self)
         g_thread_join (reader->thread);
       }
   g_free (self->readers);
+  g_clear_pointer (&self->policy, capsym_wake_policy_free);
   g_async_queue_unref (self->started);
   capsym_perf_queue_free (self->results);
   g_mutex_clear (&self->mutex);

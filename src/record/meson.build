@@ -50,5 +50,6 @@ lib_sources += files(
   'capsym-time-slice.c',
   'capsym-trace-source.c',
   'capsym-wait-watcher.c',
+  'capsym-wake-policy.c',
 )
 
