@@ -9,7 +9,7 @@ typedef enum
 {
   CAPSYM_INTERPRETER_UNKNOWN_VERSION,
   CAPSYM_INTERPRETER_REFUSED, /* its memory may not be read */
-  CAPSYM_INTERPRETER_MISSED,  /* in many samples it had moved on before it could be read */
+  CAPSYM_INTERPRETER_MISSED,  /* in many samples it was not read in time */
   CAPSYM_INTERPRETER_SKEWED,  /* reading it changed when other threads ran, and so their counts */
   CAPSYM_N_INTERPRETER_PROBLEMS
 } CapsymInterpreterProblem;

@@ -42,8 +42,8 @@ capsym_interpreter_problem_dup_warning (CapsymInterpreterProblem problem, const 
            "Python functions of %s on busy CPUs; record with --no-runtimes to compare programs"),
         shown);
   return g_strdup_printf (
-      _ ("Over a tenth of the samples of %s lack Python functions, because the interpreter’s stack "
-         "changed before capsym could read it; record with fewer other programs running"),
+      _ ("Over a tenth of the samples of %s lack Python functions, because capsym could not read "
+         "the interpreter’s stack in time; record with fewer other programs running"),
       shown);
 }
 
