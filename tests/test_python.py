@@ -204,6 +204,7 @@ SKEWED = "may have too few samples"
 def record_beside_bursts(text, *options):
     """The whole system of a pid namespace, whose end also ends the script and the hogs."""
     machine.need("root", "perf_event", "process_vm_readv", "namespaces", "taskset")
+    Path("up").unlink(missing_ok=True)
     job = script(f"open('up', 'w')\n{text}")
     shell = f'{PYTHONS[0]} {job} & until [ -e up ]; do sleep 0.05; done; exec "$@"'
     cpu = str(max(os.sched_getaffinity(0)))
@@ -220,8 +221,14 @@ def test_an_idle_interpreter_does_not_skew_the_whole_systems_counts():
 def test_a_running_interpreter_is_read_on_a_busy_cpu_and_the_skew_is_said():
     said = record_beside_bursts("spin(600)")
     assert count(scripted("c"), ";spin") > 100
-    assert SKEWED in said.stderr and SKEWED in capsym("report", "c").stderr
+    capsym("trim", "--comm=bursts", "-o", "part", "c")
+    assert SKEWED in said.stderr and all(SKEWED in capsym("report", path).stderr for path in ("c", "part"))
 
     said = record_beside_bursts("spin(600)", "--no-runtimes")
     assert sum(folded("c", "--comm=bursts").values()) == pytest.approx(int(said.stdout), rel=0.25)
     assert SKEWED not in said.stderr
+
+
+def test_an_interpreter_that_wakes_on_a_busy_cpu_is_read_again():
+    record_beside_bursts("time.sleep(1)\nspin(600)")
+    assert count(scripted("c"), ";spin") > 50

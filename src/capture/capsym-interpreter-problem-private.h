@@ -10,7 +10,6 @@ typedef enum
   CAPSYM_INTERPRETER_UNKNOWN_VERSION,
   CAPSYM_INTERPRETER_REFUSED, /* its memory may not be read */
   CAPSYM_INTERPRETER_MISSED,  /* in many samples it was not read in time */
-  CAPSYM_INTERPRETER_SKEWED,  /* reading it changed when other threads ran, and so their counts */
   CAPSYM_N_INTERPRETER_PROBLEMS
 } CapsymInterpreterProblem;
 
@@ -19,6 +18,11 @@ void capsym_interpreter_problem_write (CapsymInterpreterProblem problem, const c
                                        CapsymWriter *writer);
 
 char *capsym_interpreter_problem_dup_warning (CapsymInterpreterProblem problem, const char *path);
+
+/* Reading interpreters skewed the counts of all threads, so this note names no file. */
+void capsym_interpreter_skew_write (CapsymWriter *writer);
+char *capsym_interpreter_skew_dup_warning (void);
+gboolean capsym_interpreter_note_is_skew (const CapsymFrame *frame);
 
 /* The warning for such a note, or NULL for any other frame. */
 char *capsym_interpreter_note_dup_warning (const CapsymFrame *frame);

@@ -4,11 +4,12 @@
 
 #include "base/capsym-text-private.h"
 
+#define SKEW_KEYWORD "skewed"
+
 static const char *const keywords[CAPSYM_N_INTERPRETER_PROBLEMS] = {
   [CAPSYM_INTERPRETER_UNKNOWN_VERSION] = "unknown-version",
   [CAPSYM_INTERPRETER_REFUSED] = "refused",
   [CAPSYM_INTERPRETER_MISSED] = "missed",
-  [CAPSYM_INTERPRETER_SKEWED] = "skewed",
 };
 
 void
@@ -36,20 +37,44 @@ capsym_interpreter_problem_dup_warning (CapsymInterpreterProblem problem, const 
         _ ("The Python functions that %s ran are not shown, because the recorder was not allowed "
            "to read the process’s memory; record as root, or let capsym start the program"),
         shown);
-  if (problem == CAPSYM_INTERPRETER_SKEWED)
-    return g_strdup_printf (
-        _ ("Programs that run in short bursts may have too few samples, because capsym read the "
-           "Python functions of %s on busy CPUs; record with --no-runtimes to compare programs"),
-        shown);
   return g_strdup_printf (
       _ ("Over a tenth of the samples of %s lack Python functions, because capsym could not read "
          "the interpreter’s stack in time; record with fewer other programs running"),
       shown);
 }
 
+void
+capsym_interpreter_skew_write (CapsymWriter *writer)
+{
+  GString *note = capsym_note_new ();
+
+  capsym_note_add_string (note, "problem", SKEW_KEYWORD);
+  capsym_note_write (note, writer, CAPSYM_NOTE_INTERPRETER, capsym_now (), -1);
+}
+
+char *
+capsym_interpreter_skew_dup_warning (void)
+{
+  return g_strdup (
+      _ ("Threads that run in short bursts may have too few samples, because capsym read Python’s "
+         "functions on busy CPUs; to avoid that, record with --no-runtimes"));
+}
+
+gboolean
+capsym_interpreter_note_is_skew (const CapsymFrame *frame)
+{
+  g_autofree char *keyword = capsym_note_is (frame, CAPSYM_NOTE_INTERPRETER)
+                                 ? capsym_note_dup_string (frame, "problem")
+                                 : NULL;
+
+  return g_strcmp0 (keyword, SKEW_KEYWORD) == 0;
+}
+
 char *
 capsym_interpreter_note_dup_warning (const CapsymFrame *frame)
 {
+  if (capsym_interpreter_note_is_skew (frame))
+    return capsym_interpreter_skew_dup_warning ();
   if (!capsym_note_is (frame, CAPSYM_NOTE_INTERPRETER))
     return NULL;
 

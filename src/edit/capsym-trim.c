@@ -2,6 +2,7 @@
 
 #include "edit/capsym-trim-private.h"
 
+#include "capture/capsym-interpreter-problem-private.h"
 #include "capture/capsym-note-private.h"
 #include "edit/capsym-kept-code-private.h"
 #include "edit/capsym-kept-events-private.h"
@@ -128,6 +129,8 @@ keeps_mark (const Trim *self, const CapsymFrame *frame)
 static gboolean
 keeps_note (const Trim *self, const CapsymFrame *frame)
 {
+  if (capsym_interpreter_note_is_skew (frame))
+    return TRUE;
   if (self->request->filter->native || !capsym_note_is (frame, CAPSYM_NOTE_INTERPRETER))
     return capsym_note_is (frame, CAPSYM_NOTE_GAP) || capsym_kept_code_needs (self->code, frame);
 

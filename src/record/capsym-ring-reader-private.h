@@ -20,6 +20,7 @@ typedef struct
   guint n_missed_cpus;     /* of those, the times that they could not be sampled */
   guint64 n_refused_waits; /* whose stacks could not be read */
   guint64 running_ns;      /* of the recorded processes */
+  gboolean is_skewed;      /* by reading interpreters on busy processors */
   CapsymLiveTotals decoded;
 } CapsymRingTotals;
 

@@ -196,8 +196,6 @@ read_sample_record (const guint8 *bytes, gsize size, gpointer data)
           && capsym_duplicate_filter_drops (&self->duplicates, event, &record)))
     return;
   self->complete_until = record.time;
-  if (record.type == PERF_RECORD_SAMPLE)
-    capsym_script_sampler_notice (self->script_sampler, &record);
   if (capsym_process_filter_drops (self->filter, &record))
     return;
   if (record.type != PERF_RECORD_SAMPLE)
@@ -209,8 +207,10 @@ read_sample_record (const guint8 *bytes, gsize size, gpointer data)
 
   if (events->attrs.sampled->len > 1)
     event = g_hash_table_lookup (events->sampled_by_id, &record.id);
-  if (event != NULL && !capsym_duplicate_filter_drops (&self->duplicates, event, &record))
-    queue_sample (self, &record, bytes, size, &event->layout);
+  if (event == NULL || capsym_duplicate_filter_drops (&self->duplicates, event, &record))
+    return;
+  capsym_script_sampler_notice (self->script_sampler, event, &record);
+  queue_sample (self, &record, bytes, size, &event->layout);
 }
 
 static void
@@ -438,6 +438,7 @@ capsym_ring_reader_finish (CapsymRingReader *self)
 {
   capsym_ring_poller_stop (&self->poller);
   g_thread_join (self->reader);
+  self->totals.is_skewed = capsym_script_sampler_has_skewed (self->script_sampler);
   capsym_script_sampler_free (self->script_sampler);
 
   /* The kernel reports a loss with the next record, so a loss at the very end must be asked for. */

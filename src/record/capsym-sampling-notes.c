@@ -3,6 +3,7 @@
 #include "record/capsym-sampling-notes-private.h"
 
 #include "capture/capsym-capture-warnings-private.h"
+#include "capture/capsym-interpreter-problem-private.h"
 #include "capture/capsym-note-private.h"
 #include "capture/capsym-writer-private.h"
 
@@ -64,6 +65,11 @@ capsym_sampling_notes_end (const CapsymPerfEvents *events, const CapsymRingTotal
                            CapsymWriter *writer, GPtrArray *warnings)
 {
   capsym_note_write_count (writer, CAPSYM_NOTE_THROTTLED, capsym_now (), totals->n_throttles);
+  if (totals->is_skewed)
+    {
+      capsym_interpreter_skew_write (writer);
+      g_ptr_array_add (warnings, capsym_interpreter_skew_dup_warning ());
+    }
   for (guint i = 0; i < events->attrs.sampled->len; i++)
     {
       const CapsymSampledEvent *sampled = capsym_event_attrs_get (&events->attrs, i);

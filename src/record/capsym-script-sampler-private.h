@@ -17,8 +17,12 @@ CapsymScriptSampler *capsym_script_sampler_new (const CapsymPerfEvents *events,
                                                 CapsymSession *session);
 void capsym_script_sampler_free (CapsymScriptSampler *self);
 
-/* Takes each sample as it is drained. */
-void capsym_script_sampler_notice (CapsymScriptSampler *self, const CapsymPerfRecord *record);
+/* Takes each recorded sample as it is drained. */
+void capsym_script_sampler_notice (CapsymScriptSampler *self, const CapsymSampledEvent *event,
+                                   const CapsymPerfRecord *record);
+
+/* Whether its wakes have changed when threads ran, enough to skew their counts. */
+gboolean capsym_script_sampler_has_skewed (const CapsymScriptSampler *self);
 
 /* Starts or stops as interpreters come and go, and moves what it has read to @queue. Returns
  * whether it is on, in which case every sample also wakes whoever polls its ring. */

@@ -186,10 +186,15 @@ ensure_reader (CapsymScriptSampler *self, guint cpu)
 /* Occurrences may come far faster than they could be read, and a short copy of the stack has no
  * place for the frames. */
 static gboolean
-is_worth_reading (const CapsymOpenedEvent *event)
+is_worth_reading (const CapsymSampledEvent *event)
 {
-  return event->ring_kind == CAPSYM_RING_SAMPLES && event->sampled->attr.freq
-         && event->sampled->attr.sample_stack_user > CAPSYM_SHORT_COPY_SIZE;
+  return event->attr.freq && event->attr.sample_stack_user > CAPSYM_SHORT_COPY_SIZE;
+}
+
+static gboolean
+wakes_reader (const CapsymOpenedEvent *event)
+{
+  return event->ring_kind == CAPSYM_RING_SAMPLES && is_worth_reading (event->sampled);
 }
 
 static void
@@ -205,7 +210,7 @@ arm_new_events (CapsymScriptSampler *self)
     {
       const CapsymOpenedEvent *event
           = &g_array_index (self->events->opened, CapsymOpenedEvent, self->n_armed);
-      if (!is_worth_reading (event))
+      if (!wakes_reader (event))
         continue;
 
       fcntl (event->fd, F_SETOWN_EX,
@@ -225,7 +230,7 @@ set_paused (CapsymScriptSampler *self, Reader *reader, gboolean is_paused)
   for (guint i = 0; i < self->n_armed; i++)
     {
       const CapsymOpenedEvent *event = &g_array_index (self->events->opened, CapsymOpenedEvent, i);
-      if (event->cpu == reader->cpu && is_worth_reading (event))
+      if (event->cpu == reader->cpu && wakes_reader (event))
         set_signalling (self, event);
     }
 }
@@ -241,20 +246,24 @@ follow_policy (CapsymScriptSampler *self, gint64 now)
 }
 
 void
-capsym_script_sampler_notice (CapsymScriptSampler *self, const CapsymPerfRecord *record)
+capsym_script_sampler_notice (CapsymScriptSampler *self, const CapsymSampledEvent *event,
+                              const CapsymPerfRecord *record)
 {
-  if (self->policy == NULL || self->n_armed == 0 || (guint)record->cpu >= self->n_readers
-      || self->readers[record->cpu].thread == NULL)
+  if (self->policy == NULL || !is_worth_reading (event) || (guint)record->cpu >= self->n_readers)
     return;
 
-  CapsymInterpreters *interpreters = self->session->interpreters;
-  const gboolean is_script = is_of_interpreter (self, record);
+  const gboolean is_on = self->n_armed > 0, is_paused = self->readers[record->cpu].is_paused;
+  const gboolean is_script = is_on && is_of_interpreter (self, record);
 
-  capsym_wake_policy_add_sample (self->policy, record, is_script);
-  if (is_script && capsym_wake_policy_is_skewing (self->policy))
-    capsym_interpreters_note_skew (interpreters, record->pid);
-  if (is_script && self->readers[record->cpu].is_paused)
-    capsym_interpreters_count_sample (interpreters, record->pid, FALSE);
+  capsym_wake_policy_add_sample (self->policy, record, is_script, is_on && !is_paused);
+  if (is_script && is_paused)
+    capsym_interpreters_count_sample (self->session->interpreters, record->pid, FALSE);
+}
+
+gboolean
+capsym_script_sampler_has_skewed (const CapsymScriptSampler *self)
+{
+  return self->policy != NULL && capsym_wake_policy_has_skewed (self->policy);
 }
 
 static void

@@ -15,12 +15,12 @@ CapsymWakePolicy *capsym_wake_policy_new (guint n_cpus);
 void capsym_wake_policy_free (CapsymWakePolicy *self);
 
 void capsym_wake_policy_add_sample (CapsymWakePolicy *self, const CapsymPerfRecord *record,
-                                    gboolean is_of_interpreter);
+                                    gboolean is_of_interpreter, gboolean has_woken);
 
 /* Decides anew for all processors. */
 void capsym_wake_policy_update (CapsymWakePolicy *self, gint64 now);
 
 gboolean capsym_wake_policy_pauses (const CapsymWakePolicy *self, guint cpu);
 
-/* Whether the wakes that it has lately allowed are enough to skew the counts. */
-gboolean capsym_wake_policy_is_skewing (const CapsymWakePolicy *self);
+/* Whether there have been enough wakes on some busy processor to skew its counts. */
+gboolean capsym_wake_policy_has_skewed (const CapsymWakePolicy *self);

@@ -8,7 +8,7 @@
 #define LOAD_INTERVAL_NS (100 * CAPSYM_NS_PER_MS)
 #define MIN_BUSY_PERCENT 75
 
-/* The part of the counts that each interval keeps, so that they cover about the last second. */
+/* The part of the recent counts that each interval keeps. */
 #define DECAY 0.9
 
 /* With a larger share of the samples, the interpreters' functions are worth the skew. */
@@ -17,8 +17,8 @@
 /* An interpreter's sample ends its processor's pause for this many samples. */
 #define LINGER_SAMPLES 20
 
-#define MIN_SAMPLES_TO_JUDGE 500
-#define MAX_CONTESTED_SHARE 0.2
+#define MIN_CONTESTED_SAMPLES 100
+#define MAX_CONTESTED_PERCENT 10
 
 typedef struct
 {
@@ -26,7 +26,10 @@ typedef struct
   gboolean is_busy;
   gboolean is_paused;
   guint64 n_since_interpreter; /* samples */
-  gint32 last_pid;
+
+  gint32 last_tid;
+  guint64 n_samples;
+  guint64 n_contested; /* woke the sampler while it was busy, and found another thread */
 } Cpu;
 
 struct _CapsymWakePolicy
@@ -34,10 +37,8 @@ struct _CapsymWakePolicy
   Cpu *cpus;
   guint n_cpus;
   gint64 last_reading;
-
-  double n_samples;
-  double n_of_interpreters;
-  double n_contested; /* woke the sampler on a busy processor that had changed process */
+  double n_recent_samples;
+  double n_recent_of_interpreters;
 };
 
 static void
@@ -79,15 +80,16 @@ capsym_wake_policy_free (CapsymWakePolicy *self)
 
 void
 capsym_wake_policy_add_sample (CapsymWakePolicy *self, const CapsymPerfRecord *record,
-                               gboolean is_of_interpreter)
+                               gboolean is_of_interpreter, gboolean has_woken)
 {
   Cpu *cpu = &self->cpus[record->cpu];
 
-  self->n_samples++;
-  self->n_of_interpreters += is_of_interpreter;
-  self->n_contested += cpu->is_busy && !cpu->is_paused && record->pid != cpu->last_pid;
+  self->n_recent_samples++;
+  self->n_recent_of_interpreters += is_of_interpreter;
   cpu->n_since_interpreter = is_of_interpreter ? 0 : cpu->n_since_interpreter + 1;
-  cpu->last_pid = record->pid;
+  cpu->n_samples++;
+  cpu->n_contested += has_woken && cpu->is_busy && record->tid != cpu->last_tid;
+  cpu->last_tid = record->tid;
 }
 
 void
@@ -95,13 +97,16 @@ capsym_wake_policy_update (CapsymWakePolicy *self, gint64 now)
 {
   if (now - self->last_reading >= LOAD_INTERVAL_NS)
     {
+      /* There are no updates while no interpreter runs. */
+      const double decay = now - self->last_reading < CAPSYM_NS_PER_SECOND ? DECAY : 0;
+
+      self->n_recent_samples *= decay;
+      self->n_recent_of_interpreters *= decay;
       read_loads (self, now);
-      self->n_samples *= DECAY;
-      self->n_of_interpreters *= DECAY;
-      self->n_contested *= DECAY;
     }
 
-  const gboolean may_pause = self->n_of_interpreters <= MAX_NEGLIGIBLE_SHARE * self->n_samples;
+  const gboolean may_pause
+      = self->n_recent_of_interpreters <= MAX_NEGLIGIBLE_SHARE * self->n_recent_samples;
 
   for (Cpu *cpu = self->cpus; cpu < self->cpus + self->n_cpus; cpu++)
     cpu->is_paused = may_pause && cpu->is_busy && cpu->n_since_interpreter >= LINGER_SAMPLES;
@@ -114,8 +119,11 @@ capsym_wake_policy_pauses (const CapsymWakePolicy *self, guint cpu)
 }
 
 gboolean
-capsym_wake_policy_is_skewing (const CapsymWakePolicy *self)
+capsym_wake_policy_has_skewed (const CapsymWakePolicy *self)
 {
-  return self->n_samples >= MIN_SAMPLES_TO_JUDGE
-         && self->n_contested > MAX_CONTESTED_SHARE * self->n_samples;
+  for (const Cpu *cpu = self->cpus; cpu < self->cpus + self->n_cpus; cpu++)
+    if (cpu->n_contested >= MIN_CONTESTED_SAMPLES
+        && 100 * cpu->n_contested > MAX_CONTESTED_PERCENT * cpu->n_samples)
+      return TRUE;
+  return FALSE;
 }

@@ -36,9 +36,6 @@ gboolean capsym_interpreters_read_stack (CapsymInterpreters *self, gint32 pid, g
 /* Counts a sample of the process, and whether its interpreter's frames were read in time. */
 void capsym_interpreters_count_sample (CapsymInterpreters *self, gint32 pid, gboolean is_read);
 
-/* Reading the process's frames has skewed the sample counts on a busy processor. */
-void capsym_interpreters_note_skew (CapsymInterpreters *self, gint32 pid);
-
 /* Notes in the capture whose functions are missing so far and why, each problem only once. Returns
  * whether there was a new one. */
 gboolean capsym_interpreters_note_problems (CapsymInterpreters *self, CapsymWriter *writer);

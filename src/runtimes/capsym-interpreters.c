@@ -242,16 +242,6 @@ capsym_interpreters_count_sample (CapsymInterpreters *self, gint32 pid, gboolean
   process->outcome->n_missed += !is_read;
 }
 
-void
-capsym_interpreters_note_skew (CapsymInterpreters *self, gint32 pid)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
-  const Process *process = find_process (self, pid);
-
-  if (process != NULL)
-    process->outcome->has_problem[CAPSYM_INTERPRETER_SKEWED] = TRUE;
-}
-
 static gboolean
 note_problems (Outcome *outcome, const char *path, CapsymWriter *writer)
 {
