@@ -12,7 +12,7 @@
 
 typedef struct _CapsymScriptSampler CapsymScriptSampler;
 
-/* Borrows both. It costs nothing until a recorded process runs an interpreter. */
+/* Borrows both. It wakes no thread until a recorded process runs an interpreter. */
 CapsymScriptSampler *capsym_script_sampler_new (const CapsymPerfEvents *events,
                                                 CapsymSession *session);
 void capsym_script_sampler_free (CapsymScriptSampler *self);

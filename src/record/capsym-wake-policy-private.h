@@ -17,7 +17,7 @@ void capsym_wake_policy_free (CapsymWakePolicy *self);
 void capsym_wake_policy_add_sample (CapsymWakePolicy *self, const CapsymPerfRecord *record,
                                     gboolean is_of_interpreter, gboolean has_woken);
 
-/* Decides anew for all processors. */
+/* Reads the processors' loads and ages the recent counts, if that is due. */
 void capsym_wake_policy_update (CapsymWakePolicy *self, gint64 now);
 
 gboolean capsym_wake_policy_pauses (const CapsymWakePolicy *self, guint cpu);

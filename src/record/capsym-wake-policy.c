@@ -24,7 +24,6 @@ typedef struct
 {
   CapsymCpuTime time; /* at the last reading */
   gboolean is_busy;
-  gboolean is_paused;
   guint64 n_since_interpreter; /* samples */
 
   gint32 last_tid;
@@ -95,27 +94,22 @@ capsym_wake_policy_add_sample (CapsymWakePolicy *self, const CapsymPerfRecord *r
 void
 capsym_wake_policy_update (CapsymWakePolicy *self, gint64 now)
 {
-  if (now - self->last_reading >= LOAD_INTERVAL_NS)
-    {
-      /* There are no updates while no interpreter runs. */
-      const double decay = now - self->last_reading < CAPSYM_NS_PER_SECOND ? DECAY : 0;
+  if (now - self->last_reading < LOAD_INTERVAL_NS)
+    return;
 
-      self->n_recent_samples *= decay;
-      self->n_recent_of_interpreters *= decay;
-      read_loads (self, now);
-    }
+  /* There are no updates while no interpreter runs. */
+  const double decay = now - self->last_reading < CAPSYM_NS_PER_SECOND ? DECAY : 0;
 
-  const gboolean may_pause
-      = self->n_recent_of_interpreters <= MAX_NEGLIGIBLE_SHARE * self->n_recent_samples;
-
-  for (Cpu *cpu = self->cpus; cpu < self->cpus + self->n_cpus; cpu++)
-    cpu->is_paused = may_pause && cpu->is_busy && cpu->n_since_interpreter >= LINGER_SAMPLES;
+  self->n_recent_samples *= decay;
+  self->n_recent_of_interpreters *= decay;
+  read_loads (self, now);
 }
 
 gboolean
 capsym_wake_policy_pauses (const CapsymWakePolicy *self, guint cpu)
 {
-  return self->cpus[cpu].is_paused;
+  return self->n_recent_of_interpreters <= MAX_NEGLIGIBLE_SHARE * self->n_recent_samples
+         && self->cpus[cpu].is_busy && self->cpus[cpu].n_since_interpreter >= LINGER_SAMPLES;
 }
 
 gboolean
