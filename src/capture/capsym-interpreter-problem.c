@@ -12,15 +12,22 @@ static const char *const keywords[CAPSYM_N_INTERPRETER_PROBLEMS] = {
   [CAPSYM_INTERPRETER_MISSED] = "missed",
 };
 
+/* @path may be NULL. */
+static void
+write_note (const char *keyword, const char *path, CapsymWriter *writer)
+{
+  GString *note = capsym_note_new ();
+
+  capsym_note_add_string (note, "problem", keyword);
+  capsym_note_add_string (note, "path", path);
+  capsym_note_write (note, writer, CAPSYM_NOTE_INTERPRETER, capsym_now (), -1);
+}
+
 void
 capsym_interpreter_problem_write (CapsymInterpreterProblem problem, const char *path,
                                   CapsymWriter *writer)
 {
-  GString *note = capsym_note_new ();
-
-  capsym_note_add_string (note, "problem", keywords[problem]);
-  capsym_note_add_string (note, "path", path);
-  capsym_note_write (note, writer, CAPSYM_NOTE_INTERPRETER, capsym_now (), -1);
+  write_note (keywords[problem], path, writer);
 }
 
 char *
@@ -46,10 +53,7 @@ capsym_interpreter_problem_dup_warning (CapsymInterpreterProblem problem, const 
 void
 capsym_interpreter_skew_write (CapsymWriter *writer)
 {
-  GString *note = capsym_note_new ();
-
-  capsym_note_add_string (note, "problem", SKEW_KEYWORD);
-  capsym_note_write (note, writer, CAPSYM_NOTE_INTERPRETER, capsym_now (), -1);
+  write_note (SKEW_KEYWORD, NULL, writer);
 }
 
 char *
@@ -73,14 +77,14 @@ capsym_interpreter_note_is_skew (const CapsymFrame *frame)
 char *
 capsym_interpreter_note_dup_warning (const CapsymFrame *frame)
 {
-  if (capsym_interpreter_note_is_skew (frame))
-    return capsym_interpreter_skew_dup_warning ();
   if (!capsym_note_is (frame, CAPSYM_NOTE_INTERPRETER))
     return NULL;
 
   g_autofree char *keyword = capsym_note_dup_string (frame, "problem"),
                   *path = capsym_note_dup_string (frame, "path");
 
+  if (g_strcmp0 (keyword, SKEW_KEYWORD) == 0)
+    return capsym_interpreter_skew_dup_warning ();
   for (CapsymInterpreterProblem problem = 0;
        problem < CAPSYM_N_INTERPRETER_PROBLEMS && path != NULL; problem++)
     if (g_strcmp0 (keyword, keywords[problem]) == 0)
