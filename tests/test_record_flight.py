@@ -225,23 +225,27 @@ def test_what_has_ended_long_ago_is_released(start):
     assert recorder.wait(60) == 0
 
 
-def test_the_library_takes_snapshots():
-    machine.need("perf_event")
-    said = python(f"""
+RUN_WITH_A_SNAPSHOT = """
         import threading, time
-        recorder = new_recorder("{build('prog', ENDLESS)}")
-        recorder.set_keep(10**10, 0)
-        for source in Capsym.ProcessSource(), Capsym.SamplerSource(), Capsym.SymbolsSource():
-            recorder.add_source(source)
-        recorder.connect("saved", lambda _, path: (print(path), recorder.stop()))
-        assert not recorder.snapshot()
 
         def ask():
             while recorder.get_n_samples() < 100:
                 time.sleep(0.01)
             recorder.snapshot()
         threading.Thread(target=ask).start()
-        recorder.run(None)
+        recorder.run(None)"""
+
+
+def test_the_library_takes_snapshots():
+    machine.need("perf_event")
+    said = python(f"""
+        recorder = new_recorder("{build('prog', ENDLESS)}")
+        recorder.set_keep(10**10, 0)
+        for source in Capsym.ProcessSource(), Capsym.SamplerSource(), Capsym.SymbolsSource():
+            recorder.add_source(source)
+        recorder.connect("saved", lambda _, path: (print(path), recorder.stop()))
+        assert not recorder.snapshot()
+        {RUN_WITH_A_SNAPSHOT}
         print(recorder.get_saved_path())""").stdout
     assert said.split()[-2:] == ["c.1", "c.2"] and count_ending(folded("c.1"), "main;hot") > 50
 
@@ -274,7 +278,6 @@ def test_every_file_says_why_python_functions_are_missing(start, option):
 def test_the_sampler_warns_of_python_even_after_a_snapshot_did():
     machine.need("perf_event")
     said = python(f"""
-        import threading, time
         recorder = new_recorder("{build_unknown_python()}")
         recorder.set_keep(10**10, 0)
         sampler = Capsym.SamplerSource()
@@ -282,12 +285,6 @@ def test_the_sampler_warns_of_python_even_after_a_snapshot_did():
         for source in Capsym.ProcessSource(), sampler, Capsym.RuntimesSource():
             recorder.add_source(source)
         recorder.connect("saved", lambda *_: recorder.stop())
-
-        def ask():
-            while recorder.get_n_samples() < 100:
-                time.sleep(0.01)
-            recorder.snapshot()
-        threading.Thread(target=ask).start()
-        recorder.run(None)""").stdout
+        {RUN_WITH_A_SNAPSHOT}""").stdout
     assert any("did not support that version" in warning for warning in info("c.1")["warnings"])
     assert said.count("did not support that version") == 1
